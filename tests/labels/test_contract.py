@@ -35,10 +35,12 @@ def test_renamed_ids_change_nothing(make):
     renamed = ONE.labels.with_columns(
         item=999 - pl.col("item"), worker=pl.format("{}x", 50 - pl.col("worker"))
     )
-    first, second = make().fit(ONE.labels), make().fit(renamed)
-    gaps = np.abs(first.probabilities_[0] - second.probabilities_[0][::-1])
     # A sampler's random numbers fall to other items, so it agrees only up to their noise.
-    assert gaps.mean() < 0.01 if isinstance(first, HybridConfusion) else gaps.max() < 1e-8
+    sampled = isinstance(make(), HybridConfusion)
+    settings = {"max_iterations": 4000} if sampled else {}
+    first, second = make(**settings).fit(ONE.labels), make(**settings).fit(renamed)
+    gaps = np.abs(first.probabilities_[0] - second.probabilities_[0][::-1])
+    assert gaps.max() < (0.05 if sampled else 1e-8)
 
 
 def test_gold_is_fixed_and_informs_the_workers_rates(make):

@@ -70,6 +70,24 @@ def test_gold_that_every_candidate_gets_right_changes_no_choice():
     assert check["chosen"] == "the softened model"
 
 
+@pytest.mark.parametrize("model", ["auto", "dawid-skene", "two-coin", "hybrid-confusion"])
+def test_a_little_gold_turns_a_fit_whose_classes_are_swapped(model):
+    crowd = simulate_crowd(1000, 6, 5, mean=1.7)
+    inverted = pl.when(pl.col("worker") < 4).then(1 - pl.col("label")).otherwise("label")
+    rows = crowd.labels.with_columns(label=inverted)
+    assert accuracy(aggregate_labels(rows, model=model).items, crowd.truth) < 0.2
+    told = aggregate_labels(rows, gold=crowd.truth.head(30), model=model)
+    assert accuracy(told.items, crowd.truth) > 0.9
+
+
+def test_gold_that_corrects_the_doubtful_items_turns_nothing():
+    crowd = simulate_crowd(1000, 10, 3)
+    both = beside_truth(aggregate_labels(crowd.labels, model="dawid-skene").items, crowd.truth)
+    gold = both.filter(pl.col("label") != pl.col("truth")).select("item", label="truth").head(30)
+    told = aggregate_labels(crowd.labels, gold=gold, model="dawid-skene")
+    assert accuracy(told.items, crowd.truth) > 0.85
+
+
 def test_cross_validation_does_not_see_the_gold_that_it_scores():
     noise = CROWD.truth.with_columns(label=np.random.default_rng(0).integers(0, 2, 900))
     (check,) = aggregate_labels(CROWD.labels, gold=noise.head(200)).summary["cross_validation"]
@@ -93,12 +111,13 @@ def test_a_miss_cost_sets_the_threshold():
     assert result.items["label"].to_list() == (result.items["p_1"] >= 0.1).to_list()
 
 
-def test_a_recall_target_is_met_and_the_misses_are_foreseen():
+def test_a_recall_target_is_met_and_the_misses_are_foreseen(warned):
     result = aggregate_labels(SCREENING.labels, recall=0.95)
     found = beside_truth(result.items, SCREENING.truth).filter(truth=1)["label"]
-    assert 0.94 < found.mean() < 0.995
+    assert 0.94 < found.mean() < 0.97
     expected = result.summary["questions"][0]["expected_missed_positives"]
-    assert 0.3 < (1 - found).sum() / expected < 1.2  # It errs on the side of caution.
+    assert 0.7 < (1 - found).sum() / expected < 1.2
+    assert any("no guarantee" in warning and "audit screen" in warning for warning in warned)
 
 
 @pytest.mark.parametrize("aim", [{"recall": 95}, {"miss_cost": 0}, {"recall": 0.9, "miss_cost": 2}])

@@ -111,6 +111,20 @@ def test_probabilities_mean_what_they_say(model, most, labels_per_item):
     assert np.average(gaps, weights=bands["len"]) < 0.015
 
 
+@pytest.mark.parametrize(("items", "readers", "difficulty"), [(1000, 3, 0), (3000, 5, 1.0)])
+def test_a_rare_class_is_not_inflated(items, readers, difficulty):
+    shape = {"class_shares": (0.95, 0.05), "mean": (2.0, 1.5), "difficulty": difficulty}
+    crowds = [simulate_crowd(items, 30, readers, **shape, seed=seed) for seed in range(4)]
+    fits = [
+        [model().fit(crowd.labels).items_ for model in (AutoLabels, CorrelatedWorkers)]
+        for crowd in crowds
+    ]
+    assert 0.035 < np.mean([auto["p_1"].mean() for auto, _ in fits]) < 0.075
+    scores = [[brier(fit, c.truth) for fit in pair] for pair, c in zip(fits, crowds, strict=True)]
+    auto, correlated = np.mean(scores, axis=0)
+    assert auto < 1.05 * correlated
+
+
 def test_majority_vote_smooths_rates_by_its_prior():
     rows = labels(*((i, w, int(w < 2 or i == 0)) for i in range(3) for w in range(3)))
     model = MajorityVote(prior=(4, 1)).fit(rows)
@@ -128,14 +142,15 @@ def test_gibbs_sampling_matches_the_exact_posterior_of_a_tiny_table():
         weights.append(betaln(right + 4, wrong + 1).sum() + betaln(1 + sum(truth), 6 - sum(truth)))
     exact = np.average(truths, axis=0, weights=np.exp(weights))
     rows = labels(*((i, w, int(said[i, w])) for i in range(5) for w in range(3)))
-    sampled = HybridConfusion(max_iterations=3000).fit(rows).items_["p_1"]
-    assert np.allclose(sampled, exact, atol=0.04)
+    sampled = HybridConfusion(max_iterations=20_000).fit(rows).items_["p_1"]
+    assert np.allclose(sampled, exact, atol=0.015)
 
 
 def test_two_coin_and_gibbs_agree_on_ample_data():
     rows = simulate_crowd(1000, 15, 5).labels
     by_em, by_gibbs = TwoCoin(prior=(4, 1)).fit(rows), HybridConfusion().fit(rows)
     assert np.allclose(by_em.workers_["sensitivity"], by_gibbs.workers_["sensitivity"], atol=0.01)
+    assert np.allclose(by_em.items_["p_1"], by_gibbs.items_["p_1"], atol=0.05)
 
 
 def test_dawid_skene_reproduces_its_papers_class_shares(real_data):

@@ -7,6 +7,15 @@ import numpy as np
 from crowdtally.errors import InputError
 from crowdtally.maths.arrays import Bools, Floats
 
+RESTS_ON = (
+    "These figures are the model's own expectation, and cannot see a mistake that workers share. "
+    "`crowdtally audit draw` checks them on a sample."
+)
+NO_GUARANTEE = (
+    "`--recall` sets the threshold by the model's own probabilities, so it is no guarantee: the "
+    "real recall can be far lower. `crowdtally audit screen` certifies recall."
+)
+
 
 class Outlook(NamedTuple):
     """What the model expects of a set of decisions, if its probabilities are right."""

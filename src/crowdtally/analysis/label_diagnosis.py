@@ -10,6 +10,7 @@ from crowdtally.models.labels.gold_check import FEWEST_GOLD
 
 NOTICEABLE_SHARED_ERROR = 0.05
 STRONG_SHARED_ERROR = 0.15
+MOST_NAMED = 10
 
 
 def reason(model: LabelModel) -> str:
@@ -22,13 +23,12 @@ def reason(model: LabelModel) -> str:
     sentences = ["auto fitted the correlated worker model with item difficulty."]
     if max(shared) >= NOTICEABLE_SHARED_ERROR:
         sentences.append(
-            f"Workers tend to err on the same items ({figure}), so it softened its "
-            "probabilities and kept them close to the vote."
+            f"Workers tend to err on the same items ({figure}), so it softened its probabilities."
         )
     else:
         sentences.append(
             f"There is little sign that workers err on the same items ({figure}), so it "
-            "changed the fitted probabilities only slightly."
+            "softened its probabilities only a little."
         )
     if any(question.leaning is not None for question in model.table_.questions):
         features = model.record_["features"]
@@ -48,7 +48,9 @@ def reason(model: LabelModel) -> str:
 
 def doubts(model: LabelModel) -> list[str]:
     """List the ways in which the data give reason to distrust the fit."""
-    found = []
+    found = list(map(_copying, model.table_.copies[:MOST_NAMED]))
+    if unnamed := model.table_.copies[MOST_NAMED:]:
+        found.append(f"workers.csv names more sets of workers who seem to copy: {len(unnamed):,}.")
     for q, question in enumerate(model.table_.questions):
         where = _on(question.name)
         checks = [
@@ -67,6 +69,15 @@ def doubts(model: LabelModel) -> list[str]:
 
 def _on(question: str) -> str:
     return f" on {question!r}" if question else ""
+
+
+def _copying(workers: list[str]) -> str:
+    names = ", ".join(map(repr, workers[:MOST_NAMED])) + ", …" * (len(workers) > MOST_NAMED)
+    return (
+        f"These {len(workers):,} workers seem to copy each other, and together count as one: "
+        f"{names}. They give the same label even where the rest of the crowd, or gold, clearly "
+        "differs. If they are experts who see what others miss, use `--keep-copies`."
+    )
 
 
 def _little_overlap(question: Question) -> str | None:
@@ -107,7 +118,8 @@ def _gold_contradicts(question: Question) -> str | None:
         return None
     return (
         f"Only {right.mean():.0%} of the labels on gold items{{where}} match the gold, which is "
-        "worse than guessing. Check that both use the classes in the same sense."
+        "worse than guessing. The gold is taken as right, so many workers may be inverted, or "
+        "have read the classes in another sense."
     )
 
 
@@ -129,5 +141,5 @@ def _shared_errors(question: Question, scale: float) -> str | None:
         return None
     return (
         "Workers{where} often err on the same items. Labels alone cannot tell a shared mistake "
-        "from the truth, so give gold for a random sample of items if you can."
+        "from the truth, so have an expert check a sample: see `crowdtally audit`."
     )

@@ -45,13 +45,20 @@ def command(
         Literal["all", "share"],
         typer.Option(help="Whether a worker's repeated answers all count, or share one vote."),
     ] = "all",
+    keep_copies: Annotated[
+        bool,
+        typer.Option("--keep-copies", help="Count in full the workers who seem to copy others."),
+    ] = False,
     miss_cost: Annotated[
         float | None,
         typer.Option(metavar="X", help="How many false alarms one missed positive is worth."),
     ] = None,
     recall: Annotated[
         float | None,
-        typer.Option(metavar="SHARE", help="The share of positives to find, such as 0.95."),
+        typer.Option(
+            metavar="SHARE",
+            help="The share of positives that the model should expect to find. No guarantee.",
+        ),
     ] = None,
     save_model: Annotated[
         bool, typer.Option("--save-model", help="Also write the fit, as model.crowdtally.")
@@ -85,6 +92,7 @@ def command(
         positive=positive,
         classes=[name.strip() for name in (classes or "").split(",") if name.strip()],
         repeats=repeats,
+        keep_copies=keep_copies,
         miss_cost=miss_cost,
         recall=recall,
         start=start,
@@ -111,7 +119,8 @@ def _show(summary: dict[str, Any]) -> None:
         if "threshold" in question:
             line += (
                 f" Positive is {question['positive']!r}, from probability "
-                f"{question['threshold']:.3g}; about "
-                f"{question['expected_missed_positives']:,.0f} positives are expected to be missed."
+                f"{question['threshold']:.3g}; the model expects to miss about "
+                f"{question['expected_missed_positives']:,.0f} positives."
             )
         console.say(line)
+    console.say(summary["rests_on"])

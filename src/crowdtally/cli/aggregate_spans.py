@@ -66,6 +66,7 @@ def command(
     )
     result.save(out)
     _show(result.summary)
+    console.say(result.summary["rests_on"])
     console.say(f"The spans are in {out / 'spans.csv'}, and the report is {out / 'report.html'}")
 
 

@@ -91,6 +91,7 @@ def command(
         console.say()
     wanted = int(advice["wanted"].sum())
     console.say(f"Items that need another reading: {wanted:,} of {advice.height:,}.")
+    console.say("That is the model's own view; `crowdtally audit draw` checks a merged result.")
     if listed.height < wanted:
         console.say(f"The budget pays for {listed.height:,}.")
     if listed.height:

@@ -57,7 +57,8 @@ def build_table(
         raise InputError(
             f"`repeats` is {repeats!r}.", f"Choose from {', '.join(get_args(Repeats))}."
         )
-    earlier = earlier or LabelTable()
+    # Who copies whom is for a model to say, of the table as it will be.
+    earlier = earlier.with_voices(np.arange(0)) if earlier else LabelTable()
     unread = _NO_NAMES if items is None else items["item"]
     rows, empty = _answered(named_columns(labels, "labels", "item", "worker", "label"))
     item, worker, label = (coded_ids(rows, name, "labels") for name in ("item", "worker", "label"))

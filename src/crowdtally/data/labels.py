@@ -1,7 +1,7 @@
 """The validated table of who said what about which item."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -33,6 +33,7 @@ class Question:
         gold: (items,) the trusted class, or `NO_GOLD`.
         earlier: (items,) true for items that are here only as an earlier fit's history.
         leaning: (items, classes), what each item's features add to the log prior, or None.
+        voices: (workers,) a number that workers who copy each other share, or None if none do.
     """
 
     name: str
@@ -43,6 +44,27 @@ class Question:
     gold: NDArray[np.int32]
     earlier: NDArray[np.bool_]
     leaning: NDArray[Any] | None = None
+    voices: NDArray[Any] | None = None
+
+    @property
+    def counted(self) -> "Question":
+        """The question as a model counts it: workers of one voice share a vote on each item."""
+        return self if self.voices is None else self._one_vote_a_voice
+
+    @cached_property
+    def _one_vote_a_voice(self) -> "Question":
+        assert self.voices is not None
+        return replace(self, counts=self.shared_votes(self.voices), voices=None)
+
+    def shared_votes(self, voices: NDArray[Any]) -> sparse.csr_array:
+        """`counts`, scaled so that a voice of several workers has at most one vote on an item."""
+        labels, data = self.counts.tocoo(), self.counts.data.copy()
+        voice = voices[labels.col // len(self.classes)]
+        shared = np.flatnonzero(np.bincount(voices)[voice] > 1)
+        keys = labels.row[shared].astype(np.int64) * len(voices) + voice[shared]
+        cell = np.unique(keys, return_inverse=True)[1]
+        data[shared] /= np.maximum(np.bincount(cell, data[shared]), 1)[cell]
+        return sparse.csr_array((data, self.counts.indices, self.counts.indptr), self.counts.shape)
 
     @cached_property
     def votes(self) -> NDArray[np.float64]:
@@ -108,6 +130,27 @@ class LabelTable:
     def layout(self) -> Sequence[object]:
         """What two tables must share for one's fitted parameters to suit the other."""
         return [(question.name, question.classes) for question in self.questions]
+
+    @property
+    def voices(self) -> NDArray[Any]:
+        """(workers,) for each worker, the first of those who copy each other, or themselves."""
+        known = self.questions[0].voices
+        return np.arange(len(self.workers)) if known is None else known
+
+    @property
+    def copies(self) -> list[list[str]]:
+        """Each set of workers who copy each other."""
+        shared = np.flatnonzero(np.bincount(self.voices) > 1)
+        return [self.workers.filter(self.voices == voice).to_list() for voice in shared]
+
+    def with_voices(self, voices: NDArray[Any]) -> "LabelTable":
+        """Say who copies whom. Workers past the end of `voices` copy nobody."""
+        alone = np.arange(len(self.workers))
+        voices = np.concatenate([voices, alone[len(voices) :]])
+        known = None if (voices == alone).all() else voices
+        if known is None and self.questions[0].voices is None:
+            return self
+        return replace(self, questions=tuple(replace(q, voices=known) for q in self.questions))
 
     def in_kind(self, result: pl.DataFrame) -> pl.DataFrame:
         """Give a result's ids and labels the types that they came in, where all of them fit."""

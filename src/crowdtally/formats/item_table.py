@@ -25,6 +25,12 @@ def describes_items(table: Table) -> bool:
     return any(table.has(role) for role in _ROLES)
 
 
+def shown_columns(items: pl.DataFrame) -> pl.DataFrame | None:
+    """Checked items' ids, with what a reader would be shown; or None if there is nothing."""
+    shown = [role for role in _ROLES if role in items.columns]
+    return items.select("item", *shown) if shown else None
+
+
 def title_key(titles: pl.Series) -> pl.Series:
     """What all spellings of a title share, whatever their case and punctuation."""
     return titles.str.to_lowercase().str.replace_all(r"\W+", "")

@@ -42,6 +42,18 @@ class Tally(NamedTuple):
     items: Floats
     certainty: float
 
+    def spread(self, levels: int) -> "Tally":
+        """Share a tally of one level out over several, by their prior weights."""
+        weights = difficulty_levels(levels)[1]
+        return Tally(self.labels * weights, self.items * weights, 0.0)
+
+    def toward(self, other: "Tally", share: float) -> "Tally":
+        """Take a `share` of the counts from another tally."""
+        return self._replace(
+            labels=(1 - share) * self.labels + share * other.labels,
+            items=(1 - share) * self.items + share * other.items,
+        )
+
 
 @cache
 def difficulty_levels(count: int) -> tuple[Floats, Floats]:
@@ -50,8 +62,17 @@ def difficulty_levels(count: int) -> tuple[Floats, Floats]:
     return points, weights / weights.sum()
 
 
-def split(counts: sparse.csr_array, gold: Ints, states: int) -> list[Block]:
-    """Cut (items, workers * K) counts into blocks. `gold` is (items,), negative for none."""
+def split(
+    counts: sparse.csr_array, gold: Ints, states: int, votes: Floats | None = None
+) -> list[Block]:
+    """Cut labels into blocks.
+
+    Args:
+        counts: (items, workers * K).
+        gold: (items,), negative for none.
+        states: K times M.
+        votes: What each stored count weighs as evidence about its item, if not itself.
+    """
     items, width = counts.shape
     # Each block makes a dense tally, which must stay cheap beside its share of the labels.
     pieces = min(counts.nnz // _BLOCK_LABELS, counts.nnz // (10 * width))
@@ -61,8 +82,9 @@ def split(counts: sparse.csr_array, gold: Ints, states: int) -> list[Block]:
     for start, stop in pairwise(edges):
         bounds, known = counts.indptr[start : stop + 1], gold[start:stop] >= 0
         views = sparse.csr_array((stop - start, width)), sparse.csc_array((width, stop - start))
-        for view in views:  # Filled in afterwards, because the constructors would copy.
-            view.data = counts.data[bounds[0] : bounds[-1]]
+        # Filled in afterwards, because the constructors would copy.
+        for view, data in zip(views, (votes, None), strict=True):
+            view.data = (counts.data if data is None else data)[bounds[0] : bounds[-1]]
             view.indices = counts.indices[bounds[0] : bounds[-1]]
             view.indptr = bounds - bounds[0]
         rows, read = np.flatnonzero(known), (np.diff(bounds) > 0) | known

@@ -40,6 +40,8 @@ def describe_workers(model: LabelModel, workers: pl.DataFrame) -> dict[str, Any]
         )
         for question, probabilities in zip(questions, model.probabilities_, strict=True)
     ]
+    copying = pl.format("copy, in the set of {}", "copies").fill_null(pl.col("note"))
+    flagged, parts = pl.concat(parts), [part.with_columns(note=copying) for part in parts]
     rows = pl.concat(parts)
     sizes = parts[0].group_by("group").len().sort("len", "group", descending=[True, False])
     groups = sizes["group"].to_list()
@@ -54,8 +56,9 @@ def describe_workers(model: LabelModel, workers: pl.DataFrame) -> dict[str, Any]
         "table": _worker_table(rows),
         "rows": rows.height,
         "groups": _group_table(rows) if len(groups) > 1 else None,
-        "guessers": rows.filter(note=GUESSER)["worker"].n_unique(),
-        "inverted": rows.filter(note=INVERTED)["worker"].n_unique(),
+        "guessers": flagged.filter(note=GUESSER)["worker"].n_unique(),
+        "inverted": flagged.filter(note=INVERTED)["worker"].n_unique(),
+        "copies": sum(map(len, model.table_.copies)),
         "correlations": _correlations(model, parts) if len(parts) > 1 else {},
     }
 

@@ -18,6 +18,7 @@ DOUBTFUL = 0.9
 """A label under this probability is called doubtful."""
 
 _LISTED_ITEMS = 500
+_MISSES = "Model's expected misses"
 _MOST_SHADED_CLASSES = 12
 _CERTAINTY = {"99% or more": 0.99, "90% to 99%": DOUBTFUL, "70% to 90%": 0.7, "Under 70%": -np.inf}
 _DIFFICULTY = {"Very hard": 1.0, "Hard": 0.3, "Typical": -0.3, "Easy": -1.0, "Very easy": -np.inf}
@@ -107,14 +108,14 @@ def _question_table(questions: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
             "Positive class": question["positive"],
             "Items": question["items"],
             "Labels": question["labels"],
-            "Expected accuracy": question["expected_accuracy"],
+            "Model's expected accuracy": question["expected_accuracy"],
             "Krippendorff's alpha": question["alpha"],
-            "Expected missed positives": question.get("expected_missed_positives"),
+            _MISSES: question.get("expected_missed_positives"),
         }
         for question in questions
     ]
     table = pl.DataFrame(rows, infer_schema_length=None)
-    table = table.with_columns(pl.col("Expected missed positives").cast(float).round().cast(int))
+    table = table.with_columns(pl.col(_MISSES).cast(float).round().cast(int))
     return table.select(series for series in table if series.null_count() < table.height)
 
 

@@ -18,6 +18,7 @@ from crowdtally.data.label_intake import Classes, Repeats, build_table
 from crowdtally.data.labels import NO_GOLD, NO_GROUP
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path, new_files
+from crowdtally.formats.item_table import shown_columns
 from crowdtally.formats.items import read_items
 from crowdtally.formats.labels import read_gold, read_groups, read_labels
 from crowdtally.formats.options import DETECT, TableOptions
@@ -30,6 +31,7 @@ from crowdtally.models.labels.saving import load_model, save_model
 from crowdtally.notices import collecting, progress, warn
 
 MODEL_FILE = "model.crowdtally"
+TEXTS_FILE = "item_texts.csv"
 
 
 class LabelResult:
@@ -41,6 +43,7 @@ class LabelResult:
         confusion: Each worker's confusion matrix.
         summary: Settings, counts, convergence and warnings, as plain data.
         model: The fitted estimator.
+        texts: Each item's title, abstract, text or image, if `items` had any, as a Polars frame.
     """
 
     def __init__(
@@ -49,8 +52,9 @@ class LabelResult:
         chosen: list[Ints],
         summary: dict[str, Any],
         inputs: Sequence[StrPath],
+        texts: pl.DataFrame | None = None,
     ) -> None:
-        self.model, self.summary = model, summary
+        self.model, self.summary, self.texts = model, summary, texts
         self._chosen, self._inputs = chosen, inputs
 
     @cached_property
@@ -85,6 +89,8 @@ class LabelResult:
                 write_csv(
                     table.with_columns(pl.selectors.float().round(8)), scratch / f"{name}.csv"
                 )
+            if self.texts is not None:
+                write_csv(self.texts, scratch / TEXTS_FILE)
             write_json(self.summary, scratch / "summary.json")
             (scratch / "report.html").write_text(self.report(), encoding="utf-8")
             if model:
@@ -125,6 +131,7 @@ def aggregate_labels(
     positive: Positive | None = None,
     classes: Classes | None = None,
     repeats: Repeats = "all",
+    keep_copies: bool = False,
     miss_cost: float | None = None,
     recall: float | None = None,
     start: StrPath | LabelModel | None = None,
@@ -147,8 +154,10 @@ def aggregate_labels(
         positive: The positive class of two, for all questions or by question.
         classes: Classes to allow for even if nobody gave them, for all questions or by question.
         repeats: Whether a worker's repeated answers `all` count, or `share` one vote.
+        keep_copies: For `auto`: count in full the workers who seem to copy each other.
         miss_cost: How many false alarms one missed positive is worth; sets the threshold.
-        recall: The share of positives to find, in expectation; sets the threshold.
+        recall: The share of positives that the model should expect to find; sets the threshold.
+            It is no guarantee: `screen_next` gives one.
         start: A fitted or saved model whose labels stay on as the workers' history.
         refit: False scores the labels by `start` as it is.
         max_iterations: When the fit gives up.
@@ -161,13 +170,19 @@ def aggregate_labels(
     earlier = start if start is None or isinstance(start, LabelModel) else load_model(start)
     if earlier is None and not refit:
         raise InputError("There is no model to score the labels by.", "Give one with `--start`.")
-    settings = {"covariance": covariance, "questions": questions, "max_iterations": max_iterations}
+    settings = {
+        "covariance": covariance,
+        "questions": questions,
+        "max_iterations": max_iterations,
+        "keep_copies": keep_copies or None,
+    }
     estimator = _estimator(model, seed, {k: v for k, v in settings.items() if v is not None})
     with collecting() as warnings, _blaming(files):
         with progress("Reading"):
-            features = None
+            features = texts = None
             if items is not None:
-                features = item_features(read_items(items, options, companion=True))
+                described = read_items(items, options, companion=True)
+                features, texts = item_features(described), shown_columns(described)
             table = build_table(
                 read_labels(labels, options),
                 gold=None if gold is None else read_gold(gold, options),
@@ -184,10 +199,13 @@ def aggregate_labels(
             estimator = earlier.apply_table(table, features)
         for doubt in label_diagnosis.doubts(estimator):
             warn(doubt)
+        if recall is not None:
+            warn(decisions.NO_GUARANTEE)
     chosen, told = _decide(estimator, miss_cost, recall)
     asked = {"repeats": repeats, "miss_cost": miss_cost, "recall": recall, "seed": seed}
     summary = _summary(estimator, asked, told, warnings)
-    return LabelResult(estimator.answering_like(labels), chosen, summary, list(files.values()))
+    estimator = estimator.answering_like(labels)
+    return LabelResult(estimator, chosen, summary, list(files.values()), texts)
 
 
 @contextmanager
@@ -207,7 +225,8 @@ def _estimator(model: str | LabelModel, seed: int, settings: dict[str, Any]) -> 
     kind, own = (MODELS[model], {}) if isinstance(model, str) else (type(model), model.get_params())
     known = {field.name for field in fields(kind)}
     if unused := [name for name in settings if name not in known]:
-        warn(f"The {kind.name} model has no use for `--{unused[0]}`, and ignored it.")
+        flag = "--" + unused[0].replace("_", "-")
+        warn(f"The {kind.name} model has no use for `{flag}`, and ignored it.")
     return kind(**{k: v for k, v in ({"seed": seed} | own | settings).items() if k in known})
 
 
@@ -271,6 +290,8 @@ def _summary(
             "iterations": model.convergence_.iterations,
         },
         "questions": questions,
+        "rests_on": decisions.RESTS_ON,
+        "copies": table.copies,
         "cross_validation": model.record_.get("gold_checks", []),
         "warnings": warnings,
     }

@@ -25,6 +25,11 @@ from crowdtally.models.spans import SpanModel
 from crowdtally.models.spans.base import spans_by_doc
 from crowdtally.workflows.span_inputs import ByDoc
 
+RESTS_ON = (
+    "Probabilities and workers' scores are the model's own view, and cannot see a mistake that "
+    "workers share. `crowdtally audit draw` checks the result on a sample."
+)
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SpanResult:
@@ -91,6 +96,7 @@ class SpanResult:
                 "token_alpha": self._agreement.token_alpha,
             },
             "scores": self._evaluation.record() if self._evaluation else None,
+            "rests_on": RESTS_ON,
             "warnings": self.warnings,
         }
 

@@ -180,7 +180,7 @@ class LabelModel(FittingLoop):
                 "Fit again with this model as the start (`--start`).",
                 source="labels",
             )
-        applied = copy.copy(self)
+        applied, table = copy.copy(self), table.with_voices(self.table_.voices)
         applied.restore(table, self._aligned(table), self.convergence_)
         applied.record_ = self.record_
         return applied
@@ -205,9 +205,12 @@ class LabelModel(FittingLoop):
         )
 
     def worker_table(self) -> pl.DataFrame:
-        """Each worker's rates on each question."""
+        """Each worker's rates on each question, and the first of any set of copies they are in."""
         parts = zip(self.table_.questions, self._rates(), self.class_shares_, strict=True)
-        return results.stacked([results.worker_table(self.table_, *part) for part in parts])
+        rates = results.stacked([results.worker_table(self.table_, *part) for part in parts])
+        first = {worker: each[0] for each in self.table_.copies for worker in each}
+        copies = pl.col("worker").replace_strict(first, default=None, return_dtype=pl.String)
+        return rates.with_columns(copies=copies)
 
     def confusion_table(self) -> pl.DataFrame:
         """Each worker's confusion matrix on each question."""

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import block_diag
 from scipy.special import expit, log_expit
 
-from crowdtally.data.labels import LabelTable
+from crowdtally.data.labels import LabelTable, Question
 from crowdtally.errors import InputError
 from crowdtally.maths import mixture
 from crowdtally.maths.arrays import Floats, Ints
@@ -79,31 +79,15 @@ class CorrelatedWorkers(LabelModel):
         votes: Callable[[], list[Tally]],
         last: Parameters | None,
     ) -> Parameters:
-        if last is None:
-            return super()._learn(table, tallies, votes, last)
-        tallies = list(tallies)
-        for q, tally in enumerate(tallies):
-            rates, shares = (each[:, None] for each in self._anchors(table, q, last))
-            if shares.max() > 1e-4:
-                vote = votes()[q]
-                tallies[q] = tally._replace(
-                    labels=(1 - rates) * tally.labels + rates * vote.labels,
-                    items=(1 - rates) * tally.items + shares * vote.items,
-                )
+        if last is not None:
+            shares = [
+                _lone_share(question.counted, len(table.workers)) for question in table.questions
+            ]
+            tallies = [
+                tally.toward(votes()[q], shares[q]) if shares[q] > 1e-4 else tally
+                for q, tally in enumerate(tallies)
+            ]
         return super()._learn(table, tallies, votes, last)
-
-    def _anchors(self, table: LabelTable, q: int, last: Parameters) -> tuple[Floats, Floats]:
-        """By true class, how much of the vote to mix into workers' counts and into the shares.
-
-        Lone labels cannot tell workers' errors from the class shares, and mean-field inference
-        then drifts until one class is left. The vote holds it where nearly all labels are lone.
-        """
-        question = table.questions[q]
-        lone = int(question.lone.sum())
-        unchecked = lone / (lone + 10 * (question.readings.sum() - lone))
-        share = unchecked**2 * min(0.5, 30 * len(table.workers) / max(lone, 1))
-        shares = np.full(len(question.classes), share)
-        return shares, shares
 
     def _maximise(
         self, table: LabelTable, tallies: list[Tally], last: Parameters | None
@@ -272,6 +256,17 @@ class CorrelatedWorkers(LabelModel):
         means = np.tile(mean, (groups, 1))
         covariance = np.tile(np.eye(len(mean)), (groups, 1, 1))
         return Pooled(mode, 1 / hits + 1 / misses, means, np.ones_like(means), covariance)
+
+
+def _lone_share(question: Question, workers: int) -> float:
+    """How much of the counts to take from the vote, because nearly all labels are lone.
+
+    Lone labels cannot tell workers' errors from the class shares, and mean-field inference
+    then drifts until one class is left.
+    """
+    lone = int(question.lone.sum())
+    unchecked = lone / (lone + 10 * (question.readings.sum() - lone))
+    return float(unchecked**2 * min(0.5, 30 * workers / max(lone, 1)))
 
 
 def _memberships(table: LabelTable) -> Ints:

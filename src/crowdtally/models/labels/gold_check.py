@@ -1,7 +1,7 @@
 """Cross-validation on gold: how well a model does on items whose answers it was not told."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
@@ -77,6 +77,25 @@ def held_out_probabilities(model: LabelModel) -> list[Floats]:
     return held_out
 
 
+def choose_answers(
+    model: Model, names: list[str], candidates: Callable[[Model, int], Floats]
+) -> dict[int, Choice]:
+    """For each question with enough gold, choose among a model's candidate answers.
+
+    `candidates` gives a fit's (items, candidates, classes) probabilities on a question.
+    """
+    questions = model.table_.questions
+    rows = {q: mine for q, mine in enumerate(map(checked_rows, questions)) if len(mine)}
+    if not rows:
+        return {}
+    held_out = {q: candidates(model, q)[mine] for q, mine in rows.items()}
+    for fold, blind in refits(model):
+        for q, mine in rows.items():
+            held_out[q][fold] = candidates(blind, q)[mine[fold]]
+    weights = {q: _gold_weights(questions[q], rows[q], model.class_shares_[q]) for q in rows}
+    return {q: choose(names, held_out[q], questions[q].gold[rows[q]], weights[q]) for q in rows}
+
+
 def blended(candidates: Floats, blend: Floats) -> Floats:
     """Combine (items, candidates, classes) probabilities.
 
@@ -147,3 +166,16 @@ def _learn_blend(candidates: Floats, truth: Ints, weights: Floats) -> Floats:
         if np.abs(step).max() < 1e-6:
             break
     return blend
+
+
+def _gold_weights(question: Question, rows: Ints, shares: Floats) -> Floats:
+    """Weigh gold back to the class shares where it is plainly not a random sample of items."""
+    read = question.readings > 0
+    votes = question.votes[read] / question.readings[read, None]
+    drawn = (question.votes[rows] / question.readings[rows, None]).mean(axis=0)
+    error = votes.std(axis=0) / np.sqrt(len(rows)) + 1e-9
+    if (np.abs(drawn - votes.mean(axis=0)) / error).max() < 3.5:
+        return np.ones(len(rows))
+    truth = question.gold[rows]
+    weights: Floats = shares[truth] / np.bincount(truth)[truth]
+    return weights / float(weights.mean())

@@ -52,7 +52,11 @@ class HybridConfusion(DirichletWorkers):
         gap = 0.0
         with progress("Sampling", self.max_iterations * len(table.questions)) as advance:
             for q, question in enumerate(table.questions):
-                chain = self._chain(question, len(table.groups), random, advance)
+                first_guess: Floats = question.vote_shares
+                if start is not None:
+                    evidence = self._evidence(table, start, q)
+                    first_guess = mixture.class_posteriors(self._blocks(question), *evidence)
+                chain = self._chain(question, first_guess, len(table.groups), random, advance)
                 for _ in range(self.max_iterations - 2 * half):
                     next(chain)
                 first, second = _average(chain, half), _average(chain, half)
@@ -74,12 +78,12 @@ class HybridConfusion(DirichletWorkers):
     def _chain(
         self,
         question: Question,
+        probabilities: Floats,
         groups: int,
         random: np.random.Generator,
         advance: Callable[[int], None],
     ) -> Iterator[_Draw]:
         blocks, each = self._blocks(question), np.eye(len(question.classes))
-        probabilities: Floats = question.vote_shares
         while True:
             below = probabilities.cumsum(axis=1)[:, :-1] < random.random((len(probabilities), 1))
             tally = mixture.tally(blocks, each[below.sum(axis=1), :, None])

@@ -1,13 +1,20 @@
 """What items' features say about their class, learned from the crowd's own consensus."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 from scipy.special import log_softmax, logsumexp
 
-from crowdtally.maths.arrays import Bools, Floats
+from crowdtally.data.codes import locate
+from crowdtally.data.features import Featurizer
+from crowdtally.data.labels import NO_GOLD, LabelTable, Question
+from crowdtally.maths.arrays import Bools, Floats, Ints
+from crowdtally.maths.fixed_point import Parameters
 from crowdtally.maths.logistic import fit_logistic
+from crowdtally.notices import progress, warn
 
 FOLDS = 5
 PENALTY = 0.5
@@ -20,6 +27,46 @@ class ItemPrior(NamedTuple):
 
     weights: Floats
     leaning: Floats
+
+
+def learn(
+    table: LabelTable, probabilities: list[Floats], shares: list[Floats], items: pl.DataFrame
+) -> tuple[LabelTable, Parameters, Featurizer]:
+    """Give a table's items priors, from their features and a fit of the labels alone.
+
+    Returns:
+        The table with those priors, and what `applied` needs to give other items theirs.
+    """
+    learned: Parameters = {}
+    questions = []
+    with progress("Learning from item features", len(table.questions) + 1) as advance:
+        featurizer, matrix = Featurizer.learn(items)
+        for q, question in enumerate(table.questions):
+            advance(1)
+            rows = locate(question.items, items["item"])
+            read = (rows >= 0) & ((question.readings > 0) | (question.gold != NO_GOLD))
+            if _enough_features(question, rows, int(read.sum()), matrix.shape[1]):
+                prior = learn_item_prior(matrix[rows], probabilities[q], read, shares[q])
+                learned |= {f"{q}/feature_weights": prior.weights, f"{q}/feature_shares": shares[q]}
+                question = replace(question, leaning=prior.leaning * (rows >= 0)[:, None])
+            questions.append(question)
+    return replace(table, questions=tuple(questions)), learned, featurizer
+
+
+def applied(
+    table: LabelTable, learned: Parameters, featurizer: Featurizer, items: pl.DataFrame
+) -> LabelTable:
+    """Give a table's items the priors that an earlier `learn` implies."""
+    matrix, questions = featurizer.transform(items), []
+    for q, question in enumerate(table.questions):
+        if (weights := learned.get(f"{q}/feature_weights")) is not None:
+            rows = locate(question.items, items["item"])
+            ratios = leaning(
+                matrix[rows] @ weights[:-1] + weights[-1], learned[f"{q}/feature_shares"]
+            )
+            question = replace(question, leaning=ratios * (rows >= 0)[:, None])
+        questions.append(question)
+    return replace(table, questions=tuple(questions))
 
 
 def learn_item_prior(
@@ -74,3 +121,14 @@ def _offset(scores: Floats, shares: Floats) -> Floats:
     for _ in range(25):
         offset += np.log(shares / (np.exp(log_softmax(scores + offset, axis=1)).mean(0) + 1e-300))
     return offset
+
+
+def _enough_features(question: Question, rows: Ints, read: int, features: int) -> bool:
+    where = f" on {question.name!r}" if question.name else ""
+    if read < FEWEST_ITEMS or not features:
+        cause = f"only {read} labelled items have them" if features else "none varies or recurs"
+        warn(f"Item features were not used{where}: {cause}. Check the items' ids and columns.")
+        return False
+    if missing := int(((rows < 0) & ~question.earlier).sum()):
+        warn(f"Labelled items with no features{where} rest on their labels alone: {missing:,}.")
+    return True

@@ -2,16 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from scipy.special import softmax
 
-from crowdtally.data.labels import LabelTable, Question
+from crowdtally.data.labels import NO_GOLD, LabelTable, Question
 from crowdtally.errors import InputError
-from crowdtally.maths import mixture
+from crowdtally.maths import label_switching, mixture
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.fixed_point import Convergence, Parameters, iterate
 from crowdtally.maths.mixture import Block, Tally
@@ -52,6 +52,8 @@ class FittingLoop(ABC):
         if start is not None and type(start) is type(self) and start.table_.layout == table.layout:
             warm = start._aligned(table)
         self.restore(table, *self._run(table, warm))
+        if (turned := self._turned_to_gold()) is not None:
+            self.restore(table, *self._run(table, turned))
         return self
 
     def restore(
@@ -117,6 +119,30 @@ class FittingLoop(ABC):
             )
         return parameters, convergence, None
 
+    def _turned_to_gold(self) -> Parameters | None:
+        """A new start, if gold shows that the fit has found the classes but swapped their names."""
+        table, orders = self.table_, []
+        for q, question in enumerate(table.questions):
+            order = None
+            if (question.gold != NO_GOLD).sum() >= label_switching.FEWEST_GOLD:
+                blind = self._blocks(replace(question, gold=np.full_like(question.gold, NO_GOLD)))
+                guesses = mixture.class_posteriors(
+                    blind, *self._evidence(table, self.parameters_, q)
+                )
+                read = question.readings > 0
+                order = label_switching.true_order(guesses[read], question.gold[read])
+            orders.append(order)
+        if all(order is None for order in orders):
+            return None
+        tallies = []
+        for q, (question, order) in enumerate(zip(table.questions, orders, strict=True)):
+            states = self._posterior(q)
+            if order is not None:
+                free = question.gold == NO_GOLD
+                states[free] = states[free][:, order]
+            tallies.append(mixture.tally(self._blocks(question), states))
+        return self._learn(table, tallies, lambda: tallies, None)
+
     def _learn(
         self,
         table: LabelTable,
@@ -139,18 +165,18 @@ class FittingLoop(ABC):
         return mixture.class_posteriors(blocks, *self._evidence(self.table_, self.parameters_, q))
 
     def _blocks(self, question: Question) -> list[Block]:
-        return mixture.split(question.counts, question.gold, len(question.classes) * self._levels)
+        states = len(question.classes) * self._levels
+        return mixture.split(question.counts, question.gold, states, question.counted.counts.data)
 
     def _vote_tallies(self, table: LabelTable, blocks: list[list[Block]]) -> list[Tally]:
-        weights = mixture.difficulty_levels(self._levels)[1]
         tallies = []
-        for part, question in zip(blocks, table.questions, strict=True):
+        for part, question in zip(blocks, (q.counted for q in table.questions), strict=True):
             shares = question.vote_shares
             if question.lone.any():
                 guess = question.votes.sum(axis=0) / question.readings.sum()
                 shares = shares + LONE_DOUBT * question.lone[:, None] * (guess - shares)
-            tallies.append(mixture.tally(part, shares[:, :, None]))
-        return [Tally(each.labels * weights, each.items * weights, 0.0) for each in tallies]
+            tallies.append(mixture.tally(part, shares[:, :, None]).spread(self._levels))
+        return tallies
 
     def _log_shares(self, parameters: Parameters, q: int) -> Floats:
         weights = mixture.difficulty_levels(self._levels)[1]

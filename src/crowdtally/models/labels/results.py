@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy.special import betaincinv, expit, logit
+from scipy.special import betaincinv
 
 from crowdtally.data.labels import NO_GOLD, LabelTable, Question
 from crowdtally.maths.arrays import Floats, Ints
@@ -117,15 +117,15 @@ def worker_table(
     right, spread = diagonal(rates.mean), np.sqrt(diagonal(rates.variance)) * shares
     accuracy = np.clip(right @ shares, 1e-9, 1 - 1e-9)
     variance = (spread**2 * (1 - rates.coupling**2)).sum(1) + (spread * rates.coupling).sum(1) ** 2
-    margin = Z * np.sqrt(variance) / (accuracy * (1 - accuracy))
+    low, high = beta_interval(accuracy, variance)
     columns: dict[str, Any] = {
         "worker": table.workers,
         "question": pl.repeat(question.name, len(right), dtype=pl.String, eager=True),
         "group": pl.Series(table.groups).gather(table.worker_groups),
         "n_labels": question.answers.sum(axis=1).round().astype(np.int64),
         "accuracy": accuracy,
-        "accuracy_low": expit(logit(accuracy) - margin),
-        "accuracy_high": expit(logit(accuracy) + margin),
+        "accuracy_low": low,
+        "accuracy_high": high,
     }
     if question.positive is not None:
         for name, k in (("sensitivity", question.positive), ("specificity", 1 - question.positive)):

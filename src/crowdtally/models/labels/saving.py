@@ -6,6 +6,7 @@ The labels are kept so that a later fit can take them as the workers' history.
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
@@ -15,10 +16,10 @@ from crowdtally.data.labels import KEPT_DTYPES, LabelTable, Question
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.maths.fixed_point import Convergence
-from crowdtally.models.labels import MODELS, LabelModel
+from crowdtally.models.labels import MODELS, AutoLabels, LabelModel, format_1
 
 KIND = "label model"
-VERSION = 1
+VERSION = 2
 _PARAMETER = "parameters/"
 
 
@@ -26,7 +27,7 @@ def save_model(model: LabelModel, path: StrPath, *, inputs: Iterable[StrPath | N
     """Write a fitted label model to one file."""
     table = model.table_
     arrays: dict[str, NDArray[Any]] = {_PARAMETER + k: v for k, v in model.parameters_.items()}
-    arrays["worker_groups"] = table.worker_groups
+    arrays |= {"worker_groups": table.worker_groups, "voices": table.voices}
     for q, question in enumerate(table.questions):
         parts = {
             "data": question.counts.data,
@@ -63,10 +64,14 @@ def save_model(model: LabelModel, path: StrPath, *, inputs: Iterable[StrPath | N
 
 def load_model(path: StrPath) -> LabelModel:
     """Read a model that `save_model` wrote."""
-    _, _, contents, arrays = read_archive(path, KIND, VERSION)
+    _, version, contents, arrays = read_archive(path, KIND, VERSION)
     try:
         model = MODELS[contents["model"]](**contents["settings"])
         table = _table(contents, arrays)
+        if version > 1:
+            table = table.with_voices(arrays["voices"])
+        elif isinstance(model, AutoLabels):
+            arrays = {**arrays, _PARAMETER + format_1.MARK: np.ones(1)}
         model.restore(
             table,
             {k.removeprefix(_PARAMETER): v for k, v in arrays.items() if k.startswith(_PARAMETER)},
