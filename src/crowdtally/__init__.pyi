@@ -1,6 +1,8 @@
 from .analysis.crowd_simulator import simulate_crowd as simulate_crowd
 from .analysis.span_samples import sample_corpus as sample_corpus
 from .analysis.span_simulator import simulate_spans as simulate_spans
+from .audit.drawing import draw_audit as draw_audit
+from .audit.screening import screen_next as screen_next
 from .data.documents import Corpus as Corpus
 from .data.documents import Document as Document
 from .data.documents import Reading as Reading

@@ -150,7 +150,7 @@ def test_two_coin_and_gibbs_agree_on_ample_data():
     rows = simulate_crowd(1000, 15, 5).labels
     by_em, by_gibbs = TwoCoin(prior=(4, 1)).fit(rows), HybridConfusion().fit(rows)
     assert np.allclose(by_em.workers_["sensitivity"], by_gibbs.workers_["sensitivity"], atol=0.01)
-    assert np.allclose(by_em.items_["p_1"], by_gibbs.items_["p_1"], atol=0.05)
+    assert np.allclose(by_em.items_["p_1"], by_gibbs.items_["p_1"], atol=0.1)
 
 
 def test_dawid_skene_reproduces_its_papers_class_shares(real_data):

@@ -1,6 +1,5 @@
 """Starting a campaign from a template."""
 
-import re
 import shutil
 import tomllib
 from pathlib import Path
@@ -12,7 +11,7 @@ from crowdtally.campaign.folder import DATABASE_FILE, ITEM_IMAGES, Campaign, ope
 from crowdtally.campaign.images import copied_images
 from crowdtally.campaign.settings import Settings
 from crowdtally.campaign.upkeep import quota
-from crowdtally.data.documents import Span
+from crowdtally.data.brackets import without_marks
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.store import items, state
@@ -21,7 +20,6 @@ from crowdtally.store.items import Item
 TEMPLATES = ("disease-mentions", "citation-screening", "galaxy-questions")
 
 _FOLDER = Path(__file__).parent / "templates"
-_MARK = re.compile(r"\[\[(?P<text>.+?)(?:\|(?P<label>.+?))?\]\]")
 
 
 def create_campaign(folder: StrPath, template: str) -> Campaign:
@@ -73,11 +71,7 @@ def sample_items(template: str, settings: Settings) -> list[Item]:
 def _sample(sample: dict[str, Any], template: Path, settings: Settings) -> Item:
     text, gold = sample.get("text", ""), sample.get("answers")
     if settings.takes_spans:
-        spans = []
-        while mark := _MARK.search(text):
-            text = text[: mark.start()] + mark["text"] + text[mark.end() :]
-            end = mark.start() + len(mark["text"])
-            spans.append(Span(mark.start(), end, mark["label"] or settings.labels[0]))
+        text, spans = without_marks(text, settings.labels[0])
         gold = stored_spans(spans)
     return Item(
         name=sample["id"],

@@ -9,10 +9,10 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from crowdtally.data.brackets import MARK
 from crowdtally.web.highlights import label_style
 
 _COMMENT = re.compile(r"^<!--.*?-->", re.DOTALL | re.MULTILINE)
-_MARK = re.compile(r"\[\[([^\]|]+)(?:\|([^\]]+))?\]\]")
 _IMAGE = re.compile(r"!\[(.*)\]\((\S+)\)")
 _QUESTION = re.compile(r"\? (.+?) = (.+)")
 
@@ -45,7 +45,7 @@ def _example_line(line: str, labels: Sequence[str]) -> Markup:
     if question := _QUESTION.fullmatch(line):
         answers = Markup().join(map(_example_answer, question[2].split(" / ")))
         return Markup('<p class="asked"><span>{}</span>{}</p>').format(question[1], answers)
-    before, *rest = _MARK.split(line)
+    before, *rest = MARK.split(line)
     html = Markup('<p dir="auto">{}').format(before)
     for text, label, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
         html += Markup('<mark class="{}">{}</mark>').format(label_style(label, labels), text)
@@ -55,6 +55,6 @@ def _example_line(line: str, labels: Sequence[str]) -> Markup:
 
 
 def _example_answer(answer: str) -> Markup:
-    if chosen := _MARK.fullmatch(answer.strip()):
+    if chosen := MARK.fullmatch(answer.strip()):
         return Markup('<mark class="option">{}</mark>').format(chosen[1])
     return Markup('<span class="option">{}</span>').format(answer)

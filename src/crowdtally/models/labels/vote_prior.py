@@ -11,7 +11,7 @@ from crowdtally.data.labels import Question
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.mixture import Tally
 
-SHARPNESS = 4.0
+SHARPNESS = 6.0
 """The power to which an item's vote shares are raised."""
 PRIOR_ITEMS = 200.0
 """What the vote is worth to the prior, in items, even where workers err independently."""

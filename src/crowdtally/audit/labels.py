@@ -1,0 +1,129 @@
+"""Auditing merged labels."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from crowdtally.audit import sampling
+from crowdtally.audit.base import Audit, Measure
+from crowdtally.audit.merged import MergedLabels
+from crowdtally.audit.sheets import KEYS, Answers, each_of, label_sheet, read_answers
+from crowdtally.errors import InputError
+from crowdtally.files import source_of
+from crowdtally.formats.options import TableOptions
+from crowdtally.maths.stratified import Stratum
+
+LEAST_ERROR = 0.02
+"""The draw supposes this much error even where the model sees none."""
+
+Outcome = Callable[[bool, bool], tuple[int, int]]
+"""What an item adds to a ratio's two totals, given whether it was said to be, and is, a class."""
+
+_DETECTION: dict[str, Outcome] = {
+    "recall": lambda said, true: (said and true, true),
+    "precision": lambda said, true: (said and true, said),
+    "missed": lambda said, true: (true and not said, 1),
+}
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LabelAudit(Audit):
+    """An audit of labels. `strata` counts the items of each question, stratum and label."""
+
+    noun = "item"
+
+    classes: dict[str, list[str]]
+    positive: dict[str, str]
+
+    @classmethod
+    def draw(cls, merged: MergedLabels, size: int, seed: int, first_size: int) -> Self:
+        """Share `size` checks among the questions, and draw each one's."""
+        error = (1 - pl.col("probability")).clip(LEAST_ERROR, 1 - LEAST_ERROR)
+        rows = merged.rows.with_columns(
+            merged.lots("audit", seed),
+            doubt=1 - pl.col("probability"),
+            spread=(error * (1 - error)).sqrt(),
+            group=pl.col("label").rank("dense").over("question").cast(pl.Int64) - 1,
+        )
+        parts = rows.filter(~pl.col("gold")).partition_by("question")
+        if not parts:
+            raise InputError("Every item is gold already.", "There is nothing left to check.")
+        if size < len(parts):
+            problem = f"{size} checks cannot cover {len(parts):,} questions."
+            raise InputError(problem, "Give a larger `--size`: it counts every question's checks.")
+        room = [part.height for part in parts]
+        sizes = (sampling.share_out(each, room) for each in (size, first_size))
+        known = rows.filter("gold").with_columns(stratum=sampling.KNOWN, drawn=False)
+        rows = pl.concat([*map(sampling.with_strata, parts, *sizes), known], how="vertical_relaxed")
+        drawn = sampling.shuffled(rows.filter("drawn"))
+        cells = ["question", "stratum", "label"]
+        return cls(
+            sample=merged.given_back(drawn),
+            drawn=drawn.select("item", *cells, "probability"),
+            strata=rows.group_by(cells).len("size").sort(cells),
+            classes=merged.classes,
+            positive=merged.positive,
+        )
+
+    def checked(self, answers: Answers, options: TableOptions) -> pl.DataFrame:
+        given = read_answers(answers, self.classes, options)
+        checked = self.drawn.join(given.select(*KEYS, "answer"), on=KEYS, maintain_order="left")
+        strays = given.join(self.drawn, on=KEYS, how="anti", maintain_order="left")["item"]
+        self._report_gaps(checked, strays.to_list(), source_of(each_of(answers)[-1], "answers"))
+        return checked
+
+    def sheet(self, rows: pl.DataFrame, texts: pl.DataFrame | None) -> pl.DataFrame:
+        return label_sheet(rows, self.classes, texts)
+
+    def gold(self, checked: pl.DataFrame) -> pl.DataFrame:
+        return checked.sort(KEYS).select("item", *["question"] * any(self.classes), label="answer")
+
+    def reliability(self, checked: pl.DataFrame) -> pl.DataFrame:
+        groups = checked.group_by("question", "stratum").agg(
+            stated=pl.mean("probability"),
+            right=(pl.col("label") == pl.col("answer")).mean(),
+            checks=pl.len(),
+        )
+        return groups.sort("stated", "question", "stratum").select("stated", "right", "checks")
+
+    def settings(self) -> dict[str, Any]:
+        return {"classes": self.classes, "positive": self.positive}
+
+    def _measures(self, checked: pl.DataFrame) -> Iterator[Measure]:
+        gold = self.strata.filter(stratum=sampling.KNOWN).with_columns(answer="label")
+        known = pl.concat([checked.with_columns(size=1), gold], how="diagonal_relaxed")
+        for question, classes in self.classes.items():
+            items, seen = (each.filter(question=question) for each in (self.strata, known))
+            for name in classes:
+                yield Measure(question, f"share:{name}", _strata(items, seen, name, _share))
+            yield Measure(question, "accuracy", _strata(items, seen, None, _share))
+            if (positive := self.positive.get(question)) is not None:
+                for name, outcome in _DETECTION.items():
+                    scale = int(items["size"].sum()) if name == "missed" else 1
+                    yield Measure(question, name, _strata(items, seen, positive, outcome), scale)
+
+
+def _share(said: bool, true: bool) -> tuple[int, int]:
+    return true, 1
+
+
+def _strata(
+    items: pl.DataFrame, seen: pl.DataFrame, label: str | None, outcome: Outcome
+) -> list[Stratum]:
+    """Split each stratum by whether its items were given `label`, and count those that are it.
+
+    With no `label`, each item's own is meant.
+    """
+    wanted = pl.col("label") if label is None else pl.lit(label)
+    said, true = (pl.col(name).eq(wanted).alias(name) for name in ("label", "answer"))
+    counts = {row[:3]: row[3] for row in seen.group_by("stratum", said, true).agg(pl.sum("size")).rows()}
+    strata = []
+    for stratum, given, size in sorted(items.group_by("stratum", said).agg(pl.sum("size")).rows()):
+        outcomes = np.array([outcome(given, each) for each in (False, True)], float)
+        found = np.array([counts.get((stratum, given, each), 0) for each in (False, True)], float)
+        extremes = outcomes[np.argsort(outcomes @ [2, -1])]  # (0, 1), then (0, 0), then (1, 1)
+        strata.append(Stratum(size, outcomes[found > 0], found[found > 0], extremes, outcomes[int(given)]))
+    return strata

@@ -1,0 +1,176 @@
+"""A merged result of labels, as an audit needs it."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from crowdtally.data.class_list import Positive
+from crowdtally.data.classes import class_key, class_order, obvious_positive
+from crowdtally.data.frames import Frame, blank_like, like
+from crowdtally.errors import InputError
+from crowdtally.files import StrPath, is_path, source_of
+from crowdtally.formats.labels import read_gold
+from crowdtally.notices import warn
+from crowdtally.workflows.labels import LabelResult
+
+Labels = StrPath | LabelResult | Frame
+
+
+@dataclass(frozen=True)
+class MergedLabels:
+    """Each item's merged label.
+
+    Attributes:
+        rows: `item`, `question`, `label`, `probability`, `gold`, and `chance` of being positive,
+            in order of question and item. `given` is the item's id in the type that it came in.
+        classes: By question.
+        positive: For the questions that have a positive class.
+        kind: Stands for the kind of frame that the caller gave.
+    """
+
+    rows: pl.DataFrame
+    classes: dict[str, list[str]]
+    positive: dict[str, str]
+    kind: Frame
+
+    def given_back(self, rows: pl.DataFrame) -> Frame:
+        """Some of `rows` as the caller would name them, with nothing of the crowd's answer."""
+        keys = [pl.col("given").alias("item"), *["question"] * any(self.classes)]
+        return like(rows.select(keys), self.kind)
+
+    def lots(self, purpose: str, seed: int) -> pl.Series:
+        """A random number for each row.
+
+        Gold may come from an earlier draw, so new gold brings new numbers: with the old ones,
+        the items that were passed over then would be passed over again.
+        """
+        return lots(self.rows.height, seed, [purpose, self.rows["gold"].arg_true().to_list()])
+
+
+def lots(count: int, seed: int, occasion: Any) -> pl.Series:
+    """Random numbers that are the same for the same seed and occasion, and otherwise unrelated."""
+    if seed < 0:
+        raise InputError(f"The seed is {seed}.", "Give a whole number from 0 up.")
+    stream = int(fingerprint(occasion), 16)
+    return pl.Series("lot", np.random.default_rng([seed, stream]).random(count))
+
+
+def fingerprint(value: Any) -> str:
+    """A short name for plain data, which tells when it has changed."""
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
+
+
+def read_merged(given: Labels, positive: Positive | None) -> MergedLabels:
+    """Read a result, its folder, its items.csv or its `items`."""
+    summary: Mapping[str, Any] = {}
+    if isinstance(given, LabelResult):
+        given, summary = given.items, given.summary
+    elif is_path(given):
+        given = Path(given) / "items.csv" if Path(given).is_dir() else Path(given)
+        summary = read_summary(given.parent) if given.name == "items.csv" else {}
+    source, table = source_of(given, "results"), read_gold(given)
+    table = table.with_columns(
+        given="item",
+        question=pl.col("question").cast(pl.String) if "question" in table else pl.lit(""),
+    )
+    table = table.cast({"item": pl.String, "label": pl.String}).sort("question", "item")
+    _check_rows(table, source)
+    parts = table.partition_by("question", as_dict=True)
+    classes = {str(name): _classes(part) for (name,), part in parts.items()}
+    stated = {each["question"]: each["positive"] for each in summary.get("questions", ())}
+    positives = _positives(table, classes, positive, stated)
+    rows = [_rows(part, positives.get(str(name)), source) for (name,), part in parts.items()]
+    return MergedLabels(pl.concat(rows), classes, positives, blank_like(given))
+
+
+def read_summary(folder: Path) -> dict[str, Any]:
+    """A result's summary.json, or nothing if it has none."""
+    path = folder / "summary.json"
+    return read_record(path, "Merge the answers again.") if path.is_file() else {}
+
+
+def read_record(path: Path, remedy: str) -> dict[str, Any]:
+    """Read a JSON file that crowdtally wrote."""
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except OSError as error:
+        raise InputError(f"This cannot be read ({error.strerror}).", remedy, source=path) from error
+    except (ValueError, TypeError) as error:
+        raise InputError("This file is damaged.", remedy, source=path) from error
+
+
+def _check_rows(table: pl.DataFrame, source: StrPath) -> None:
+    remedy = "Give the results of `crowdtally aggregate`."
+    if table.is_empty() or table["label"].has_nulls():
+        raise InputError("Not every item here has a merged label.", remedy, source=source)
+    if len(repeats := table.filter(pl.struct("question", "item").is_duplicated())):
+        problem = f"Item {repeats['item'][0]!r} has several labels, so these are not merged."
+        raise InputError(problem, remedy, source=source)
+
+
+def _classes(part: pl.DataFrame) -> list[str]:
+    named = [c.name[2:] for c in part if c.name.startswith("p_") and c.null_count() < len(c)]
+    spellings = {class_key(name): name for name in (*part["label"].unique().sort(), *named)}
+    return sorted(spellings.values(), key=class_order)
+
+
+def _positives(
+    table: pl.DataFrame,
+    classes: Mapping[str, Sequence[str]],
+    asked: Positive | None,
+    stated: Mapping[str, str | None],
+) -> dict[str, str]:
+    """The class that was asked for, or else the one that the merge took, or else a likely one."""
+    named = {}
+    for question, names in classes.items():
+        wanted = asked.get(question) if isinstance(asked, Mapping) else asked
+        if wanted is not None:
+            named |= {question: n for n in names if class_key(n) == class_key(str(wanted))}
+    if asked is not None and not named:
+        choices = ", ".join(map(repr, sorted({n for names in classes.values() for n in names})[:12]))
+        raise InputError(f"There is no class {asked!r}.", f"Choose from {choices}.")
+    for question, names in classes.items():
+        if len(names) == 2 and question not in named:
+            usual = stated.get(question) if stated.get(question) in names else None
+            named[question] = usual or obvious_positive(names) or _rarer(table, question, names)
+    return named
+
+
+def _rarer(table: pl.DataFrame, question: str, names: Sequence[str]) -> str:
+    name = min(names, key=lambda name: table.filter(question=question, label=name).height)
+    warn(f"The rarer label, {name!r}, was taken as the positive class. `--positive` names another.")
+    return name
+
+
+def _rows(part: pl.DataFrame, positive: str | None, source: StrPath) -> pl.DataFrame:
+    """One question's rows. Labels that come without probabilities are all taken as sure."""
+    spelled = {class_key(name): name for name in _classes(part)}
+    labels = part["label"].replace({n: spelled[class_key(n)] for n in part["label"].unique()})
+    probability = _probabilities(part, "probability", pl.lit(1.0), source)
+    implied = pl.when(labels == (positive or "")).then(probability).otherwise(1 - probability)
+    gold = pl.col("gold").cast(pl.String).str.to_lowercase() if "gold" in part else pl.lit("")
+    return part.select(
+        "item",
+        "question",
+        "given",
+        label=labels,
+        probability=probability,
+        chance=_probabilities(part, f"p_{positive}", implied, source),
+        gold=gold.eq_missing("true"),
+    )
+
+
+def _probabilities(part: pl.DataFrame, column: str, default: pl.Expr, source: StrPath) -> pl.Series:
+    if column not in part:
+        return part.with_columns(default.alias(column))[column]
+    values = part[column].cast(pl.Float64, strict=False).round(8)  # As items.csv has them.
+    if len(faults := part.filter(~values.is_between(0, 1).fill_null(False))):
+        problem = f"The {column} of item {faults['item'][0]!r} is not a number from 0 to 1."
+        raise InputError(problem, "Give the results as they were written.", source=source)
+    return values

@@ -1,0 +1,39 @@
+"""Drawing the rows to check: at random within strata, and more often where the model is unsure."""
+
+import numpy as np
+import polars as pl
+
+from crowdtally.maths import stratified
+
+KNOWN = -1
+"""The stratum of gold items, whose answers are trusted and need no check."""
+
+
+def with_strata(rows: pl.DataFrame, size: int, first_size: int) -> pl.DataFrame:
+    """Give each row its `stratum`, and say whether it is `drawn`.
+
+    Args:
+        rows: With `doubt`, `spread` and `group` as `cut_strata` takes them, and a random `lot`.
+        size: How many to draw.
+        first_size: The size that the strata are cut for. While it stays the same, a larger
+            sample holds every smaller one.
+    """
+    doubt, spread, group = (rows[name].to_numpy() for name in ("doubt", "spread", "group"))
+    strata = stratified.cut_strata(doubt, spread, group, max(first_size, 1))
+    checks = stratified.allocate(strata, spread, size)
+    rows = rows.with_columns(stratum=strata)
+    return rows.with_columns(drawn=pl.col("lot").rank("ordinal").over("stratum") <= checks[strata])
+
+
+def share_out(size: int, room: list[int]) -> list[int]:
+    """Share the checks evenly among questions, as far as each has items."""
+    owner = np.repeat(np.arange(len(room)), np.minimum(room, size))
+    turn = np.arange(len(owner)) - np.searchsorted(owner, owner)
+    taken = owner[np.argsort(turn, kind="stable")[:size]]
+    return [int(count) for count in np.bincount(taken, minlength=len(room))]
+
+
+def shuffled(drawn: pl.DataFrame) -> pl.DataFrame:
+    """Put drawn rows in an order that tells nothing of their strata, as their lots would."""
+    random = np.random.default_rng((drawn["lot"] * 2**32).cast(pl.UInt64).to_list())
+    return drawn[random.permutation(drawn.height)]

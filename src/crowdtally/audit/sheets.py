@@ -1,0 +1,148 @@
+"""The sheet that an expert fills in: writing it, and reading it back from any spreadsheet."""
+
+import codecs
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from crowdtally.data.classes import class_key
+from crowdtally.data.frames import Frame
+from crowdtally.errors import InputError, located
+from crowdtally.files import StrPath, is_path
+from crowdtally.formats.columns import name_key
+from crowdtally.formats.label_table import question_column
+from crowdtally.formats.options import DETECT, TableOptions
+from crowdtally.formats.output import append_csv
+from crowdtally.formats.source import Source
+from crowdtally.formats.table import MISSING, Table, first
+from crowdtally.formats.tables import frame_table, open_table
+
+Answers = StrPath | Frame | Sequence[StrPath | Frame]
+
+LONGEST_CELL = 32_000
+"""Excel breaks a row whose cell has more than 32,767 characters."""
+KEYS = ["question", "item"]
+
+_REF = "id "
+_ANSWERS = dict.fromkeys([*KEYS, "answer", "source"], pl.String) | {"line": pl.Int64}
+
+
+def write_sheet(rows: pl.DataFrame, path: Path) -> None:
+    """Write rows, whose first column is an id, as CSV that Excel opens as it should.
+
+    Spreadsheets turn ids such as `007` and `1-2` into numbers and dates, so `ref` repeats each
+    id in a form that they leave alone.
+    """
+    sheet = rows.with_columns(ref=_REF + pl.first()).with_row_index("row", 1)
+    with path.open("wb") as file:
+        file.write(codecs.BOM_UTF8)
+        append_csv(sheet, file, header=True)
+
+
+def label_sheet(
+    rows: pl.DataFrame, classes: Mapping[str, Sequence[str]], texts: pl.DataFrame | None
+) -> pl.DataFrame:
+    """The rows' ids, an empty `label`, the choices, and whatever is known of each item's text."""
+    choices = {question: " or ".join(names) for question, names in classes.items()}
+    sheet = rows.select(
+        "item",
+        *["question"] * any(classes),
+        label=pl.lit(None, pl.String),
+        choices=pl.col("question").replace_strict(choices),
+    )
+    if texts is not None:
+        sheet = sheet.join(texts, on="item", how="left", maintain_order="left")
+    cells = pl.exclude("item", "question")
+    cut = cells.str.head(LONGEST_CELL) + "…"
+    return sheet.with_columns(
+        pl.when(cells.str.len_chars() > LONGEST_CELL).then(cut).otherwise(cells)
+    )
+
+
+def each_of(answers: Answers) -> list[StrPath | Frame]:
+    """One sheet or several, as a list."""
+    return list(answers) if isinstance(answers, list | tuple) else [answers]
+
+
+def open_sheet(given: StrPath | Frame, options: TableOptions) -> Table:
+    """Open a sheet, or any other table of answers."""
+    if is_path(given):
+        return open_table(Source(given, options))
+    return frame_table(given, "answers", options)
+
+
+def named_column(table: Table, name: str) -> str | None:
+    """The column with this name, in any letter case."""
+    return next((column for column in table.frame.columns if name_key(column) == name), None)
+
+
+def sheet_ids(table: Table) -> pl.Series:
+    """Each row's id, from `ref` where it has one."""
+    if (column := named_column(table, "ref")) is None:
+        return table.ids("item").cast(pl.String)
+    refs = table.values(column).cast(pl.String).str.extract(f"(?is)^{_REF}(.+)")
+    ids = refs.fill_null(table.values(table.require("item")).cast(pl.String))
+    if ids.has_nulls():
+        raise table.error("This row names no item.", "Fill it in.", first(ids.is_null()))
+    return ids.alias("item")
+
+
+def read_answers(
+    answers: Answers | None, classes: Mapping[str, Sequence[str]], options: TableOptions = DETECT
+) -> pl.DataFrame:
+    """Read `question`, `item` and `answer`, with the `source` and `line` of each.
+
+    Rows with no label are left out, and so are answers to other questions than these.
+    """
+    tables = [open_sheet(given, options) for given in each_of(answers) if given is not None]
+    parts = [_answers(table, classes) for table in tables if not table.frame.is_empty()]
+    rows = pl.concat([pl.DataFrame(schema=_ANSWERS), *parts])
+    rows = rows.unique([*KEYS, "answer"], keep="first", maintain_order=True)
+    if len(twice := rows.filter(pl.struct(KEYS).is_duplicated()).sort(KEYS, maintain_order=True)):
+        one, other = twice.head(2).to_dicts()
+        there = located(repr(one["answer"]), one["source"], one["line"])
+        raise InputError(
+            f"Item {one['item']!r} has the answer {other['answer']!r} here, and another ({there}).",
+            "Keep the right one.",
+            source=other["source"],
+            line=other["line"],
+        )
+    return rows
+
+
+def _answers(table: Table, classes: Mapping[str, Sequence[str]]) -> pl.DataFrame:
+    labels = table.plain_numbers(table.values(table.require("label"))).cast(pl.String)
+    real = {class_key(name) for names in classes.values() for name in names}
+    labels = labels.replace([gap for gap in MISSING if class_key(gap) not in real], None)
+    table, labels = table.filter(labels.is_not_null()), labels.drop_nulls()
+    if labels.is_empty():
+        return pl.DataFrame(schema=_ANSWERS)
+    asked = question_column(table) if any(classes) else []
+    if len(classes) > 1 and not asked:
+        problem = "The result has several questions, and this has no question column."
+        raise table.error(problem, "Keep the sheet's columns as they were.")
+    rows = pl.DataFrame([sheet_ids(table), labels.alias("answer")]).with_columns(
+        question=asked[0].cast(pl.String) if asked else pl.lit(next(iter(classes))),
+        source=pl.lit(str(table.source)),
+        line=pl.Series(table.line_numbers(), dtype=pl.Int64),
+    )
+    rows = rows.filter(pl.col("question").is_in(list(classes)))
+    given = rows.unique(["question", "answer"], keep="first", maintain_order=True)
+    spelled = [_spelled(row, classes[row["question"]]) for row in given.to_dicts()]
+    given = given.select("question", "answer", spelled=pl.Series(spelled, dtype=pl.String))
+    rows = rows.join(given, on=["question", "answer"], maintain_order="left")
+    return rows.with_columns(answer="spelled").select(*_ANSWERS)
+
+
+def _spelled(row: Mapping[str, str], classes: Sequence[str]) -> str:
+    for name in classes:
+        if class_key(name) == class_key(row["answer"]):
+            return name
+    choices = ", ".join(map(repr, classes[:12])) + ", …" * (len(classes) > 12)
+    raise InputError(
+        f"The answer {row['answer'][:40]!r} is not one of the result's classes.",
+        f"Use one of {choices}. If a class is missing, merge again with `--classes`.",
+        source=row["source"],
+        line=int(row["line"]),
+    )

@@ -1,0 +1,100 @@
+"""When a reader may stop, and be 95% sure of having found a given share of the positives.
+
+Reading goes down a ranking until finds dry up, and then through the rest in random order. Only
+the random part gives evidence, so a bad ranking costs time but never confidence.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator
+from fractions import Fraction
+
+import numpy as np
+from scipy.special import gammaln
+
+from crowdtally.maths.arrays import Bools, Floats, Ints
+
+RISK = 0.05
+"""The greatest chance of stopping too soon, over all the looks together."""
+_WINDOW_SHARE, _LEAST_WINDOW = 0.08, 50
+_FADE, _LEAST_RISK = 0.75, 0.001
+
+
+def ranked_length(ranked: Bools, found_before: int, recall: float) -> int:
+    """How far to read down the ranking, given which of its items are positive.
+
+    It ends where the rest, even at the recent rate of finds, would hold no more positives than
+    may be missed. No item past that point has a say in it.
+    """
+    window = max(round(_WINDOW_SHARE * len(ranked)), _LEAST_WINDOW)
+    if len(ranked) <= window:
+        return len(ranked)
+    found = found_before + np.append(0, np.cumsum(ranked))
+    read = np.arange(window, len(ranked) + 1)
+    foreseen = (found[read] - found[read - window]) / window * (len(ranked) - read)
+    return int(read[np.argmax(foreseen * recall <= found[read] * (1 - recall))])
+
+
+def random_length(shuffled: Bools, found_before: int, recall: float) -> int:
+    """How far to read through the rest, given which of them are positive, in random order."""
+    found = np.append(0, np.cumsum(shuffled))
+    looks = enumerate(boundary(found_before, len(shuffled), recall))
+    return next(read for finds, read in looks if found[read] <= finds)
+
+
+def boundary(found_before: int, items: int, recall: float) -> Iterator[int]:
+    """Yield, for k = 0, 1, …, how many random draws may end the reading if only k are positive.
+
+    A stop at k finds is wrong only if the items hold some number of positives or more. With just
+    that many, the chance of a stop at k or earlier is worked out exactly, and kept under `RISK`.
+    With more it is lower still. Each find also lowers the share of the risk that the next look
+    may use, since many finds suggest a blind spot.
+
+    Args:
+        found_before: The positives found before the random draws began.
+        items: How many were unread then.
+        recall: The share of all positives that must be found.
+    """
+    chance, target = _Hypergeometric(items), Fraction(str(recall))
+    draws = np.zeros(items + 1, np.int64)
+    # Given k finds in the draws of look k, the chance that no earlier look ended the reading.
+    # It does not depend on how many positives there are.
+    first = np.zeros(items + 1)
+    last = 0
+    for k in range(items + 1):
+        too_many = math.floor((found_before + k) / target) + 1 - found_before
+        if too_many > items or k > last:
+            yield last
+            return
+        earlier = np.arange(k)
+        spent = first[:k] @ chance(earlier, items, too_many, draws[:k])
+        going = max(1 - first[:k] @ chance(earlier, last, k, draws[:k]), 0)
+        allowed = min(RISK - spent, max(RISK * _FADE**k, _LEAST_RISK))
+        at_risk = going * chance(k, items, too_many, last)
+        draws[k] = last + chance.until_a_find(items - last, too_many - k, at_risk, allowed)
+        first[k] = going * chance(k, draws[k], k, last)
+        yield (last := int(draws[k]))
+
+
+class _Hypergeometric:
+    """The chance of so many finds in so many draws. Far quicker than SciPy's on small arrays."""
+
+    def __init__(self, most: int) -> None:
+        self._log_factorials = gammaln(np.arange(most + 1) + 1)
+
+    def __call__(self, finds: Ints | int, items: int, positives: int, draws: Ints | int) -> Floats:
+        ways = self._log_ways(draws, finds) + self._log_ways(items - draws, positives - finds)
+        return np.exp(ways - self._log_ways(items, positives))
+
+    def until_a_find(self, items: int, positives: int, start: Floats, allowed: float) -> int:
+        """The fewest draws for which `start` times the chance of no find is `allowed` or less."""
+        if positives > items:
+            return 0
+        return bisect_left(
+            range(items), True, key=lambda n: bool(start * self(0, items, positives, n) <= allowed)
+        )
+
+    def _log_ways(self, items: Ints | int, chosen: Ints | int) -> Floats:
+        logs = self._log_factorials
+        ways = logs[items] - logs[chosen] - logs[np.maximum(items - chosen, 0)]
+        return np.where(chosen <= items, ways, -np.inf)
