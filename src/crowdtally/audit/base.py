@@ -18,12 +18,13 @@ from crowdtally.notices import warn
 
 
 class Measure(NamedTuple):
-    """One figure: the ratio that its strata give, times `scale`."""
+    """One figure: the ratio that its strata give, times `scale`. The model `expected` another."""
 
     question: str
     name: str
     strata: list[Stratum]
     scale: int = 1
+    expected: float | None = None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -37,6 +38,8 @@ class Audit(ABC):
     """
 
     noun: ClassVar[str]
+    keys: ClassVar[tuple[str, ...]]
+    instructions: ClassVar[str]
 
     sample: Frame
     drawn: pl.DataFrame
@@ -54,7 +57,7 @@ class Audit(ABC):
     def checks_to_halve(self, answers: Answers, *, options: TableOptions = DETECT) -> Frame:
         """Return each `measure` with about how many `more_checks` would halve its interval."""
         figures = self.figures(self.checked(answers, options), foresee=True)
-        return like(figures.drop("estimate", "low", "high"), self.sample)
+        return like(figures.drop("estimate", "low", "high", "model_expected"), self.sample)
 
     def __repr__(self) -> str:
         return f"<Audit: {self.drawn.height:,} of {self.population:,} {self.noun}s>"
@@ -67,16 +70,19 @@ class Audit(ABC):
         return int(self.strata["size"].sum())
 
     def figures(self, checked: pl.DataFrame, *, foresee: bool = False) -> pl.DataFrame:
-        """The table of estimates; with `foresee`, of `more_checks` too."""
+        """The table of estimates; with `foresee`, of `more_checks` and `model_expected` too."""
         rows = []
-        for question, name, strata, scale in self._measures(checked):
+        for question, name, strata, scale, expected in self._measures(checked):
             found = stratified.interval(strata)._asdict()
             row = {key: None if value is None else value * scale for key, value in found.items()}
             if foresee:
                 more = round(checked.height * (stratified.growth_to_halve(strata) - 1))
                 row["more_checks"] = min(more, self.population - checked.height)
+                row["model_expected"] = expected
             rows.append({"question": question, "measure": name} | row)
-        table = pl.DataFrame(rows, schema_overrides={"estimate": pl.Float64})
+        table = pl.DataFrame(
+            rows, schema_overrides={"estimate": pl.Float64}, infer_schema_length=None
+        )
         return table if table["question"].ne("").any() else table.drop("question")
 
     @abstractmethod
@@ -114,8 +120,7 @@ class Audit(ABC):
                 f"{strays[0]!r}. Only a random sample gives fair figures.",
                 source,
             )
-        keys = [name for name in ("question", "item") if name in checked]
-        if len(blank := self.drawn.join(checked, on=keys, how="anti", maintain_order="left")):
+        if len(blank := self.drawn.join(checked, on=self.keys, how="anti", maintain_order="left")):
             warn(
                 f"{len(blank):,} of the {self.drawn.height:,} drawn {self.noun}s have no answer, "
                 f"such as {', '.join(map(repr, blank['item'][:3]))}. The intervals are wider for "

@@ -32,7 +32,7 @@ def read_results(
     results: Labels | SpanResult, positive: Positive | None
 ) -> MergedLabels | MergedSpans:
     """Read a result of either kind."""
-    spans = results if isinstance(results, SpanResult) else None
+    spans: SpanResult | Path | None = results if isinstance(results, SpanResult) else None
     if is_path(results):
         path = Path(results)
         if path.name == "spans.csv":
@@ -40,9 +40,11 @@ def read_results(
         elif path.is_dir() and not (path / "items.csv").exists():
             if not (path / "spans.csv").exists():
                 problem = "This folder has no items.csv or spans.csv."
-                raise InputError(problem, "Give the `--out` of `crowdtally aggregate`.", source=path)
+                raise InputError(
+                    problem, "Give the `--out` of `crowdtally aggregate`.", source=path
+                )
             spans = path
-    elif "doc" in getattr(results, "columns", ()) and "start" in results.columns:
+    elif {"doc", "start"} <= set(getattr(results, "columns", ())):
         problem = "A table of spans leaves out the documents that have none."
         raise InputError(problem, "Give the whole result.", source="results")
     if spans is None:

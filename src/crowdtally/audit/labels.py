@@ -10,7 +10,7 @@ import polars as pl
 from crowdtally.audit import sampling
 from crowdtally.audit.base import Audit, Measure
 from crowdtally.audit.merged import MergedLabels
-from crowdtally.audit.sheets import KEYS, Answers, each_of, label_sheet, read_answers
+from crowdtally.audit.sheets import KEYS, Answers, as_gold, each_of, label_sheet, read_answers
 from crowdtally.errors import InputError
 from crowdtally.files import source_of
 from crowdtally.formats.options import TableOptions
@@ -34,9 +34,12 @@ class LabelAudit(Audit):
     """An audit of labels. `strata` counts the items of each question, stratum and label."""
 
     noun = "item"
+    keys = tuple(KEYS)
+    instructions = "In each row, type the right answer under `label`."
 
     classes: dict[str, list[str]]
     positive: dict[str, str]
+    expected: dict[str, dict[str, float | None]]
 
     @classmethod
     def draw(cls, merged: MergedLabels, size: int, seed: int, first_size: int) -> Self:
@@ -66,6 +69,7 @@ class LabelAudit(Audit):
             strata=rows.group_by(cells).len("size").sort(cells),
             classes=merged.classes,
             positive=merged.positive,
+            expected={question: _expected(merged, question) for question in merged.classes},
         )
 
     def checked(self, answers: Answers, options: TableOptions) -> pl.DataFrame:
@@ -79,7 +83,7 @@ class LabelAudit(Audit):
         return label_sheet(rows, self.classes, texts)
 
     def gold(self, checked: pl.DataFrame) -> pl.DataFrame:
-        return checked.sort(KEYS).select("item", *["question"] * any(self.classes), label="answer")
+        return as_gold(checked, self.classes)
 
     def reliability(self, checked: pl.DataFrame) -> pl.DataFrame:
         groups = checked.group_by("question", "stratum").agg(
@@ -90,20 +94,39 @@ class LabelAudit(Audit):
         return groups.sort("stated", "question", "stratum").select("stated", "right", "checks")
 
     def settings(self) -> dict[str, Any]:
-        return {"classes": self.classes, "positive": self.positive}
+        return {"classes": self.classes, "positive": self.positive, "expected": self.expected}
 
     def _measures(self, checked: pl.DataFrame) -> Iterator[Measure]:
         gold = self.strata.filter(stratum=sampling.KNOWN).with_columns(answer="label")
         known = pl.concat([checked.with_columns(size=1), gold], how="diagonal_relaxed")
         for question, classes in self.classes.items():
             items, seen = (each.filter(question=question) for each in (self.strata, known))
-            for name in classes:
-                yield Measure(question, f"share:{name}", _strata(items, seen, name, _share))
-            yield Measure(question, "accuracy", _strata(items, seen, None, _share))
+            plans: dict[str, tuple[str | None, Outcome]]
+            plans = {f"share:{name}": (name, _share) for name in classes}
+            plans["accuracy"] = None, _share
             if (positive := self.positive.get(question)) is not None:
-                for name, outcome in _DETECTION.items():
-                    scale = int(items["size"].sum()) if name == "missed" else 1
-                    yield Measure(question, name, _strata(items, seen, positive, outcome), scale)
+                plans |= {name: (positive, outcome) for name, outcome in _DETECTION.items()}
+            for name, plan in plans.items():
+                scale = int(items["size"].sum()) if name == "missed" else 1
+                expected = self.expected[question].get(name)
+                yield Measure(question, name, _strata(items, seen, *plan), scale, expected)
+
+
+def _expected(merged: MergedLabels, question: str) -> dict[str, float | None]:
+    """The figures that would hold if the model's probabilities were right."""
+    rows = merged.rows.filter(question=question)
+    figures = {"accuracy": pl.mean("probability")}
+    if (positive := merged.positive.get(question)) is not None:
+        said, chance = pl.col("label") == positive, pl.col("chance")
+        figures |= {
+            f"share:{positive}": chance.mean(),
+            "recall": chance.filter(said).sum() / chance.sum(),
+            "precision": chance.filter(said).mean(),
+            "missed": chance.filter(~said).sum(),
+        }
+        others = [name for name in merged.classes[question] if name != positive]
+        figures |= {f"share:{others[0]}": 1 - chance.mean()} if len(others) == 1 else {}
+    return rows.select(**figures).fill_nan(None).row(0, named=True)
 
 
 def _share(said: bool, true: bool) -> tuple[int, int]:
@@ -119,11 +142,15 @@ def _strata(
     """
     wanted = pl.col("label") if label is None else pl.lit(label)
     said, true = (pl.col(name).eq(wanted).alias(name) for name in ("label", "answer"))
-    counts = {row[:3]: row[3] for row in seen.group_by("stratum", said, true).agg(pl.sum("size")).rows()}
+    counts = {
+        row[:3]: row[3] for row in seen.group_by("stratum", said, true).agg(pl.sum("size")).rows()
+    }
     strata = []
     for stratum, given, size in sorted(items.group_by("stratum", said).agg(pl.sum("size")).rows()):
         outcomes = np.array([outcome(given, each) for each in (False, True)], float)
         found = np.array([counts.get((stratum, given, each), 0) for each in (False, True)], float)
         extremes = outcomes[np.argsort(outcomes @ [2, -1])]  # (0, 1), then (0, 0), then (1, 1)
-        strata.append(Stratum(size, outcomes[found > 0], found[found > 0], extremes, outcomes[int(given)]))
+        strata.append(
+            Stratum(size, outcomes[found > 0], found[found > 0], extremes, outcomes[int(given)])
+        )
     return strata

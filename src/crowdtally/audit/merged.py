@@ -127,13 +127,16 @@ def _positives(
     stated: Mapping[str, str | None],
 ) -> dict[str, str]:
     """The class that was asked for, or else the one that the merge took, or else a likely one."""
-    named = {}
+    named: dict[str, str] = {}
     for question, names in classes.items():
         wanted = asked.get(question) if isinstance(asked, Mapping) else asked
-        if wanted is not None:
-            named |= {question: n for n in names if class_key(n) == class_key(str(wanted))}
+        spelled = {class_key(name): name for name in names}
+        if wanted is not None and (name := spelled.get(class_key(str(wanted)))):
+            named[question] = name
     if asked is not None and not named:
-        choices = ", ".join(map(repr, sorted({n for names in classes.values() for n in names})[:12]))
+        choices = ", ".join(
+            map(repr, sorted({n for names in classes.values() for n in names})[:12])
+        )
         raise InputError(f"There is no class {asked!r}.", f"Choose from {choices}.")
     for question, names in classes.items():
         if len(names) == 2 and question not in named:

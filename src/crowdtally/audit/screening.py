@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from crowdtally.analysis.decisions import check_aim
 from crowdtally.audit.merged import Labels, MergedLabels, read_merged
+from crowdtally.audit.methods import methods_paragraph
 from crowdtally.audit.sheets import KEYS, Answers, read_answers
 from crowdtally.data.class_list import Positive
 from crowdtally.data.frames import Frame
@@ -51,9 +53,9 @@ class ScreeningStep:
     @property
     def methods(self) -> str:
         """A paragraph for a paper, which says what has been done so far."""
-        from crowdtally.reports.screening import methods_paragraph  # Matplotlib is slow to import.
-
-        return methods_paragraph(self.history, self.total, self.recall, self.seed, done=self.done)
+        return methods_paragraph(
+            self.history, self.total, self.recall, self.positive, self.seed, done=self.done
+        )
 
 
 def screen_next(
@@ -90,7 +92,9 @@ def read_question(results: Labels, positive: Positive | None, question: str | No
         (question,) = merged.classes
     if question not in merged.classes:
         choices = ", ".join(map(repr, list(merged.classes)[:12]))
-        remedy = f"Name one of {choices} with `--question`." if any(merged.classes) else "Leave it out."
+        remedy = (
+            f"Name one of {choices} with `--question`." if any(merged.classes) else "Leave it out."
+        )
         several = "The result has several questions."
         raise InputError(f"There is no question {question!r}." if question else several, remedy)
     if question not in merged.positive:
@@ -110,8 +114,7 @@ def next_step(
 
     If it then needs none of those, it has truly ended. If not, they are the ones to read.
     """
-    if not 0 < recall <= 1:
-        raise InputError(f"The recall target is {recall}.", "Give a share such as 0.95.")
+    check_aim(None, recall)
     if batch < 1:
         raise InputError(f"The batch size is {batch}.", "Give a number such as 50.")
     _refuse_strays(merged, answers)
@@ -119,7 +122,9 @@ def next_step(
     rows = merged.rows.with_columns(merged.lots("screen", seed))
     rows = rows.join(answers.select(*KEYS, "answer"), on=KEYS, how="left", maintain_order="left")
     rows = rows.with_columns(pl.col("answer").fill_null(pl.when("gold").then("label")))
-    rows = _in_reading_order(rows.with_columns(positive=pl.col("answer").eq_missing(positive)), recall)
+    rows = _in_reading_order(
+        rows.with_columns(positive=pl.col("answer").eq_missing(positive)), recall
+    )
     read = rows.drop_nulls("answer")
     wanted = rows.filter(pl.col("answer").is_null() & (pl.col("stage") != "other"))
     # Random items are read early only to fill a small batch: more of the ranking may come first.

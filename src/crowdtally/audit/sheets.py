@@ -20,6 +20,7 @@ from crowdtally.formats.tables import frame_table, open_table
 
 Answers = StrPath | Frame | Sequence[StrPath | Frame]
 
+CHECKED_FILE = "checked.csv"
 LONGEST_CELL = 32_000
 """Excel breaks a row whose cell has more than 32,767 characters."""
 KEYS = ["question", "item"]
@@ -60,6 +61,11 @@ def label_sheet(
     )
 
 
+def as_gold(answers: pl.DataFrame, classes: Mapping[str, Sequence[str]]) -> pl.DataFrame:
+    """Answers as `aggregate --gold` takes them."""
+    return answers.sort(KEYS).select("item", *["question"] * any(classes), label="answer")
+
+
 def each_of(answers: Answers) -> list[StrPath | Frame]:
     """One sheet or several, as a list."""
     return list(answers) if isinstance(answers, list | tuple) else [answers]
@@ -68,8 +74,8 @@ def each_of(answers: Answers) -> list[StrPath | Frame]:
 def open_sheet(given: StrPath | Frame, options: TableOptions) -> Table:
     """Open a sheet, or any other table of answers."""
     if is_path(given):
-        return open_table(Source(given, options))
-    return frame_table(given, "answers", options)
+        return open_table(Source(given, options, companion=True))
+    return frame_table(given, "answers", options, companion=True)
 
 
 def named_column(table: Table, name: str) -> str | None:

@@ -87,6 +87,11 @@ class SpanAudit(Audit):
     """An audit of spans. `strata` counts each stratum's documents, and their mean spans."""
 
     noun = "document"
+    keys = ("item",)
+    instructions = (
+        "In `text`, put [[ and ]] around each mention; with several labels, write "
+        "[[mention|label]]. Type yes under `done` for each document, even one with no mentions."
+    )
 
     labels: list[str]
 
@@ -134,12 +139,10 @@ class SpanAudit(Audit):
         return span_sheet(rows, self.labels)
 
     def gold(self, checked: pl.DataFrame) -> pl.DataFrame:
-        rows = [
-            (doc, *span[:3])
-            for doc, spans in sorted(checked.select("item", "answer").rows())
-            for span in _spans(spans) or [(None, None, None)]
-        ]
-        return pl.DataFrame(rows, ["doc", "start", "end", "label"], orient="row", infer_schema_length=None)
+        rows: list[dict[str, Any]] = []
+        for doc, spans in checked.sort("item").select("item", "answer").rows():
+            rows += [{"doc": doc} | span for span in spans or [{}]]
+        return pl.DataFrame(rows, {"doc": pl.String, **_SPAN}).drop("probability")
 
     def reliability(self, checked: pl.DataFrame) -> pl.DataFrame:
         sizes, checks = dict(self.strata["stratum", "size"].rows()), checked["stratum"].to_list()

@@ -12,6 +12,7 @@ from crowdtally.cli import (
     add,
     aggregate_labels,
     aggregate_spans,
+    audit,
     backup,
     budget,
     check,
@@ -67,6 +68,7 @@ def build_app() -> typer.Typer:
     aggregate.command("labels")(aggregate_labels.command)
     aggregate.command("spans")(aggregate_spans.command)
     app.add_typer(aggregate, name="aggregate", rich_help_panel=MERGING)
+    app.add_typer(audit.app, name="audit", rich_help_panel=MERGING)
     app.add_typer(prolific.app, name="prolific", rich_help_panel=RUNNING)
     return app
 

@@ -16,7 +16,7 @@ from crowdtally.maths.arrays import Bools, Floats, Ints
 
 RISK = 0.05
 """The greatest chance of stopping too soon, over all the looks together."""
-_WINDOW_SHARE, _LEAST_WINDOW = 0.08, 50
+_WINDOW_SHARE, _LEAST_WINDOW = 0.06, 50
 _FADE, _LEAST_RISK = 0.75, 0.001
 
 
@@ -67,8 +67,8 @@ def boundary(found_before: int, items: int, recall: float) -> Iterator[int]:
             yield last
             return
         earlier = np.arange(k)
-        spent = first[:k] @ chance(earlier, items, too_many, draws[:k])
-        going = max(1 - first[:k] @ chance(earlier, last, k, draws[:k]), 0)
+        spent = float(first[:k] @ chance(earlier, items, too_many, draws[:k]))
+        going = max(1 - float(first[:k] @ chance(earlier, last, k, draws[:k])), 0)
         allowed = min(RISK - spent, max(RISK * _FADE**k, _LEAST_RISK))
         at_risk = going * chance(k, items, too_many, last)
         draws[k] = last + chance.until_a_find(items - last, too_many - k, at_risk, allowed)

@@ -11,7 +11,7 @@ import numpy as np
 from crowdtally.maths.arrays import Floats, Ints
 
 TAIL = 0.025
-CHECKS_A_STRATUM = 25
+CHECKS_A_STRATUM = 20
 MOST_STRATA = 12
 FEWEST_CHECKS = 5
 """A stratum with fewer checks cannot show its own spread, so its worst case is always allowed."""
@@ -83,8 +83,9 @@ def interval(strata: Sequence[Stratum], draws: int = _DRAWS) -> Interval:
     """Estimate the ratio, and bound it without a model of the outcomes.
 
     The unchecked items are filled in many times over by Pólya's urn. For each end, one imagined
-    check with the worst outcome joins whichever stratum it would harm most. With one stratum of
-    yes or no this is the exact hypergeometric interval; Fay and Feuer extend that the same way.
+    check with the worst outcome joins whichever stratum it would harm most, in half of the
+    fillings. So a stratum that showed no errors is still allowed some. With one stratum of yes
+    or no, this is the mid-p hypergeometric interval. Fay and Feuer extend one to strata likewise.
     """
     random = np.random.default_rng(0)
     plain = [_totals(stratum, draws, random) for stratum in strata]
@@ -97,7 +98,7 @@ def interval(strata: Sequence[Stratum], draws: int = _DRAWS) -> Interval:
                 total += harmed
             else:
                 total += usual
-                harms.append(harmed - usual)
+                harms.append((harmed - usual) * (np.arange(draws) % 2)[:, None])
         above, below = np.moveaxis(total + np.array(harms), 2, 0)
         ratios = np.divide(above, below, out=np.full_like(above, side), where=below > 0)
         ends.append(float(worst(np.quantile(ratios, level, axis=1, method="inverted_cdf"))))
@@ -130,7 +131,9 @@ def _grown(stratum: Stratum, growth: float) -> Stratum:
 
 def _estimate(strata: Sequence[Stratum]) -> float | None:
     """Weigh each check by the items that it stands for."""
-    means = [s.counts @ s.outcomes / s.counts.sum() if s.counts.any() else s.claimed for s in strata]
+    means = [
+        s.counts @ s.outcomes / s.counts.sum() if s.counts.any() else s.claimed for s in strata
+    ]
     above, below = np.array([stratum.size for stratum in strata]) @ means
     return float(above / below) if below else None
 
@@ -145,5 +148,7 @@ def _totals(
         outcomes, counts = np.vstack([outcomes, stratum.extremes[side]]), np.append(counts, 1)
     if not unchecked or (outcomes == outcomes[:1]).all():
         return np.tile(known + unchecked * outcomes[:1].sum(axis=0), (draws, 1))
-    totals: Floats = known + random.multinomial(unchecked, random.dirichlet(counts, draws)) @ outcomes
+    totals: Floats = (
+        known + random.multinomial(unchecked, random.dirichlet(counts, draws)) @ outcomes
+    )
     return totals

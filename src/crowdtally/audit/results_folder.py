@@ -1,0 +1,85 @@
+"""The folder of results that an audit was drawn from."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import polars as pl
+
+from crowdtally import files
+from crowdtally.audit.merged import read_summary
+from crowdtally.errors import InputError, OutputError
+from crowdtally.formats.item_table import shown_columns
+from crowdtally.formats.items import read_items
+from crowdtally.formats.output import write_json
+from crowdtally.formats.tables import read_table
+from crowdtally.notices import warn
+from crowdtally.workflows.labels import TEXTS_FILE
+
+_TABLES = ("items.csv", "spans.csv")
+
+
+class ResultsFolder(NamedTuple):
+    """A result's main table, and a digest that tells whether it has been merged again."""
+
+    table: Path
+    digest: str
+
+    @classmethod
+    def at(cls, results: Path, out: Path) -> Self:
+        """Find the table in `results`, which has been read. `out` is the audit's own folder."""
+        paths = [results / name for name in _TABLES] if results.is_dir() else [results]
+        table = next(path for path in paths if path.is_file())
+        if table.name in _TABLES and table.parent.resolve() == out.resolve():
+            remedy = f"Give the audit a folder of its own, such as {out / 'audit'}."
+            raise InputError("This is the folder of the results.", remedy, source=out)
+        return cls(table, _digest(table))
+
+    def record(self, out: Path) -> dict[str, str]:
+        """What to note in `out`. The path is relative, so both folders can move together."""
+        path = Path(os.path.relpath(self.table.resolve(), out.resolve()))
+        return {"results": path.as_posix(), "digest": self.digest}
+
+    def texts(self, items: Path | None, wanted: pl.Series) -> pl.DataFrame | None:
+        """What to show of the wanted items: from `items`, or else as the merge kept it."""
+        kept = self.table.with_name(TEXTS_FILE)
+        if items is None:
+            return read_table(kept) if kept.is_file() else None
+        if (texts := shown_columns(read_items(items))) is None:
+            problem = "There is no title, abstract, text or image here."
+            raise InputError(problem, "Call the column to show `text`.", source=items)
+        if len(missing := wanted.filter(~wanted.is_in(texts["item"].implode()))):
+            warn(f"Items that are not here: {len(missing):,}, such as {missing[0]!r}.", items)
+        return texts
+
+    def show_first(self, section: str, summary: Mapping[str, Any]) -> Path | None:
+        """Put the checked figures in the result's own report and summary, and return the report."""
+        from crowdtally.reports.audit import with_checked  # Matplotlib is slow to import.
+
+        report = self.table.with_name("report.html")
+        if not (self.table.name in _TABLES and self.table.is_file() and report.is_file()):
+            return None
+        if _digest(self.table) != self.digest:
+            warn(
+                "The results were merged again after the draw. These figures are for the result "
+                "that was drawn from; of them, only class shares also hold for the new one.",
+                self.table,
+            )
+            return None
+        try:
+            with files.new_files(report.parent) as scratch:
+                page = with_checked(report.read_text(encoding="utf-8"), section)
+                (scratch / report.name).write_text(page, encoding="utf-8")
+                earlier = {k: v for k, v in read_summary(report.parent).items() if k != "checked"}
+                write_json({"checked": summary} | earlier, scratch / "summary.json")
+        except OutputError as error:
+            warn(f"The result's own report was left as it is. {error}")
+            return None
+        return report
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

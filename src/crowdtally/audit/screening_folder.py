@@ -1,0 +1,130 @@
+"""The folder of a screening: a sheet for each batch, every answer so far, and the report."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from crowdtally import files
+from crowdtally.audit import sheets
+from crowdtally.audit.merged import MergedLabels, read_record
+from crowdtally.audit.results_folder import ResultsFolder
+from crowdtally.audit.screening import ScreeningStep, next_step, read_question
+from crowdtally.audit.sheets import CHECKED_FILE, KEYS
+from crowdtally.errors import InputError
+from crowdtally.formats.options import DETECT, TableOptions
+from crowdtally.formats.output import write_csv, write_json
+from crowdtally.notices import warn
+
+RECORD_FILE = "screening.json"
+METHODS_FILE = "methods.txt"
+
+_SHEET = re.compile(r"batch-(\d+)\.(csv|xlsx|xls|ods)")
+
+
+class Progress(NamedTuple):
+    """Where the screening stands, and the sheet to fill in, which may be one begun already."""
+
+    step: ScreeningStep
+    sheet: Path | None
+    rows: int
+
+
+def screen_in(
+    results: Path,
+    out: Path,
+    answers: Sequence[Path],
+    *,
+    recall: float,
+    positive: str | None,
+    question: str | None,
+    batch: int,
+    seed: int,
+    items: Path | None,
+    options: TableOptions,
+) -> Progress:
+    """Take in every answer, and write the next batch or the end."""
+    from crowdtally.reports.screening import screening_page  # Matplotlib is slow to import.
+
+    if (results / "spans.csv").is_file() and not (results / "items.csv").is_file():
+        raise InputError("These are spans.", "Screening needs merged labels.", source=results)
+    merged, origin = read_question(results, positive, question), ResultsFolder.at(results, out)
+    ((question, positive),) = merged.positive.items()
+    plan = {"recall": recall, "seed": seed, "positive": positive, "question": question}
+    _refuse_changes(out, plan, origin)
+    written = _sheets(out)
+    given = _answers(merged, out, [*written, *answers], options)
+    step = next_step(merged, given, recall, batch, seed)
+    rows = step.batch.select(pl.col("item").cast(pl.String), question=pl.lit(question))
+    sheet, count = _unfinished(written, given, rows) if not step.done else (None, 0)
+    with files.new_files(out, inputs=[origin.table, items, *written]) as scratch:
+        if not step.done and sheet is None:
+            number = max(written.values(), default=0) + 1
+            sheet, count = out / f"batch-{number:03}.csv", rows.height
+            texts = origin.texts(items, rows["item"])
+            sheets.write_sheet(
+                sheets.label_sheet(rows, merged.classes, texts), scratch / sheet.name
+            )
+        if step.done:
+            (scratch / METHODS_FILE).write_text(step.methods + "\n", encoding="utf-8")
+        if given.height:
+            write_csv(sheets.as_gold(given, merged.classes), scratch / CHECKED_FILE)
+        write_json({"format": 1} | plan | origin.record(out), scratch / RECORD_FILE)
+        (scratch / "report.html").write_text(screening_page(step), encoding="utf-8")
+    if not step.done:
+        (out / METHODS_FILE).unlink(missing_ok=True)  # A corrected answer can reopen a screening.
+    return Progress(step, sheet, count)
+
+
+def _refuse_changes(out: Path, plan: dict[str, Any], origin: ResultsFolder) -> None:
+    """Trying other settings until the test passes would void its confidence."""
+    if not (out / RECORD_FILE).exists():
+        if (out / "audit.json").exists():
+            raise InputError("This folder holds an audit.", "Choose another `--out`.", source=out)
+        return
+    record = read_record(out / RECORD_FILE, "Delete it, and give the settings that you began with.")
+    for name, value in plan.items():
+        if record.get(name) != value:
+            problem = f"This screening began with `--{name} {record.get(name)}`."
+            raise InputError(problem, "Keep that to the end.", source=out)
+    if record.get("digest") != origin.digest:
+        raise InputError(
+            "The results have changed since this screening began.",
+            "Merge again as you did then, without the new gold; or screen into another `--out`.",
+            source=origin.table,
+        )
+
+
+def _sheets(out: Path) -> dict[Path, int]:
+    """The folder's sheets, also as a spreadsheet saved them, with their numbers in order."""
+    matches = ((path, _SHEET.fullmatch(path.name)) for path in out.glob("batch-*"))
+    numbers = {path: int(match[1]) for path, match in matches if match}
+    return dict(sorted(numbers.items(), key=lambda pair: (pair[1], pair[0])))
+
+
+def _answers(
+    merged: MergedLabels, out: Path, paths: Sequence[Path], options: TableOptions
+) -> pl.DataFrame:
+    """The sheets' answers, and those taken in before from files that are not given this time."""
+    fresh = sheets.read_answers(paths, merged.classes, options)
+    if not (kept := out / CHECKED_FILE).is_file():
+        return fresh
+    earlier = sheets.read_answers(kept, merged.classes)
+    both = earlier.join(fresh, on=KEYS, suffix="_now", maintain_order="left")
+    for row in both.filter(pl.col("answer") != pl.col("answer_now")).head(10).to_dicts():
+        message = f"Item {row['item']!r} was {row['answer']!r}, and is now {row['answer_now']!r}."
+        warn(message, row["source_now"], row["line_now"])
+    return pl.concat([fresh, earlier.join(fresh, on=KEYS, how="anti")])
+
+
+def _unfinished(
+    written: dict[Path, int], given: pl.DataFrame, wanted: pl.DataFrame
+) -> tuple[Path | None, int]:
+    """The latest sheet and its number of empty rows, if any of those is still wanted."""
+    if not written:
+        return None, 0
+    latest = list(written)[-1]
+    empty = set(sheets.sheet_ids(sheets.open_sheet(latest, DETECT))) - set(given["item"])
+    return (latest, len(empty)) if empty & set(wanted["item"]) else (None, 0)
