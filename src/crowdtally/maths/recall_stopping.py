@@ -64,8 +64,8 @@ def boundary(found_before: int, items: int, recall: float) -> Iterator[int]:
     for k in range(items + 1):
         too_many = math.floor((found_before + k) / target) + 1 - found_before
         if too_many > items or k > last:
-            yield last
-            return
+            yield last  # No stop can be wrong now, or an earlier one is certain.
+            continue
         earlier = np.arange(k)
         spent = float(first[:k] @ chance(earlier, items, too_many, draws[:k]))
         going = max(1 - float(first[:k] @ chance(earlier, last, k, draws[:k])), 0)

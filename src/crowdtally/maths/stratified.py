@@ -82,24 +82,23 @@ def allocate(strata: Ints, spread: Floats, checks: int) -> Ints:
 def interval(strata: Sequence[Stratum], draws: int = _DRAWS) -> Interval:
     """Estimate the ratio, and bound it without a model of the outcomes.
 
-    The unchecked items are filled in many times over by Pólya's urn. For each end, one imagined
-    check with the worst outcome joins whichever stratum it would harm most, in half of the
-    fillings. So a stratum that showed no errors is still allowed some. With one stratum of yes
-    or no, this is the mid-p hypergeometric interval. Fay and Feuer extend one to strata likewise.
+    The unchecked items are filled in many times over by Pólya's urn. One imagined check joins
+    the urn of whichever stratum widens the interval most. It has the lowest outcome in half of
+    the fillings and the highest in the rest, so a stratum that showed no errors is still allowed
+    some. With one stratum of yes or no, this is the mid-p hypergeometric interval.
     """
     random = np.random.default_rng(0)
-    plain = [_totals(stratum, draws, random) for stratum in strata]
+    steady = [stratum for stratum in strata if stratum.counts.sum() >= FEWEST_CHECKS]
+    thin = [stratum for stratum in strata if stratum.counts.sum() < FEWEST_CHECKS]
+    plain = np.array([_totals(stratum, draws, random) for stratum in steady]).reshape(-1, draws, 2)
+    imagined = [
+        np.vstack([_totals(s, draws // 2, random, side) for side in (0, 1)]) for s in steady
+    ]
+    choices = plain.sum(axis=0) + (np.array(imagined) - plain if steady else np.zeros((1, 1, 1)))
     ends = []
     for side, (level, worst) in enumerate([(TAIL, np.min), (1 - TAIL, np.max)]):
-        total, harms = np.zeros((draws, 2)), [np.zeros((draws, 2))]
-        for stratum, usual in zip(strata, plain, strict=True):
-            harmed = _totals(stratum, draws, random, side)
-            if stratum.counts.sum() < FEWEST_CHECKS:
-                total += harmed
-            else:
-                total += usual
-                harms.append((harmed - usual) * (np.arange(draws) % 2)[:, None])
-        above, below = np.moveaxis(total + np.array(harms), 2, 0)
+        totals = choices + sum(_totals(stratum, draws, random, side) for stratum in thin)
+        above, below = totals[..., 0], totals[..., 1]
         ratios = np.divide(above, below, out=np.full_like(above, side), where=below > 0)
         ends.append(float(worst(np.quantile(ratios, level, axis=1, method="inverted_cdf"))))
     estimate = _estimate(strata)
