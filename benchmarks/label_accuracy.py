@@ -5,14 +5,12 @@ from statistics import fmean
 import polars as pl
 
 import crowdtally
-from benchmarks.common import DATA
+from benchmarks import label_peers
 from benchmarks.nguyen import measures
-from benchmarks.tables import public_set, show
+from benchmarks.tables import SETS, public_set, show
 from crowdtally import notices
 from crowdtally.data.label_intake import build_table
 from crowdtally.workflows.label_scoring import score_labels
-
-SETS = [path.parent.name for path in sorted(DATA.glob("labels/*/truth.csv"))]
 
 
 def consensus(name, model):
@@ -51,7 +49,9 @@ def main():
     with notices.collecting(quiet=True):
         ours = pl.DataFrame(consensus(s, model) for model in ("auto", "correlated") for s in SETS)
         workers = pl.DataFrame(row for name in SETS for row in worker_errors(name))
-    scores = pl.concat([ours, pl.read_csv(DATA / "labels" / "peers.csv")])
+    if not label_peers.SCORES.exists():
+        label_peers.main()
+    scores = pl.concat([ours, pl.read_csv(label_peers.SCORES)])
     for measure in "accuracy", "brier":
         show(measure, scores.pivot("method", index="set", values=measure))
     show("Means", scores.drop("set").group_by("method", maintain_order=True).mean())

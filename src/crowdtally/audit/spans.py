@@ -153,9 +153,9 @@ class SpanAudit(Audit):
             rows += [(span.probability, span in right, weight) for span in _spans(found)]
         schema = dict.fromkeys(("stated", "right", "weight"), pl.Float64)
         spans, weight = pl.DataFrame(rows, schema, orient="row"), pl.col("weight")
-        bands = spans.group_by(band=pl.sum_horizontal(pl.col("stated") > edge for edge in _BANDS)).agg(
-            (pl.col("stated", "right") * weight).sum() / weight.sum(), checks=pl.len()
-        )
+        bands = spans.group_by(
+            band=pl.sum_horizontal(pl.col("stated") > edge for edge in _BANDS)
+        ).agg((pl.col("stated", "right") * weight).sum() / weight.sum(), checks=pl.len())
         return bands.drop("band").sort("stated")
 
     def settings(self) -> dict[str, Any]:

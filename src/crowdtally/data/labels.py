@@ -54,15 +54,23 @@ class Question:
     @cached_property
     def _one_vote_a_voice(self) -> "Question":
         assert self.voices is not None
-        return replace(self, counts=self.shared_votes(self.voices), voices=None)
+        return replace(self, counts=self.shared_votes(self.voices, plurality=True), voices=None)
 
-    def shared_votes(self, voices: NDArray[Any]) -> sparse.csr_array:
-        """`counts`, scaled so that a voice of several workers has at most one vote on an item."""
-        labels, data = self.counts.tocoo(), self.counts.data.copy()
-        voice = voices[labels.col // len(self.classes)]
+    def shared_votes(self, voices: NDArray[Any], *, plurality: bool = False) -> sparse.csr_array:
+        """`counts`, scaled so that a voice of several workers has at most one vote on an item.
+
+        With `plurality` all of it goes to the voice's commonest label. An average of its labels
+        would vary less than one worker's do, and hide how items differ in difficulty.
+        """
+        labels, data, classes = self.counts.tocoo(), self.counts.data.copy(), len(self.classes)
+        voice = voices[labels.col // classes]
         shared = np.flatnonzero(np.bincount(voices)[voice] > 1)
         keys = labels.row[shared].astype(np.int64) * len(voices) + voice[shared]
-        cell = np.unique(keys, return_inverse=True)[1]
+        cells, cell = np.unique(keys, return_inverse=True)
+        if plurality:
+            label, votes = labels.col[shared] % classes, np.zeros((len(cells), classes))
+            np.add.at(votes, (cell, label), data[shared])
+            data[shared] *= votes[cell, label] == votes.max(axis=1, initial=0)[cell]
         data[shared] /= np.maximum(np.bincount(cell, data[shared]), 1)[cell]
         return sparse.csr_array((data, self.counts.indices, self.counts.indptr), self.counts.shape)
 

@@ -157,7 +157,7 @@ def aggregate_labels(
         keep_copies: For `auto`: count in full the workers who seem to copy each other.
         miss_cost: How many false alarms one missed positive is worth; sets the threshold.
         recall: The share of positives that the model should expect to find; sets the threshold.
-            It is no guarantee: `screen_next` gives one.
+            It is no guarantee: `screen_next` certifies recall.
         start: A fitted or saved model whose labels stay on as the workers' history.
         refit: False scores the labels by `start` as it is.
         max_iterations: When the fit gives up.
