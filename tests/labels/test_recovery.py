@@ -114,7 +114,7 @@ def test_probabilities_mean_what_they_say(model, most, labels_per_item):
 @pytest.mark.parametrize(("items", "readers", "difficulty"), [(1000, 3, 0), (3000, 5, 1.0)])
 def test_a_rare_class_is_not_inflated(items, readers, difficulty):
     shape = {"class_shares": (0.95, 0.05), "mean": (2.0, 1.5), "difficulty": difficulty}
-    crowds = [simulate_crowd(items, 30, readers, **shape, seed=seed) for seed in range(4)]
+    crowds = [simulate_crowd(items, 30, readers, **shape, seed=seed) for seed in range(12)]
     fits = [
         [model().fit(crowd.labels).items_ for model in (AutoLabels, CorrelatedWorkers)]
         for crowd in crowds

@@ -5,8 +5,8 @@ import numpy as np
 from crowdtally.data.labels import NO_GOLD, Question
 from crowdtally.maths.arrays import Floats
 from crowdtally.models.labels import AutoLabels, LabelModel, MajorityVote
-from crowdtally.models.labels.auto import shared_error
 from crowdtally.models.labels.gold_check import FEWEST_GOLD
+from crowdtally.models.labels.softening import shared_error
 
 NOTICEABLE_SHARED_ERROR = 0.05
 STRONG_SHARED_ERROR = 0.15

@@ -16,23 +16,26 @@ from crowdtally.maths.arrays import Bools, Floats, Ints
 
 RISK = 0.05
 """The greatest chance of stopping too soon, over all the looks together."""
-_WINDOW_SHARE, _LEAST_WINDOW = 0.06, 50
+_WINDOW_SHARE, _LEAST_WINDOW, _MARGIN = 0.1, 50, 0.75
 _FADE, _LEAST_RISK = 0.75, 0.001
 
 
 def ranked_length(ranked: Bools, found_before: int, recall: float) -> int:
     """How far to read down the ranking, given which of its items are positive.
 
-    It ends where the rest, even at the recent rate of finds, would hold no more positives than
-    may be missed. No item past that point has a say in it.
+    It ends where the rest seems to hold fewer positives than may be missed, going by the recent
+    rate of finds and by how fast that is falling. No item past that point has a say in it.
     """
     window = max(round(_WINDOW_SHARE * len(ranked)), _LEAST_WINDOW)
     if len(ranked) <= window:
         return len(ranked)
     found = found_before + np.append(0, np.cumsum(ranked))
     read = np.arange(window, len(ranked) + 1)
-    foreseen = (found[read] - found[read - window]) / window * (len(ranked) - read)
-    return int(read[np.argmax(foreseen * recall <= found[read] * (1 - recall))])
+    recent = found[read] - found[read - window]
+    before = found[read - window] - found[np.maximum(read - 2 * window, 0)]
+    rate = recent / window * np.minimum((recent + 1) / (before + 1), 1)
+    allowed = found[read] * (1 - recall) / recall
+    return int(read[np.argmax(rate * (len(ranked) - read) <= _MARGIN * allowed)])
 
 
 def random_length(shuffled: Bools, found_before: int, recall: float) -> int:

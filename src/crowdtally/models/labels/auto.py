@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from scipy.special import softmax
 
 from crowdtally.data.features import Featurizer
 from crowdtally.data.labels import NO_GOLD, LabelTable
@@ -14,12 +13,12 @@ from crowdtally.errors import InputError
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.fixed_point import Convergence, Parameters
 from crowdtally.maths.mixture import Tally, difficulty_levels
-from crowdtally.models.labels import format_1, gold_check, item_prior
+from crowdtally.models.labels import format_1, gold_check, item_prior, softening
 from crowdtally.models.labels.base import LabelModel
 from crowdtally.models.labels.copies import Judge, find_copies
 from crowdtally.models.labels.correlated import CorrelatedWorkers
 from crowdtally.models.labels.majority_vote import smoothed_votes
-from crowdtally.models.labels.vote_prior import PRIOR_ITEMS, VotePrior
+from crowdtally.models.labels.vote_prior import VotePrior
 
 CANDIDATES = ["the softened model", "the model as fitted", "majority vote"]
 
@@ -27,26 +26,8 @@ FIRST_SCALE = 0.7
 """The spread of item difficulty, in logits, from which a fit begins."""
 SCALE_DOUBT = 0.03
 """Items must vary this much more than chance explains before difficulty grows."""
-CHANCE_ERROR = 0.01
-"""Even independent workers show about this much shared error, so only more has any effect."""
-HALF_DOUBT = 0.1
-"""The further shared error at which the answer is softened half as much as it can be."""
-MOST_TEMPERING = 1.5
-"""What full softening adds to the temperature of the likelihood, which begins at 1."""
-
-
-def shared_error(scale: float) -> float:
-    """The correlation between two workers' errors on an item, on the logistic scale."""
-    return scale**2 / (scale**2 + np.pi**2 / 3)
-
-
-def _excess(scale: float) -> float:
-    return max(shared_error(scale) - CHANCE_ERROR, 0)
-
-
-def _doubt(scale: float) -> float:
-    """How far to distrust a fit, from 0 to 1, given the spread of item difficulty."""
-    return _excess(scale) / (_excess(scale) + HALF_DOUBT)
+LEAST_HEARD = 0.3
+"""The model's own share of the counts, against the vote prior's, where items are very few."""
 
 
 @dataclass(kw_only=True, eq=False)
@@ -139,7 +120,7 @@ class AutoLabels(CorrelatedWorkers):
 
     def _with_prior(self, tally: Tally, scale: float, prior: VotePrior) -> Tally:
         """Shared errors, or few items, let the hidden classes drift from what the labels mean."""
-        own = (1 - _excess(scale)) * prior.items / (prior.items + PRIOR_ITEMS)
+        own = (1 - softening.excess_error(scale)) * max(prior.heard, LEAST_HEARD)
         weight = (1 - own) * prior.compared
         return tally.toward(prior.tally(tally.items.sum(axis=1)).spread(self._levels), weight)
 
@@ -161,19 +142,11 @@ class AutoLabels(CorrelatedWorkers):
         return probabilities
 
     def _softened(self, q: int, fitted: Floats) -> Floats:
-        """Temper the likelihood and mix in the vote: labels that err together say less."""
         question, scale = self.table_.questions[q].counted, self.difficulty_scales_[q]
-        prior = shares = self.parameters_[f"{q}/log_shares"]
-        if question.leaning is not None:
-            prior = prior + question.leaning
+        shares = self.parameters_[f"{q}/log_shares"]
         if format_1.MARK in self.parameters_:
-            return format_1.softened(question, fitted, prior, shared_error(scale))
-        evidence = np.log(fitted + 1e-300) - prior
-        tempered: Floats = softmax(prior + evidence / (1 + MOST_TEMPERING * _doubt(scale)), axis=1)
-        # The vote is heard only as far as it does not inflate a class, as it does a rare one.
-        fair = min((np.exp(shares) / (self.parameters_[f"{q}/voted"] + 1e-12)).min(), 1)
-        heard = _doubt(scale) * fair**2 * (question.readings > 0)[:, None]
-        return tempered + heard * (question.vote_shares - tempered)
+            return format_1.softened(question, fitted, shares, softening.shared_error(scale))
+        return softening.softened(question, fitted, shares, self.parameters_[f"{q}/voted"], scale)
 
     def _judges(self, table: LabelTable) -> list[Judge]:
         """Fit a rough copy of this model, and say what each label is worth to it."""
@@ -182,7 +155,7 @@ class AutoLabels(CorrelatedWorkers):
         for q, scale in enumerate(rough.difficulty_scales_):
             _, prior, answers = rough.forecast(q)
             rates = np.einsum("wkmg,m->wgk", answers, difficulty_levels(self._levels)[1])
-            evidence = np.log(rates[: len(table.workers)]) / (1 + MOST_TEMPERING * _doubt(scale))
+            evidence = np.log(rates[: len(table.workers)]) / (1 + softening.doubt(scale))
             judges.append(Judge(evidence.reshape(-1, len(prior)), np.log(prior.sum(axis=1))))
         return judges
 

@@ -13,8 +13,9 @@ MARK = "format_1"
 """The name of a parameter that only such a model has."""
 
 
-def softened(question: Question, fitted: Floats, log_prior: Floats, shared: float) -> Floats:
+def softened(question: Question, fitted: Floats, log_shares: Floats, shared: float) -> Floats:
     """Soften (items, classes) probabilities, by the correlation between workers' errors."""
+    log_prior = log_shares if question.leaning is None else log_shares + question.leaning
     readings = question.readings
     dilution = (1 + 2 * shared) * (1 + (0.03 + 0.3 * shared) * np.maximum(readings - 1, 0))
     agreeing = question.votes[np.arange(len(fitted)), fitted.argmax(axis=1)]

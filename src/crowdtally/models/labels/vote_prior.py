@@ -12,9 +12,9 @@ from crowdtally.maths.arrays import Floats
 from crowdtally.maths.mixture import Tally
 
 SHARPNESS = 6.0
-"""The power to which an item's vote shares are raised."""
+"""The power to which an item's vote shares are raised, where items are many."""
 PRIOR_ITEMS = 200.0
-"""What the vote is worth to the prior, in items, even where workers err independently."""
+"""What the vote is worth beside the model, in items, even where workers err independently."""
 _ROUNDS = 30
 
 
@@ -22,8 +22,8 @@ class VotePrior:
     """One question's labels, summed over the items that have the same vote shares.
 
     Attributes:
-        items: How many items have labels.
-        compared: The share of them with more than a lone label, which is no vote.
+        heard: From 0 to 1, how far there are items enough to give the model a say.
+        compared: The share of labelled items with more than a lone label, which is no vote.
         voted: Their mean vote shares, (classes,).
     """
 
@@ -33,17 +33,20 @@ class VotePrior:
         keys = (shares @ np.sqrt(np.arange(shares.shape[1]) + np.pi))[rows].round(12)
         _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
         members = sparse.csr_array((np.ones(len(rows)), (pattern, rows)), (len(first), len(shares)))
-        self.items = len(rows)
+        self.heard = len(rows) / (len(rows) + PRIOR_ITEMS)
         self.compared = 1 - float(question.counted.lone[rows].mean())
         self._sizes = np.bincount(pattern)
         self._shares = shares[rows[first]]
-        self.voted: Floats = self._sizes @ self._shares / self.items
+        self.voted: Floats = self._sizes @ self._shares / len(rows)
         self._labels = (members @ question.counts).T
 
     def tally(self, in_class: Floats) -> Tally:
         """Count labels as if each item's class followed its vote, given (classes,) model totals."""
-        totals = (in_class + PRIOR_ITEMS * self.voted) / (1 + PRIOR_ITEMS / self.items)
-        sharp, weights = self._shares**SHARPNESS, np.ones_like(totals)
+        shares = in_class / in_class.sum()
+        if len(shares) == 2 and shares[rarer := self.voted.argmin()] > self.voted[rarer]:
+            shares = self.voted  # A few workers' shared false alarms can pass for a class.
+        totals = self._sizes.sum() * (self.voted + self.heard * (shares - self.voted))
+        sharp, weights = self._shares ** (1 + (SHARPNESS - 1) * self.heard), np.ones_like(totals)
         for _ in range(_ROUNDS):  # Iterative scaling, toward classes with those totals.
             reached = weights * (self._sizes / (sharp @ weights) @ sharp)
             weights *= (totals + 1e-6) / (reached + 1e-6)
