@@ -73,9 +73,11 @@ def test_a_sheet_gives_the_same_figures_as_spreadsheets_save_it(run, sheet):
 def test_a_sheet_says_what_is_wrong_or_missing(run, sheet):
     sheet.with_columns(label=sheet["label"].scatter(4, "Inclde")).write_csv("typo.csv")
     assert "typo.csv, line 6: The answer 'Inclde'" in run("audit estimate audit typo.csv", 2).err
+    sheet.with_columns(pl.col("item").sort()).write_csv("torn.csv")
+    assert "only some columns sorted" in run("audit estimate audit torn.csv", 2).err
     assert not Path("audit/estimates.csv").exists()
     fill("audit/sheet.csv", TRUTH, 50)
-    assert "30 of the 80 drawn" in run("audit estimate audit audit/sheet.csv").err
+    assert "no answer: 30 of 80" in run("audit estimate audit audit/sheet.csv").err
     assert "audit draw" in run("audit estimate results typo.csv", 2).err
 
 

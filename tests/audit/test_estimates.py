@@ -93,7 +93,7 @@ def test_missing_answers_widen_and_others_are_left_out(warned):
     assert "not in the sample were left out: 1,350" in warned[0]
     for count in 50, 2:
         part = drawn.estimate(answered(TRUTH, drawn.sample.head(count)))
-        assert f"{150 - count} of the 150 drawn items have no answer" in warned[-1]
+        assert f"no answer: {150 - count} of 150" in warned[-1]
         assert (part["high"] - part["low"] > whole["high"] - whole["low"]).all()
     with pytest.raises(InputError, match="No item of the sample has an answer"):
         drawn.estimate(TRUTH.join(drawn.sample, on="item", how="anti"))

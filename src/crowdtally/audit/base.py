@@ -1,5 +1,6 @@
 """What every audit offers, whatever the kind of answer."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -73,11 +74,14 @@ class Audit(ABC):
         """The table of estimates; with `foresee`, of `more_checks` and `model_expected` too."""
         rows = []
         for question, name, strata, scale, expected in self._measures(checked):
-            found = stratified.interval(strata)._asdict()
-            row = {key: None if value is None else value * scale for key, value in found.items()}
+            row = stratified.interval(strata)._asdict()
+            if scale > 1:
+                row = {key: round(share * scale, 6) for key, share in row.items()}
             if foresee:
-                more = round(checked.height * (stratified.growth_to_halve(strata) - 1))
-                row["more_checks"] = min(more, self.population - checked.height)
+                more = checked.height * (stratified.growth_to_halve(strata) - 1)
+                row["more_checks"] = min(
+                    int(float(f"{math.ceil(more):.2g}")), self.population - checked.height
+                )
                 row["model_expected"] = expected
             rows.append({"question": question, "measure": name} | row)
         table = pl.DataFrame(
@@ -122,7 +126,7 @@ class Audit(ABC):
             )
         if len(blank := self.drawn.join(checked, on=self.keys, how="anti", maintain_order="left")):
             warn(
-                f"{len(blank):,} of the {self.drawn.height:,} drawn {self.noun}s have no answer, "
+                f"Drawn {self.noun}s with no answer: {len(blank):,} of {self.drawn.height:,}, "
                 f"such as {', '.join(map(repr, blank['item'][:3]))}. The intervals are wider for "
                 "it, and hold only if these were not skipped for being hard.",
                 source,

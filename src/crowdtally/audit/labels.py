@@ -103,6 +103,8 @@ class LabelAudit(Audit):
             items, seen = (each.filter(question=question) for each in (self.strata, known))
             plans: dict[str, tuple[str | None, Outcome]]
             plans = {f"share:{name}": (name, _share) for name in classes}
+            if len(classes) == 2:  # By the same draws, so that the two shares add up.
+                plans[f"share:{classes[0]}"] = classes[1], lambda said, true: (not true, 1)
             plans["accuracy"] = None, _share
             if (positive := self.positive.get(question)) is not None:
                 plans |= {name: (positive, outcome) for name, outcome in _DETECTION.items()}
@@ -149,8 +151,7 @@ def _strata(
     for stratum, given, size in sorted(items.group_by("stratum", said).agg(pl.sum("size")).rows()):
         outcomes = np.array([outcome(given, each) for each in (False, True)], float)
         found = np.array([counts.get((stratum, given, each), 0) for each in (False, True)], float)
-        extremes = outcomes[np.argsort(outcomes @ [2, -1])]  # (0, 1), then (0, 0), then (1, 1)
         strata.append(
-            Stratum(size, outcomes[found > 0], found[found > 0], extremes, outcomes[int(given)])
+            Stratum(size, outcomes[found > 0], found[found > 0], outcomes, outcomes[int(given)])
         )
     return strata

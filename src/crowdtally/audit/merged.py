@@ -15,7 +15,9 @@ from crowdtally.data.classes import class_key, class_order, obvious_positive
 from crowdtally.data.frames import Frame, blank_like, like
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path, source_of
-from crowdtally.formats.labels import read_gold
+from crowdtally.formats.labels import checked_gold, read_gold
+from crowdtally.formats.options import DETECT
+from crowdtally.formats.tables import frame_table
 from crowdtally.notices import warn
 from crowdtally.workflows.labels import LabelResult
 
@@ -74,7 +76,10 @@ def read_merged(given: Labels, positive: Positive | None) -> MergedLabels:
     elif is_path(given):
         given = Path(given) / "items.csv" if Path(given).is_dir() else Path(given)
         summary = read_summary(given.parent) if given.name == "items.csv" else {}
-    source, table = source_of(given, "results"), read_gold(given)
+    source = source_of(given, "results")
+    table = (
+        read_gold(given) if is_path(given) else checked_gold(frame_table(given, "results", DETECT))
+    )
     table = table.with_columns(
         given="item",
         question=pl.col("question").cast(pl.String) if "question" in table else pl.lit(""),

@@ -1,5 +1,6 @@
 """The folder that `audit draw` makes and `audit estimate` completes."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -111,7 +112,8 @@ def open_audit(folder: Path) -> tuple[Audit, ResultsFolder]:
         )
         kind = _KINDS[record["unit"]]
         audit = kind(sample=drawn["item",], drawn=drawn, strata=strata, **record["settings"])
-        return audit, ResultsFolder((folder / record["results"]).resolve(), record["digest"])
+        table = Path(os.path.relpath((folder / record["results"]).resolve()))
+        return audit, ResultsFolder(table, record["digest"])
     except (KeyError, TypeError, pl.exceptions.PolarsError) as error:
         raise InputError(
             "This file is damaged.", _DRAW_AGAIN, source=folder / RECORD_FILE

@@ -6,12 +6,14 @@ import numpy as np
 import polars as pl
 
 from crowdtally.analysis.decisions import check_aim
-from crowdtally.audit.merged import Labels, MergedLabels, read_merged
+from crowdtally.audit.drawing import read_results
+from crowdtally.audit.merged import Labels, MergedLabels
 from crowdtally.audit.methods import methods_paragraph
 from crowdtally.audit.sheets import KEYS, Answers, read_answers
 from crowdtally.data.class_list import Positive
 from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
+from crowdtally.files import source_of
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.maths import recall_stopping
 
@@ -87,7 +89,9 @@ def screen_next(
 
 def read_question(results: Labels, positive: Positive | None, question: str | None) -> MergedLabels:
     """Read a result, and keep the one question that is screened on."""
-    merged = read_merged(results, positive)
+    if not isinstance(merged := read_results(results, positive), MergedLabels):
+        source = source_of(results, "results")
+        raise InputError("These are spans.", "Screening needs merged labels.", source=source)
     if question is None and len(merged.classes) == 1:
         (question,) = merged.classes
     if question not in merged.classes:

@@ -48,8 +48,6 @@ def screen_in(
     """Take in every answer, and write the next batch or the end."""
     from crowdtally.reports.screening import screening_page  # Matplotlib is slow to import.
 
-    if (results / "spans.csv").is_file() and not (results / "items.csv").is_file():
-        raise InputError("These are spans.", "Screening needs merged labels.", source=results)
     merged, origin = read_question(results, positive, question), ResultsFolder.at(results, out)
     ((question, positive),) = merged.positive.items()
     plan = {"recall": recall, "seed": seed, "positive": positive, "question": question}

@@ -68,7 +68,7 @@ def as_gold(answers: pl.DataFrame, classes: Mapping[str, Sequence[str]]) -> pl.D
 
 def each_of(answers: Answers) -> list[StrPath | Frame]:
     """One sheet or several, as a list."""
-    return list(answers) if isinstance(answers, list | tuple) else [answers]
+    return (list(answers) or [pl.DataFrame()]) if isinstance(answers, list | tuple) else [answers]
 
 
 def open_sheet(given: StrPath | Frame, options: TableOptions) -> Table:
@@ -88,7 +88,14 @@ def sheet_ids(table: Table) -> pl.Series:
     if (column := named_column(table, "ref")) is None:
         return table.ids("item").cast(pl.String)
     refs = table.values(column).cast(pl.String).str.extract(f"(?is)^{_REF}(.+)")
-    ids = refs.fill_null(table.values(table.require("item")).cast(pl.String))
+    shown = table.values(table.require("item")).cast(pl.String)
+    same_number = shown.cast(pl.Float64, strict=False) == refs.cast(pl.Float64, strict=False)
+    mixed = (shown != refs) & shown.is_in(refs.implode()) & ~same_number.fill_null(False)
+    if mixed.any():
+        row = first(mixed.fill_null(False))
+        problem = f"This row names both {shown[row]!r} and, under `ref`, {refs[row]!r}."
+        raise table.error(problem, "Were only some columns sorted? Undo that.", row)
+    ids = refs.fill_null(shown)
     if ids.has_nulls():
         raise table.error("This row names no item.", "Fill it in.", first(ids.is_null()))
     return ids.alias("item")

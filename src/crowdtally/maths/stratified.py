@@ -15,8 +15,8 @@ CHECKS_A_STRATUM = 20
 MOST_STRATA = 12
 FEWEST_CHECKS = 5
 """A stratum with fewer checks cannot show its own spread, so its worst case is always allowed."""
-_DRAWS = 4000
-_ROUGH_DRAWS = 1000
+_DRAWS = 6000
+_ROUGH_DRAWS = 2000
 
 
 class Stratum(NamedTuple):
@@ -26,7 +26,7 @@ class Stratum(NamedTuple):
         size: Its items, checked or not.
         outcomes: (kinds, 2), the outcomes that checked items had.
         counts: (kinds,), how many had each.
-        extremes: (2, 2), the outcomes that would most lower, and most raise, the ratio.
+        extremes: (2, 2), the outcomes that would most lower and raise the ratio, in any order.
         claimed: (2,), the mean outcome if the result is right. It serves where none is checked.
     """
 
@@ -91,13 +91,11 @@ def interval(strata: Sequence[Stratum], draws: int = _DRAWS) -> Interval:
     steady = [stratum for stratum in strata if stratum.counts.sum() >= FEWEST_CHECKS]
     thin = [stratum for stratum in strata if stratum.counts.sum() < FEWEST_CHECKS]
     plain = np.array([_totals(stratum, draws, random) for stratum in steady]).reshape(-1, draws, 2)
-    imagined = [
-        np.vstack([_totals(s, draws // 2, random, side) for side in (0, 1)]) for s in steady
-    ]
+    imagined = [np.vstack([_totals(s, draws // 2, random, e) for e in s.extremes]) for s in steady]
     choices = plain.sum(axis=0) + (np.array(imagined) - plain if steady else np.zeros((1, 1, 1)))
     ends = []
     for side, (level, worst) in enumerate([(TAIL, np.min), (1 - TAIL, np.max)]):
-        totals = choices + sum(_totals(stratum, draws, random, side) for stratum in thin)
+        totals = choices + sum(_totals(s, draws, random, _in_order(s)[side]) for s in thin)
         above, below = totals[..., 0], totals[..., 1]
         ratios = np.divide(above, below, out=np.full_like(above, side), where=below > 0)
         ends.append(float(worst(np.quantile(ratios, level, axis=1, method="inverted_cdf"))))
@@ -123,6 +121,11 @@ def growth_to_halve(strata: Sequence[Stratum]) -> float:
     return most
 
 
+def _in_order(stratum: Stratum) -> Floats:
+    """The extreme that lowers the ratio, then the one that raises it: (0, 1), (0, 0), (1, 1)."""
+    return stratum.extremes[np.argsort(stratum.extremes @ [2, -1])]
+
+
 def _grown(stratum: Stratum, growth: float) -> Stratum:
     most = stratum.size / max(stratum.counts.sum(), 1)
     return stratum._replace(counts=stratum.counts * min(growth, most))
@@ -138,13 +141,13 @@ def _estimate(strata: Sequence[Stratum]) -> float | None:
 
 
 def _totals(
-    stratum: Stratum, draws: int, random: np.random.Generator, side: int | None = None
+    stratum: Stratum, draws: int, random: np.random.Generator, imagined: Floats | None = None
 ) -> Floats:
     """(draws, 2) totals that the stratum might have, perhaps with one extreme check imagined."""
     outcomes, counts = stratum.outcomes, stratum.counts
     known, unchecked = counts @ outcomes, round(stratum.size - counts.sum())
-    if side is not None:
-        outcomes, counts = np.vstack([outcomes, stratum.extremes[side]]), np.append(counts, 1)
+    if imagined is not None:
+        outcomes, counts = np.vstack([outcomes, imagined]), np.append(counts, 1)
     if not unchecked or (outcomes == outcomes[:1]).all():
         return np.tile(known + unchecked * outcomes[:1].sum(axis=0), (draws, 1))
     totals: Floats = (
