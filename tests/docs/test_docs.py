@@ -48,7 +48,8 @@ def test_the_readmes_examples_run(cli, tmp_path, monkeypatch):
     for words in [["demo"], *lines]:
         run = cli(*words)
         assert run.status == 0, run.err
-    for code in blocks(PAGES[0], "python") + blocks(ROOT / "docs" / "labels.md", "python"):
+    pages = PAGES[0], ROOT / "docs" / "labels.md", ROOT / "docs" / "audit.md"
+    for code in (code for page in pages for code in blocks(page, "python")):
         with collecting(quiet=True):
             exec(code, {})
     assert Path("results/report.html").exists()

@@ -82,7 +82,7 @@ def _placed(marked: str, original: str, labels: Sequence[str]) -> tuple[Span, ..
         same = next(n for n in range(len(ours) + 1) if ours[n : n + 1] != theirs[n : n + 1])
         raise InputError(
             f"The text differs from the document's, from {ours[same : same + 20]!r}.",
-            "Add only `[[` and `]]` around each mention, and close each one before the next.",
+            "Add only `[[` and `]]`, closing each before the next. Save as .xlsx or CSV UTF-8.",
         )
     places = [place for place, character in enumerate(original) if not character.isspace()]
     known, placed = {class_key(label): label for label in labels}, []
