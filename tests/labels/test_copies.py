@@ -76,6 +76,16 @@ def test_an_honest_crowd_has_no_copies(mean, difficulty, shares):
     assert aggregate_labels(crowd.labels).summary["copies"] == []
 
 
+@pytest.mark.parametrize("items", [1500, 12_000])
+def test_copies_stay_one_as_labels_arrive(items):
+    crowd = simulate_crowd(items, 20, 4)
+    rows = joined(crowd.labels, *added("z", 8, 0.75, 0.97, crowd.truth))
+    late = pl.col("item") < items // 50
+    model = AutoLabels().fit(rows.filter(~late)).partial_fit(rows.filter(late))
+    assert model.workers_.filter(copies="z0")["worker"].to_list() == NAMES
+    assert accuracy(model.items_, crowd.truth) > 0.9
+
+
 def test_a_saved_model_still_counts_them_as_one(tmp_path):
     save_model(AutoLabels().fit(EIGHT), tmp_path / "model")
     new = pl.DataFrame({"item": 9000, "worker": NAMES, "label": 1})

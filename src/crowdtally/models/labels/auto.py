@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,7 @@ from crowdtally.maths.fixed_point import Convergence, Parameters
 from crowdtally.maths.mixture import Tally, difficulty_levels
 from crowdtally.models.labels import format_1, gold_check, item_prior, softening
 from crowdtally.models.labels.base import LabelModel
-from crowdtally.models.labels.copies import Judge, find_copies
+from crowdtally.models.labels.copies import Judge, with_copies
 from crowdtally.models.labels.correlated import CorrelatedWorkers
 from crowdtally.models.labels.majority_vote import smoothed_votes
 from crowdtally.models.labels.vote_prior import VotePrior
@@ -58,10 +58,10 @@ class AutoLabels(CorrelatedWorkers):
     def fit_table(
         self, table: LabelTable, start: LabelModel | None = None, items: pl.DataFrame | None = None
     ) -> Self:
-        if not self.keep_copies:
-            table = table.with_voices(find_copies(table, self._judges))
         learned: Parameters = {}
-        record = {}
+        record: dict[str, Any] = {}
+        if not self.keep_copies:
+            table, record["copies_sought_in"] = with_copies(table, start, self._judges)
         if items is not None:
             plain = tuple(replace(question, leaning=None) for question in table.questions)
             start = self.refit(replace(table, questions=plain), start)
@@ -69,11 +69,11 @@ class AutoLabels(CorrelatedWorkers):
             table, learned, featurizer = item_prior.learn(
                 self.table_, self.probabilities_, shares, items
             )
-            record = {"features": featurizer._asdict()}
+            record["features"] = featurizer._asdict()
         elif start is not None and start.table_.layout == table.layout:
             # What was learned from features stays with the items whose priors it gave.
             learned = {k: array for k, array in start.parameters_.items() if "/feature_" in k}
-            record = {"features": start.record_["features"]} if learned else {}
+            record |= {"features": start.record_["features"]} if learned else {}
         super().fit_table(table, start)
         self.parameters_ |= learned
         self.record_ |= record

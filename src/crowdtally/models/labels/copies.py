@@ -15,6 +15,7 @@ from scipy.special import softmax
 
 from crowdtally.data.labels import NO_GOLD, LabelTable, Question
 from crowdtally.maths.arrays import Bools, Floats, Ints
+from crowdtally.models.labels.base import LabelModel
 
 KAPPAS = (0.65, 0.75, 0.83, 0.9, 0.96)
 """Suspects are sought at each level of agreement, so that copies stand out in any crowd."""
@@ -31,6 +32,7 @@ LEAST_SHARED_ERROR = 0.04
 LEAST_CORRELATION = 0.55
 _STANDARD_ERRORS = 3.0
 _BATCH_PAIRS = 10_000_000
+_MANY_LABELS, _GROWTH = 100_000, 1.1
 
 
 class Judge(NamedTuple):
@@ -57,6 +59,21 @@ class _Evidence(NamedTuple):
     apart: Floats
     doubt: Floats
     gold: Bools
+
+
+def with_copies(
+    table: LabelTable, start: LabelModel | None, fit: Callable[[LabelTable], list[Judge]]
+) -> tuple[LabelTable, int]:
+    """Return the table with its voices, and how many labels it had when those were sought.
+
+    Seeking takes longer than a warm refit, so a large table keeps `start`'s until it has grown.
+    """
+    labels = sum(question.counts.nnz for question in table.questions)
+    if start is not None:
+        sought = start.record_.get("copies_sought_in", 0)
+        if sought >= _MANY_LABELS and labels < _GROWTH * sought:
+            return table.with_voices(start.table_.voices), sought
+    return table.with_voices(find_copies(table, fit)), labels
 
 
 def find_copies(table: LabelTable, fit: Callable[[LabelTable], list[Judge]]) -> Ints:
