@@ -92,3 +92,20 @@ def test_a_saved_model_still_counts_them_as_one(tmp_path):
     loaded = load_model(tmp_path / "model")
     alone, together = (loaded.predict_proba(rows)["p_1"].item() for rows in (new.head(1), new))
     assert together == pytest.approx(alone, abs=0.05)
+
+
+def test_gold_clears_those_who_are_right_together_but_not_copies():
+    theirs = EIGHT.filter(worker="z0").select("item", "label")
+    assert aggregate_labels(EIGHT, gold=theirs.head(200)).summary["copies"] == []
+    assert aggregate_labels(EIGHT, gold=CROWD.truth.head(200)).summary["copies"] == [NAMES]
+
+
+def test_a_large_table_is_judged_again_on_corrected_labels_or_new_gold():
+    crowd = simulate_crowd(12_000, 20, 4)
+    rows = joined(crowd.labels, *added("z", 8, 0.75, 0.97, crowd.truth))
+    model = AutoLabels().fit(rows[1:])
+    assert model.table_.copies == [NAMES]
+    corrected = joined(crowd.labels, *added("z", 8, 1.0, 0.8, crowd.truth))
+    assert AutoLabels().fit(corrected, start=model).table_.copies == []
+    theirs = rows.filter(worker="z0").select("item", "label")
+    assert model.partial_fit(rows[:1], theirs.head(200)).table_.copies == []

@@ -102,6 +102,7 @@ def build_table(
         repeated,
         empty + (earlier.empty if adding else 0),
         {n: kind for n, kind in rows.schema.items() if kind in KEPT_DTYPES},
+        only_added=adding and gold is None,
     )
 
 

@@ -119,6 +119,7 @@ class LabelTable:
         repeated: How many labels came from a worker who had already answered that item.
         empty: How many rows had no label and were left out.
         dtypes: The input columns that held numbers or booleans, to give back in kind.
+        only_added: Whether it is an earlier table with more labels: none replaced, and no new gold.
     """
 
     workers: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
@@ -128,6 +129,7 @@ class LabelTable:
     repeated: int = 0
     empty: int = 0
     dtypes: Mapping[str, pl.DataType] = field(default_factory=dict)
+    only_added: bool = False
 
     @property
     def offsets(self) -> list[int]:

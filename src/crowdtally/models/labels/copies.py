@@ -66,10 +66,11 @@ def with_copies(
 ) -> tuple[LabelTable, int]:
     """Return the table with its voices, and how many labels it had when those were sought.
 
-    Seeking takes longer than a warm refit, so a large table keeps `start`'s until it has grown.
+    Seeking takes longer than a warm refit, so a large table that only gains labels keeps
+    `start`'s until it has grown.
     """
     labels = sum(question.counts.nnz for question in table.questions)
-    if start is not None:
+    if start is not None and table.only_added:
         sought = start.record_.get("copies_sought_in", 0)
         if sought >= _MANY_LABELS and labels < _GROWTH * sought:
             return table.with_voices(start.table_.voices), sought
@@ -199,11 +200,14 @@ def _evidence(question: Question, suspects: Ints, judge: Judge) -> _Evidence:
     verdict = np.where(gold == NO_GOLD, rest.argmax(axis=1), gold)[kept]
     worker, given, fellows = worker[kept], given[kept], fellows[kept]
     fellows /= fellows.sum(axis=1, keepdims=True)
-    alike = _sums((worker, verdict), np.ones((len(worker), 1)))
-    own, theirs = (each - _sums((worker, verdict), each) / alike for each in (given, fellows))
+    # Chance is reckoned apart on gold, or the crowd's own mistakes would count against it there.
+    on_gold = gold[kept] != NO_GOLD
+    kind = (worker, verdict + classes * on_gold)
+    alike = _sums(kind, np.ones((len(worker), 1)))
+    own, theirs = (each - _sums(kind, each) / alike for each in (given, fellows))
     apart = 1 - np.einsum("lk,lk->l", given, fellows)
     together = np.einsum("lk,lk->l", own, theirs) / 2
-    return _Evidence(worker, together, apart, doubt[kept], gold[kept] != NO_GOLD)
+    return _Evidence(worker, together, apart, doubt[kept], on_gold)
 
 
 def _vote(question: Question) -> Judge:
