@@ -8,7 +8,7 @@ import polars as pl
 import crowdtally
 from benchmarks.common import DATA
 from benchmarks.tables import public_set
-from crowdtally.workflows.label_scoring import score_labels
+from crowdtally.labels.scoring import score_labels
 
 
 def figures(result, truth):

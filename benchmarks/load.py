@@ -22,15 +22,15 @@ from urllib.parse import urlsplit
 
 from benchmarks.common import DATA, OUT
 from crowdtally import notices
-from crowdtally.analysis.span_simulator import SpanCrowd
-from crowdtally.campaign.adding import add_items
 from crowdtally.campaign.backup import back_up, restore
 from crowdtally.campaign.creating import create_campaign
 from crowdtally.campaign.export import export_campaign
 from crowdtally.campaign.folder import URL_VARIABLE, open_campaign
+from crowdtally.campaign.items.adding import add_items
 from crowdtally.campaign.overview import overview
 from crowdtally.data.documents import Corpus, Document
 from crowdtally.formats.corpus import read_corpus, write_corpus
+from crowdtally.spans.simulate import SpanCrowd
 from crowdtally.store import listings
 from tests.campaign.live import server
 from tests.campaign.postgres import cluster, find_programs

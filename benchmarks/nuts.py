@@ -16,8 +16,8 @@ from numpyro.diagnostics import split_gelman_rubin
 from numpyro.infer import MCMC, NUTS, init_to_median
 
 from benchmarks.tables import public_set, show
-from crowdtally.analysis.crowd_simulator import simulate_crowd
-from crowdtally.models.labels import CorrelatedWorkers
+from crowdtally.labels.models import CorrelatedWorkers
+from crowdtally.labels.simulate import simulate_crowd
 
 PADDED = (300, 40, 2)
 """One shape for every set, so that the sampler compiles once. Empty rows add no evidence."""

@@ -9,9 +9,9 @@ import shutil
 
 from benchmarks.common import DATA, OUT
 from crowdtally import notices
-from crowdtally.campaign.adding import add_items
 from crowdtally.campaign.creating import create_campaign
 from crowdtally.campaign.folder import DATABASE_FILE, open_campaign
+from crowdtally.campaign.items.adding import add_items
 from crowdtally.rehearsal.rehearse import rehearse
 
 CORPUS = DATA / "corpora" / "ncbi-disease" / "NCBItrainset_corpus.txt"

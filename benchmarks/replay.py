@@ -6,8 +6,8 @@ import polars as pl
 
 from benchmarks.tables import public_set, show
 from crowdtally import notices
-from crowdtally.analysis.policy import Policy
-from crowdtally.workflows.label_replay import replay_labels
+from crowdtally.adaptive.policy import Policy
+from crowdtally.labels.replay import replay_labels
 
 SETS = (
     "bird",

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 from benchmarks.span_sets import as_short_han, fewer_documents, fewer_readers, ncbi, real
 from crowdtally import notices
-from crowdtally.workflows.span_scoring import score_corpus
-from crowdtally.workflows.spans import aggregate_spans
+from crowdtally.spans.aggregate import aggregate_spans
+from crowdtally.spans.scoring import score_corpus
 
 
 def crowds():

@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 
 from benchmarks.span_sets import fewer_documents, ncbi, real
-from crowdtally.analysis.policy import Policy
-from crowdtally.workflows.span_replay import replay_spans
+from crowdtally.adaptive.policy import Policy
+from crowdtally.spans.replay import replay_spans
 
 
 def measure(crowd, truth, share, seed):

@@ -9,10 +9,10 @@ import numpy as np
 
 from benchmarks.common import DATA
 from crowdtally import notices
-from crowdtally.analysis.span_simulator import simulate_spans
 from crowdtally.data.documents import Corpus, Document, Reading, Span
 from crowdtally.data.tokens import tokenize, touched
 from crowdtally.formats.corpus import read_corpus
+from crowdtally.spans.simulate import simulate_spans
 
 
 def real(name):

@@ -17,9 +17,9 @@ import numpy as np
 
 from benchmarks.common import DATA, OUT
 from crowdtally.data.documents import Corpus, Document
-from crowdtally.data.marks import MarkTable
 from crowdtally.formats.corpus import read_corpus
-from crowdtally.models.spans.snapping import flatten
+from crowdtally.spans.models.snapping import flatten
+from crowdtally.spans.table import MarkTable
 
 PICO = DATA / "spans" / "pico" / "annotations.csv"
 
@@ -44,9 +44,9 @@ def scaled(times):
 
 
 def ours(times):
-    from crowdtally.analysis.span_samples import sample_corpus
-    from crowdtally.analysis.span_simulator import simulate_spans
-    from crowdtally.workflows.spans import aggregate_spans
+    from crowdtally.spans.aggregate import aggregate_spans
+    from crowdtally.spans.samples import sample_corpus
+    from crowdtally.spans.simulate import simulate_spans
 
     aggregate_spans(simulate_spans(sample_corpus(10)))  # Loads the compiled kernels.
     crowd = scaled(times)
@@ -54,7 +54,7 @@ def ours(times):
 
 
 def whole_command():
-    from crowdtally.workflows.spans import aggregate_spans
+    from crowdtally.spans.aggregate import aggregate_spans
 
     return timed(lambda: aggregate_spans(PICO).save(OUT / "pico"))
 

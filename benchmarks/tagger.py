@@ -13,9 +13,9 @@ import pycrfsuite
 from benchmarks.common import OUT
 from benchmarks.tagger_data import crowd_file, folds, ncbi, read, respelled, spans_of, tagged
 from crowdtally import notices
-from crowdtally.analysis.span_scores import count_spans
 from crowdtally.data.documents import Span
 from crowdtally.data.tokens import tokenize
+from crowdtally.spans.scores import count_spans
 from crowdtally.tagger.model import Tagger
 from crowdtally.tagger.words import describe
 

@@ -19,12 +19,12 @@ from benchmarks.tagger_data import (
     tagged,
 )
 from crowdtally import notices
-from crowdtally.analysis.span_simulator import simulate_spans
 from crowdtally.data.documents import Corpus, Span
+from crowdtally.spans.aggregate import aggregate_spans
+from crowdtally.spans.simulate import simulate_spans
+from crowdtally.spans.tagger_training import train_tagger
 from crowdtally.tagger.batch import Batch
 from crowdtally.tagger.dictionary import Dictionary
-from crowdtally.workflows.spans import aggregate_spans
-from crowdtally.workflows.tagger_training import train_tagger
 
 SOURCES = ("dictionary", "votes", "chosen spans", "probabilities", "gold")
 

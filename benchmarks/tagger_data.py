@@ -2,9 +2,9 @@
 
 from benchmarks.common import DATA
 from crowdtally import notices
-from crowdtally.analysis.span_scores import count_spans
 from crowdtally.data.documents import Corpus
 from crowdtally.formats.corpus import read_corpus
+from crowdtally.spans.scores import count_spans
 
 
 def read(path, documents=None):

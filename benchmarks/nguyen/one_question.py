@@ -10,9 +10,9 @@ from scipy.stats import ttest_rel
 from benchmarks.nguyen import measures
 from benchmarks.nguyen.measures import RATES
 from benchmarks.tables import public_set, show
-from crowdtally.analysis.crowd_simulator import simulate_crowd
-from crowdtally.data.label_intake import build_table
-from crowdtally.models.labels import CorrelatedWorkers, MajorityVote, TwoCoin
+from crowdtally.labels.models import CorrelatedWorkers, MajorityVote, TwoCoin
+from crowdtally.labels.simulate import simulate_crowd
+from crowdtally.labels.table.building import build_table
 
 METHODS = {
     "Majority vote": MajorityVote,

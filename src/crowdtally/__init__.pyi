@@ -1,6 +1,3 @@
-from .analysis.crowd_simulator import simulate_crowd as simulate_crowd
-from .analysis.span_samples import sample_corpus as sample_corpus
-from .analysis.span_simulator import simulate_spans as simulate_spans
 from .audit.drawing import draw_audit as draw_audit
 from .audit.screening import screen_next as screen_next
 from .data.documents import Corpus as Corpus
@@ -14,19 +11,22 @@ from .formats.corpus import read_corpus as read_corpus
 from .formats.corpus import write_corpus as write_corpus
 from .formats.labels import read_labels as read_labels
 from .formats.options import TableOptions as TableOptions
-from .models.labels import AutoLabels as AutoLabels
-from .models.labels import CorrelatedWorkers as CorrelatedWorkers
-from .models.labels import DawidSkene as DawidSkene
-from .models.labels import HybridConfusion as HybridConfusion
-from .models.labels import MajorityVote as MajorityVote
-from .models.labels import TwoCoin as TwoCoin
-from .models.labels.saving import load_model as load_model
-from .models.labels.saving import save_model as save_model
+from .labels.aggregate import aggregate_labels as aggregate_labels
+from .labels.models import AutoLabels as AutoLabels
+from .labels.models import CorrelatedWorkers as CorrelatedWorkers
+from .labels.models import DawidSkene as DawidSkene
+from .labels.models import HybridConfusion as HybridConfusion
+from .labels.models import MajorityVote as MajorityVote
+from .labels.models import TwoCoin as TwoCoin
+from .labels.models.saving import load_model as load_model
+from .labels.models.saving import save_model as save_model
+from .labels.scoring import score_labels as score_labels
+from .labels.simulate import simulate_crowd as simulate_crowd
+from .spans.aggregate import aggregate_spans as aggregate_spans
+from .spans.samples import sample_corpus as sample_corpus
+from .spans.scoring import score_corpus as score_corpus
+from .spans.simulate import simulate_spans as simulate_spans
+from .spans.tagger_training import train_tagger as train_tagger
 from .tagger.model import Tagger as Tagger
-from .workflows.label_scoring import score_labels as score_labels
-from .workflows.labels import aggregate_labels as aggregate_labels
-from .workflows.span_scoring import score_corpus as score_corpus
-from .workflows.spans import aggregate_spans as aggregate_spans
-from .workflows.tagger_training import train_tagger as train_tagger
 
 __version__: str

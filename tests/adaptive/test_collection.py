@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 import pytest
 
-from crowdtally.analysis.crowd_simulator import simulate_crowd
-from crowdtally.analysis.label_policy import advise, choose
-from crowdtally.analysis.outlook import Outlook
-from crowdtally.analysis.policy import Policy
-from crowdtally.models.labels import CorrelatedWorkers
-from crowdtally.workflows.label_replay import replay_labels
+from crowdtally.adaptive.choosing import advise, choose
+from crowdtally.adaptive.policy import Policy
+from crowdtally.labels.models import CorrelatedWorkers
+from crowdtally.labels.policy import Outlook
+from crowdtally.labels.replay import replay_labels
+from crowdtally.labels.simulate import simulate_crowd
 
 pytestmark = pytest.mark.filterwarnings("ignore::crowdtally.errors.CrowdtallyWarning")
 

@@ -5,10 +5,10 @@ from itertools import product
 import numpy as np
 import pytest
 
-from crowdtally.analysis.label_policy import advise, choose
-from crowdtally.analysis.outlook import Outlook
-from crowdtally.analysis.policy import REASONS, Policy, decide, shopping_list
+from crowdtally.adaptive.choosing import advise, choose
+from crowdtally.adaptive.policy import REASONS, Policy, decide, shopping_list
 from crowdtally.errors import InputError
+from crowdtally.labels.policy import Outlook
 from crowdtally.maths.lookahead import label_values
 
 ZERO = np.zeros(1, np.int64)

@@ -6,9 +6,10 @@ from decimal import Decimal
 import pytest
 import tomlkit
 
-from crowdtally.campaign import joining, path, readings
 from crowdtally.campaign.folder import open_campaign
-from crowdtally.campaign.steps import Answer, Mark, Refusal
+from crowdtally.campaign.people import joining
+from crowdtally.campaign.work import path, readings
+from crowdtally.campaign.work.steps import Answer, Mark, Refusal
 from crowdtally.store import listings, state
 from crowdtally.store.items import Item
 

@@ -3,8 +3,9 @@
 import threading
 from contextlib import contextmanager
 
-from crowdtally.campaign import joining, path
-from crowdtally.recruit.prolific import TOKEN_VARIABLE, URL_VARIABLE, Prolific
+from crowdtally.campaign.people import joining
+from crowdtally.campaign.work import path
+from crowdtally.services.prolific import TOKEN_VARIABLE, URL_VARIABLE, Prolific
 from tests.campaign.fake_prolific import TOKEN, FakeProlific
 from tests.campaign.helpers import work
 

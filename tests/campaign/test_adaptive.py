@@ -6,15 +6,16 @@ from decimal import Decimal
 
 import pytest
 
-from crowdtally.campaign import access, review, roster
 from crowdtally.campaign import refit as refits
 from crowdtally.campaign.evidence import Evidence
 from crowdtally.campaign.folder import open_campaign
+from crowdtally.campaign.items import review
 from crowdtally.campaign.overview import overview
-from crowdtally.campaign.path import next_step
+from crowdtally.campaign.people import access, roster
 from crowdtally.campaign.refit import refit, refitting
 from crowdtally.campaign.steering import conclude
-from crowdtally.campaign.steps import Answer
+from crowdtally.campaign.work.path import next_step
+from crowdtally.campaign.work.steps import Answer
 from crowdtally.store import picks, snapshot
 from crowdtally.store.items import Item
 from tests.campaign.helpers import (

@@ -6,14 +6,13 @@ from decimal import Decimal
 import polars as pl
 import pytest
 
-from crowdtally.campaign import review
-from crowdtally.campaign.adding import add_items
 from crowdtally.campaign.creating import TEMPLATES, create_campaign
 from crowdtally.campaign.folder import open_campaign
+from crowdtally.campaign.items import pubmed, review
+from crowdtally.campaign.items.adding import add_items
 from crowdtally.campaign.overview import overview
-from crowdtally.campaign.path import answer_quiz, answer_survey
+from crowdtally.campaign.work.path import answer_quiz, answer_survey
 from crowdtally.errors import InputError
-from crowdtally.formats import pubmed
 from crowdtally.store import items
 from tests.campaign.helpers import (
     NOTHING,

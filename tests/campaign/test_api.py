@@ -8,7 +8,7 @@ import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
-from crowdtally.web import api
+from crowdtally.web.worker import api
 from tests.campaign.helpers import QUIZ, documents
 
 MANUAL = Path(__file__).parents[2] / "docs" / "worker-api.md"

@@ -9,7 +9,7 @@ import httpx
 
 from crowdtally.campaign.backup import back_up, restore
 from crowdtally.campaign.folder import open_campaign
-from crowdtally.campaign.joining import worker_for
+from crowdtally.campaign.people.joining import worker_for
 from tests.campaign.helpers import (
     RIGHT,
     assert_counters_match_evidence,

@@ -9,9 +9,9 @@ import pytest
 from crowdtally.campaign.backup import back_up, restore
 from crowdtally.campaign.export import export_campaign
 from crowdtally.campaign.folder import open_campaign
-from crowdtally.campaign.joining import join, worker_for
-from crowdtally.campaign.path import answer_survey
-from crowdtally.campaign.steps import Answer
+from crowdtally.campaign.people.joining import join, worker_for
+from crowdtally.campaign.work.path import answer_survey
+from crowdtally.campaign.work.steps import Answer
 from crowdtally.errors import InputError
 from crowdtally.formats.corpus import read_corpus
 from crowdtally.formats.labels import read_labels

@@ -8,11 +8,12 @@ import zipfile
 from decimal import Decimal
 from pathlib import Path
 
-from crowdtally.campaign import access, review, roster
 from crowdtally.campaign.backup import restore
 from crowdtally.campaign.folder import open_campaign
-from crowdtally.campaign.joining import worker_for
+from crowdtally.campaign.items import review
 from crowdtally.campaign.overview import overview, survey_summary
+from crowdtally.campaign.people import access, roster
+from crowdtally.campaign.people.joining import worker_for
 from tests.campaign.helpers import RIGHT, assert_counters_match_evidence, on_both, work
 
 BACKUP = Path(__file__).parent / "stored" / "0001.zip"

@@ -4,9 +4,9 @@ from decimal import Decimal
 
 import pytest
 
-from crowdtally.campaign import access, roster
-from crowdtally.campaign.joining import join, start_sitting, stop_sitting, worker_for
-from crowdtally.campaign.path import next_step
+from crowdtally.campaign.people import access, roster
+from crowdtally.campaign.people.joining import join, start_sitting, stop_sitting, worker_for
+from crowdtally.campaign.work.path import next_step
 from crowdtally.store import listings
 from tests.campaign.helpers import arrive, documents, on_both, refusal, work
 

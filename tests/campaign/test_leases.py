@@ -7,11 +7,11 @@ from decimal import Decimal
 
 import pytest
 
-from crowdtally.campaign import roster
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.overview import overview
-from crowdtally.campaign.path import answer_survey, next_step
-from crowdtally.campaign.readings import submit
+from crowdtally.campaign.people import roster
+from crowdtally.campaign.work.path import answer_survey, next_step
+from crowdtally.campaign.work.readings import submit
 from crowdtally.errors import InputError
 from tests.campaign.helpers import (
     RIGHT,

@@ -4,11 +4,12 @@ from decimal import Decimal
 
 import pytest
 
-from crowdtally.campaign import review, roster
-from crowdtally.campaign.joining import join, worker_for
+from crowdtally.campaign.items import review
 from crowdtally.campaign.overview import overview, survey_summary
-from crowdtally.campaign.path import answer_survey, consent, next_step
-from crowdtally.campaign.readings import submit
+from crowdtally.campaign.people import roster
+from crowdtally.campaign.people.joining import join, worker_for
+from crowdtally.campaign.work.path import answer_survey, consent, next_step
+from crowdtally.campaign.work.readings import submit
 from tests.campaign.helpers import NOTHING, RIGHT, arrive, documents, on_both, refusal, stored, work
 
 

@@ -5,13 +5,13 @@ from decimal import Decimal
 
 import pytest
 
-from crowdtally.campaign import roster
-from crowdtally.campaign.assignment import gold_is_due
-from crowdtally.campaign.joining import join
 from crowdtally.campaign.overview import overview, set_paused, survey_summary
-from crowdtally.campaign.path import answer_quiz, answer_survey, consent, next_step
-from crowdtally.campaign.readings import feedback, pending_feedback, submit
-from crowdtally.campaign.steps import Answer, Mark
+from crowdtally.campaign.people import roster
+from crowdtally.campaign.people.joining import join
+from crowdtally.campaign.work.assignment import gold_is_due
+from crowdtally.campaign.work.path import answer_quiz, answer_survey, consent, next_step
+from crowdtally.campaign.work.readings import feedback, pending_feedback, submit
+from crowdtally.campaign.work.steps import Answer, Mark
 from crowdtally.store.items import Item
 from tests.campaign.helpers import (
     NOTHING,

@@ -6,11 +6,12 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from crowdtally.campaign import joining, path, roster
-from crowdtally.campaign.prolific_review import review_study
+from crowdtally.campaign.pay.prolific_review import review_study
+from crowdtally.campaign.people import joining, roster
 from crowdtally.campaign.settings import Recruiting
-from crowdtally.recruit.prolific import TOKEN_VARIABLE, URL_VARIABLE, NoEffect, Prolific
-from crowdtally.recruit.prolific import ProlificError as Failure
+from crowdtally.campaign.work import path
+from crowdtally.services.prolific import TOKEN_VARIABLE, URL_VARIABLE, NoEffect, Prolific
+from crowdtally.services.prolific import ProlificError as Failure
 from tests.campaign.fake_prolific import TOKEN
 from tests.campaign.helpers import QUIZ, documents, on_both, work
 from tests.campaign.prolific_helpers import RECRUITING, client, link, serving, take_part

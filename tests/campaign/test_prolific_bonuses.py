@@ -7,9 +7,9 @@ from decimal import Decimal
 
 import pytest
 
-from crowdtally.campaign import backup, joining, roster
+from crowdtally.campaign import backup
 from crowdtally.campaign.folder import open_campaign
-from crowdtally.campaign.prolific_bonuses import (
+from crowdtally.campaign.pay.prolific_bonuses import (
     SETTLING_SECONDS,
     PaymentError,
     find_doubt,
@@ -17,7 +17,8 @@ from crowdtally.campaign.prolific_bonuses import (
     plan_bonuses,
     settle,
 )
-from crowdtally.recruit.prolific import NoEffect
+from crowdtally.campaign.people import joining, roster
+from crowdtally.services.prolific import NoEffect
 from crowdtally.store import workers
 from tests.campaign.helpers import documents, on_both, work
 from tests.campaign.prolific_helpers import RECRUITING, client, link, serving, take_part

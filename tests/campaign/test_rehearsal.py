@@ -6,13 +6,13 @@ from random import Random
 import polars as pl
 import pytest
 
-from crowdtally.analysis.span_samples import sample_corpus
 from crowdtally.campaign.export import export_campaign
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.overview import overview
 from crowdtally.formats.corpus import write_corpus
 from crowdtally.rehearsal.rehearse import rehearse
 from crowdtally.rehearsal.rules import check_rules
+from crowdtally.spans.samples import sample_corpus
 from crowdtally.store.items import Item
 from tests.campaign.helpers import QUESTIONS, arrive, documents, work
 

@@ -8,11 +8,11 @@ from urllib.parse import parse_qs
 
 import pytest
 
+from crowdtally.campaign.items import pubmed
 from crowdtally.errors import CrowdtallyError, InputError
-from crowdtally.formats import pubmed
+from crowdtally.formats.corpora.records import titled
 from crowdtally.formats.corpus import read_corpus
 from crowdtally.formats.items import read_items
-from crowdtally.formats.records import titled
 
 pytestmark = pytest.mark.usefixtures("heard")
 

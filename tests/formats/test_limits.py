@@ -14,11 +14,11 @@ import pytest
 import xlsxwriter
 
 from crowdtally.errors import CrowdtallyError
+from crowdtally.formats.check import check_file
+from crowdtally.formats.convert import convert_file
 from crowdtally.formats.corpus import read_corpus
 from crowdtally.formats.items import read_items
 from crowdtally.formats.labels import read_gold, read_labels
-from crowdtally.workflows.check import check_file
-from crowdtally.workflows.convert import convert_file
 
 pytestmark = pytest.mark.usefixtures("heard")
 
@@ -27,7 +27,7 @@ SAMPLES = sorted(p.name for p in (Path(__file__).parent / "samples").iterdir() i
 CAPPED = """
 import resource, sys
 from crowdtally.errors import InputError
-from crowdtally.workflows.check import check_file
+from crowdtally.formats.check import check_file
 resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
 for path in sys.argv[1:]:
     try:

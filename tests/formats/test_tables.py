@@ -13,11 +13,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crowdtally.errors import InputError
-from crowdtally.formats import delimited, tables
 from crowdtally.formats.labels import read_gold, read_groups, read_labels
 from crowdtally.formats.options import TableOptions
 from crowdtally.formats.output import write_csv, write_json
-from crowdtally.formats.tables import read_table
+from crowdtally.formats.tables import delimited
+from crowdtally.formats.tables import opening as tables
+from crowdtally.formats.tables.opening import read_table
 
 pytestmark = pytest.mark.usefixtures("heard")
 

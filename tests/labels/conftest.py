@@ -1,6 +1,6 @@
 import pytest
 
-from crowdtally.models.labels import MODELS
+from crowdtally.labels.models import MODELS
 from crowdtally.notices import collecting
 
 

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from crowdtally import load_model, simulate_crowd
-from crowdtally.models.labels import MODELS
+from crowdtally.labels.models import MODELS
 
 CROWD = simulate_crowd(80, labels_per_item=4, groups={"expert": 2, "novice": 6})
 

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from crowdtally.analysis.crowd_simulator import simulate_crowd
-from crowdtally.analysis.worker_flags import GUESSER, INVERTED, flag_workers
-from crowdtally.data.label_intake import build_table
-from crowdtally.workflows.labels import aggregate_labels
+from crowdtally.labels.aggregate import aggregate_labels
+from crowdtally.labels.report.flags import GUESSER, INVERTED, flag_workers
+from crowdtally.labels.simulate import simulate_crowd
+from crowdtally.labels.table.building import build_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::crowdtally.errors.CrowdtallyWarning")
 

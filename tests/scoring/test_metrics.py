@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from crowdtally.analysis.agreement import krippendorff_alpha
 from crowdtally.maths import metrics
+from crowdtally.maths.agreement import krippendorff_alpha
 
 
 def votes_of(*coders):

@@ -1,9 +1,9 @@
 import pytest
 
-from crowdtally.analysis.span_samples import sample_corpus
-from crowdtally.analysis.span_simulator import simulate_spans
 from crowdtally.formats.corpus import write_corpus
-from crowdtally.workflows.spans import aggregate_spans
+from crowdtally.spans.aggregate import aggregate_spans
+from crowdtally.spans.samples import sample_corpus
+from crowdtally.spans.simulate import simulate_spans
 
 
 @pytest.fixture(scope="session")

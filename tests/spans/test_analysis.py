@@ -3,11 +3,11 @@ from itertools import combinations, permutations
 import numpy as np
 import pytest
 
-from crowdtally.analysis import span_curves
-from crowdtally.analysis.span_agreement import agreement, ambiguous_mentions
-from crowdtally.analysis.span_scores import count_spans, match_spans, total
-from crowdtally.data.marks import MarkTable
-from crowdtally.workflows.spans import aggregate_spans
+from crowdtally.spans.aggregate import aggregate_spans
+from crowdtally.spans.evaluation import curves as span_curves
+from crowdtally.spans.evaluation.agreement import agreement, ambiguous_mentions
+from crowdtally.spans.scores import count_spans, match_spans, total
+from crowdtally.spans.table import MarkTable
 from tests.spans.crowds import by_doc, crowd, part
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from crowdtally.errors import CrowdtallyWarning, InputError
 from crowdtally.formats.corpus import read_corpus, write_corpus
-from crowdtally.workflows.spans import aggregate_spans
+from crowdtally.spans.aggregate import aggregate_spans
 from tests.spans.crowds import crowd
 
 FILES = [

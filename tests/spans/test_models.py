@@ -8,16 +8,16 @@ from polars.testing import assert_frame_equal
 from scipy.special import expit
 
 from crowdtally import notices
-from crowdtally.analysis.span_scores import count_spans
-from crowdtally.analysis.span_simulator import simulate_spans
 from crowdtally.data.documents import Corpus, Document, Reading, Span
-from crowdtally.data.marks import MarkTable, Text
 from crowdtally.errors import CrowdtallyWarning, InputError
 from crowdtally.maths.chain import Scheme
-from crowdtally.models.spans import SequenceModel
-from crowdtally.models.spans.habits import Habits
-from crowdtally.models.spans.wording import Wording
-from crowdtally.workflows.spans import aggregate_spans
+from crowdtally.spans.aggregate import aggregate_spans
+from crowdtally.spans.models import SequenceModel
+from crowdtally.spans.models.habits import Habits
+from crowdtally.spans.models.wording import Wording
+from crowdtally.spans.scores import count_spans
+from crowdtally.spans.simulate import simulate_spans
+from crowdtally.spans.table import MarkTable, Text
 from tests.spans.crowds import by_doc, crowd, part
 
 

@@ -4,12 +4,12 @@ import numpy as np
 import polars as pl
 import pytest
 
-from crowdtally.analysis.label_policy import choose
-from crowdtally.analysis.policy import Policy
-from crowdtally.analysis.span_policy import SpanOutlook
+from crowdtally.adaptive.choosing import choose
+from crowdtally.adaptive.policy import Policy
 from crowdtally.data.documents import Corpus
-from crowdtally.workflows.span_replay import next_spans, replay_spans
-from crowdtally.workflows.spans import aggregate_spans
+from crowdtally.spans.aggregate import aggregate_spans
+from crowdtally.spans.policy import SpanOutlook
+from crowdtally.spans.replay import next_spans, replay_spans
 from tests.spans.crowds import crowd, part
 
 POLICY = Policy(error_cost=10, audit_share=0)

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
-from crowdtally.analysis.span_scores import match_spans, score_spans
 from crowdtally.data.documents import Corpus, Span
 from crowdtally.errors import CrowdtallyWarning, InputError
-from crowdtally.workflows.span_scoring import score_corpus
+from crowdtally.spans.scores import match_spans, score_spans
+from crowdtally.spans.scoring import score_corpus
 from tests.spans.crowds import crowd, parse
 
 FOUND = parse("early [breast cancer] and [gout|Sign] in [men] with [flu]; mumps")[1]

@@ -3,12 +3,12 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from crowdtally.analysis.span_curves import Trial, k_curve, n_curve, worker_scores
-from crowdtally.analysis.span_scores import count_spans
-from crowdtally.analysis.span_simulator import SpanCrowd, simulate_spans
-from crowdtally.data.marks import MarkTable
 from crowdtally.formats.corpus import read_corpus
-from crowdtally.workflows.span_inputs import in_labels_of
+from crowdtally.spans.evaluation.curves import Trial, k_curve, n_curve, worker_scores
+from crowdtally.spans.inputs import in_labels_of
+from crowdtally.spans.scores import count_spans
+from crowdtally.spans.simulate import SpanCrowd, simulate_spans
+from crowdtally.spans.table import MarkTable
 from tests.spans.crowds import by_doc, crowd, part
 
 

@@ -5,13 +5,13 @@ import json
 
 import pytest
 
-from crowdtally.analysis.span_simulator import simulate_spans
 from crowdtally.data.documents import Corpus
 from crowdtally.errors import InputError
 from crowdtally.formats.corpus import read_corpus, write_corpus
-from crowdtally.formats.terms import read_terms
+from crowdtally.formats.tables.terms import read_terms
+from crowdtally.spans.aggregate import aggregate_spans
+from crowdtally.spans.simulate import simulate_spans
 from crowdtally.tagger.model import Tagger
-from crowdtally.workflows.spans import aggregate_spans
 from tests.tagger.notes import clinic_notes, found_in, marked
 
 TEXT = "😀 The patient has  kuritis. She was given zolamab daily."

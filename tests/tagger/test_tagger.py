@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crowdtally.analysis.span_scores import count_spans
 from crowdtally.archive import read_archive, write_archive
 from crowdtally.data.documents import Corpus, Document, Reading, Span
 from crowdtally.errors import InputError
+from crowdtally.spans.scores import count_spans
 from crowdtally.tagger.folds import cross_tag
 from crowdtally.tagger.model import KIND, VERSION, Tagger
 from tests.tagger.notes import chances, clinic_notes, found_in, marked, word

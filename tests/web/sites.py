@@ -12,13 +12,15 @@ import tomlkit
 import uvicorn
 
 from crowdtally import notices
-from crowdtally.campaign import joining, path, review
-from crowdtally.campaign.adding import add_items
 from crowdtally.campaign.creating import create_campaign
 from crowdtally.campaign.folder import Campaign, open_campaign
-from crowdtally.campaign.steps import Answer, Mark
+from crowdtally.campaign.items import review
+from crowdtally.campaign.items.adding import add_items
+from crowdtally.campaign.people import joining
+from crowdtally.campaign.work import path
+from crowdtally.campaign.work.steps import Answer, Mark
 from crowdtally.web.app import create_app
-from crowdtally.web.sign_in import new_set_up_path
+from crowdtally.web.organiser.sign_in import new_set_up_path
 
 PASSWORD = "a long enough password"
 

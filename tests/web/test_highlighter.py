@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from crowdtally.campaign import roster
+from crowdtally.campaign.people import roster
 from tests.web.hands import Finger, Keyboard, Mouse, centre, leaving, marks, word
 from tests.web.sites import AWKWARD, marking
 

@@ -4,9 +4,9 @@ import zipfile
 
 from playwright.sync_api import expect
 
-from crowdtally.campaign import path, readings
 from crowdtally.campaign.refit import refit
-from crowdtally.campaign.steps import Answer, ReadingStep
+from crowdtally.campaign.work import path, readings
+from crowdtally.campaign.work.steps import Answer, ReadingStep
 from tests.web.hands import Mouse, document_text, leaving, marks
 from tests.web.sites import AWKWARD, PASSWORD, marking, organiser
 

@@ -1,6 +1,7 @@
 """Arriving from a recruiter or an invitation, and leaving again."""
 
-from crowdtally.campaign import access, overview, roster
+from crowdtally.campaign import overview
+from crowdtally.campaign.people import access, roster
 from tests.web.sites import Visitor
 
 PROLIFIC = {

@@ -2,7 +2,7 @@
 
 import re
 
-from crowdtally.campaign import path, readings
+from crowdtally.campaign.work import path, readings
 from tests.web.sites import AWKWARD, Visitor, marking
 
 TEXT = AWKWARD.format(1)

@@ -4,10 +4,11 @@ import re
 
 import pytest
 
-from crowdtally.campaign import overview, roster
-from crowdtally.web import item_pages, overview_pages, result_pages, roster_pages
+from crowdtally.campaign import overview
+from crowdtally.campaign.people import roster
 from crowdtally.web.guard import MAX_BODY
-from crowdtally.web.sign_in import MAX_ATTEMPTS
+from crowdtally.web.organiser import item_pages, overview_pages, result_pages, roster_pages
+from crowdtally.web.organiser.sign_in import MAX_ATTEMPTS
 from tests.web.sites import PASSWORD, Visitor, organiser
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.overview import overview
-from crowdtally.web import sample
+from crowdtally.demo import live as sample
 from tests.web.sites import PASSWORD, Visitor, make_campaign
 
 

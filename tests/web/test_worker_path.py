@@ -3,8 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from crowdtally.campaign import overview, path, readings, roster
-from crowdtally.campaign.steps import ReadingStep
+from crowdtally.campaign import overview
+from crowdtally.campaign.people import roster
+from crowdtally.campaign.work import path, readings
+from crowdtally.campaign.work.steps import ReadingStep
 from tests.web.hands import Finger, Keyboard, Mouse, document_text, leaving, marks
 from tests.web.sites import AWKWARD, marking
 

@@ -6,11 +6,11 @@ from crowdtally.audit.base import Audit
 from crowdtally.audit.labels import LabelAudit
 from crowdtally.audit.merged import Labels, MergedLabels, read_merged
 from crowdtally.audit.spans import MergedSpans, SpanAudit, read_merged_spans
-from crowdtally.data.class_list import Positive
 from crowdtally.errors import InputError
 from crowdtally.files import is_path
+from crowdtally.labels.table.class_list import Positive
 from crowdtally.notices import warn
-from crowdtally.workflows.span_result import SpanResult
+from crowdtally.spans.result import SpanResult
 
 
 def draw_audit(

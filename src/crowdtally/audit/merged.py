@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from crowdtally.data.class_list import Positive
 from crowdtally.data.classes import class_key, class_order, obvious_positive
 from crowdtally.data.frames import Frame, blank_like, like
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path, source_of
 from crowdtally.formats.labels import checked_gold, read_gold
 from crowdtally.formats.options import DETECT
-from crowdtally.formats.tables import frame_table
+from crowdtally.formats.tables.opening import frame_table
+from crowdtally.labels.aggregate import LabelResult
+from crowdtally.labels.table.class_list import Positive
 from crowdtally.notices import warn
-from crowdtally.workflows.labels import LabelResult
 
 Labels = StrPath | LabelResult | Frame
 

@@ -11,12 +11,12 @@ import polars as pl
 from crowdtally import files
 from crowdtally.audit.merged import read_summary
 from crowdtally.errors import InputError, OutputError
-from crowdtally.formats.item_table import shown_columns
 from crowdtally.formats.items import read_items
 from crowdtally.formats.output import write_json
-from crowdtally.formats.tables import read_table
+from crowdtally.formats.tables.items import shown_columns
+from crowdtally.formats.tables.opening import read_table
+from crowdtally.labels.aggregate import TEXTS_FILE
 from crowdtally.notices import warn
-from crowdtally.workflows.labels import TEXTS_FILE
 
 _TABLES = ("items.csv", "spans.csv")
 
@@ -56,7 +56,7 @@ class ResultsFolder(NamedTuple):
 
     def show_first(self, section: str, summary: Mapping[str, Any]) -> Path | None:
         """Put the checked figures in the result's own report and summary, and return the report."""
-        from crowdtally.reports.audit import with_checked  # Matplotlib is slow to import.
+        from crowdtally.audit.report.estimates import with_checked  # Matplotlib is slow to import.
 
         report = self.table.with_name("report.html")
         if not (self.table.name in _TABLES and self.table.is_file() and report.is_file()):

@@ -77,7 +77,7 @@ def draw_into(
 
 def estimate_in(folder: Path, answers: Sequence[Path], options: TableOptions) -> Estimate:
     """Weigh the answers, and write the estimates, the gold and the reports."""
-    from crowdtally.reports import audit as report  # Matplotlib is slow to import.
+    from crowdtally.audit.report import estimates as report  # Matplotlib is slow to import.
 
     audit, origin = open_audit(folder)
     with collecting() as warnings:

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from crowdtally.analysis.decisions import check_aim
 from crowdtally.audit.drawing import read_results
 from crowdtally.audit.merged import Labels, MergedLabels
 from crowdtally.audit.methods import methods_paragraph
 from crowdtally.audit.sheets import KEYS, Answers, read_answers
-from crowdtally.data.class_list import Positive
 from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.files import source_of
 from crowdtally.formats.options import DETECT, TableOptions
+from crowdtally.labels.decisions import check_aim
+from crowdtally.labels.table.class_list import Positive
 from crowdtally.maths import recall_stopping
 
 STAGES = ("gold", "ranked", "random", "other")

@@ -46,7 +46,7 @@ def screen_in(
     options: TableOptions,
 ) -> Progress:
     """Take in every answer, and write the next batch or the end."""
-    from crowdtally.reports.screening import screening_page  # Matplotlib is slow to import.
+    from crowdtally.audit.report.screening import screening_page  # Matplotlib is slow to import.
 
     merged, origin = read_question(results, positive, question), ResultsFolder.at(results, out)
     ((question, positive),) = merged.positive.items()

@@ -10,13 +10,13 @@ from crowdtally.data.classes import class_key
 from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError, located
 from crowdtally.files import StrPath, is_path
-from crowdtally.formats.columns import name_key
-from crowdtally.formats.label_table import question_column
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.output import append_csv
 from crowdtally.formats.source import Source
-from crowdtally.formats.table import MISSING, Table, first
-from crowdtally.formats.tables import frame_table, open_table
+from crowdtally.formats.tables.columns import name_key
+from crowdtally.formats.tables.labels import question_column
+from crowdtally.formats.tables.opening import frame_table, open_table
+from crowdtally.formats.tables.table import MISSING, Table, first
 
 Answers = StrPath | Frame | Sequence[StrPath | Frame]
 

@@ -14,9 +14,9 @@ from crowdtally.formats.detect import detect
 from crowdtally.formats.options import TableOptions
 from crowdtally.formats.output import unguard
 from crowdtally.formats.source import Source
-from crowdtally.formats.table import MISSING, Table
+from crowdtally.formats.tables.table import MISSING, Table
 from crowdtally.notices import warn
-from crowdtally.workflows.span_inputs import ByDoc, Spans, check_texts, in_labels_of, load, one_each
+from crowdtally.spans.inputs import ByDoc, Spans, check_texts, in_labels_of, load, one_each
 
 _NOT_DONE = {"", "no", "n", "0", "false", *map(class_key, MISSING)}
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from crowdtally.analysis.span_scores import match_spans
 from crowdtally.audit import sampling
 from crowdtally.audit.base import Audit, Measure
 from crowdtally.audit.merged import lots, read_summary
@@ -20,11 +19,12 @@ from crowdtally.errors import InputError
 from crowdtally.files import source_of
 from crowdtally.formats.corpus import stream_documents
 from crowdtally.formats.options import TableOptions
-from crowdtally.formats.tables import read_table
+from crowdtally.formats.tables.opening import read_table
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.stratified import Stratum
-from crowdtally.workflows.span_inputs import ByDoc
-from crowdtally.workflows.span_result import SpanResult
+from crowdtally.spans.inputs import ByDoc
+from crowdtally.spans.result import SpanResult
+from crowdtally.spans.scores import match_spans
 
 _SPAN = {"start": pl.Int64, "end": pl.Int64, "label": pl.String, "probability": pl.Float64}
 _BANDS = (0.7, 0.9, 0.99)

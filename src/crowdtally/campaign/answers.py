@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from crowdtally.analysis.span_scores import match_spans
 from crowdtally.campaign.settings import Settings
-from crowdtally.campaign.steps import Answer, Mark, Refusal, SharedMark
+from crowdtally.campaign.work.steps import Answer, Mark, Refusal, SharedMark
 from crowdtally.data.documents import Span
 from crowdtally.data.tokens import tokenize, touched
 from crowdtally.maths.arrays import Ints
+from crowdtally.spans.scores import match_spans
 from crowdtally.store.items import StoredAnswer
 
 

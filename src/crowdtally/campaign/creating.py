@@ -8,7 +8,7 @@ from typing import Any
 from crowdtally import files
 from crowdtally.campaign.answers import stored_spans
 from crowdtally.campaign.folder import DATABASE_FILE, ITEM_IMAGES, Campaign, open_campaign
-from crowdtally.campaign.images import copied_images
+from crowdtally.campaign.items.images import copied_images
 from crowdtally.campaign.settings import Settings
 from crowdtally.campaign.upkeep import quota
 from crowdtally.data.brackets import without_marks

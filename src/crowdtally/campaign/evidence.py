@@ -16,8 +16,8 @@ from crowdtally.store.database import Transaction
 from crowdtally.store.items import Item, StoredAnswer
 
 if TYPE_CHECKING:
-    from crowdtally.workflows.labels import LabelResult
-    from crowdtally.workflows.span_result import SpanResult
+    from crowdtally.labels.aggregate import LabelResult
+    from crowdtally.spans.result import SpanResult
 
 FITTING = threading.Lock()
 """Held by a server's thread while it fits: compiled kernels may not run from two at once."""
@@ -92,7 +92,7 @@ class Evidence:
 
     def fit_spans(self, seed: int = 0, truth: Corpus | None = None) -> "SpanResult":
         """Fit the default span model. `truth` only scores it, in the report."""
-        from crowdtally.workflows.spans import aggregate_spans
+        from crowdtally.spans.aggregate import aggregate_spans
 
         readings = tuple(Reading(doc, by, as_spans(spans)) for doc, by, spans in self.readings)
         gold, groups = self._gold_that_was_read(), self.group_table()
@@ -107,7 +107,7 @@ class Evidence:
 
     def fit_labels(self, seed: int = 0) -> "LabelResult":
         """Fit the default label model."""
-        from crowdtally.workflows.labels import aggregate_labels
+        from crowdtally.labels.aggregate import aggregate_labels
 
         gold, groups, labels = self._gold_that_was_read(), self.group_table(), self.label_table()
         answered = set(labels["question"].unique())

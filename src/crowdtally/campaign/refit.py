@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from crowdtally import notices
-from crowdtally.campaign.assignment import PATIENCE_SECONDS
 from crowdtally.campaign.evidence import FITTING, Evidence
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.steering import Matcher, conclude
+from crowdtally.campaign.work.assignment import PATIENCE_SECONDS
 from crowdtally.store import snapshot, state
 from crowdtally.store.database import StorageError
 

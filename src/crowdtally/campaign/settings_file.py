@@ -13,7 +13,7 @@ from pydantic_core import ErrorDetails
 
 from crowdtally.campaign.settings import Section, Settings
 from crowdtally.errors import InputError
-from crowdtally.formats import text as formats_text
+from crowdtally.formats.syntax import text as formats_text
 
 MAX_BYTES = 1 << 20
 

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from crowdtally.analysis.label_policy import advise, choose
-from crowdtally.analysis.outlook import Outlook
-from crowdtally.analysis.policy import Policy
-from crowdtally.analysis.span_policy import SpanOutlook
+from crowdtally.adaptive.choosing import advise, choose
+from crowdtally.adaptive.policy import Policy
 from crowdtally.campaign.answers import along_branches
 from crowdtally.campaign.evidence import Evidence
 from crowdtally.campaign.settings import Settings
+from crowdtally.labels.policy import Outlook
+from crowdtally.spans.policy import SpanOutlook
 from crowdtally.store.snapshot import Conclusion, Verdict
 
 _READINGS_AN_ERROR = 50

@@ -39,8 +39,8 @@ def command(
     options: TableOptions,
 ) -> None:
     """Add items to a campaign. The first file replaces the template's samples."""
-    from crowdtally.campaign.adding import add_items
     from crowdtally.campaign.folder import open_campaign
+    from crowdtally.campaign.items.adding import add_items
 
     with open_campaign(folder) as campaign:
         added = add_items(

@@ -79,7 +79,7 @@ def command(
     options: TableOptions,
 ) -> None:
     """Merge labels: a class for each item, rates for each worker, and a report."""
-    from crowdtally.workflows.labels import aggregate_labels
+    from crowdtally.labels.aggregate import aggregate_labels
 
     result = aggregate_labels(
         file,

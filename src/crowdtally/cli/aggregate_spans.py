@@ -48,7 +48,7 @@ def command(
     options: TableOptions,
 ) -> None:
     """Merge workers' text spans into one corpus, and rate the workers."""
-    from crowdtally.workflows.spans import aggregate_spans
+    from crowdtally.spans.aggregate import aggregate_spans
 
     result = aggregate_spans(
         file,

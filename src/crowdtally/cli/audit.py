@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from crowdtally.audit.report.measures import spelled
 from crowdtally.cli import console
 from crowdtally.cli.options import with_table_options
 from crowdtally.formats.options import TableOptions
-from crowdtally.reports.measures import spelled
 
 app = typer.Typer(
     no_args_is_help=True, help="Have an expert check a result, for figures that hold."

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from crowdtally.analysis.budget import plan_budget
+from crowdtally.campaign.pay.budget import plan_budget
 from crowdtally.cli import console
 
 

@@ -10,7 +10,7 @@ from crowdtally.cli.options import DocumentsOption, with_table_options
 from crowdtally.formats.options import TableOptions
 
 if TYPE_CHECKING:
-    from crowdtally.workflows.check import Inspection
+    from crowdtally.formats.check import Inspection
 
 _SHOWN = 12
 
@@ -24,7 +24,7 @@ def command(
     options: TableOptions,
 ) -> None:
     """Look a file over before any work: its format, counts, classes and problems."""
-    from crowdtally.workflows.check import check_file
+    from crowdtally.formats.check import check_file
 
     found = check_file(file, documents=documents, options=options)
     if as_json:

@@ -33,7 +33,7 @@ def command(
     options: TableOptions,
 ) -> None:
     """Write a file in another format, and say what that format cannot hold."""
-    from crowdtally.workflows.convert import convert_file
+    from crowdtally.formats.convert import convert_file
 
     for path in convert_file(file, out, to=to, take=take, documents=documents, options=options):
         console.say(f"Wrote {path}")

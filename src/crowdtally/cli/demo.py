@@ -20,12 +20,12 @@ def command(
     """Simulate citation screening and span marking, and write a report on each."""
     if live:
         from crowdtally.cli.serve import announce
-        from crowdtally.web.sample import open_sample
+        from crowdtally.demo.live import open_sample
 
         open_sample(out / "campaign", announce)
         return
 
-    from crowdtally.workflows.demo import screening_demo, span_demo
+    from crowdtally.demo.reports import screening_demo, span_demo
 
     for run, folder in (screening_demo, out), (span_demo, out / "spans"):
         demo = run(folder, seed)

@@ -46,7 +46,7 @@ def command(
     options: TableOptions,
 ) -> None:
     """List the items that need another reading, the most urgent first."""
-    from crowdtally.analysis.policy import Policy, shopping_list
+    from crowdtally.adaptive.policy import Policy, shopping_list
     from crowdtally.formats.detect import holds_spans
     from crowdtally.formats.output import write_csv
 
@@ -61,14 +61,14 @@ def command(
         seed=seed,
     )
     if holds_spans(file, options):
-        from crowdtally.workflows.span_replay import next_spans
+        from crowdtally.spans.replay import next_spans
 
         refuse_options({"--positive": positive, "--items": items}, "spans")
         advice = next_spans(
             file, policy=policy, documents=documents, groups=groups, gold=gold, options=options
         )
     else:
-        from crowdtally.workflows.label_advice import next_labels
+        from crowdtally.labels.advice import next_labels
 
         refuse_options({"--documents": documents}, "labels")
         advice = next_labels(

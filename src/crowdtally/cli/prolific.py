@@ -18,8 +18,8 @@ from crowdtally.errors import InputError
 
 if TYPE_CHECKING:
     from crowdtally.campaign.folder import Campaign
-    from crowdtally.campaign.prolific_review import Match
-    from crowdtally.recruit.prolific import Prolific
+    from crowdtally.campaign.pay.prolific_review import Match
+    from crowdtally.services.prolific import Prolific
 
 app = typer.Typer(
     no_args_is_help=True, help="Recruit and pay on Prolific. The token comes from PROLIFIC_TOKEN."
@@ -50,7 +50,7 @@ def draft(
     ] = None,
 ) -> None:
     """Make a draft study from a campaign. It costs nothing until you publish it."""
-    from crowdtally.campaign.prolific_study import draft_study
+    from crowdtally.campaign.pay.prolific_study import draft_study
 
     amount = _amount(reward)
     with _connected(folder) as (campaign, prolific):
@@ -73,7 +73,7 @@ def draft(
 @app.command()
 def status(folder: Folder, study: StudyId) -> None:
     """Match a study's submissions to workers, and show the hourly pay."""
-    from crowdtally.campaign.prolific_review import review_study
+    from crowdtally.campaign.pay.prolific_review import review_study
 
     with _connected(folder) as (campaign, prolific):
         review = review_study(campaign, prolific, study)
@@ -91,7 +91,7 @@ def status(folder: Folder, study: StudyId) -> None:
 @app.command()
 def approve(folder: Folder, study: StudyId, confirm: Confirm = None) -> None:
     """Preview, and then approve, the submissions that have finished work behind them."""
-    from crowdtally.campaign import prolific_review
+    from crowdtally.campaign.pay import prolific_review
 
     with _connected(folder) as (campaign, prolific):
         review = prolific_review.review_study(campaign, prolific, study)
@@ -110,7 +110,7 @@ def approve(folder: Folder, study: StudyId, confirm: Confirm = None) -> None:
 @app.command()
 def pay(folder: Folder, study: StudyId, confirm: Confirm = None) -> None:
     """Preview, and then pay as bonuses, what the ledger still owes a study's participants."""
-    from crowdtally.campaign.prolific_bonuses import pay_bonuses, plan_bonuses, total
+    from crowdtally.campaign.pay.prolific_bonuses import pay_bonuses, plan_bonuses, total
 
     with _connected(folder) as (campaign, prolific):
         plan, currency = plan_bonuses(campaign, prolific, study), campaign.settings.pay.currency
@@ -147,7 +147,7 @@ def settle(
     ] = None,
 ) -> None:
     """Show a payout whose outcome was lost, and record what became of it. No money moves."""
-    from crowdtally.campaign import prolific_bonuses
+    from crowdtally.campaign.pay import prolific_bonuses
 
     if paid is not None and unpaid is not None:
         raise InputError("A payout is either paid or unpaid.", "Give one of the two options.")
@@ -180,7 +180,7 @@ def settle(
 @contextmanager
 def _connected(folder: Path) -> Iterator[tuple["Campaign", "Prolific"]]:
     from crowdtally.campaign.folder import open_campaign
-    from crowdtally.recruit.prolific import Prolific
+    from crowdtally.services.prolific import Prolific
 
     with open_campaign(folder) as campaign, Prolific() as prolific:
         yield campaign, prolific

@@ -40,7 +40,7 @@ def command(
     options: TableOptions,
 ) -> None:
     """Collect a finished table again for less, and plot quality against cost."""
-    from crowdtally.analysis.policy import Policy
+    from crowdtally.adaptive.policy import Policy
     from crowdtally.formats.detect import holds_spans
 
     rules = Policy(
@@ -54,7 +54,7 @@ def command(
         seed=seed,
     )
     if holds_spans(file, options):
-        from crowdtally.workflows.span_replay import replay_spans
+        from crowdtally.spans.replay import replay_spans
 
         refuse_options({"--positive": positive}, "spans")
         replay = replay_spans(
@@ -68,7 +68,7 @@ def command(
             options=options,
         )
     else:
-        from crowdtally.workflows.label_replay import replay_labels
+        from crowdtally.labels.replay import replay_labels
 
         refuse_options({"--documents": documents}, "labels")
         replay = replay_labels(

@@ -12,8 +12,8 @@ from crowdtally.cli.options import with_table_options
 from crowdtally.formats.options import TableOptions
 
 if TYPE_CHECKING:
-    from crowdtally.analysis.span_scores import Score, SpanScores
-    from crowdtally.workflows.label_scoring import LabelScores
+    from crowdtally.labels.scoring import LabelScores
+    from crowdtally.spans.scores import Score, SpanScores
 
 _RATES = ("precision", "recall", "f")
 
@@ -43,7 +43,7 @@ def command(
     from crowdtally.formats.detect import holds_spans
 
     if holds_spans(truth, options) or holds_spans(found, options):
-        from crowdtally.workflows.span_scoring import score_corpus
+        from crowdtally.spans.scoring import score_corpus
 
         refuse_options({"--positive": positive}, "spans")
         spans = score_corpus(
@@ -57,7 +57,7 @@ def command(
         )
         _show_spans(spans, as_json)
     else:
-        from crowdtally.workflows.label_scoring import score_labels
+        from crowdtally.labels.scoring import score_labels
 
         unused = {"--overlap": overlap, "--ignore-labels": ignore_labels, "--documents": documents}
         refuse_options(unused, "labels")

@@ -32,7 +32,7 @@ def command(
 ) -> None:
     """Mark spans in documents with a trained tagger."""
     from crowdtally.tagger.model import THRESHOLD
-    from crowdtally.workflows.tagging import tag_file
+    from crowdtally.tagger.tagging import tag_file
 
     threshold = THRESHOLD if threshold is None else threshold
     done = tag_file(model, documents, out, format=to, threshold=threshold, options=options)

@@ -33,8 +33,8 @@ def command(
     options: TableOptions,
 ) -> None:
     """Train a mention tagger on a corpus."""
-    from crowdtally.workflows.tagger_training import train_tagger
-    from crowdtally.workflows.tagging import files_behind
+    from crowdtally.spans.tagger_training import train_tagger
+    from crowdtally.tagger.tagging import files_behind
 
     tagger = train_tagger(
         corpus,

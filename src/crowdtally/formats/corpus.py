@@ -12,17 +12,17 @@ from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path
 from crowdtally.formats import registry
-from crowdtally.formats.alignment import align
-from crowdtally.formats.assembler import Assembler
+from crowdtally.formats.corpora.alignment import align
+from crowdtally.formats.corpora.assembler import Assembler
+from crowdtally.formats.corpora.jsonl import write_documents
+from crowdtally.formats.corpora.records import Record
 from crowdtally.formats.detect import detect
-from crowdtally.formats.item_table import checked_items, item_records
-from crowdtally.formats.jsonl import write_documents
 from crowdtally.formats.options import DETECT, TableOptions
-from crowdtally.formats.plain_table import table_records
-from crowdtally.formats.records import Record
 from crowdtally.formats.registry import Annotated, Feature, Format, Target
 from crowdtally.formats.source import Source
-from crowdtally.formats.tables import frame_table
+from crowdtally.formats.tables.items import checked_items, item_records
+from crowdtally.formats.tables.opening import frame_table
+from crowdtally.formats.tables.plain import table_records
 from crowdtally.formats.tally import Tally
 
 Documents = StrPath | Mapping[str, Document] | Mapping[str, str] | Frame

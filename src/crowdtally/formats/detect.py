@@ -5,10 +5,10 @@ from typing import NamedTuple
 from crowdtally import notices
 from crowdtally.files import StrPath
 from crowdtally.formats import registry
-from crowdtally.formats.delimited import find_dialect
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.registry import Content, Format
 from crowdtally.formats.source import Source
+from crowdtally.formats.tables.delimited import find_dialect
 
 
 class Detected(NamedTuple):

@@ -6,10 +6,10 @@ from crowdtally.data.frames import Frame
 from crowdtally.files import StrPath, is_path
 from crowdtally.formats.corpus import documents_in
 from crowdtally.formats.detect import detect
-from crowdtally.formats.item_table import checked_items
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.source import Source
-from crowdtally.formats.tables import frame_table
+from crowdtally.formats.tables.items import checked_items
+from crowdtally.formats.tables.opening import frame_table
 
 
 def read_items(

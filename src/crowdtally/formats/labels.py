@@ -7,18 +7,18 @@ import polars as pl
 from crowdtally.data.frames import Frame
 from crowdtally.files import StrPath, is_path
 from crowdtally.formats.detect import detect
-from crowdtally.formats.label_table import (
+from crowdtally.formats.options import DETECT, TableOptions
+from crowdtally.formats.source import Source
+from crowdtally.formats.spellings import usual_spellings
+from crowdtally.formats.tables.labels import (
     label_column,
     long_labels,
     question_column,
     refuse_free_text,
 )
-from crowdtally.formats.options import DETECT, TableOptions
-from crowdtally.formats.source import Source
-from crowdtally.formats.span_table import has_spans
-from crowdtally.formats.spellings import usual_spellings
-from crowdtally.formats.table import Table, first
-from crowdtally.formats.tables import frame_table, open_table
+from crowdtally.formats.tables.opening import frame_table, open_table
+from crowdtally.formats.tables.spans import has_spans
+from crowdtally.formats.tables.table import Table, first
 
 _SPANS = "This holds spans, not labels.", "Merge spans with `crowdtally aggregate spans`."
 

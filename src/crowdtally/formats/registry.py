@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple, get_args
 
 from crowdtally.data.documents import Document, Reading
 from crowdtally.errors import InputError
-from crowdtally.formats.records import Record
+from crowdtally.formats.corpora.records import Record
 from crowdtally.formats.source import Source, Syntax
-from crowdtally.formats.table import Table
+from crowdtally.formats.tables.table import Table
 from crowdtally.formats.tally import Tally
 
 Content = Literal["labels", "spans", "items"]
@@ -54,28 +54,28 @@ class Format:
 
 # Each format's module, and the syntaxes in which to look for it. The most particular come first.
 _FORMATS: dict[str, tuple[str, tuple[Syntax, ...]]] = {
-    "pubtator": ("pubtator", ("text",)),
-    "ris": ("ris", ("text",)),
-    "medline": ("medline", ("text",)),
-    "brat": ("brat", ("text", "folder")),
-    "conll": ("conll", ("text",)),
-    "pmids": ("pmids", ("text",)),
-    "bioc-xml": ("bioc_xml", ("xml",)),
-    "pubmed-xml": ("pubmed_xml", ("xml",)),
-    "bioc-json": ("bioc_json", ("json",)),
-    "label-studio": ("label_studio", ("json",)),
-    "prodigy": ("prodigy", ("json",)),
-    "doccano": ("doccano", ("json", "folder")),
-    "texts": ("folder", ("text", "folder")),
-    "mturk": ("mturk", ("text", "excel")),
-    "zooniverse": ("zooniverse", ("text", "excel")),
-    "toloka": ("toloka", ("text", "excel")),
-    "huggingface": ("huggingface", ("json",)),
-    "jsonl": ("jsonl", ("json",)),
-    "csv": ("plain_table", ("text",)),
-    "tsv": ("plain_table", ()),
-    "excel": ("binary_table", ("excel",)),
-    "parquet": ("binary_table", ("parquet",)),
+    "pubtator": ("corpora.pubtator", ("text",)),
+    "ris": ("citations.ris", ("text",)),
+    "medline": ("citations.medline", ("text",)),
+    "brat": ("corpora.brat", ("text", "folder")),
+    "conll": ("corpora.conll", ("text",)),
+    "pmids": ("citations.pmids", ("text",)),
+    "bioc-xml": ("corpora.bioc_xml", ("xml",)),
+    "pubmed-xml": ("citations.pubmed_xml", ("xml",)),
+    "bioc-json": ("corpora.bioc_json", ("json",)),
+    "label-studio": ("platforms.label_studio", ("json",)),
+    "prodigy": ("platforms.prodigy", ("json",)),
+    "doccano": ("platforms.doccano", ("json", "folder")),
+    "texts": ("corpora.folder", ("text", "folder")),
+    "mturk": ("platforms.mturk", ("text", "excel")),
+    "zooniverse": ("platforms.zooniverse", ("text", "excel")),
+    "toloka": ("platforms.toloka", ("text", "excel")),
+    "huggingface": ("corpora.huggingface", ("json",)),
+    "jsonl": ("corpora.jsonl", ("json",)),
+    "csv": ("tables.plain", ("text",)),
+    "tsv": ("tables.plain", ()),
+    "excel": ("tables.binary", ("excel",)),
+    "parquet": ("tables.binary", ("parquet",)),
 }
 
 

@@ -9,8 +9,8 @@ from typing import Any, Literal, TypeVar
 
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
-from crowdtally.formats import text
 from crowdtally.formats.options import DETECT, TableOptions
+from crowdtally.formats.syntax import text
 from crowdtally.formats.tally import Tally
 
 T = TypeVar("T")

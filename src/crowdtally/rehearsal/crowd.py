@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from random import Random
 from typing import Any, NamedTuple
 
-from crowdtally.analysis.span_simulator import SpanCrowd
 from crowdtally.campaign.evidence import Evidence
 from crowdtally.campaign.settings import Settings
+from crowdtally.spans.simulate import SpanCrowd
 from crowdtally.store.items import StoredAnswer
 
 _MEDIAN_SECONDS = {"spans": 90.0, "questions": 20.0}

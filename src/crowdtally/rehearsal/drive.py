@@ -13,14 +13,14 @@ from typing import Any
 import httpx
 from fastapi import FastAPI
 
-from crowdtally.campaign import access
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.overview import overview
+from crowdtally.campaign.people import access
 from crowdtally.campaign.refit import refit
 from crowdtally.notices import Advance
 from crowdtally.rehearsal.crowd import Answerer, Player
 from crowdtally.store import items, leases
-from crowdtally.web import api
+from crowdtally.web.worker import api
 
 START = 1_767_225_600.0
 _REFITS_A_ROUND = 2

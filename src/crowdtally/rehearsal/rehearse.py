@@ -13,12 +13,11 @@ from typing import NamedTuple
 import polars as pl
 
 from crowdtally import files, notices
-from crowdtally.analysis.span_scores import count_spans
 from crowdtally.campaign.answers import as_spans
 from crowdtally.campaign.evidence import Evidence, choice_table
 from crowdtally.campaign.export import export_campaign
 from crowdtally.campaign.folder import DATABASE_FILE, Campaign
-from crowdtally.campaign.intake import Known, read_known
+from crowdtally.campaign.items.intake import Known, read_known
 from crowdtally.campaign.overview import overview
 from crowdtally.campaign.upkeep import quota
 from crowdtally.errors import InputError
@@ -28,6 +27,7 @@ from crowdtally.formats.output import write_json
 from crowdtally.rehearsal.crowd import answerer, recruit
 from crowdtally.rehearsal.drive import Driver
 from crowdtally.rehearsal.rules import check_rules
+from crowdtally.spans.scores import count_spans
 from crowdtally.store import items, listings, state
 from crowdtally.store.database import Database
 from crowdtally.store.items import Item

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from crowdtally.campaign.settings import Settings
-from crowdtally.formats.tables import read_table
+from crowdtally.formats.tables.opening import read_table
 from crowdtally.store.items import Item
 
 Rows = list[dict[str, Any]]

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 import polars as pl
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 MOST_ROWS = 100_000
@@ -13,7 +13,7 @@ MOST_ROWS = 100_000
 
 
 def render(template: str, **context: Any) -> str:
-    """Fill a template of `reports/templates`."""
+    """Fill a template: a shared one by its name, any other by its path in the package."""
     return _environment().get_template(template).render(context)
 
 
@@ -82,7 +82,9 @@ def _cells(series: pl.Series, digits: int) -> list[str]:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader("crowdtally.reports"),
+        loader=ChoiceLoader(
+            [PackageLoader("crowdtally.reports"), PackageLoader("crowdtally", ".")]
+        ),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -2,7 +2,7 @@
 
 from pydantic import TypeAdapter, ValidationError
 
-from crowdtally.campaign.steps import MAX_SPANS, Answer, Mark, Refusal
+from crowdtally.campaign.work.steps import MAX_SPANS, Answer, Mark, Refusal
 from crowdtally.web.visit import Visit
 
 _MARKS = TypeAdapter(list[Mark])

@@ -14,20 +14,14 @@ from starlette.types import ASGIApp
 
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.refit import refitting
-from crowdtally.campaign.steps import Refusal
+from crowdtally.campaign.work.steps import Refusal
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
-from crowdtally.web import (
-    api,
-    item_pages,
-    overview_pages,
-    result_pages,
-    roster_pages,
-    sign_in,
-    worker_pages,
-)
 from crowdtally.web.guard import Guard
+from crowdtally.web.organiser import item_pages, overview_pages, result_pages, roster_pages, sign_in
 from crowdtally.web.visit import Detour, Visit
+from crowdtally.web.worker import api
+from crowdtally.web.worker import pages as worker_pages
 
 _PAGES = (worker_pages, sign_in, overview_pages, roster_pages, item_pages, result_pages)
 _ERROR_CODES = {404: "not_found", 413: "too_large", 500: "server_error"}

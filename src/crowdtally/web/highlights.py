@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, Protocol
 
-from crowdtally.campaign.steps import Feedback, Mark, SharedMark
+from crowdtally.campaign.work.steps import Feedback, Mark, SharedMark
 from crowdtally.data.tokens import tokenize
 
 LABEL_STYLES = 8

@@ -15,8 +15,8 @@ from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.overview import overview
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
-from crowdtally.web import sign_in
 from crowdtally.web.app import create_app
+from crowdtally.web.organiser import sign_in
 
 
 class Links(NamedTuple):

@@ -1,1 +1,0 @@
-"""Agreement, scores, cost curves, decisions and simulation."""

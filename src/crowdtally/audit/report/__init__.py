@@ -1,0 +1,1 @@
+"""The pages that give an audit's checked figures."""

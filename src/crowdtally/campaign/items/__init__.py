@@ -1,0 +1,1 @@
+"""A campaign's items: adding them, and settling them."""

@@ -1,0 +1,1 @@
+"""What a campaign costs, and paying for it through Prolific."""

@@ -1,0 +1,195 @@
+"""Paying the ledger as Prolific bonuses, never twice.
+
+Prolific pays again if a request is repeated, and a lost answer does not say whether it paid. So
+each payout is on disk before its request leaves, the request leaves once, and while a payout's
+outcome is unknown nothing more is paid.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import ROUND_DOWN, Decimal
+from typing import NamedTuple
+
+from crowdtally import notices
+from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.pay.prolific_review import review_study
+from crowdtally.errors import CrowdtallyError
+from crowdtally.services.prolific import BATCH, NoEffect, Prolific, ProlificError, Quote, Submission
+from crowdtally.store import payments
+from crowdtally.store.database import Transaction
+from crowdtally.store.payments import Account, Payout, State
+
+SETTLING_SECONDS = 30 * 60
+"""How long a payout may still be on its way. Until then, it cannot be declared unpaid."""
+
+_CENT = Decimal("0.01")
+_SETTLE = "Run `crowdtally prolific settle` on this campaign to see what Prolific shows of it."
+
+
+class PaymentError(CrowdtallyError):
+    """Paying stopped, because going on might pay somebody twice."""
+
+
+class Bonus(NamedTuple):
+    """What a worker is due, in whole cents, and their account when that was worked out."""
+
+    account: Account
+    amount: Decimal
+
+
+class Batch(NamedTuple):
+    """Bonuses for one request, and what Prolific will charge for them."""
+
+    bonuses: Sequence[Bonus]
+    quote: Quote
+
+
+class Plan(NamedTuple):
+    """A preview of payment. `elsewhere` is owed to workers who have no submission in the study."""
+
+    study: str
+    batches: list[Batch]
+    elsewhere: list[Bonus]
+
+    @property
+    def bonuses(self) -> list[Bonus]:
+        return [bonus for batch in self.batches for bonus in batch.bonuses]
+
+    @property
+    def cost(self) -> Decimal:
+        """What will leave the organiser's balance, with fees and tax."""
+        return sum((batch.quote.total_amount for batch in self.batches), Decimal(0))
+
+
+class Doubt(NamedTuple):
+    """A payout whose outcome is unknown. `arrived` holds the workers whom Prolific shows paid."""
+
+    payout: Payout
+    bonuses: list[Bonus]
+    arrived: set[int]
+
+
+def total(bonuses: Iterable[Bonus]) -> Decimal:
+    """What the workers get between them."""
+    return sum((bonus.amount for bonus in bonuses), Decimal(0))
+
+
+def plan_bonuses(campaign: Campaign, prolific: Prolific, study: str) -> Plan:
+    """Work out what the study's participants are still owed, and ask its price. Nothing is paid."""
+    review = review_study(campaign, prolific, study)
+    shown = _bonuses_shown(match.submission for match in review.matches)
+    with campaign.database.write() as db:
+        _refuse_if_unsettled(db)
+        _record_unknown_bonuses(db, study, shown, campaign.clock())
+        accounts = payments.accounts(db, study)
+    owed = [Bonus(a, (a.earned - a.sent).quantize(_CENT, ROUND_DOWN)) for a in accounts]
+    due = [bonus for bonus in owed if bonus.amount > 0 and bonus.account.name in shown]
+    elsewhere = [bonus for bonus in owed if bonus.amount > 0 and bonus.account.name not in shown]
+    groups = (due[first : first + BATCH] for first in range(0, len(due), BATCH))
+    return Plan(study, [_quoted(prolific, study, group) for group in groups], elsewhere)
+
+
+def pay_bonuses(campaign: Campaign, prolific: Prolific, plan: Plan) -> None:
+    """Pay exactly what a plan previewed. After a failure, a new plan holds what is left."""
+    for number, batch in enumerate(plan.batches):
+        try:
+            _pay(campaign, prolific, plan.study, batch)
+        except CrowdtallyError:
+            if number:
+                notices.warn(f"The first {number * BATCH:,} workers were paid before this failure.")
+            raise
+
+
+def find_doubt(campaign: Campaign, prolific: Prolific) -> Doubt | None:
+    """Set the unsettled payout, if there is one, beside Prolific's record of bonuses."""
+    with campaign.database.read() as db:
+        payout = payments.unsettled(db)
+        if payout is None:
+            return None
+        accounts = [a for a in payments.accounts(db, payout.study) if a.worker in payout.amounts]
+    shown = _bonuses_shown(prolific.submissions(payout.study))
+    bonuses = [Bonus(account, payout.amounts[account.worker]) for account in accounts]
+    return Doubt(payout, bonuses, {a.worker for a in accounts if shown[a.name] >= a.sent_here})
+
+
+def settle(campaign: Campaign, doubt: Doubt, *, paid: bool) -> None:
+    """Record the organiser's verdict. Whoever Prolific shows as paid stays paid."""
+    payout, now = doubt.payout, campaign.clock()
+    if not paid and len(doubt.arrived) == len(doubt.bonuses):
+        raise PaymentError("Prolific shows all of this payout as paid.", "Settle it with --paid.")
+    if not paid and (left := payout.created_at + SETTLING_SECONDS - now) > 0:
+        raise PaymentError(
+            "This payout may still be on its way.", f"Look again in {left // 60 + 1:.0f} minutes."
+        )
+    with campaign.database.write() as db:
+        if payments.unsettled(db) != payout:
+            raise PaymentError("This payout has just been settled by somebody else.")
+        if not paid and doubt.arrived:
+            payments.keep_only(db, payout.id, doubt.arrived)
+        payments.finish(db, payout.id, "paid" if paid or doubt.arrived else "cancelled", now)
+
+
+def _bonuses_shown(submissions: Iterable[Submission]) -> dict[str, Decimal]:
+    shown: dict[str, Decimal] = defaultdict(Decimal)
+    for submission in submissions:
+        shown[submission.participant_id] += sum(submission.bonus_payments)
+    return shown
+
+
+def _record_unknown_bonuses(
+    db: Transaction, study: str, shown: Mapping[str, Decimal], now: float
+) -> None:
+    """Take on Prolific's record where it is higher, as it is after an old backup is restored."""
+    unknown = {
+        account.worker: shown[account.name] - account.sent_here
+        for account in payments.accounts(db, study)
+        if shown.get(account.name, 0) > account.sent_here
+    }
+    if unknown:
+        payments.finish(db, payments.start(db, study, "", unknown, now), "paid", now)
+        notices.warn(
+            f"Prolific shows {sum(unknown.values()):.2f} in bonuses that this campaign had no "
+            "record of sending. They now count as paid."
+        )
+
+
+def _quoted(prolific: Prolific, study: str, bonuses: Sequence[Bonus]) -> Batch:
+    quote = prolific.quote_bonuses(study, {bonus.account.name: bonus.amount for bonus in bonuses})
+    if quote.amount not in (None, total(bonuses)):
+        raise PaymentError(
+            f"Prolific took bonuses of {total(bonuses):.2f} to be {quote.amount:.2f}.",
+            "Nothing was paid. Upgrade crowdtally, or pay on Prolific's site.",
+        )
+    return Batch(bonuses, quote)
+
+
+def _pay(campaign: Campaign, prolific: Prolific, study: str, batch: Batch) -> None:
+    with campaign.database.write() as db:
+        _refuse_if_unsettled(db)
+        sent = {account.worker: account.sent for account in payments.accounts(db, study)}
+        if any(sent.get(bonus.account.worker) != bonus.account.sent for bonus in batch.bonuses):
+            raise PaymentError(
+                "Some of these workers have been paid since the preview.", "Preview again."
+            )
+        amounts = {bonus.account.worker: bonus.amount for bonus in batch.bonuses}
+        payout = payments.start(db, study, batch.quote.id, amounts, campaign.clock())
+    try:
+        prolific.pay_bonuses(batch.quote)
+    except NoEffect:
+        _finish(campaign, payout, "cancelled")
+        raise
+    except ProlificError as error:
+        problem = f"{error.problem} Payout {payout} may or may not have been paid."
+        raise PaymentError(problem, _SETTLE) from error
+    _finish(campaign, payout, "paid")
+
+
+def _finish(campaign: Campaign, payout: int, state: State) -> None:
+    with campaign.database.write() as db:
+        payments.finish(db, payout, state, campaign.clock())
+
+
+def _refuse_if_unsettled(db: Transaction) -> None:
+    if (payout := payments.unsettled(db)) is not None:
+        problem = f"Payout {payout.id} is being sent now, or its outcome was lost."
+        raise PaymentError(problem, _SETTLE)

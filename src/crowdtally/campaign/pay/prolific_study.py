@@ -1,0 +1,131 @@
+"""Drafting a Prolific study from a campaign's settings."""
+
+import html
+import math
+import secrets
+from decimal import Decimal
+from typing import Any, get_args
+from urllib.parse import urlsplit
+
+from crowdtally import notices
+from crowdtally.campaign.folder import SETTINGS_FILE, Campaign
+from crowdtally.campaign.overview import PROLIFIC_MINIMUM_HOURLY, overview
+from crowdtally.campaign.people.access import invite
+from crowdtally.campaign.settings import Outcome, Settings
+from crowdtally.errors import InputError
+from crowdtally.services.prolific import NoEffect, Prolific, ProlificError, Study
+
+_OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+_RETURN_REASONS = {
+    "screened_out": "The study's checks were not passed. Anything earned is paid as a bonus.",
+    "no_work": "There was no work left when you arrived.",
+}
+
+
+def draft_study(
+    campaign: Campaign,
+    prolific: Prolific,
+    *,
+    places: int,
+    reward: Decimal,
+    minutes: int | None = None,
+    group: str | None = None,
+    project: str | None = None,
+) -> Study:
+    """Make an unpublished study that leads to this campaign.
+
+    Args:
+        places: How many participants to recruit.
+        reward: For each approved submission, apart from what the ledger pays as bonuses.
+        minutes: How long a participant's visit takes. The default is the length of a sitting.
+        group: The group that the participants join, through an invitation made for the study.
+        project: The id of a Prolific project, if it is not to be the account's default.
+    """
+    settings = campaign.settings
+    _check_settings(settings, str(campaign.folder / SETTINGS_FILE))
+    minutes = minutes or math.ceil(settings.recruiting.sitting_minutes or 0)
+    if not minutes:
+        raise InputError("The study needs a length.", "Give it with --minutes.")
+    _warn_of_problems(campaign, reward * 60 / minutes)
+    fields = {
+        "name": settings.title,
+        "description": _description(settings),
+        "external_study_url": _link(campaign, group),
+        "prolific_id_option": "url_parameters",
+        "completion_codes": [_completion_code(settings, outcome) for outcome in _OUTCOMES],
+        "total_available_places": places,
+        "estimated_completion_time": minutes,
+        "reward": int(reward * 100),
+    }
+    try:
+        study = prolific.create_study(fields | ({"project": project} if project else {}))
+    except ProlificError as error:
+        if not isinstance(error, NoEffect):
+            error.remedy = "The draft may exist. Look on Prolific's site before you try again."
+        raise
+    if problem := currency_problem(settings, study):
+        notices.warn(problem)
+    return study
+
+
+def currency_problem(settings: Settings, study: Study) -> str:
+    """Say so if the ledger's amounts would mean something else in this study."""
+    if study.currency_code in (None, settings.pay.currency):
+        return ""
+    return f"The study pays in {study.currency_code}, and the campaign in {settings.pay.currency}."
+
+
+def _check_settings(settings: Settings, source: str) -> None:
+    recruiting = settings.recruiting
+    codes = {recruiting.exit(outcome).code for outcome in _OUTCOMES} - {""}
+    missing = []
+    if recruiting.service != "prolific":
+        missing.append('service = "prolific"')
+    if urlsplit(recruiting.public_url).scheme != "https":
+        missing.append('public_url = "https://…"  # The address at which workers reach you.')
+    if recruiting.sitting_minutes is None and recruiting.sitting_readings is None:
+        missing.append("sitting_minutes = 20  # Or sitting_readings.")
+    if len(codes) < len(_OUTCOMES):
+        missing += (f'{name}.code = "{secrets.token_hex(4).upper()}"' for name in _OUTCOMES)
+    if missing:
+        raise InputError(
+            "The campaign is not set up for Prolific.",
+            "Set these under [recruiting], and restart the server:\n" + "\n".join(missing),
+            source=source,
+        )
+
+
+def _warn_of_problems(campaign: Campaign, hourly: Decimal) -> None:
+    currency = campaign.settings.pay.currency
+    if hourly < (least := PROLIFIC_MINIMUM_HOURLY.get(currency, 0)):
+        notices.warn(
+            f"The reward is {hourly:.2f} {currency} an hour before bonuses, and Prolific's "
+            f"minimum is {least}. It may refuse the study."
+        )
+    if campaign.settings.quiz.questions and campaign.settings.quiz_tries < 2:
+        notices.warn("Prolific asks for two tries at a quiz. Set `quiz.tries` to 2.")
+    if overview(campaign).samples:
+        notices.warn("The items are still the template's samples. Add yours before you publish.")
+
+
+def _description(settings: Settings) -> str:
+    pay = "Each item that you finish also earns a bonus, which is shown beside it."
+    paragraphs = [*(settings.description or settings.title).split("\n\n"), pay]
+    return "".join(f"<p>{html.escape(text.strip())}</p>" for text in paragraphs if text.strip())
+
+
+def _link(campaign: Campaign, group: str | None) -> str:
+    recruiting = campaign.settings.recruiting
+    query = [f"{name}={{{{%{name}%}}}}" for name in recruiting.parameters]
+    if group is not None or recruiting.invitation_only:
+        query.append(f"invitation={invite(campaign, group or '').token}")
+    return f"{recruiting.public_url.rstrip('/')}/?{'&'.join(query)}"
+
+
+def _completion_code(settings: Settings, outcome: Outcome) -> dict[str, Any]:
+    """Nothing is approved automatically, so a code that leaks is worth nothing."""
+    code = settings.recruiting.exit(outcome).code
+    if outcome == "finished":
+        return {"code": code, "code_type": "COMPLETED", "actions": [{"action": "MANUALLY_REVIEW"}]}
+    action = {"action": "REQUEST_RETURN", "return_reason": _RETURN_REASONS[outcome]}
+    return {"code": code, "code_type": "OTHER", "actions": [action]}

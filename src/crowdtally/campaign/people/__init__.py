@@ -1,0 +1,1 @@
+"""Workers and the organiser: who may come in, and who they are."""

@@ -1,0 +1,57 @@
+"""The organiser's password, limits on attempts, and invitations."""
+
+import secrets
+
+from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.work.steps import Refusal
+from crowdtally.store import state
+from crowdtally.store.state import Invitation
+
+
+def password_hash(campaign: Campaign) -> str | None:
+    """The hash of the organiser's password, once one has been set."""
+    with campaign.database.read() as db:
+        return state.get(db).password_hash
+
+
+def set_password_hash(campaign: Campaign, hashed: str) -> None:
+    """Store the hash of the organiser's password."""
+    with campaign.database.write() as db:
+        state.change(db, password_hash=hashed)
+
+
+def take_attempt(campaign: Campaign, key: str, limit: int, seconds: float) -> float:
+    """Count an attempt and return 0, or after `limit` in `seconds` return how long to wait."""
+    with campaign.database.write() as db:
+        return state.take_attempt(db, key, limit, campaign.clock(), seconds)
+
+
+def clear_attempts(campaign: Campaign, key: str) -> None:
+    """Forget the attempts counted under this key."""
+    with campaign.database.write() as db:
+        state.clear_attempts(db, key)
+
+
+def invite(campaign: Campaign, group: str) -> Invitation:
+    """Make an invitation that any number of workers can use to join a group."""
+    if group and group not in campaign.settings.groups:
+        raise Refusal(
+            "invalid", f"There is no group {group!r}.", "Add it to `groups` in campaign.toml."
+        )
+    group = group or campaign.settings.recruiting.group
+    invitation = Invitation(secrets.token_urlsafe(16), group, campaign.clock(), False, 0)
+    with campaign.database.write() as db:
+        state.add_invitation(db, invitation.token, group, invitation.created_at)
+    return invitation
+
+
+def invitations(campaign: Campaign) -> list[Invitation]:
+    """Every invitation, oldest first."""
+    with campaign.database.read() as db:
+        return state.list_invitations(db)
+
+
+def revoke(campaign: Campaign, token: str) -> None:
+    """Stop an invitation. Those who have used it carry on."""
+    with campaign.database.write() as db:
+        state.revoke_invitation(db, token)

@@ -1,0 +1,171 @@
+"""Arriving, coming back, and leaving: identities, resume tokens and sittings."""
+
+import hashlib
+import re
+import secrets
+from collections.abc import Mapping
+
+from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.settings import Outcome
+from crowdtally.campaign.work.steps import Ending, Refusal, Worker
+from crowdtally.store import leases, state, workers
+from crowdtally.store.database import Transaction
+from crowdtally.store.workers import Standing
+
+MAX_ID_LENGTH = 200
+ERASED_PREFIX = "erased-"
+FINAL_ENDINGS = ("sitting_over", "stopped")
+"""The endings that last until the worker starts another sitting."""
+
+_PLACEHOLDER = re.compile(r"\{\{.*\}\}|\$\{.*\}|%\w+%")
+
+
+def link_id(campaign: Campaign, parameters: Mapping[str, str]) -> str:
+    """The worker's id in a link's query, or nothing."""
+    return parameters.get(campaign.settings.recruiting.parameters[0], "").strip()
+
+
+def join(
+    campaign: Campaign, parameters: Mapping[str, str], invitation: str | None = None
+) -> tuple[Worker, str]:
+    """Admit a new worker, and return them with the secret token that lets them resume.
+
+    Args:
+        parameters: The query of the link that they followed. Without an id, they are given one.
+        invitation: The token of an invitation, which sets their group.
+    """
+    recruiting = campaign.settings.recruiting
+    given, study, submission = _link_values(campaign, parameters)
+    if not given and (recruiting.require_id or recruiting.service == "prolific"):
+        raise Refusal(
+            "invalid", "This link lacks your id.", "Follow the link that your recruiter gave you."
+        )
+    token, token_hash = new_token()
+    with campaign.database.write() as db:
+        invitation_id, group = _admission(campaign, db, invitation)
+        if given and (given.startswith(ERASED_PREFIX) or workers.is_named(db, given)):
+            raise Refusal(
+                "id_taken",
+                "Somebody has already started under this id.",
+                "If it was you, use your resume link, or ask the organiser for a new one.",
+            )
+        name = given
+        while not name or workers.is_named(db, name):
+            name = f"volunteer-{secrets.token_hex(4)}"
+        now = campaign.clock()
+        worker = workers.add(
+            db,
+            name=name,
+            recruited=bool(given),
+            group_name=group,
+            invitation_id=invitation_id,
+            token_hash=token_hash,
+            joined_at=now,
+        )
+        workers.add_sitting(db, worker, study, submission, now)
+    return Worker(worker, name, group), token
+
+
+def group_for(campaign: Campaign, invitation: str | None) -> str:
+    """The group that a newcomer would join, or a refusal if they would not be admitted."""
+    with campaign.database.read() as db:
+        return _admission(campaign, db, invitation)[1]
+
+
+def worker_for(campaign: Campaign, token: str) -> Worker:
+    """Find the worker who holds a resume token."""
+    with campaign.database.read() as db:
+        found = workers.by_token(db, _hashed(token))
+    if found is None:
+        raise _unknown_token()
+    return Worker(*found)
+
+
+def start_sitting(
+    campaign: Campaign, worker: Worker, parameters: Mapping[str, str] | None = None
+) -> None:
+    """Begin another sitting, if the last has ended or the link names a new submission."""
+    _, study, submission = _link_values(campaign, parameters or {})
+    with campaign.database.write() as db:
+        standing = standing_of(db, worker)
+        if submission == standing.submission != "":
+            return
+        if not submission and standing.ending not in FINAL_ENDINGS:
+            return
+        if standing.ending is None:
+            end_sitting(campaign, db, standing, "stopped")
+        workers.add_sitting(db, worker.id, study or standing.study, submission, campaign.clock())
+
+
+def stop_sitting(campaign: Campaign, worker: Worker) -> None:
+    """End the sitting at the worker's wish."""
+    with campaign.database.write() as db:
+        standing = standing_of(db, worker)
+        if standing.ending is None:
+            end_sitting(campaign, db, standing, "stopped")
+
+
+def end_sitting(campaign: Campaign, db: Transaction, standing: Standing, why: Ending) -> Outcome:
+    """Record why a sitting is over, and free the item that the worker holds."""
+    outcome: Outcome = "finished" if standing.sitting_readings else "no_work"
+    if why in ("quiz", "blocked"):
+        outcome = "screened_out"
+    if standing.ending != why:
+        workers.change_sitting(
+            db, standing.sitting_id, ending=why, outcome=outcome, ended_at=campaign.clock()
+        )
+        lease = leases.get(db, standing.lease_id)
+        if lease is not None and lease.state == "open":
+            leases.release(db, lease)
+    return outcome
+
+
+def standing_of(db: Transaction, worker: Worker) -> Standing:
+    """Read where a signed-in worker stands."""
+    standing = workers.standing(db, worker.id)
+    if standing is None or standing.erased:
+        raise _unknown_token()
+    return standing
+
+
+def new_token() -> tuple[str, str]:
+    """Make a resume token, and the hash that is stored in its place."""
+    token = secrets.token_urlsafe(24)
+    return token, _hashed(token)
+
+
+def _hashed(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def _unknown_token() -> Refusal:
+    return Refusal(
+        "unknown_token", "This resume link is not valid.", "Ask the organiser for a new one."
+    )
+
+
+def _link_values(campaign: Campaign, parameters: Mapping[str, str]) -> list[str]:
+    names = campaign.settings.recruiting.parameters
+    values = [parameters.get(name, "").strip() for name in names]
+    for name, value in zip(names, values, strict=True):
+        if len(value) > MAX_ID_LENGTH or not value.isprintable() or _PLACEHOLDER.fullmatch(value):
+            raise Refusal(
+                "invalid",
+                f"The `{name}` in this link is not a usable id.",
+                f"It must be filled in, with at most {MAX_ID_LENGTH} printable characters.",
+            )
+    return values
+
+
+def _admission(campaign: Campaign, db: Transaction, token: str | None) -> tuple[int | None, str]:
+    recruiting = campaign.settings.recruiting
+    if not token and not recruiting.invitation_only:
+        return None, recruiting.group
+    found = state.find_invitation(db, token) if token and token.isprintable() else None
+    if found is None:
+        raise Refusal(
+            "not_invited",
+            "This invitation is not valid." if token else "This campaign is by invitation.",
+            "Ask the organiser for a link.",
+        )
+    return found

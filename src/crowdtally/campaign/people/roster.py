@@ -1,0 +1,79 @@
+"""What the organiser can see of workers, and do about them."""
+
+from dataclasses import replace
+
+from crowdtally.campaign.answers import as_answer
+from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.people.joining import ERASED_PREFIX, end_sitting, new_token
+from crowdtally.campaign.work.steps import Refusal
+from crowdtally.store import listings, workers
+from crowdtally.store.database import Transaction
+from crowdtally.store.listings import Page, ReadingSummary, WorkerSummary
+from crowdtally.store.workers import Standing
+
+
+def list_workers(campaign: Campaign, search: str = "", page: int = 1) -> Page[WorkerSummary]:
+    """The workers whose name or group contains `search`."""
+    with campaign.database.read() as db:
+        return listings.page_of_workers(db, search, page)
+
+
+def worker_detail(
+    campaign: Campaign, worker: int, page: int = 1
+) -> tuple[WorkerSummary, Page[ReadingSummary]]:
+    """One worker, and a page of their readings."""
+    with campaign.database.read() as db:
+        _find(db, worker)
+        summary, found = (
+            listings.one_worker(db, worker),
+            listings.page_of_readings(db, worker, page),
+        )
+    return summary, replace(found, rows=with_answers(found.rows))
+
+
+def with_answers(readings: list[ReadingSummary]) -> list[ReadingSummary]:
+    """Give each reading an `Answer` in place of its stored form."""
+    return [reading._replace(answer=as_answer(reading.answer)) for reading in readings]
+
+
+def block(campaign: Campaign, worker: int) -> None:
+    """Give a worker no more work. What they have done is kept and paid."""
+    with campaign.database.write() as db:
+        standing = _find(db, worker)
+        workers.change(db, worker, blocked=True)
+        if standing.ending is None:
+            end_sitting(campaign, db, standing, "blocked")
+
+
+def unblock(campaign: Campaign, worker: int) -> None:
+    """Let a worker carry on, with no failed gold counted against them."""
+    with campaign.database.write() as db:
+        _find(db, worker)
+        workers.change(db, worker, blocked=False, strikes=0)
+
+
+def reset_link(campaign: Campaign, worker: int) -> str:
+    """Return a new resume token for a worker. The old one stops working."""
+    token, token_hash = new_token()
+    with campaign.database.write() as db:
+        if _find(db, worker).erased:
+            raise Refusal("invalid", "This worker has been erased.")
+        workers.change(db, worker, token_hash=token_hash)
+    return token
+
+
+def erase(campaign: Campaign, worker: int) -> None:
+    """Erase a worker's id, survey and resume link. Their readings and pay stay, nameless."""
+    with campaign.database.write() as db:
+        standing = _find(db, worker)
+        if standing.ending is None:
+            end_sitting(campaign, db, standing, "stopped")
+        workers.erase(db, worker, f"{ERASED_PREFIX}{worker}")
+    campaign.database.scrub()
+
+
+def _find(db: Transaction, worker: int) -> Standing:
+    standing = workers.standing(db, worker)
+    if standing is None:
+        raise Refusal("not_found", "There is no such worker.")
+    return standing

@@ -1,0 +1,231 @@
+"""The worker's path: consent, quiz, survey, and then one item after another."""
+
+from collections.abc import Mapping, Sequence
+
+from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.people.joining import FINAL_ENDINGS, end_sitting, standing_of
+from crowdtally.campaign.settings import Settings, SurveyQuestion
+from crowdtally.campaign.work import assignment
+from crowdtally.campaign.work.steps import (
+    ConsentStep,
+    Ending,
+    EndStep,
+    Progress,
+    QuizResult,
+    QuizReview,
+    QuizStep,
+    ReadingStep,
+    Refusal,
+    Step,
+    SurveyStep,
+    WaitStep,
+    Worker,
+)
+from crowdtally.store import items, leases, picks, state, workers
+from crowdtally.store.database import Transaction
+from crowdtally.store.leases import Lease
+from crowdtally.store.workers import Standing
+
+MAX_SURVEY_TEXT = 500
+
+SurveyAnswers = Mapping[str, str | Sequence[str] | None]
+
+
+def next_step(campaign: Campaign, worker: Worker) -> Step:
+    """What the worker should do now. Asking again gives the same step until they have done it."""
+    with campaign.database.write() as db:
+        leases.release_overdue(db, campaign.clock())
+        standing = standing_of(db, worker)
+        lease = leases.get(db, standing.lease_id)
+        if lease is not None and lease.state == "open":
+            return _reading_step(campaign, db, standing, lease)
+        step = _closing_step(campaign, db, standing) or _open_step(campaign, db, standing, lease)
+        if standing.ending is not None and step.stage not in ("end", "wait"):
+            workers.change_sitting(
+                db, standing.sitting_id, ending=None, outcome=None, ended_at=None
+            )
+        if lease is not None and lease.state == "done" and step.stage != "reading":
+            workers.change(db, worker.id, lease_id=None)  # They have seen its feedback.
+        return step
+
+
+def consent(campaign: Campaign, worker: Worker) -> None:
+    """Record that the worker agrees to take part."""
+    with campaign.database.write() as db:
+        if standing_of(db, worker).consented_at is None:
+            workers.change(db, worker.id, consented_at=campaign.clock())
+
+
+def answer_quiz(campaign: Campaign, worker: Worker, answers: Sequence[bool]) -> QuizResult:
+    """Mark a try at the quiz. The key is shown only to those who pass."""
+    quiz = campaign.settings.quiz
+    with campaign.database.write() as db:
+        standing = standing_of(db, worker)
+        _expect(campaign.settings, standing, "quiz")
+        if len(answers) != len(quiz.questions):
+            raise Refusal("invalid", f"Answer all {len(quiz.questions)} statements, in order.")
+        review = [
+            QuizReview(given=given, **question.model_dump())
+            for given, question in zip(answers, quiz.questions, strict=True)
+        ]
+        score = sum(entry.given == entry.answer for entry in review) / len(review)
+        passed, tries = score >= quiz.pass_mark, standing.quiz_tries + 1
+        tries_left = 0 if passed else max(campaign.settings.quiz_tries - tries, 0)
+        qualified = None if tries_left else passed
+        workers.change(db, worker.id, quiz_tries=tries, quiz_score=score, qualified=qualified)
+        if qualified is False:
+            end_sitting(campaign, db, standing, "quiz")
+    review = review if passed else []
+    return QuizResult(score=score, passed=passed, tries_left=tries_left, review=review)
+
+
+def answer_survey(campaign: Campaign, worker: Worker, answers: SurveyAnswers) -> None:
+    """Store the survey and pay for it, once. Any answer may be left out."""
+    settings = campaign.settings
+    questions = {question.name: question for question in settings.survey.questions}
+    if stray := sorted(answers.keys() - questions.keys()):
+        raise Refusal("invalid", f"The survey has no question {stray[0]!r}.")
+    given = {name: _survey_answer(questions[name], answers[name]) for name in answers}
+    with campaign.database.write() as db:
+        standing = standing_of(db, worker)
+        if standing.surveyed:
+            return
+        _expect(settings, standing, "survey")
+        if not assignment.can_pay(campaign, state.get(db), settings.pay.survey):
+            raise Refusal("wrong_stage", "The campaign's budget has just run out.")
+        survey = {name: answer for name, answer in given.items() if answer}
+        workers.change(db, worker.id, surveyed=True, survey=survey)
+        workers.pay(db, worker.id, "survey", settings.pay.survey, campaign.clock())
+        state.commit_money(db, settings.pay.survey)
+
+
+def _stage(settings: Settings, standing: Standing) -> str:
+    if standing.blocked or standing.qualified is False:
+        return "end"
+    if standing.consented_at is None:
+        return "consent"
+    if standing.qualified is None and settings.quiz.questions:
+        return "quiz"
+    if settings.survey.enabled and settings.survey.questions and not standing.surveyed:
+        return "survey"
+    return "reading"
+
+
+def _expect(settings: Settings, standing: Standing, stage: str) -> None:
+    if _stage(settings, standing) != stage:
+        raise Refusal("wrong_stage", f"The {stage} is not your next step.")
+
+
+def _closing_step(campaign: Campaign, db: Transaction, standing: Standing) -> EndStep | None:
+    recruiting = campaign.settings.recruiting
+    if standing.blocked:
+        return _end(campaign, db, standing, "blocked")
+    if standing.qualified is False:
+        return _end(campaign, db, standing, "quiz")
+    if standing.ending in FINAL_ENDINGS:
+        return _end(campaign, db, standing, standing.ending)
+    limits = (
+        (standing.sitting_readings, recruiting.sitting_readings),
+        (standing.sitting_seconds / 60, recruiting.sitting_minutes),
+    )
+    if any(limit is not None and done >= limit for done, limit in limits):
+        return _end(campaign, db, standing, "sitting_over")
+    return None
+
+
+def _open_step(campaign: Campaign, db: Transaction, standing: Standing, last: Lease | None) -> Step:
+    settings, current = campaign.settings, state.get(db)
+    progress = _progress(settings, standing)
+    if current.paused:
+        return WaitStep(progress=progress, reason="paused", retry_seconds=30)
+    lapsed = last is not None and last.state == "lapsed"
+    if last and lapsed and (lease := assignment.reclaim(campaign, db, last, campaign.clock())):
+        return _reading_step(campaign, db, standing, lease)
+    # Nobody is put through the quiz, or paid for training or gold, when there is no real work.
+    work = assignment.ordinary_work(campaign, db, standing, current)
+    if work == "no_work" or work == "budget":
+        return _end(campaign, db, standing, work)
+    stage = _stage(settings, standing)
+    if stage == "survey" and not assignment.can_pay(campaign, current, settings.pay.survey):
+        return _end(campaign, db, standing, "budget")
+    if stage in ("survey", "reading") and standing.qualified is None:
+        workers.change(db, standing.id, qualified=True)  # There is no quiz.
+    if stage != "reading":
+        return _entry_step(settings, standing, stage, progress)
+    if lease := assignment.assign(campaign, db, standing, None if work == "refit" else work):
+        return _reading_step(campaign, db, standing, lease)
+    return WaitStep(progress=progress, reason="refit", retry_seconds=2)
+
+
+def _entry_step(settings: Settings, standing: Standing, stage: str, progress: Progress) -> Step:
+    if stage == "consent":
+        return ConsentStep(progress=progress)
+    if stage == "survey":
+        questions = settings.survey.questions
+        return SurveyStep(progress=progress, questions=questions, reward=settings.pay.survey)
+    return QuizStep(
+        progress=progress,
+        statements=[question.text for question in settings.quiz.questions],
+        pass_mark=settings.quiz.pass_mark,
+        tries_left=max(settings.quiz_tries - standing.quiz_tries, 1),
+        last_score=standing.quiz_score,
+    )
+
+
+def _reading_step(
+    campaign: Campaign, db: Transaction, standing: Standing, lease: Lease
+) -> ReadingStep:
+    item = items.get(db, lease.item_id)
+    assert item is not None
+    number = standing.trained + 1
+    training = (number, max(number, picks.count_training(db))) if lease.kind == "training" else None
+    return ReadingStep(
+        progress=_progress(campaign.settings, standing),
+        lease=lease.id,
+        seconds_left=round(lease.expires_at - campaign.clock(), 1),
+        training=training,
+        title=item.title,
+        text=item.text,
+        passages=list(item.passages),
+        has_image=bool(item.image),
+        labels=campaign.settings.labels,
+        questions=campaign.settings.questions,
+        reward=lease.price,
+    )
+
+
+def _end(campaign: Campaign, db: Transaction, standing: Standing, why: Ending) -> EndStep:
+    outcome = end_sitting(campaign, db, standing, why)
+    way = campaign.settings.recruiting.exit(outcome)
+    return EndStep(
+        progress=_progress(campaign.settings, standing),
+        outcome=outcome,
+        reason=why,
+        code=way.code,
+        redirect=way.address(standing.name, standing.submission),
+    )
+
+
+def _progress(settings: Settings, standing: Standing) -> Progress:
+    return Progress(
+        readings=standing.readings,
+        earned=standing.earned,
+        currency=settings.pay.currency,
+        sitting_readings=standing.sitting_readings,
+        sitting_length=settings.recruiting.sitting_readings,
+    )
+
+
+def _survey_answer(question: SurveyQuestion, answer: str | Sequence[str] | None) -> list[str]:
+    parts = [answer] if isinstance(answer, str) else answer or []
+    given = list(dict.fromkeys(part.strip() for part in parts if part.strip()))
+    if len(given) > 1 and not question.multiple:
+        raise Refusal("invalid", f"The question {question.name!r} takes one answer.")
+    if question.choices:
+        if not set(given) <= set(question.choices):
+            choices = ", ".join(question.choices)
+            raise Refusal("invalid", f"The choices for {question.name!r} are {choices}.")
+        return given
+    if sum(map(len, given)) > MAX_SURVEY_TEXT:
+        raise Refusal("invalid", f"Keep {question.name!r} to {MAX_SURVEY_TEXT} characters.")
+    return ["".join(filter(str.isprintable, " ".join(part.split()))) for part in given]

@@ -1,0 +1,168 @@
+"""Taking a reading: store it, grade it, pay for it, and only then give feedback."""
+
+from pathlib import Path
+from typing import Any
+
+from crowdtally.campaign import answers
+from crowdtally.campaign.folder import ITEM_IMAGES, Campaign
+from crowdtally.campaign.people.joining import end_sitting, standing_of
+from crowdtally.campaign.work import assignment
+from crowdtally.campaign.work.steps import Answer, Feedback, Refusal, Worker
+from crowdtally.store import items, leases, workers
+from crowdtally.store.database import Transaction
+from crowdtally.store.items import Item, StoredAnswer
+from crowdtally.store.leases import Lease
+from crowdtally.store.workers import Standing
+
+
+def submit(campaign: Campaign, worker: Worker, lease_id: int, answer: Answer) -> Feedback:
+    """Store and pay for a reading. It is on disk when this returns.
+
+    Sending the same answer again changes nothing, and gives the feedback again.
+    """
+    with campaign.database.write() as db:
+        standing = standing_of(db, worker)
+        lease, item = _leased(db, worker, lease_id)
+        stored = answers.checked(campaign.settings, item.text, answer)
+        if lease.state != "done":
+            standing = _record(
+                campaign, db, standing, _held(campaign, db, standing, lease), item, stored
+            )
+        elif leases.reading(db, lease)[0] != stored:
+            raise Refusal("already_answered", "This item has an answer, which cannot be changed.")
+        others = _others(campaign, db, lease)
+    return _feedback(campaign, standing, lease, item, stored, others)
+
+
+def feedback(campaign: Campaign, worker: Worker, lease_id: int) -> Feedback:
+    """The feedback on a reading that the worker has submitted."""
+    with campaign.database.read() as db:
+        standing = standing_of(db, worker)
+        lease, item = _leased(db, worker, lease_id)
+        if lease.state != "done":
+            raise Refusal("wrong_stage", "This item has no answer yet.")
+        stored, others = leases.reading(db, lease)[0], _others(campaign, db, lease)
+    return _feedback(campaign, standing, lease, item, stored, others)
+
+
+def pending_feedback(campaign: Campaign, worker: Worker) -> Feedback | None:
+    """The feedback on the last reading, until the worker asks for their next step."""
+    with campaign.database.read() as db:
+        lease = leases.get(db, standing_of(db, worker).lease_id)
+    return feedback(campaign, worker, lease.id) if lease and lease.state == "done" else None
+
+
+def lease_image(campaign: Campaign, worker: Worker, lease_id: int) -> Path:
+    """The image of an item that was leased to this worker."""
+    with campaign.database.read() as db:
+        return image_of(campaign, _leased(db, worker, lease_id)[1])
+
+
+def image_of(campaign: Campaign, item: Item) -> Path:
+    """The file that holds an item's image."""
+    path = campaign.folder / ITEM_IMAGES / Path(item.image).name
+    if not path.is_file():
+        raise Refusal("not_found", "This item has no image.")
+    return path
+
+
+def _leased(db: Transaction, worker: Worker, lease_id: int) -> tuple[Lease, Item]:
+    lease = leases.get(db, lease_id)
+    if lease and lease.worker_id == worker.id and (item := items.get(db, lease.item_id)):
+        return lease, item
+    raise Refusal("not_found", "You hold no such item.", "Ask for your next step.")
+
+
+def _held(campaign: Campaign, db: Transaction, standing: Standing, lease: Lease) -> Lease:
+    """The lease, open. Work that comes late is still taken if nobody has taken its place."""
+    if standing.blocked:
+        raise Refusal("wrong_stage", "Your part in this campaign has ended.")
+    if lease.state == "open":
+        return lease
+    if standing.lease_id == lease.id and standing.ending is None:
+        leases.release_overdue(db, campaign.clock())
+        if renewed := assignment.reclaim(campaign, db, lease, lease.leased_at):
+            return renewed
+    raise Refusal(
+        "lease_expired", "The time for this item ran out, and it has gone to somebody else."
+    )
+
+
+def _record(
+    campaign: Campaign,
+    db: Transaction,
+    standing: Standing,
+    lease: Lease,
+    item: Item,
+    answer: StoredAnswer,
+) -> Standing:
+    now, rules = campaign.clock(), campaign.settings.gold
+    seconds = max(now - lease.leased_at, 0.0)
+    gold = _gold_of(lease, item)
+    score = None if gold is None else answers.grade(item.text, answer, gold).score
+    counters: dict[str, Any] = {
+        "readings": standing.readings + 1,
+        "trained": standing.trained + (lease.kind == "training"),
+    }
+    if lease.kind == "gold" and score is not None:
+        strikes = standing.strikes + 1 if score < rules.block_below else 0
+        counters |= {"strikes": strikes, "blocked": strikes >= rules.block_after}
+    leases.finish(
+        db,
+        lease,
+        sitting_id=standing.sitting_id,
+        position=counters["readings"],
+        answer=answer,
+        score=score,
+        seconds=seconds,
+        submitted_at=now,
+    )
+    workers.pay(db, standing.id, lease.kind, lease.price, now)
+    workers.change(db, standing.id, **counters)
+    workers.change_sitting(
+        db,
+        standing.sitting_id,
+        readings=standing.sitting_readings + 1,
+        seconds=standing.sitting_seconds + seconds,
+    )
+    standing = standing._replace(**counters)
+    if standing.blocked:
+        end_sitting(campaign, db, standing, "blocked")
+    return standing
+
+
+def _gold_of(lease: Lease, item: Item) -> StoredAnswer | None:
+    """An item that became gold after it was leased is not graded, and its gold stays hidden."""
+    return None if lease.kind == "regular" else item.gold
+
+
+def _others(campaign: Campaign, db: Transaction, lease: Lease) -> list[StoredAnswer]:
+    is_shown = lease.kind == "regular" and campaign.settings.work.show_others
+    return leases.other_answers(db, lease) if is_shown else []
+
+
+def _feedback(
+    campaign: Campaign,
+    standing: Standing,
+    lease: Lease,
+    item: Item,
+    answer: StoredAnswer,
+    others: list[StoredAnswer],
+) -> Feedback:
+    gold = _gold_of(lease, item)
+    return Feedback(
+        lease=lease.id,
+        kind="regular" if gold is None else lease.kind,
+        title=item.title,
+        text=item.text,
+        passages=list(item.passages),
+        has_image=bool(item.image),
+        answer=answers.as_answer(answer),
+        reward=lease.price,
+        blocked=standing.blocked,
+        gold_answers=gold if isinstance(gold, dict) else {},
+        others=len(others),
+        other_spans=answers.tally_spans(others),
+        other_answers=answers.tally_choices(campaign.settings, others),
+        **({} if gold is None else answers.grade(item.text, answer, gold)._asdict()),
+    )

@@ -1,0 +1,1 @@
+"""Simulated examples for `crowdtally demo`."""

@@ -1,0 +1,150 @@
+"""Looking a file over before any work is done with it."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from statistics import median
+
+import polars as pl
+
+from crowdtally import notices
+from crowdtally.data.classes import class_key, class_order
+from crowdtally.data.documents import NOBODY, Corpus
+from crowdtally.files import StrPath
+from crowdtally.formats.corpus import corpus_in
+from crowdtally.formats.detect import detect
+from crowdtally.formats.items import items_in
+from crowdtally.formats.labels import answer_table, checked_gold, checked_groups, checked_labels
+from crowdtally.formats.options import DETECT, TableOptions
+from crowdtally.formats.source import Source
+from crowdtally.formats.tables.labels import is_gold
+from crowdtally.formats.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """What a file holds.
+
+    Attributes:
+        format: The format's name.
+        content: `labels`, `gold`, `groups`, `spans` or `items`.
+        counts: How many there are of each thing, `items` first.
+        classes: How often each class, span label or group occurs, by question ("" for none).
+        problems: What is odd about the file, or was left out in reading it.
+    """
+
+    format: str
+    content: str
+    counts: dict[str, int | float]
+    classes: dict[str, dict[str, int]] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+
+def check_file(
+    path: StrPath, *, documents: StrPath | None = None, options: TableOptions = DETECT
+) -> Inspection:
+    """Read a file in any format as the other commands would, and describe it.
+
+    Raises:
+        InputError: The file cannot be used as it is.
+    """
+    with notices.collecting(quiet=True) as problems:
+        source = Source(path, options)
+        name, _, content = detect(source)
+        if content == "labels":
+            found = _check_answers(name, answer_table(source))
+        elif content == "spans":
+            found = _check_spans(name, corpus_in(source, documents))
+        else:
+            found = _check_items(name, items_in(source))
+    return replace(found, problems=problems)
+
+
+def _check_answers(name: str, table: Table) -> Inspection:
+    if table.has("group") and table.has("worker") and not table.has("item"):
+        groups = checked_groups(table)
+        counts = {"items": 0, "workers": groups.height, "groups": groups["group"].n_unique()}
+        return Inspection(name, "groups", {**counts}, {"": dict(Counter(groups["group"].sort()))})
+    gold = is_gold(table)
+    frame = checked_gold(table) if gold else checked_labels(table)
+    if frame.is_empty():
+        raise table.error("There are no labels here.", "Add a row for each label.")
+    if gold and not frame["item"].is_unique().all() and "question" not in frame.columns:
+        notices.warn("No column names the worker. If one does, give it with --worker-column.")
+    return _check_labels(name, frame, gold=gold)
+
+
+def _check_labels(name: str, frame: pl.DataFrame, *, gold: bool) -> Inspection:
+    asked = ["question"] if "question" in frame.columns else []
+    given = frame.drop_nulls("label")
+    answers = given.select(pl.struct("item", *asked, *["worker"] * (not gold)).n_unique()).item()
+    counts: dict[str, int | float] = {
+        "items": given["item"].n_unique(),
+        "labels": given.height,
+        "questions": given["question"].n_unique() if asked else 1,
+        "empty_labels": frame.height - given.height,
+        "repeats": given.height - answers,
+    }
+    if counts["empty_labels"]:
+        notices.warn(f"Empty labels, which will be left out: {counts['empty_labels']:,}.")
+    if counts["repeats"]:
+        whose = "an item that already has one" if gold else "an item that their worker already did"
+        notices.warn(f"Repeated labels, for {whose}: {counts['repeats']:,}.")
+    if not gold and given.height:
+        sizes = given.group_by("item", *asked).len()["len"]
+        counts |= {"workers": given["worker"].n_unique()} | _spread("labels", sizes.to_list())
+        if counts["max_labels_per_item"] == 1:
+            notices.warn("No item has two labels, so workers cannot be compared without gold.")
+    return Inspection(name, "gold" if gold else "labels", counts, _classes(given, asked))
+
+
+def _classes(labels: pl.DataFrame, asked: list[str]) -> dict[str, dict[str, int]]:
+    """Count each class under its commonest spelling."""
+    tallies = (
+        labels.group_by(*asked, "label").len().cast(dict.fromkeys([*asked, "label"], pl.String))
+    )
+    spellings: dict[tuple[str, str], dict[str, int]] = {}
+    for *named, label, count in tallies.sort("len", "label", descending=[True, False]).rows():
+        spellings.setdefault(("".join(named), class_key(label)), {})[label] = count
+    classes: dict[str, dict[str, int]] = {}
+    for question, key in sorted(spellings, key=lambda pair: (pair[0], class_order(pair[1]))):
+        usual, *others = found = spellings[question, key]
+        classes.setdefault(question, {})[usual] = sum(found.values())
+        if others:
+            notices.warn(f"{', '.join(map(repr, others[:5]))} and {usual!r} are one class.")
+    return classes
+
+
+def _check_spans(name: str, corpus: Corpus) -> Inspection:
+    by_doc = corpus.readings_by_doc()
+    spans = [span for reading in corpus.readings for span in reading.spans]
+    is_table = name in ("csv", "tsv", "excel", "parquet") or not corpus.documents
+    counts: dict[str, int | float] = {
+        "items": len(by_doc if is_table else corpus.documents),
+        "workers": len(set(corpus.workers) - {NOBODY}),
+        "readings": len(corpus.readings),
+        "empty_readings": sum(not reading.spans for reading in corpus.readings),
+        "spans": len(spans),
+    }
+    if counts["workers"]:
+        counts |= _spread("readings", [len(readings) for readings in by_doc.values()])
+    if not corpus.documents:
+        notices.warn("Offsets were not checked against any text. Give it with --documents.")
+    elif padded := sum(
+        (text := corpus.documents[doc].text[span.start : span.end]) != text.strip()
+        for doc, _, marked in corpus.readings
+        for span in marked
+    ):
+        notices.warn(f"Spans with white space at an edge: {padded:,}.")
+    labels = dict(sorted(Counter(span.label for span in spans).items()))
+    return Inspection(name, "spans", counts, {"": labels})
+
+
+def _check_items(name: str, items: pl.DataFrame) -> Inspection:
+    shown = [column for column in ("title", "abstract", "text", "image") if column in items.columns]
+    filled = {f"with_{column}": items[column].replace("", None).count() for column in shown}
+    return Inspection(name, "items", {"items": items.height, **filled})
+
+
+def _spread(what: str, sizes: list[int]) -> dict[str, int | float]:
+    figures = {"min": min(sizes), "median": median(sizes), "max": max(sizes)}
+    return {f"{name}_{what}_per_item": value for name, value in figures.items()}

@@ -1,0 +1,84 @@
+"""A folder of texts or images, or one plain text. A file's name is its item's id."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from crowdtally.formats.corpora.records import Record
+from crowdtally.formats.registry import Content, Format
+from crowdtally.formats.source import Source
+from crowdtally.formats.syntax.text import read_text
+from crowdtally.formats.tables.columns import count_roles
+from crowdtally.formats.tables.delimited import find_dialect
+from crowdtally.formats.tables.table import Table
+
+_KINDS = dict.fromkeys((".txt", ".text", ".md"), "text") | dict.fromkeys(
+    (".png", ".jpg", ".jpeg", ".gif", ".webp"), "image"
+)
+_LITTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
+
+
+def files_in(source: Source) -> list[Path]:
+    """Every file in a folder and below it, in order, apart from hidden ones."""
+    found = []
+    for folder, inner, names in os.walk(source.path):
+        inner[:] = filter(_is_visible, inner)
+        found += [Path(folder, name) for name in names if _is_visible(name)]
+    return sorted(found)
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith(".") and name not in _LITTER
+
+
+def _detect(source: Source) -> Content | None:
+    if source.syntax == "folder":
+        return "items" if any(p.suffix.lower() in _KINDS for p in source.once(files_in)) else None
+    if _KINDS.get(source.suffix) != "text" or source.options.named_columns():
+        return None
+    lines = source.head_lines
+    prose = "\t" not in source.head and sum(len(line.split()) for line in lines) > 4 * len(lines)
+    return (
+        "items" if prose and count_roles(find_dialect(source).header, source.options) < 2 else None
+    )
+
+
+def _files_by_item(source: Source) -> dict[str, dict[str, Path]]:
+    """A text and an image with one name are one item. Two images keep their extensions."""
+    if source.syntax != "folder":
+        return {source.path.stem: {"text": source.path}}
+    items: dict[str, dict[str, Path]] = {}
+    for path in source.once(files_in):
+        if kind := _KINDS.get(path.suffix.lower()):
+            name = path.relative_to(source.path).as_posix().encode(errors="replace").decode()
+            stem = name.removesuffix(path.suffix)
+            items.setdefault(name if kind in items.get(stem, ()) else stem, {})[kind] = path
+        else:
+            source.tally.add("Files left out because they are neither texts nor images")
+    return items
+
+
+def _items(source: Source) -> Table:
+    rows = [
+        (
+            item,
+            read_text(paths["text"], source.options.encoding) if "text" in paths else None,
+            str(paths["image"].absolute()) if "image" in paths else None,
+        )
+        for item, paths in _files_by_item(source).items()
+    ]
+    frame = pl.DataFrame(rows, dict.fromkeys(("item", "text", "image"), pl.String), orient="row")
+    return Table(frame.select(c for c in frame if c.null_count() < len(c)), source.path)
+
+
+def _records(source: Source) -> Iterator[Record]:
+    for item, paths in _files_by_item(source).items():
+        if path := paths.get("text"):
+            yield Record(item, read_text(path, source.options.encoding), source=path)
+        else:
+            source.tally.add("Images left out")
+
+
+FORMAT = Format(detect=_detect, records=_records, items=_items)

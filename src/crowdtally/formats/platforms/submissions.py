@@ -1,0 +1,254 @@
+"""What annotation tools' exports share: one worker's answers and marks for one item.
+
+A tool's module only parses its file into submissions. This one makes labels, spans and items.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from crowdtally import notices
+from crowdtally.data.documents import NOBODY
+from crowdtally.files import StrPath
+from crowdtally.formats import limits
+from crowdtally.formats.corpora.records import Mark, Record
+from crowdtally.formats.registry import Content, Format
+from crowdtally.formats.source import Source
+from crowdtally.formats.tables.columns import SURE_IDS, name_key, usual_columns
+from crowdtally.formats.tables.items import name_for
+from crowdtally.formats.tables.table import Table
+
+Answers = dict[str, list[str]]
+"""What was chosen for each question that was asked: nothing, one option, or several."""
+
+NO_DRAWINGS = "Only choices and spans of text can be merged."
+
+_PREFIX = re.compile(r"^(Input\.|Answer\.|INPUT:|OUTPUT:|data\.|meta\.)")
+_REMARKS = re.compile(r"comment|feedback|remark|explanation|justification|^notes?$|^submit")
+
+
+@dataclass
+class Submission:
+    """One worker's pass over one item, or an item that nobody has read.
+
+    Attributes:
+        item: The tool's id for the item; empty if it has none.
+        worker: Who answered; `NOBODY` if the file does not say, and None if nobody did.
+        line: Where it is in the file.
+        inputs: What the worker was shown, by field.
+        answers: The worker's choices.
+        marks: The worker's spans.
+        gold: The answers that the file gives as right.
+        source: The file, if the export is a folder of them.
+    """
+
+    item: str
+    worker: str | None
+    line: int
+    inputs: dict[str, str]
+    answers: Answers = field(default_factory=dict)
+    marks: list[Mark] = field(default_factory=list)
+    gold: Answers = field(default_factory=dict)
+    source: StrPath | None = None
+
+
+def tool_format(
+    recognise: Callable[[Source], bool],
+    parse: Callable[[Source], Iterable[Submission]],
+    *,
+    utf16: bool,
+) -> Format:
+    """Make a tool's format from its parser. `utf16` says that it counts offsets in JavaScript."""
+
+    def read(source: Source) -> list[Submission]:
+        submissions = list(parse(source))
+        if not submissions:
+            source.tally.report()
+            raise source.error("This export has no usable work.", "Check that it is complete.")
+        return _with_ids(submissions, source)
+
+    return Format(
+        detect=lambda source: _content(source.once(read)) if recognise(source) else None,
+        labels=lambda source: _labels(source.once(read), source),
+        gold=lambda source: _gold(source.once(read), source),
+        records=lambda source: _records(source.once(read), source, utf16=utf16),
+        items=lambda source: _items(source.once(read), source),
+    )
+
+
+def is_named(name: str, wanted: str) -> bool:
+    """Whether the user means this field, with or without the tool's prefix."""
+    return name_key(name) in (
+        name_key(wanted),
+        name_key(_PREFIX.sub("", wanted).removesuffix(".label")),
+    )
+
+
+def _content(submissions: list[Submission]) -> Content:
+    if any(s.marks for s in submissions):
+        return "spans"
+    return "labels" if any(any(s.answers.values()) for s in submissions) else "items"
+
+
+def _fields(submissions: list[Submission]) -> list[str]:
+    return list(dict.fromkeys(name for s in submissions for name in s.inputs))
+
+
+def _chosen(names: list[str], wanted: str | None, source: Source) -> str | None:
+    found = next((name for name in names if wanted and is_named(name, wanted)), None)
+    if wanted and found is None and not source.companion:
+        listing = ", ".join(map(repr, names[:12])) or "none"
+        raise source.error(f"There is no field {wanted!r}.", f"The choices are: {listing}.")
+    return found
+
+
+def _with_ids(submissions: list[Submission], source: Source) -> list[Submission]:
+    """Prefer the user's own ids, which their gold will use too, to those that the tool made."""
+    names = _fields(submissions)
+    own = (name for key in (*SURE_IDS, "pmid") for name in names if name_key(name) == key)
+    key = _chosen(names, source.options.item, source) or next(
+        (name for name in own if _identifies(name, submissions)), None
+    )
+    for s in submissions:
+        if key is not None:
+            s.item = s.inputs.get(key, "").strip()
+            if not s.item:
+                raise source.error(f"{key!r} is empty here.", "Use another --item-column.", s.line)
+        elif not s.item:
+            shown = " ".join(s.inputs.values()).strip()
+            s.item = shown if re.fullmatch(r"\S{1,300}", shown) else name_for(shown)
+    return submissions
+
+
+def _identifies(name: str, submissions: list[Submission]) -> bool:
+    seen: dict[str, dict[str, str]] = {}
+    return all(
+        (value := s.inputs.get(name, "").strip()) and seen.setdefault(value, s.inputs) == s.inputs
+        for s in submissions
+    )
+
+
+def _labels(submissions: list[Submission], source: Source) -> Table:
+    if not any(any(s.answers.values()) for s in submissions):
+        if any(s.marks for s in submissions):
+            remedy = "Merge spans with `crowdtally aggregate spans`."
+            raise source.error("This export holds spans, not labels.", remedy)
+        raise source.error("This export holds no answers.", "Export it again when work is done.")
+    return _answer_table([(s, s.answers) for s in submissions if s.worker is not None], source)
+
+
+def _gold(submissions: list[Submission], source: Source) -> Table:
+    trusted = {s.item: (s, s.gold) for s in submissions if s.gold}
+    if not trusted:
+        return _labels(submissions, source)
+    asked = {question for s in submissions for question in s.answers}
+    table = _answer_table(list(trusted.values()), source, name_questions=len(asked) > 1)
+    return Table(table.frame.drop("worker"), table.source, table.lines)
+
+
+def _answer_table(
+    given: list[tuple[Submission, Answers]], source: Source, *, name_questions: bool = False
+) -> Table:
+    """Where several options can be chosen, each becomes a question with `yes` and `no`."""
+    questions: dict[str, list[tuple[Submission, list[str]]]] = {}
+    for submission, answers in given:
+        for question, choices in answers.items():
+            choices = [text for choice in choices if (text := choice.strip())]
+            questions.setdefault(question, []).append((submission, choices))
+    rows: list[tuple[object, ...]] = []
+    for question in _wanted_questions(questions, source):
+        answered = questions[question]
+        options = sorted({choice for _, choices in answered for choice in choices})
+        several = any(len(choices) > 1 for _, choices in answered)
+        if several and len(options) > limits.CHOICES:
+            problem = f"Question {question!r} has more than {limits.CHOICES} options, the limit."
+            raise source.error(problem, "Choose another question with --label-column.")
+        if several:
+            message = (
+                f"{question!r} takes several choices, so each is read as a yes-or-no question."
+            )
+            notices.warn(message, source.path)
+        for s, choices in answered:
+            who = s.line, s.item, s.worker or source.path.stem
+            if several:
+                rows += [
+                    (*who, "yes" if o in choices else "no", f"{question}: {o}") for o in options
+                ]
+            else:
+                rows.append((*who, choices[0] if choices else None, question))
+    schema = {"line": pl.Int64()} | dict.fromkeys(
+        ("item", "worker", "label", "question"), pl.String()
+    )
+    frame = pl.DataFrame(rows, schema, orient="row")
+    lone = frame["question"].n_unique() == 1 and not name_questions
+    return Table(frame.drop("line", *["question"] * lone), source.path, frame["line"])
+
+
+def _wanted_questions(
+    questions: dict[str, list[tuple[Submission, list[str]]]], source: Source
+) -> list[str]:
+    if chosen := _chosen(list(questions), source.options.label, source):
+        return [chosen]
+    values = {
+        question: found
+        for question, answered in questions.items()
+        if (found := [choice for _, choices in answered for choice in choices])
+    }
+    kept = [question for question, found in values.items() if not _is_free_text(question, found)]
+    if kept and (dropped := [repr(question) for question in values if question not in kept]):
+        message = (
+            f"Left out as free text: {', '.join(dropped[:8])}. Use --label-column to read one."
+        )
+        notices.warn(message, source.path)
+    return kept or list(values)
+
+
+def _is_free_text(question: str, values: list[str]) -> bool:
+    varied = len(set(values)) > max(0.8 * len(values), 10)
+    return varied or len(set(values)) > limits.CLASSES or bool(_REMARKS.search(question.lower()))
+
+
+def _text_field(submissions: list[Submission], source: Source) -> str | None:
+    names = _fields(submissions)
+    if chosen := _chosen(names, source.options.text, source):
+        return chosen
+    if len(usual := usual_columns("text", names)) == 1:
+        return usual[0]
+    sizes = {name: sum(len(s.inputs.get(name, "")) for s in submissions[:1000]) for name in names}
+    longest = max(sizes, key=sizes.__getitem__, default=None)
+    if len(names) > 1:
+        notices.warn(f"Took {longest!r} as the text. Name another with --text-column.", source.path)
+    return longest
+
+
+def _records(submissions: list[Submission], source: Source, *, utf16: bool) -> Iterator[Record]:
+    if (name := _text_field(submissions, source)) is None:
+        raise source.error("This export lacks the documents' text.", "Export it with its inputs.")
+    has_spans = _content(submissions) == "spans"
+    seen = set()
+    for s in submissions:
+        marks = {s.worker or NOBODY: s.marks} if has_spans and s.worker is not None else {}
+        if has_spans and s.answers:
+            source.tally.add("Choices about whole documents left out", s.line, len(s.answers))
+        if marks or s.item not in seen:
+            yield Record(s.item, s.inputs.get(name, ""), s.line, (), marks, utf16, source=s.source)
+        seen.add(s.item)
+
+
+def _items(submissions: list[Submission], source: Source) -> Table:
+    items = {s.item: s for s in reversed(submissions)}
+    firsts = sorted(items.values(), key=lambda s: s.line)
+    names = _fields(firsts)
+    if len(names) * len(firsts) > limits.SHEET_CELLS or len(names) > limits.COLUMNS:
+        raise source.error("These items have too many different fields.", "Keep only a few.")
+    text = _chosen(names, source.options.text, source)
+    columns = {
+        "text" if name == text else name: [s.inputs.get(name) or None for s in firsts]
+        for name in names
+        if name_key(name) != "item" and not (text and name != text and name_key(name) == "text")
+    }
+    cells = {"item": [s.item for s in firsts]} | columns
+    frame = pl.DataFrame(cells, dict.fromkeys(cells, pl.String))
+    return Table(frame, source.path, pl.Series([s.line for s in firsts]))

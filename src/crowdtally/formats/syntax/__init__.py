@@ -1,0 +1,1 @@
+"""Text, JSON and XML, read with the line numbers that errors need."""

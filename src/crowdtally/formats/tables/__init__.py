@@ -1,0 +1,1 @@
+"""Tables in CSV, workbooks and Parquet, and what their columns hold."""

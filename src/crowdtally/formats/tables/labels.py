@@ -1,0 +1,200 @@
+"""Tables of labels: one row for each label, or one column for each worker."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import polars as pl
+
+from crowdtally import notices
+from crowdtally.data.classes import class_key
+from crowdtally.formats import limits
+from crowdtally.formats.spellings import report_lookalike_workers
+from crowdtally.formats.tables.columns import REPEAT, count_roles, name_key, usual_columns
+from crowdtally.formats.tables.table import MISSING, Table, distinct, is_unnamed, respell
+
+_RATER = re.compile(
+    r"(worker|annotator|rater|coder|judge|reviewer|labell?er|screener|reader|observer|expert"
+    r"|assessor|grader|user|ann|[wra])(\d+)|(worker|annotator|rater|coder|judge|reviewer).+"
+)
+_SPREADSHEET_ERROR = r"^#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)$"
+_TOTALS = ("total", "totals", "grandtotal")
+_NOT_A_RATER = re.compile(
+    r"(notes?|comments?|remarks?|date|time|timestamp|year|url|source|authors?|journal|batch|split"
+    r"|consensus|majority|final|gold|truth|total|agreement|mean|average|index|probability)"
+    r"(label|vote|decision|answer)?|groundtruth|truelabel"
+)
+
+
+def is_wide(table: Table) -> bool:
+    """Whether a table has a column for each worker."""
+    if table.options.layout != "auto":
+        return table.options.layout == "wide"
+    if table.has("worker") or table.options.worker or table.options.label:
+        return False
+    names = _possible_raters(table := _without_totals(table))
+    if len(_named_raters(names)) > 1:
+        return True
+    if table.has("label") or all(name_key(name).isdigit() for name in table.frame.columns):
+        return False  # A first row of bare numbers is data, and the header is missing.
+    return len(_sharing_classes(table, names)) > max(1, len(names) / 2)
+
+
+def is_gold(table: Table) -> bool:
+    """Whether a table has labels that belong to no worker."""
+    return table.has("label") and not (
+        table.has("worker") or table.options.worker or is_wide(table)
+    )
+
+
+def long_labels(table: Table) -> Table:
+    """Return a table with just the columns item, worker, label and perhaps question."""
+    if is_wide(table):
+        table = _unpivot(table)
+    elif not table.has("worker") and not table.options.worker:
+        raise table.error(
+            f"There is no worker column among {table.listing()}.",
+            "Name it with --worker-column, or use --layout wide if each worker has a column."
+            if count_roles(table.frame.columns, table.options)
+            else "The first row should name the columns: item, worker and label.",
+        )
+    columns = [table.ids("item"), table.ids("worker"), label_column(table), *question_column(table)]
+    report_lookalike_workers(distinct(columns[1]).to_list(), table.source)
+    return replace(table, frame=pl.DataFrame(columns))
+
+
+def label_column(table: Table) -> pl.Series:
+    """The labels, with numbers spelled plainly and a spreadsheet's errors made empty."""
+    labels = table.values(table.require("label"))
+    if not labels.dtype.is_integer():
+        found = distinct(labels)
+        if errors := found.filter(found.str.contains(_SPREADSHEET_ERROR)).sort().to_list():
+            notices.warn(f"Taken as empty labels: {', '.join(errors)}.", table.source)
+            labels = respell(labels, lambda text: text.replace(errors, None))
+        if odd := found.filter(found.is_in(MISSING) & ~found.is_in(errors)).sort().to_list():
+            message = f"{odd[0]!r} is read as a class. If it means no answer, empty those cells."
+            notices.warn(message, table.source)
+    return table.plain_numbers(labels).alias("label")
+
+
+def question_column(table: Table) -> list[pl.Series]:
+    """The question column in a list, or an empty list if no row names a question."""
+    column = table.find("question")
+    if column is None or table.values(column).null_count() == table.frame.height:
+        return []
+    return [table.ids("question")]
+
+
+def refuse_free_text(table: Table) -> None:
+    """Refuse labels that cannot be classes, before a model tries to give each a row and column."""
+    by = pl.col("question") if "question" in table.frame.columns else pl.lit("").alias("question")
+    labels = table.frame.lazy().drop_nulls("label")
+    text = pl.col("label").cast(pl.String)
+    questions = (
+        labels.group_by(by, "label")
+        .len()
+        .group_by("question")
+        .agg(classes=pl.len(), labels=pl.sum("len"), length=text.str.len_chars().mean())
+    )
+    found = questions.collect(engine="streaming").sort("classes", "question", descending=True)
+    for question, classes, count, length in found.rows():
+        seldom_repeated = 2 * classes > count and classes > (20 if length > 25 else 200)
+        if seldom_repeated or classes > limits.CLASSES or length > limits.LABEL_CHARACTERS:
+            asked = f" to question {question!r}" if question != "" else ""
+            raise table.error(
+                f"The {count:,} labels{asked} have {classes:,} different values of about "
+                f"{length:,.0f} characters, so they look like free text or ids, not classes.",
+                "Name the column that holds the classes with --label-column.",
+            )
+
+
+def _item_column(table: Table) -> str | None:
+    """A wide table's ids: a column named for them, or else a first column with no repeats."""
+    if (found := table.find("item")) or not table.frame.width:
+        return found
+    name = table.frame.columns[0]
+    values = table.frame[name]
+    unique = values.n_unique() == len(values) or table.has("question")
+    return name if unique and not _RATER.fullmatch(name_key(name)) else None
+
+
+def _possible_raters(table: Table) -> list[str]:
+    taken = {_item_column(table), table.find("question")}
+    for role in ("text", "title", "abstract", "image"):
+        taken.update(usual_columns(role, table.frame.columns))
+    return [
+        name
+        for name in table.frame.columns
+        if name not in taken and not is_unnamed(name) and not _NOT_A_RATER.fullmatch(name_key(name))
+    ]
+
+
+def _named_raters(names: list[str]) -> list[str]:
+    return [name for name in names if _RATER.fullmatch(name_key(name))]
+
+
+def _rater_columns(table: Table) -> list[str]:
+    names = _possible_raters(table)
+    if table.options.layout == "wide":
+        return names
+    if len(named := set(_named_raters(names))) < 2:
+        return _sharing_classes(table, names)
+    classes = set().union(*(_classes(table, name) for name in named))
+    return [name for name in names if name in named or _classes(table, name) <= classes]
+
+
+def _classes(table: Table, column: str) -> set[str]:
+    if table.frame[column].dtype.is_nested():
+        return {column}
+    return set(map(class_key, distinct(_cells(table, column)).head(limits.CLASSES + 1)))
+
+
+def _cells(table: Table, column: str) -> pl.Series:
+    """A worker's column. Most have gaps, so here `NA` is a gap and not a class."""
+    return table.values(column).cast(pl.String).replace(MISSING, None)
+
+
+def _without_totals(table: Table) -> Table:
+    item, last = _item_column(table), table.frame.height - 1
+    if item is None or last < 0 or name_key(table.text(item)[last] or "") not in _TOTALS:
+        return table
+    return table.filter(pl.int_range(last + 1, eager=True) < last)
+
+
+def _sharing_classes(table: Table, names: list[str]) -> list[str]:
+    """The columns that draw on one small set of values, as raters' columns do."""
+    sets = {name: found for name in names if 0 < len(found := _classes(table, name)) <= 200}
+    columns = Counter(key for found in sets.values() for key in found)
+    return [n for n, found in sets.items() if 2 * sum(columns[k] > 1 for k in found) >= len(found)]
+
+
+def _unpivot(table: Table) -> Table:
+    whole, table = table, _without_totals(table)
+    if table is not whole:
+        notices.warn("This row of totals was left out.", table.source, whole.line(len(table.frame)))
+    item, raters = _item_column(table), _rater_columns(table)
+    if not raters:
+        raise table.error(f"No column of {table.listing()} is a worker's.", "Use --layout long.")
+    if twice := [name.partition(REPEAT)[0] for name in raters if REPEAT in name]:
+        problem = f"Two columns are called {twice[0]!r}."
+        raise table.error(problem, "Give each worker's column its own name.")
+    lines = pl.Series("line", table.line_numbers())
+    ids = pl.int_range(1, len(lines) + 1, eager=True) if item is None else table.values(item)
+    keys = [lines, ids.alias("item"), *question_column(table)]
+    parts = [
+        pl.DataFrame([*keys, _cells(table, name).alias("label")])
+        .drop_nulls("label")
+        .with_columns(worker=pl.lit(name))
+        for name in raters
+    ]
+    frame = pl.concat(parts).sort("line", maintain_order=True)
+    used = {*raters, item, table.find("question")}
+    unused = [name for name in table.frame.columns if name not in used]
+    notices.warn(
+        f"Read {len(raters):,} columns as workers, from {raters[0]!r} to {raters[-1]!r}"
+        + (f"; not {', '.join(map(repr, unused[:8]))}" if unused else "")
+        + (". Items are numbered by row." if item is None else "."),
+        table.source,
+    )
+    options = replace(table.options, item=None, worker=None, label=None, question=None)
+    return replace(table, frame=frame.drop("line"), lines=frame["line"], options=options)

@@ -1,0 +1,44 @@
+"""An ordinary table in CSV or TSV. Its columns say what it holds."""
+
+from collections.abc import Iterator
+
+from crowdtally.formats.corpora.records import Record
+from crowdtally.formats.registry import EVERY_FEATURE, Content, Format
+from crowdtally.formats.tables.items import checked_items, describes_items, item_records
+from crowdtally.formats.tables.labels import is_wide
+from crowdtally.formats.tables.opening import open_table
+from crowdtally.formats.tables.spans import has_spans, span_records, write_spans
+from crowdtally.formats.tables.table import Table
+
+
+def table_content(table: Table) -> Content:
+    """Say what a table mainly holds."""
+    if has_spans(table):
+        return "spans"
+    if table.has("worker") or table.options.worker or is_wide(table):
+        return "labels"
+    if describes_items(table):
+        return "items"
+    return "items" if table.has("item") and not table.has("label") else "labels"
+
+
+def table_records(table: Table) -> Iterator[Record]:
+    """Yield a table's spans, or else its documents."""
+    if has_spans(table):
+        return span_records(table)
+    if not describes_items(table):
+        raise table.error(
+            f"There are neither offsets nor text among {table.listing()}.",
+            "Spans need doc, start, end and label; documents need doc and text.",
+        )
+    return item_records(checked_items(table))
+
+
+FORMAT = Format(
+    detect=lambda source: table_content(open_table(source)),
+    labels=open_table,
+    records=lambda source: table_records(open_table(source)),
+    items=open_table,
+    write=write_spans,
+    keeps=EVERY_FEATURE,
+)

@@ -1,0 +1,103 @@
+"""Tables of spans: our own annotations.csv, spans.csv and gold."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice, repeat
+
+import polars as pl
+
+from crowdtally.data.documents import NOBODY, Span
+from crowdtally.formats.corpora.records import Mark, Record, read_probability
+from crowdtally.formats.output import append_csv
+from crowdtally.formats.registry import Annotated, Target
+from crowdtally.formats.tables.table import MISSING, Table, first
+
+_SCHEMA = {
+    "doc": pl.String,
+    "worker": pl.String,
+    "start": pl.Int64,
+    "end": pl.Int64,
+    "label": pl.String,
+    "text": pl.String,
+    "probability": pl.Float64,
+    "concept": pl.String,
+}
+
+
+def has_spans(table: Table) -> bool:
+    """Whether a table has offsets. Columns `start` and `end` that hold times do not count."""
+    if table.options.layout != "auto" or not (table.has("start") and table.has("end")):
+        return False
+    sample = table.text(table.require("start")).drop_nulls().head(100)
+    return 2 * sample.str.contains(r"[0-9][-/:][0-9]|[0-9]{10}").sum() <= len(sample)
+
+
+def span_records(table: Table) -> Iterator[Record]:
+    """Yield a record for each document that the table names."""
+    starts, ends = _offsets(table, "start"), _offsets(table, "end")
+    labels = _optional(table, "label")
+    labels = labels.zip_with(starts.is_not_null(), labels.replace(MISSING, None))
+    half = (starts.is_null() != ends.is_null()) | (starts.is_null() & labels.is_not_null())
+    if half.any():
+        remedy = "Give start and end, or leave start, end and label empty for no marks."
+        raise table.error("This span lacks an offset.", remedy, first(half))
+    anonymous = _optional(table, "worker").null_count() == table.frame.height
+    quotes = table.text(name).str.strip_chars() if (name := table.find("text")) else repeat(None)
+    rows = zip(
+        table.line_numbers(),
+        table.ids("item").cast(pl.String).to_list(),
+        repeat(NOBODY) if anonymous else table.ids("worker").cast(pl.String).to_list(),
+        starts.to_list(),
+        ends.to_list(),
+        labels.fill_null("").to_list(),
+        _optional(table, "concept").fill_null("").to_list(),
+        table.plain_numbers(_optional(table, "probability")).to_list(),
+        quotes,
+        strict=False,
+    )
+    records: dict[str, Record] = {}
+    for line, doc, worker, start, end, label, concept, chance, quote in rows:
+        record = records.get(doc) or records.setdefault(doc, Record(doc, None, line))
+        marks = record.marks.setdefault(worker, [])
+        if start is not None:
+            probability = read_probability(chance, table.source, line) if chance else None
+            marks.append(Mark(Span(start, end, label, concept, probability), line, quote))
+    return iter(records.values())
+
+
+def write_spans(corpus: Iterable[Annotated], target: Target) -> None:
+    """Write a row for each span, and an empty row for each reading with no marks."""
+    optional = {"worker": "workers", "probability": "probabilities", "concept": "concepts"}
+    absent = [column for column, feature in optional.items() if feature not in target.features]
+    delimiter = "\t" if target.path.suffix.lower() == ".tsv" else ","
+    rows = _rows(corpus)
+    with target.path.open("wb") as file:
+        while (batch := list(islice(rows, 20_000))) or not file.tell():
+            frame = pl.DataFrame(batch, schema=_SCHEMA, orient="row").drop(absent)
+            append_csv(frame, file, header=not file.tell(), delimiter=delimiter)
+
+
+def _rows(corpus: Iterable[Annotated]) -> Iterator[tuple[object, ...]]:
+    for document, readings in corpus:
+        for _, worker, spans in readings:
+            if not spans:
+                yield document.id, worker, *[None] * 6
+            for start, end, label, concept, probability in spans:
+                quote = document.text[start:end]
+                yield document.id, worker, start, end, label, quote, probability, concept
+
+
+def _optional(table: Table, role: str) -> pl.Series:
+    if name := table.find(role):
+        return table.values(name).cast(pl.String)
+    return pl.repeat(None, table.frame.height, dtype=pl.String, eager=True)
+
+
+def _offsets(table: Table, role: str) -> pl.Series:
+    values = table.values(table.require(role)).cast(pl.String)
+    values = values.replace(MISSING, None)
+    numbers = values.str.replace(r",0{1,2}$", "").cast(pl.Float64, strict=False)
+    whole = ((numbers == numbers.floor()) & (numbers.abs() < 1e15)).fill_null(False)
+    if (wrong := ~whole & values.is_not_null()).any():
+        problem = f"The {role} offset {values[first(wrong)][:40]!r} is not a whole number."
+        raise table.error(problem, "Offsets count characters from 0.", first(wrong))
+    return numbers.cast(pl.Int64)

@@ -1,0 +1,1 @@
+"""Labels: answers to questions with a fixed set of classes."""

@@ -1,0 +1,41 @@
+"""Majority vote, with smoothed estimates of workers' rates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crowdtally.labels.models.dirichlet import DirichletWorkers
+from crowdtally.labels.table.coded import NO_GOLD, LabelTable, Question
+from crowdtally.maths import mixture
+from crowdtally.maths.arrays import Floats
+from crowdtally.maths.fixed_point import Convergence, Parameters
+
+
+def smoothed_votes(question: Question) -> Floats:
+    """(items, classes): vote shares after one more vote, spread evenly. Gold stays certain."""
+    smoothed = (question.votes + 1 / len(question.classes)) / (question.readings + 1)[:, None]
+    return np.where((question.gold != NO_GOLD)[:, None], question.vote_shares, smoothed)
+
+
+@dataclass(kw_only=True, eq=False)
+class MajorityVote(DirichletWorkers):
+    """Take each item's most frequent label, and rate workers by their agreement with it.
+
+    Args:
+        prior: Imaginary right and wrong answers that smooth each worker's rates.
+    """
+
+    name = "majority"
+
+    def _run(
+        self, table: LabelTable, start: Parameters | None
+    ) -> tuple[Parameters, Convergence, None]:
+        tallies = []
+        for question in table.questions:
+            winners = question.vote_shares == question.vote_shares.max(axis=1, keepdims=True)
+            majority = winners / winners.sum(axis=1, keepdims=True)
+            tallies.append(mixture.tally(self._blocks(question), majority[:, :, None]))
+        return self._learn(table, tallies, lambda: tallies, None), Convergence(True, 0, []), None
+
+    def _conclude(self, q: int) -> Floats:
+        return smoothed_votes(self.table_.questions[q])

@@ -1,0 +1,162 @@
+"""What a fitted label model knows, as arrays and as the tables that users get."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from scipy.special import betaincinv
+
+from crowdtally.labels.table.coded import NO_GOLD, LabelTable, Question
+from crowdtally.maths.arrays import Floats, Ints
+
+TAIL = 0.05
+"""The probability on each side of a 90% interval."""
+Z = 1.6448536269514722
+"""The same tail in standard deviations of a normal distribution."""
+
+
+class Rates(NamedTuple):
+    """Workers' confusion matrices on one question.
+
+    Attributes:
+        mean, variance: (workers, true, given).
+        low, high: (workers, true), the 90% interval of being right.
+        coupling: (workers, true), loadings on one factor that makes the errors in a worker's
+            estimated rates move together; zero where they are independent.
+    """
+
+    mean: Floats
+    variance: Floats
+    low: Floats
+    high: Floats
+    coupling: Floats
+
+    @classmethod
+    def from_moments(cls, mean: Floats, variance: Floats) -> "Rates":
+        """Describe rates whose posteriors are independent and close to Beta distributions."""
+        low, high = beta_interval(diagonal(mean), diagonal(variance))
+        return cls(mean, variance, low, high, np.zeros_like(low))
+
+
+class Population(NamedTuple):
+    """Each group's normal distribution over the logits of being right, given each true class.
+
+    `mean` is (groups, D) and `covariance` (groups, D, D). Class k of question q is at
+    `offsets[q] + k`, so with two classes these are logit sensitivity and logit specificity.
+    """
+
+    mean: Floats
+    covariance: Floats
+    offsets: list[int]
+
+
+class Forecast(NamedTuple):
+    """What is needed to foresee one more label, over K classes and M levels of difficulty.
+
+    Attributes:
+        states: (items, K, M), each item's posterior.
+        prior: (K, M), the same for an item that nobody has read.
+        answers: (workers + groups, K, M, given). The last rows are each group's newcomer.
+    """
+
+    states: Floats
+    prior: Floats
+    answers: Floats
+
+
+def diagonal(matrices: Floats) -> Floats:
+    """The (n, K) diagonals of (n, K, K) matrices."""
+    return np.diagonal(matrices, axis1=1, axis2=2)
+
+
+def beta_interval(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+    """The 90% interval of the Beta distribution with these moments, widened to hold the mean."""
+    mean = np.clip(mean, 1e-12, 1 - 1e-12)
+    weight = np.clip(mean * (1 - mean) / np.maximum(variance, 1e-300) - 1, 1e-2, 1e9)
+    low, high = (betaincinv(mean * weight, (1 - mean) * weight, at) for at in (TAIL, 1 - TAIL))
+    return np.minimum(low, mean), np.maximum(high, mean)
+
+
+def likeliest(probabilities: Floats) -> Ints:
+    """Each item's most probable class. A tie goes to the class that is more common overall."""
+    order = np.argsort(-np.einsum("ik->k", probabilities).round(6), kind="stable")
+    chosen: Ints = order[probabilities[:, order].round(12).argmax(axis=1)]
+    return chosen
+
+
+def item_table(
+    question: Question, probabilities: Floats, chosen: Ints, difficulty: Floats | None
+) -> pl.DataFrame:
+    """One row for each of a question's items, apart from an earlier fit's."""
+    columns: dict[str, Any] = {
+        "item": question.items,
+        "question": pl.repeat(question.name, len(chosen), dtype=pl.String, eager=True),
+        "label": pl.Series(question.classes).gather(chosen),
+        "probability": probabilities[np.arange(len(chosen)), chosen],
+        "n_labels": question.readings.round().astype(np.int64),
+        **{f"p_{name}": probabilities[:, k] for k, name in enumerate(question.classes)},
+        "gold": question.gold != NO_GOLD,
+    }
+    if difficulty is not None:
+        columns["difficulty"] = difficulty
+    return pl.DataFrame(columns).filter(~question.earlier)
+
+
+def stacked(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Put questions' tables one under another, with all the `p_` columns side by side."""
+    table = pl.concat(tables, how="diagonal", rechunk=True)
+    last = [name for name in ("gold", "difficulty") if name in table.columns]
+    return table.select(*(name for name in table.columns if name not in last), *last)
+
+
+def worker_table(
+    table: LabelTable, question: Question, rates: Rates, shares: Floats
+) -> pl.DataFrame:
+    """One row for each worker, whether or not they answered the question."""
+    right, spread = diagonal(rates.mean), np.sqrt(diagonal(rates.variance)) * shares
+    accuracy = np.clip(right @ shares, 1e-9, 1 - 1e-9)
+    variance = (spread**2 * (1 - rates.coupling**2)).sum(1) + (spread * rates.coupling).sum(1) ** 2
+    low, high = beta_interval(accuracy, variance)
+    columns: dict[str, Any] = {
+        "worker": table.workers,
+        "question": pl.repeat(question.name, len(right), dtype=pl.String, eager=True),
+        "group": pl.Series(table.groups).gather(table.worker_groups),
+        "n_labels": question.answers.sum(axis=1).round().astype(np.int64),
+        "accuracy": accuracy,
+        "accuracy_low": low,
+        "accuracy_high": high,
+    }
+    if question.positive is not None:
+        for name, k in (("sensitivity", question.positive), ("specificity", 1 - question.positive)):
+            columns |= {
+                name: right[:, k],
+                f"{name}_low": rates.low[:, k],
+                f"{name}_high": rates.high[:, k],
+            }
+    return pl.DataFrame(columns)
+
+
+def confusion_table(table: LabelTable, question: Question, rates: Rates) -> pl.DataFrame:
+    """One row for each worker, true class and given label."""
+    if len(question.classes) == 2:
+        low, high = (
+            np.repeat(1 - bound[:, :, None], 2, axis=2) for bound in (rates.high, rates.low)
+        )
+    else:
+        low, high = beta_interval(rates.mean, rates.variance)
+    each = np.arange(len(question.classes))
+    low[:, each, each], high[:, each, each] = rates.low, rates.high
+    worker, true, given = np.indices(low.shape, dtype=np.int32).reshape(3, -1)
+    classes = pl.Series(question.classes)
+    return pl.DataFrame(
+        {
+            "worker": table.workers.gather(worker),
+            "question": pl.repeat(question.name, len(worker), dtype=pl.String, eager=True),
+            "true": classes.gather(true),
+            "given": classes.gather(given),
+            "probability": rates.mean.ravel(),
+            "low": low.ravel(),
+            "high": high.ravel(),
+        }
+    )

@@ -1,0 +1,116 @@
+"""A fitted label model as a file: its settings, its parameters and the labels that it has seen.
+
+The labels are kept so that a later fit can take them as the workers' history.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import sparse
+
+from crowdtally.archive import Archive, read_archive, write_archive
+from crowdtally.errors import InputError
+from crowdtally.files import StrPath
+from crowdtally.labels.models import MODELS, AutoLabels, LabelModel, format_1
+from crowdtally.labels.table.coded import KEPT_DTYPES, LabelTable, Question
+from crowdtally.maths.fixed_point import Convergence
+
+KIND = "label model"
+VERSION = 2
+_PARAMETER = "parameters/"
+
+
+def save_model(model: LabelModel, path: StrPath, *, inputs: Iterable[StrPath | None] = ()) -> None:
+    """Write a fitted label model to one file."""
+    table = model.table_
+    arrays: dict[str, NDArray[Any]] = {_PARAMETER + k: v for k, v in model.parameters_.items()}
+    arrays |= {"worker_groups": table.worker_groups, "voices": table.voices}
+    for q, question in enumerate(table.questions):
+        parts = {
+            "data": question.counts.data,
+            "indices": question.counts.indices,
+            "indptr": question.counts.indptr,
+            "gold": question.gold,
+            "earlier": question.earlier,
+            "leaning": question.leaning,
+            "probabilities": model.probabilities_[q],
+        }
+        arrays |= {f"{q}/{name}": part for name, part in parts.items() if part is not None}
+    contents = {
+        "model": model.name,
+        "settings": model.get_params(),
+        "convergence": model.convergence_._asdict(),
+        "record": model.record_,
+        "workers": table.workers.to_list(),
+        "groups": table.groups,
+        "repeated": table.repeated,
+        "empty": table.empty,
+        "dtypes": {name: str(dtype) for name, dtype in table.dtypes.items()},
+        "questions": [
+            {
+                "name": q.name,
+                "classes": q.classes,
+                "positive": q.positive,
+                "items": q.items.to_list(),
+            }
+            for q in table.questions
+        ],
+    }
+    write_archive(path, Archive(KIND, VERSION, contents, arrays), inputs=inputs)
+
+
+def load_model(path: StrPath) -> LabelModel:
+    """Read a model that `save_model` wrote."""
+    _, version, contents, arrays = read_archive(path, KIND, VERSION)
+    try:
+        model = MODELS[contents["model"]](**contents["settings"])
+        table = _table(contents, arrays)
+        if version > 1:
+            table = table.with_voices(arrays["voices"])
+        elif isinstance(model, AutoLabels):
+            arrays = {**arrays, _PARAMETER + format_1.MARK: np.ones(1)}
+        model.restore(
+            table,
+            {k.removeprefix(_PARAMETER): v for k, v in arrays.items() if k.startswith(_PARAMETER)},
+            Convergence(**contents["convergence"]),
+            [arrays[f"{q}/probabilities"] for q in range(len(table.questions))],
+        )
+        model.record_ = contents["record"]
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError("This model is damaged.", "Fit it again.", source=path) from error
+    return model
+
+
+def _table(contents: dict[str, Any], arrays: Mapping[str, NDArray[Any]]) -> LabelTable:
+    questions = []
+    for q, saved in enumerate(contents["questions"]):
+        counts = sparse.csr_array(
+            tuple(arrays[f"{q}/{name}"] for name in ("data", "indices", "indptr")),
+            shape=(len(saved["items"]), len(contents["workers"]) * len(saved["classes"])),
+        )
+        counts.check_format(full_check=True)
+        questions.append(
+            Question(
+                saved["name"],
+                tuple(saved["classes"]),
+                saved["positive"],
+                pl.Series(saved["items"], dtype=pl.String),
+                counts,
+                arrays[f"{q}/gold"],
+                arrays[f"{q}/earlier"],
+                arrays.get(f"{q}/leaning"),
+            )
+        )
+    known = {str(dtype): dtype for dtype in KEPT_DTYPES}
+    return LabelTable(
+        pl.Series(contents["workers"], dtype=pl.String),
+        tuple(contents["groups"]),
+        arrays["worker_groups"],
+        tuple(questions),
+        contents["repeated"],
+        contents["empty"],
+        {name: known[dtype] for name, dtype in contents["dtypes"].items()},
+    )

@@ -1,0 +1,172 @@
+"""The label report's view of the workers."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from markupsafe import Markup
+from scipy.special import expit
+
+from crowdtally.labels.models import AutoLabels, LabelModel
+from crowdtally.labels.report import figures as label_figures
+from crowdtally.labels.report.flags import GUESSER, INVERTED, flag_workers
+from crowdtally.maths.arrays import Floats
+from crowdtally.maths.mixture import difficulty_levels
+from crowdtally.reports.page import MOST_ROWS
+
+MOST_PICTURES = 16
+"""Questions past this many appear in tables only."""
+
+_LEAST_SHARED = 5
+"""Two questions are compared over at least this many workers, each with this many labels."""
+
+
+class Picture(NamedTuple):
+    """The workers of one question. `binary` tells which kind of picture it is."""
+
+    question: str
+    html: Markup
+    binary: bool
+
+
+def describe_workers(model: LabelModel, workers: pl.DataFrame) -> dict[str, Any]:
+    """Gather the workers' pictures, tables and counts for the template."""
+    questions = model.table_.questions
+    by_question = workers.partition_by("question", as_dict=True)
+    ids = model.table_.workers
+    parts = [
+        pl.DataFrame({"worker": ids, "note": flag_workers(question.counts, probabilities)}).join(
+            by_question[question.name,], on="worker", maintain_order="left"
+        )
+        for question, probabilities in zip(questions, model.probabilities_, strict=True)
+    ]
+    copying = pl.format("copy, in the set of {}", "copies").fill_null(pl.col("note"))
+    flagged, parts = pl.concat(parts), [part.with_columns(note=copying) for part in parts]
+    rows = pl.concat(parts)
+    sizes = parts[0].group_by("group").len().sort("len", "group", descending=[True, False])
+    groups = sizes["group"].to_list()
+    return {
+        "pictures": [
+            _picture(model, index, part, groups)
+            for index, part in enumerate(parts[:MOST_PICTURES])
+            if part["n_labels"].sum()
+        ],
+        "most_intervals": label_figures.MOST_INTERVALS,
+        "has_ellipses": model.population_ is not None,
+        "table": _worker_table(rows),
+        "rows": rows.height,
+        "groups": _group_table(rows) if len(groups) > 1 else None,
+        "guessers": flagged.filter(note=GUESSER)["worker"].n_unique(),
+        "inverted": flagged.filter(note=INVERTED)["worker"].n_unique(),
+        "copies": sum(map(len, model.table_.copies)),
+        "correlations": _correlations(model, parts) if len(parts) > 1 else {},
+    }
+
+
+def _picture(model: LabelModel, index: int, workers: pl.DataFrame, groups: list[str]) -> Picture:
+    question = model.table_.questions[index]
+    active = workers.filter(pl.col("n_labels") > 0).sort(
+        "n_labels", descending=True, maintain_order=True
+    )
+    if question.positive is None:
+        html = label_figures.worker_accuracy(active, groups, len(question.classes))
+        return Picture(question.name, html, binary=False)
+    outlines = _outlines(model, index, question.positive)
+    outlines = {name: outlines[name] for name in active["group"].unique() if name in outlines}
+    return Picture(question.name, label_figures.worker_rates(active, groups, outlines), binary=True)
+
+
+def _outlines(model: LabelModel, index: int, positive: int) -> dict[str, Floats]:
+    """Each group's 90% ellipse in logits, as (2, points) of specificity and sensitivity."""
+    if (population := model.population_) is None:
+        return {}
+    pair = population.offsets[index] + np.array([1 - positive, positive])
+    angles = np.linspace(0, 2 * np.pi, 90)
+    circle = np.sqrt(-2 * np.log(0.1)) * np.stack([np.cos(angles), np.sin(angles)])
+    covariance = population.covariance[:, pair[:, None], pair].astype(float)
+    variances, directions = np.linalg.eigh(covariance)
+    stretch = directions * np.sqrt(variances.clip(0))[:, None]
+    logits = population.mean[:, pair, None] + stretch @ circle
+    # Like the workers' own rates, these are averages over easy and hard items.
+    levels, weights = difficulty_levels(9)
+    scale = model.difficulty_scales_[index] if isinstance(model, AutoLabels) else 0.0
+    rates = expit(logits[..., None] - scale * levels) @ weights
+    return dict(zip(model.table_.groups, rates, strict=True))
+
+
+def _rates(workers: pl.DataFrame) -> list[str]:
+    rates = ("accuracy", "sensitivity", "specificity")
+    return [r for r in rates if r in workers.columns and workers[r].null_count() < workers.height]
+
+
+def _worker_table(workers: pl.DataFrame) -> pl.DataFrame:
+    """Flagged workers first, and then the busiest."""
+    rows = workers.sort(pl.col("note") == "", -pl.col("n_labels").cast(pl.Int64), "worker")
+    names = [name for name in ("question", "group") if workers[name].ne("").any()]
+    rates = _rates(workers)
+    columns = [pl.col(name).alias(name.title()) for name in ("worker", "note", *names)]
+    columns.append(pl.col("n_labels").alias("Labels"))
+    for rate in rates:
+        columns.append(pl.col(rate).alias(rate.title()))
+        if rate != "accuracy" or len(rates) == 1:
+            ends = [_two_places(pl.col(f"{rate}_{end}")) for end in ("low", "high")]
+            columns.append(pl.concat_str(ends, separator="–").alias(f"{rate.title()} range"))
+    table = rows.head(MOST_ROWS).select(columns)
+    return table if workers["note"].ne("").any() else table.drop("Note")
+
+
+def _two_places(share: pl.Expr) -> pl.Expr:
+    return share.round(2).cast(pl.String).str.pad_end(4, "0")
+
+
+def _group_table(workers: pl.DataFrame) -> pl.DataFrame:
+    return (
+        workers.filter(pl.col("n_labels") > 0)
+        .group_by(Group=pl.col("group").replace("", "No group"))
+        .agg(
+            pl.col("worker").n_unique().alias("Workers"),
+            pl.col("n_labels").sum().alias("Labels"),
+            *(pl.mean(rate).alias(rate.title()) for rate in _rates(workers)),
+        )
+        .sort("Labels", "Group", descending=[True, False])
+    )
+
+
+def _correlations(model: LabelModel, parts: list[pl.DataFrame]) -> dict[str, Any]:
+    """How skill at one question goes with skill at another: (Q, Q) matrices by title."""
+    questions, population = model.table_.questions[:MOST_PICTURES], model.population_
+    names = [question.name for question in questions]
+    if population is not None:
+        sizes = np.bincount(model.table_.worker_groups, minlength=len(population.covariance))
+        covariance = np.average(population.covariance, axis=0, weights=sizes)
+        unit = np.eye(len(covariance))
+        blocks = [unit[population.offsets[q] :][: len(x.classes)] for q, x in enumerate(questions)]
+        views = {"Skill": np.array([block.mean(axis=0) for block in blocks])}
+        sides = [question.positive for question in questions if question.positive is not None]
+        if len(sides) == len(questions):
+            views = {
+                "Sensitivity": np.array([b[k] for b, k in zip(blocks, sides, strict=True)]),
+                "Specificity": np.array([b[1 - k] for b, k in zip(blocks, sides, strict=True)]),
+            }
+        learned = {title: _scaled(view @ covariance @ view.T) for title, view in views.items()}
+        if any(np.triu(matrix, 1).any() for matrix in learned.values()):
+            return {"names": names, "learned": True, "matrices": learned}
+    observed = _observed_correlations(parts[:MOST_PICTURES])
+    return {"names": names, "learned": False, "matrices": {"Accuracy": observed}}
+
+
+def _scaled(covariance: Floats) -> Floats:
+    spread = np.sqrt(np.maximum(np.diag(covariance), 1e-12))
+    return np.asarray(covariance / np.outer(spread, spread))
+
+
+def _observed_correlations(parts: list[pl.DataFrame]) -> Floats:
+    """The correlation of estimated accuracy, or NaN where too few workers did both questions."""
+    accuracy = np.array([part["accuracy"].to_numpy() for part in parts])
+    active = np.array([part["n_labels"].to_numpy() >= _LEAST_SHARED for part in parts])
+    matrix = np.eye(len(parts))
+    for a, b in zip(*np.triu_indices(len(parts), 1), strict=True):
+        both = accuracy[[a, b]][:, active[a] & active[b]]
+        enough = both.shape[1] >= _LEAST_SHARED
+        matrix[a, b] = matrix[b, a] = _scaled(np.cov(both))[0, 1] if enough else np.nan
+    return matrix

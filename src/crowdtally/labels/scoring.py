@@ -1,0 +1,153 @@
+"""Scoring a table of labels against truth."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from crowdtally import notices
+from crowdtally.data.classes import class_key, class_order, obvious_positive
+from crowdtally.data.frames import Frame
+from crowdtally.errors import InputError
+from crowdtally.files import StrPath, source_of
+from crowdtally.formats.labels import read_gold
+from crowdtally.formats.options import DETECT, TableOptions
+from crowdtally.labels.scores import LabelScore, combine, score_question
+from crowdtally.maths.arrays import Floats, Ints
+
+_KEYS = ["question", "item"]
+
+
+class LabelScores(NamedTuple):
+    """Scores over everything and by question. `missing` counts the truth that has no answer."""
+
+    overall: LabelScore
+    by_question: dict[str, LabelScore]
+    missing: int
+
+
+def score_labels(
+    found: StrPath | Frame,
+    truth: StrPath | Frame,
+    *,
+    positive: str | None = None,
+    options: TableOptions = DETECT,
+) -> LabelScores:
+    """Score one label for each item, such as `aggregate_labels` gives, against the truth.
+
+    Only items that are in both tables count. Spellings such as `Yes` and `yes` are one class.
+
+    Args:
+        found: A path or frame with item, label, perhaps question, and perhaps `p_<class>`.
+        truth: A path or frame with item, label and perhaps question.
+        positive: The class whose precision and recall lead, where the names do not say.
+        options: How to read both tables.
+    """
+    source, truth_source = source_of(found, "found"), source_of(truth, "truth")
+    ours = _answers(read_gold(found, options), source)
+    theirs = _answers(read_gold(truth, options), truth_source)
+    theirs = _with_matching_questions(theirs, ours, truth_source).select(*_KEYS, truth="label")
+    extras = pl.selectors.starts_with("p_") | pl.selectors.by_name("gold", require_all=False)
+    pairs = theirs.join(ours.select(*_KEYS, "label", extras), on=_KEYS).sort(_KEYS)
+    if pairs.is_empty():
+        raise InputError(
+            f"No item here has an answer to score. The truth has ids such as "
+            f"{theirs['item'][0]!r}, and the answers such as {ours['item'][0]!r}.",
+            "Use the same ids and questions in both files.",
+            source=truth_source,
+        )
+    if missing := theirs.height - pairs.height:
+        notices.warn(
+            f"Left out {missing:,} of {theirs.height:,} true labels, which have no answer.",
+            truth_source,
+        )
+    if "gold" in pairs.columns and (given := pairs["gold"].cast(pl.String).eq("true").sum()):
+        notices.warn(
+            f"The fit was given {given:,} of these as gold: scores are optimistic.", source
+        )
+    by_question = {
+        str(question): _score(rows, positive, source)
+        for (question,), rows in pairs.group_by("question", maintain_order=True)
+    }
+    if positive is not None and not any(
+        class_key(score.positive or "") == class_key(positive) for score in by_question.values()
+    ):
+        raise InputError(f"No label is {positive!r}.", "Give --positive one of the classes.")
+    return LabelScores(combine(list(by_question.values())), by_question, missing)
+
+
+def _answers(frame: pl.DataFrame, source: StrPath) -> pl.DataFrame:
+    """One row for each item and question that has a label."""
+    if "question" not in frame.columns:
+        frame = frame.with_columns(question=pl.lit(""))
+    frame = frame.with_columns(pl.col(*_KEYS, "label").cast(pl.String)).drop_nulls("label")
+    if frame.is_empty():
+        raise InputError("There are no labels here.", "Add a row for each item.", source=source)
+    keys = {label: class_key(label) for label in frame["label"].unique()}
+    clashes = frame.filter(pl.col("label").replace_strict(keys).n_unique().over(_KEYS) > 1)
+    if clashes.height:
+        raise InputError(
+            f"Item {clashes['item'][0]!r} has different labels.",
+            "Keep one for each item. `crowdtally aggregate labels` merges a crowd's.",
+            source=source,
+        )
+    return frame.unique(_KEYS, keep="first", maintain_order=True)
+
+
+def _with_matching_questions(
+    truth: pl.DataFrame, found: pl.DataFrame, source: StrPath
+) -> pl.DataFrame:
+    """Where only one table names its question, and it has just one, the other means the same."""
+    ours, theirs = (frame["question"].unique().to_list() for frame in (found, truth))
+    if (ours == [""]) == (theirs == [""]):
+        return truth
+    if len(ours) == len(theirs):
+        return truth.with_columns(question=pl.lit(ours[0]))
+    raise InputError(
+        "One table has several questions, and the other names none.",
+        "Give both a question column.",
+        source=source,
+    )
+
+
+def _score(rows: pl.DataFrame, positive: str | None, source: StrPath) -> LabelScore:
+    columns = [s for s in rows if s.name.startswith("p_") and s.null_count() < rows.height]
+    said, real = (rows[name].unique().sort().to_list() for name in ("label", "truth"))
+    if not set(map(class_key, said)) <= {class_key(series.name[2:]) for series in columns}:
+        columns = []  # They are something else, such as p_value.
+    offered = [*said, *(series.name[2:] for series in columns)]
+    if set(map(class_key, offered)).isdisjoint(map(class_key, real)):
+        notices.warn(f"No class is shared: {said[0]!r} here, {real[0]!r} in the truth.", source)
+    spellings = {class_key(label): label for label in (*offered, *real)}
+    classes = sorted(spellings.values(), key=class_order)
+    place = {class_key(label): k for k, label in enumerate(classes)}
+
+    def coded(labels: pl.Series) -> Ints:
+        codes = {label: place[class_key(label)] for label in labels.unique()}
+        return labels.replace_strict(codes).to_numpy()
+
+    named = None if positive is None else spellings.get(class_key(positive))
+    return score_question(
+        classes,
+        coded(rows["label"]),
+        coded(rows["truth"]),
+        _probabilities(rows["item"], columns, place, source) if columns else None,
+        named or obvious_positive(classes),
+    )
+
+
+def _probabilities(
+    items: pl.Series, columns: list[pl.Series], place: dict[str, int], source: StrPath
+) -> Floats:
+    probabilities = np.zeros((len(items), len(place)))
+    for cells in columns:
+        values = cells.fill_null("0").str.strip_chars().cast(pl.Float64, strict=False).to_numpy()
+        if not (valid := (values >= 0) & (values <= 1)).all():
+            row = int(valid.argmin())
+            raise InputError(
+                f"{cells.name} is {cells[row]!r} for item {items[row]!r}.",
+                "Give a probability from 0 to 1.",
+                source=source,
+            )
+        probabilities[:, place[class_key(cells.name[2:])]] += values
+    return probabilities

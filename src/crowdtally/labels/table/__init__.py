@@ -1,0 +1,1 @@
+"""From a caller's frames to one validated table of labels."""

@@ -1,0 +1,249 @@
+"""From a caller's frames of labels, gold and groups to one validated `LabelTable`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Literal, get_args
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from crowdtally.data.classes import class_key
+from crowdtally.data.codes import Coded, Codes, compact, extend
+from crowdtally.data.frames import Frame
+from crowdtally.errors import InputError
+from crowdtally.labels.table.class_list import ClassList, Label, Positive, check_positive
+from crowdtally.labels.table.coded import KEPT_DTYPES, NO_GOLD, LabelTable, Question
+from crowdtally.labels.table.columns import blank_cells, coded_ids, missing_id, named_columns
+from crowdtally.labels.table.gold_and_groups import gold_by_question, memberships, with_gold
+from crowdtally.notices import warn
+
+Repeats = Literal["all", "share"]
+Classes = Sequence[Label] | Mapping[str, Sequence[Label]]
+
+MAX_QUESTIONS = 500
+MAX_CLASSES = 300
+MAX_CONFUSION_CELLS = 50_000_000
+_NO_NAMES = pl.Series(dtype=pl.String)
+
+
+def build_table(
+    labels: Frame,
+    *,
+    gold: Frame | None = None,
+    groups: Frame | None = None,
+    positive: Positive | None = None,
+    classes: Classes | None = None,
+    repeats: Repeats = "all",
+    items: pl.DataFrame | None = None,
+    earlier: LabelTable | None = None,
+    adding: bool = False,
+) -> LabelTable:
+    """Validate and code a table of labels.
+
+    Args:
+        labels: Columns `item` (or `task`), `worker`, `label` and perhaps `question`.
+        gold: Columns `item`, `label` and perhaps `question`.
+        groups: Columns `worker` and `group`.
+        positive: The positive class of two.
+        classes: Classes to allow for even if nobody gave them, for all questions or by question.
+        repeats: Whether a worker's repeated answers `all` count, or `share` one vote.
+        items: A frame whose `item` column names items to include even if nobody labelled them.
+        earlier: A table whose workers and items keep their codes. An item that `labels`
+            names again loses its earlier labels, unless `adding`.
+        adding: Add the labels to `earlier`'s.
+    """
+    if repeats not in get_args(Repeats):
+        raise InputError(
+            f"`repeats` is {repeats!r}.", f"Choose from {', '.join(get_args(Repeats))}."
+        )
+    # Who copies whom is for a model to say, of the table as it will be.
+    earlier = earlier.with_voices(np.arange(0)) if earlier else LabelTable()
+    unread = _NO_NAMES if items is None else items["item"]
+    rows, empty = _answered(named_columns(labels, "labels", "item", "worker", "label"))
+    item, worker, label = (coded_ids(rows, name, "labels") for name in ("item", "worker", "label"))
+    workers = extend(earlier.workers, worker.names)
+    asked = _questions(rows)
+    answers = gold_by_question(gold, asked.names.to_list())
+    declared = _classes_by_question(classes, asked.names.to_list())
+
+    questions = {question.name: question for question in earlier.questions}
+    repeated = earlier.repeated if adding else 0
+    if not adding:
+        questions = {
+            name: replace(old, earlier=np.ones_like(old.earlier)) for name, old in questions.items()
+        }
+    for index, name in enumerate(asked.names):
+        mine = slice(None) if len(asked.names) == 1 else np.flatnonzero(asked.codes == index)
+        old = questions.get(name) or _blank_question(name)
+        given = _subset(label, mine)
+        _check_class_count(given.names, name)
+        known = ClassList(old.classes, given, declared.get(name, ()), answers[name]["label"], name)
+        _check_size(len(workers.names), len(known.names), name)
+        columns = workers.codes[worker.codes[mine]] * len(known.names) + known.codes
+        question, repeats_here = _add_labels(
+            _widened(old, len(workers.names), known.names),
+            _subset(item, mine),
+            columns,
+            unread,
+            repeats,
+            adding,
+        )
+        question = replace(question, positive=known.positive(positive, old.positive))
+        questions[name] = with_gold(question, answers[name])
+        repeated += repeats_here
+
+    check_positive(positive, {name: question.classes for name, question in questions.items()})
+    _warn_of_counts(repeated - (earlier.repeated if adding else 0), empty, repeats)
+    return LabelTable(
+        workers.names,
+        *memberships(groups, workers.names, earlier),
+        tuple(_widened(q, len(workers.names), q.classes) for q in questions.values()),
+        repeated,
+        empty + (earlier.empty if adding else 0),
+        {n: kind for n, kind in rows.schema.items() if kind in KEPT_DTYPES},
+        only_added=adding and gold is None,
+    )
+
+
+def _answered(rows: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+    blank = blank_cells(rows["label"])
+    if blank.all():
+        raise InputError(
+            "There are no labels.", "Give rows with an item, a worker and a label.", source="labels"
+        )
+    for name in ("item", "worker"):
+        if rows[name].has_nulls() and (lost := rows[name].is_null() & ~blank).any():
+            raise missing_id(name, "labels", lost)
+    empty = int(blank.sum())
+    return (rows.filter(~blank) if empty else rows), empty
+
+
+def _questions(rows: pl.DataFrame) -> Coded:
+    if "question" not in rows.columns or blank_cells(rows["question"]).all():
+        return Coded(pl.Series([""]), np.zeros(0, np.int32))
+    asked = coded_ids(rows, "question", "labels")
+    if len(asked.names) > MAX_QUESTIONS:
+        raise InputError(
+            f"There are {len(asked.names):,} questions, and the limit is {MAX_QUESTIONS}.",
+            "If that column says what was judged, name it as the item column.",
+            source="labels",
+        )
+    return asked
+
+
+def _subset(column: Coded, rows: slice | np.ndarray) -> Coded:
+    if isinstance(rows, slice):
+        return column
+    used, codes = compact(column.codes[rows], len(column.names))
+    return Coded(column.names.gather(used), codes)
+
+
+def _check_class_count(names: pl.Series, question: str) -> None:
+    if len(names) > MAX_CLASSES and (
+        len(names) > 10 * MAX_CLASSES or len(set(map(class_key, names))) > MAX_CLASSES
+    ):
+        raise InputError(
+            f"{_title(question)} has {len(names):,} different labels, such as {names[0][:40]!r}, "
+            f"and the limit is {MAX_CLASSES} classes.",
+            "If that column is free text, name the right one as the label column.",
+            source="labels",
+        )
+
+
+def _check_size(workers: int, classes: int, question: str) -> None:
+    if workers * classes**2 > MAX_CONFUSION_CELLS:
+        raise InputError(
+            f"{_title(question)} has {workers:,} workers and {classes} classes, so their confusion "
+            f"matrices would pass the limit of {MAX_CONFUSION_CELLS:,} cells.",
+            "Merge rare classes, or leave out workers with very few labels.",
+            source="labels",
+        )
+
+
+def _title(question: str) -> str:
+    return f"The question {question!r}" if question else "The table"
+
+
+def _blank_question(name: str) -> Question:
+    counts = sparse.csr_array((0, 0))
+    return Question(name, (), None, _NO_NAMES, counts, np.zeros(0, np.int32), np.zeros(0, bool))
+
+
+def _widened(question: Question, workers: int, classes: Sequence[str]) -> Question:
+    """Make room for more workers and classes, which always follow the known ones."""
+    counts, before, after = question.counts, len(question.classes), len(classes)
+    if counts.shape[1] == workers * after and before == after:
+        return question
+    columns = counts.indices
+    if before not in (0, after):
+        columns = columns // before * after + columns % before
+    shape = (counts.shape[0], workers * after)
+    counts = sparse.csr_array((counts.data, columns, counts.indptr), shape=shape)
+    leaning = question.leaning if before == after else None
+    return replace(question, classes=tuple(classes), counts=counts, leaning=leaning)
+
+
+def _add_labels(
+    old: Question, item: Coded, columns: Codes, unread: pl.Series, repeats: Repeats, adding: bool
+) -> tuple[Question, int]:
+    """Return the question with these labels in it, and how many of them were repeats."""
+    items, places = extend(old.items, item.names)
+    items, unread_places = extend(items, unread) if len(unread) else (items, places[:0])
+    shape, added = (len(items), old.counts.shape[1]), len(items) - len(old.items)
+    counts = sparse.csr_array((np.ones(len(columns)), (places[item.codes], columns)), shape=shape)
+    earlier = np.pad(old.earlier, (0, added))
+    earlier[places] = earlier[unread_places] = False
+    kept_pairs = 0
+    if old.counts.nnz:
+        indptr = np.pad(old.counts.indptr, (0, added), mode="edge")
+        kept = sparse.csr_array((old.counts.data, old.counts.indices, indptr), shape=shape)
+        if adding:
+            kept_pairs = int(_first_answers(kept[places], len(old.classes)).sum())
+        else:
+            stays = np.ones(len(items))
+            stays[places] = 0
+            kept = sparse.diags_array(stays) @ kept
+            kept.sort_indices()
+        counts = counts + kept
+    touched = counts[places] if old.counts.nnz else counts
+    repeated = len(columns) + kept_pairs - int(_first_answers(touched, len(old.classes)).sum())
+    if repeated and repeats == "share":
+        pair = np.cumsum(_first_answers(counts, len(old.classes))) - 1
+        counts.data = counts.data / np.bincount(pair, counts.data)[pair]
+    gold = np.pad(old.gold, (0, added), constant_values=NO_GOLD)
+    if not adding:
+        gold[places] = NO_GOLD
+    leaning = None if old.leaning is None else np.pad(old.leaning, ((0, added), (0, 0)))
+    question = replace(old, items=items, counts=counts, gold=gold, earlier=earlier, leaning=leaning)
+    return question, repeated
+
+
+def _first_answers(counts: sparse.csr_array, classes: int) -> np.ndarray:
+    """Mark each stored entry that is its worker's first in its row."""
+    worker = counts.indices // classes
+    first = np.ones(counts.nnz + 1, dtype=bool)
+    first[1:-1] = worker[1:] != worker[:-1]
+    first[counts.indptr] = True
+    return first[:-1]
+
+
+def _warn_of_counts(repeated: int, empty: int, repeats: Repeats) -> None:
+    if empty:
+        warn(f"Rows with no label were left out: {empty:,}.")
+    if repeated:
+        rule = {
+            "all": "Every one of them counts; `--repeats share` gives each worker one vote.",
+            "share": "A worker's answers on an item share one vote.",
+        }[repeats]
+        warn(f"Labels from a worker who had already answered that item: {repeated:,}. {rule}")
+
+
+def _classes_by_question(classes: Classes | None, questions: list[str]) -> dict[str, list[str]]:
+    if isinstance(classes, Mapping):
+        return {str(name): _spelled(labels) for name, labels in classes.items()}
+    return dict.fromkeys(questions, _spelled(classes or ()))
+
+
+def _spelled(labels: Iterable[Label]) -> list[str]:
+    return [str(label) for label in labels]

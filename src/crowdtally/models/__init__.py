@@ -1,1 +1,0 @@
-"""Estimators for labels and for spans."""

@@ -1,1 +1,0 @@
-"""Bare clients for recruiting services."""

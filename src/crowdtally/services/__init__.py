@@ -1,0 +1,1 @@
+"""Bare clients of other people's services. They know nothing of campaigns."""

@@ -1,0 +1,1 @@
+"""Spans: marked stretches of a document."""

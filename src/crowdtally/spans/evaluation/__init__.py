@@ -1,0 +1,1 @@
+"""What agreement and trusted spans tell about a crowd."""

@@ -1,0 +1,132 @@
+"""How each worker marks, given the truth.
+
+At every token a worker outside a mark may open one, and a worker inside one may close it. The
+chance of each depends on what the token truly is. Missing a long span, or running past its end,
+is therefore one mistake and not one for each token.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import log_expit, logit
+
+from crowdtally.maths.arrays import Floats, Ints
+from crowdtally.maths.chain import Scheme
+from crowdtally.maths.pooling import Hyperprior, Pooled
+from crowdtally.maths.rates import pooled_rates
+from crowdtally.spans.table import Marks, MarkTable
+
+_NAMING_WEIGHT = 5.0
+"""How many marks a group's choice of labels is worth to a worker, and the crowd's to a group."""
+
+
+class _Tally(NamedTuple):
+    """Expected counts of tokens in each true state, with shape (workers, states).
+
+    `opened` has shape (workers, labels, states).
+    """
+
+    seen: Floats
+    covered: Floats
+    closed: Floats
+    opened: Floats
+
+
+class Habits:
+    """Workers' rates of opening, closing and naming marks, pooled over their groups.
+
+    A worker's logits are, in order, for opening: outside a span, inside one, and at the start
+    of one of each label; and for closing: outside a span, inside one, and at its end.
+
+    Args:
+        table: The readings.
+        marks: Their marks, which must not overlap within a reading.
+        scheme: A scheme that marks ends.
+    """
+
+    def __init__(self, table: MarkTable, marks: Marks, scheme: Scheme) -> None:
+        self._groups, self._label = table.worker_group, scheme.label
+        self._n_workers, self._n_labels = len(table.workers), scheme.n_labels
+        within = (scheme.label >= 0).astype(np.int64)
+        self._opening = within + np.where(scheme.opens, 1 + scheme.label, 0)
+        self._closing = 2 + scheme.n_labels + within + scheme.closes
+        self._events = _events(table, marks)
+        self._readers = sparse.csr_array(
+            (np.ones(len(table.reading_doc)), (table.reading_doc, table.reading_worker)),
+            shape=(len(table.docs), self._n_workers),
+        )
+        self._hyperprior = _hyperprior(scheme.n_labels)
+        self._pooled: Pooled | None = None
+
+    def learn(self, marginals: Floats) -> None:
+        """Update every rate from the true states' probabilities, with shape (tokens, states)."""
+        tally = self._tally(marginals)
+        opened = tally.opened.sum(axis=1)
+        rates = np.eye(len(self._hyperprior.mean))
+        opening, closing = rates[self._opening], rates[self._closing]
+        done = opened @ opening + tally.closed @ closing
+        chances = (tally.seen - tally.covered + opened) @ opening + tally.covered @ closing
+        chances = np.maximum(chances, done)
+        self._pooled = pooled_rates(done, chances, self._groups, self._hyperprior, self._pooled)
+        self._logits = self._pooled.mode
+        self._naming = self._pool_naming(tally.opened @ np.eye(self._n_labels + 1)[self._label + 1])
+
+    def evidence(self) -> Floats:
+        """The log likelihood of everyone's marks under each state, with shape (tokens, states)."""
+        opening, closing = self._logits[:, self._opening], self._logits[:, self._closing]
+        idle = log_expit(-opening)
+        opened = log_expit(opening)[:, None] + np.log(self._naming[:, :, self._label + 1])
+        per_event = [
+            self._readers @ idle,
+            log_expit(-closing) - idle,
+            closing,  # The logit turns the last token's "stayed open" into "closed".
+            opened.reshape(-1, len(self._label)),
+        ]
+        return np.asarray(self._events @ np.vstack(per_event))
+
+    def _tally(self, marginals: Floats) -> _Tally:
+        edges = self._readers.shape[0] + self._n_workers * np.arange(3)
+        by_doc, covered, closed, opened = np.split(self._events.T @ marginals, edges)
+        opened = opened.reshape(self._n_workers, self._n_labels, -1)
+        return _Tally(self._readers.T @ by_doc, covered, closed, opened)
+
+    def _pool_naming(self, counts: Floats) -> Floats:
+        """Which label a mark gets, with shape (workers, given label, outside or true label)."""
+
+        def shrunk(own: Floats, toward: Floats) -> Floats:
+            weights = own + _NAMING_WEIGHT * toward
+            return np.asarray(weights / weights.sum(axis=-2, keepdims=True))
+
+        by_group = np.zeros((self._groups.max() + 1, *counts.shape[1:]))
+        np.add.at(by_group, self._groups, counts)
+        usual = 0.2 / self._n_labels + 0.8 * np.eye(self._n_labels, self._n_labels + 1, 1)
+        return shrunk(counts, shrunk(by_group, shrunk(counts.sum(axis=0), usual))[self._groups])
+
+
+def _events(table: MarkTable, marks: Marks) -> sparse.csr_array:
+    """Say what happened at each token, so that evidence and counts are one sparse product each.
+
+    The columns are: it is in this document; this worker covered it; closed a mark at it; and
+    opened one of this label at it.
+    """
+    text, n_workers, n_labels = table.text, len(table.workers), len(table.labels)
+    worker, base = table.reading_worker[marks.owner], len(table.docs)
+    tokens: list[Ints] = [np.arange(len(text.doc)), marks.tokens(), marks.after - 1, marks.first]
+    columns = [
+        text.doc,
+        np.repeat(base + worker, marks.after - marks.first),
+        base + n_workers + worker,
+        base + 2 * n_workers + worker * n_labels + marks.label,
+    ]
+    places = np.concatenate(tokens, dtype=np.int32), np.concatenate(columns, dtype=np.int32)
+    shape = len(text.doc), base + n_workers * (2 + n_labels)
+    return sparse.csr_array((np.ones(len(places[0])), places), shape=shape)
+
+
+def _hyperprior(n_labels: int) -> Hyperprior:
+    mean = logit([0.005, 0.05, *[0.7] * n_labels, 0.4, 0.1, 0.9])
+    same = np.eye(len(mean))
+    finding = same[2 : 2 + n_labels].sum(axis=0)
+    spread = 0.3 * same + 0.3 * np.outer(finding, finding)
+    return Hyperprior(mean, 2 * same, spread, spread, weight=5.0, group_weight=10.0)

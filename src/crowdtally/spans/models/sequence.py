@@ -1,0 +1,168 @@
+"""The default span model: a chain of true states, seen through workers' habits and the text."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from crowdtally import notices
+from crowdtally.errors import InputError
+from crowdtally.maths.chain import TokenSpans
+from crowdtally.maths.decoding import best_threshold, choose_spans
+from crowdtally.spans.models.base import CONSENSUS, SNAPPED, SpanModel, gold_frame, mark_frame
+from crowdtally.spans.models.beliefs import Beliefs
+from crowdtally.spans.models.snapping import Snapped, snap, with_offsets
+from crowdtally.spans.models.wording import Wording
+from crowdtally.spans.table import Marks, MarkTable
+
+Reviewer = Callable[[MarkTable, pl.DataFrame, int], pl.DataFrame]
+"""From a table, a first consensus and a seed to spans of its own, each with an `opinion`."""
+
+MOST_LABELS = 50
+
+_CANDIDATE = 0.02
+_VOTE_WEIGHT = 0.25
+"""The part of a span's probability that is its plain share of the readers."""
+_REVIEWER_WEIGHT = 0.3
+"""The part that is a reviewer's opinion, where there is one."""
+_WORDING_STEPS = (3, 6)
+"""The steps at which the text model is fitted."""
+_LARGE = 500_000
+"""With more tokens than this, fitting the text model a second time gains nothing."""
+_TOLERANCE = 0.02
+
+
+class SequenceModel(SpanModel):
+    """Gives each span a probability, and chooses the spans with the best expected F.
+
+    Args:
+        beta: Above 1 leans toward recall, and below 1 toward precision, as in F-beta.
+        seed: Splits the documents for the text model.
+        max_iterations: The most steps of EM.
+        reviewer: Learns from a first consensus and gives a second opinion, as a tagger can.
+
+    Attributes:
+        threshold_: After `fit`, the probability that a span needed.
+    """
+
+    name = "sequence"
+    uses_gold = True
+
+    def __init__(
+        self,
+        *,
+        beta: float = 1.0,
+        seed: int = 0,
+        max_iterations: int = 50,
+        reviewer: Reviewer | None = None,
+    ) -> None:
+        if not 0.1 <= beta <= 10:
+            raise InputError(f"Beta cannot be {beta}.", "Give 0.1 (precision) to 10 (recall).")
+        self.beta = beta
+        self.seed = seed
+        self.max_iterations = max_iterations
+        self.reviewer = reviewer
+
+    def settings(self) -> dict[str, float]:
+        return {
+            "beta": self.beta,
+            "threshold": round(self.threshold_, 4),
+            "tagger": bool(self.reviewer),
+        }
+
+    def candidates(self) -> pl.DataFrame:
+        return self.consensus_.filter(pl.col("chosen") | (pl.col("probability") >= _CANDIDATE))
+
+    def _merge(self, table: MarkTable) -> pl.DataFrame:
+        if len(table.labels) > MOST_LABELS:
+            raise InputError(
+                f"The spans have {len(table.labels):,} different labels, and the default model "
+                f"takes up to {MOST_LABELS}.",
+                "Check that the label column holds types, not free text, or use --model vote.",
+            )
+        snapped = snap(table)
+        self.threshold_ = best_threshold(np.zeros(0), self.beta)
+        if not len(snapped.flat.owner):
+            return _trusted(table)
+        spans = _blend(self._infer(table, snapped.flat), table, snapped)
+        consensus = self._decide(spans, table, snapped)
+        if self.reviewer is None:
+            return consensus
+        opinions = self.reviewer(table, consensus, self.seed)
+        return (
+            self._decide(_reviewed(spans, opinions), table, snapped)
+            if opinions.height
+            else consensus
+        )
+
+    def _infer(self, table: MarkTable, marks: Marks) -> TokenSpans:
+        """Run EM until the tokens' states settle."""
+        beliefs = Beliefs(table, marks)
+        wording = Wording(table.text, self.seed) if table.text.texts else None
+        lessons = _WORDING_STEPS[: 1 if len(table.text.doc) > _LARGE else None]
+        self.converged_ = False
+        with notices.progress("Merging spans") as advance:
+            for step in range(self.max_iterations):
+                if wording and step in lessons:
+                    beliefs.consult(wording)
+                change = beliefs.improve()
+                self.iterations_ = step + 1
+                advance(1)
+                if change < _TOLERANCE and step >= lessons[-1]:
+                    self.converged_ = True
+                    break
+            else:
+                notices.warn(
+                    f"The span model had not settled after {self.max_iterations} steps. "
+                    "Its probabilities are rough; more readers or some gold would steady them."
+                )
+        return beliefs.spans()
+
+    def _decide(self, spans: pl.DataFrame, table: MarkTable, snapped: Snapped) -> pl.DataFrame:
+        """Choose spans, which overlap only where workers nested them, and put the gold in."""
+        listed = TokenSpans(*(spans[name].to_numpy() for name in (*SNAPPED, "probability")))
+        self.threshold_ = best_threshold(listed.probability, self.beta)
+        nested = spans["nested"].to_numpy()
+        chosen = np.zeros(len(nested), dtype=np.bool_)
+        for layer in nested, ~nested:
+            chosen[layer] = choose_spans(listed.take(layer), self.threshold_)
+        spans = with_offsets(spans.with_columns(chosen=chosen), table, snapped)
+        parts = spans.filter(~table.has_gold[spans["doc"].to_numpy()]), _trusted(table)
+        return pl.concat([part.select(*CONSENSUS) for part in parts], how="vertical_relaxed")
+
+
+def _blend(found: TokenSpans, table: MarkTable, snapped: Snapped) -> pl.DataFrame:
+    """Average the chain's probabilities with the votes, which alone speak for nested spans."""
+    columns = dict(zip((*SNAPPED, "chain"), found, strict=True))
+    layers = [
+        mark_frame(table, marks).with_columns(nested=i) for i, marks in enumerate(snapped[:2])
+    ]
+    votes = (
+        pl.concat(layers)
+        .group_by(SNAPPED)
+        .agg(votes=pl.col("owner").n_unique(), nested=pl.col("nested").mean() >= 0.5)
+    )
+    spans = pl.DataFrame(columns).join(votes, SNAPPED, how="full", coalesce=True).sort(SNAPPED)
+    spans = spans.with_columns(
+        pl.col("chain", "votes").fill_null(0), pl.col("nested").fill_null(False)
+    )
+    readers = np.maximum(table.readers[table.text.doc[spans["first"].to_numpy()]], 1)
+    share = pl.col("votes") / pl.Series(readers)
+    blended = (1 - _VOTE_WEIGHT) * pl.col("chain") + _VOTE_WEIGHT * share
+    return spans.with_columns(probability=pl.max_horizontal(blended, share * pl.col("nested")))
+
+
+def _reviewed(spans: pl.DataFrame, opinions: pl.DataFrame) -> pl.DataFrame:
+    both = spans.join(opinions, SNAPPED, how="full", coalesce=True).sort(SNAPPED)
+    both = both.fill_null(0).with_columns(pl.col("nested").fill_null(False))
+    weight = _REVIEWER_WEIGHT * ~pl.col("nested")
+    return both.with_columns(
+        probability=(1 - weight) * pl.col("probability") + weight * pl.col("opinion")
+    )
+
+
+def _trusted(table: MarkTable) -> pl.DataFrame:
+    """The gold spans, untouched and certain."""
+    votes = mark_frame(table).group_by(SNAPPED).agg(votes=pl.col("owner").n_unique())
+    gold = gold_frame(table).join(votes, SNAPPED, how="left")
+    return gold.with_columns(pl.col("votes").fill_null(0), probability=1.0, chosen=True)

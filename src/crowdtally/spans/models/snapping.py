@@ -1,0 +1,97 @@
+"""Between marks as workers made them and the whole, separate tokens that a chain can hold."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from crowdtally.maths.arrays import Bools
+from crowdtally.spans.models.base import SNAPPED, mark_frame
+from crowdtally.spans.table import Marks, MarkTable
+
+_RARE_CUTS = 0.15
+"""Where fewer marks than this cut through a word, a cut is a slip and not the task's custom."""
+
+
+class Snapped(NamedTuple):
+    """A table's marks, sorted for the chain.
+
+    Attributes:
+        flat: Marks that overlap no other in their reading.
+        nested: Marks that begin inside one of the same reading.
+        cuts_are_rare: Whether workers nearly always mark whole words.
+    """
+
+    flat: Marks
+    nested: Marks
+    cuts_are_rare: bool
+
+
+def snap(table: MarkTable) -> Snapped:
+    """Leave out marks of white space and echoes, and set nested marks aside."""
+    marks = table.marks.take(table.marks.after > table.marks.first)
+    tokens = table.text.tokens
+    cuts = (marks.start > tokens[marks.first, 0]) | (marks.end < tokens[marks.after - 1, 1])
+    rare = bool(cuts.sum() < _RARE_CUTS * len(cuts))
+    if rare and cuts.any():
+        marks = marks.take(~_echoes(table, marks, cuts))
+    return Snapped(*flatten(marks), rare)
+
+
+def flatten(marks: Marks) -> tuple[Marks, Marks]:
+    """Split each owner's marks into the outermost ones, and those that begin inside another."""
+    marks = marks.take(marks.after > marks.first)
+    marks = marks.take(np.lexsort((marks.label, -marks.after, marks.first, marks.owner)))
+    shift = marks.owner << 32
+    inside = np.zeros(len(shift), dtype=np.bool_)
+    inside[1:] = (shift + marks.first)[1:] < np.maximum.accumulate(shift + marks.after)[:-1]
+    return marks.take(~inside), marks.take(inside)
+
+
+def with_offsets(spans: pl.DataFrame, table: MarkTable, snapped: Snapped) -> pl.DataFrame:
+    """Give spans of tokens their documents and offsets.
+
+    A span covers whole tokens, unless its markers favour one stretch that cuts through a word,
+    as they do where a language joins particles to its nouns.
+    """
+    tokens, marks = table.text.tokens, snapped.flat
+    low, high = tokens[marks.first, 0], tokens[marks.after - 1, 1]
+    trimmed = marks._replace(start=np.maximum(marks.start, low), end=np.minimum(marks.end, high))
+    cut = pl.Series((marks.start > low) | (marks.end < high))
+    handicap = 1.5 if snapped.cuts_are_rare else 0.5
+    favourites = (
+        mark_frame(table, trimmed)
+        .with_columns(cut=cut)
+        .group_by(*SNAPPED, "start", "end", "cut")
+        .agg(lead=pl.len() - handicap * pl.col("cut").first())
+        .filter(pl.col("lead") > 0)
+        .sort(-pl.col("lead"), "start", "end")
+        .unique(SNAPPED, keep="first")
+        .select(*SNAPPED, "start", "end")
+    )
+    spans = spans.join(favourites, SNAPPED, how="left")
+    first, last = spans["first"].to_numpy(), spans["after"].to_numpy() - 1
+    return spans.with_columns(
+        doc=table.text.doc[first],
+        start=pl.col("start").fill_null(pl.Series(tokens[first, 0])),
+        end=pl.col("end").fill_null(pl.Series(tokens[last, 1])),
+    )
+
+
+def _echoes(table: MarkTable, marks: Marks, cuts: Bools) -> Bools:
+    """Find parts of words that were marked only because they repeat another of the reading's marks.
+
+    Some tools mark every occurrence of a string, so that `Syria` also lights up in `Syrians`.
+    """
+    text = table.text
+
+    def spelling(index: int) -> tuple[int, int, str]:
+        owner = int(marks.owner[index])
+        whole = text.texts[table.reading_doc[owner]]
+        return owner, int(marks.label[index]), whole[marks.start[index] : marks.end[index]]
+
+    beside_cuts = np.isin(marks.owner, marks.owner[cuts]) & ~cuts
+    originals = {spelling(index) for index in np.flatnonzero(beside_cuts).tolist()}
+    echoes = np.zeros_like(cuts)
+    echoes[cuts] = [spelling(index) in originals for index in np.flatnonzero(cuts).tolist()]
+    return echoes

@@ -1,0 +1,45 @@
+"""Good et al.'s vote: keep each exact span that K or more workers marked."""
+
+import numpy as np
+import polars as pl
+
+from crowdtally.errors import InputError
+from crowdtally.spans.models.base import SpanModel, exact_votes
+from crowdtally.spans.table import MarkTable
+
+_PAPER_SHARE = 6 / 15
+
+
+class SpanVote(SpanModel):
+    """Spans stay untouched and may overlap. A span's probability is its share of the readers.
+
+    Args:
+        k: The votes that a span needs. By default, the share of the usual number of readers
+            that was best in the paper.
+
+    Attributes:
+        k_: After `fit`, the K that was used.
+    """
+
+    name = "vote"
+    uses_gold = False
+
+    def __init__(self, k: int | None = None) -> None:
+        if k is not None and k < 1:
+            raise InputError(f"K cannot be {k}.", "Give 1 or more.")
+        self.k = k
+
+    def settings(self) -> dict[str, float]:
+        return {"k": self.k_}
+
+    def candidates(self) -> pl.DataFrame:
+        return self.consensus_.filter("chosen").with_columns(probability=1.0)
+
+    def _merge(self, table: MarkTable) -> pl.DataFrame:
+        usual = np.minimum(table.readers, np.median(table.readers) + 1).mean()
+        self.k_ = self.k or max(1, round(_PAPER_SHARE * usual))
+        votes = exact_votes(table)
+        readers = table.readers[votes["doc"].to_numpy()]
+        return votes.with_columns(
+            probability=votes["votes"].to_numpy() / readers, chosen=pl.col("votes") >= self.k_
+        )

@@ -1,0 +1,110 @@
+"""What one more reading of a document is worth, in the shape that the adaptive policy reads.
+
+A value is counted in documents: avoiding as many span errors as a typical document would have
+if all its spans were wrong counts as one. That is about the gain in the document's F, and puts
+spans on the same scale as questions, where one wrong answer spoils one item.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from crowdtally.labels.policy import Outlook
+from crowdtally.maths.arrays import Floats, Ints
+from crowdtally.maths.compiled import kernel
+from crowdtally.spans.table import MarkTable
+from crowdtally.spans.workers import skill
+
+_FADING = 0.5
+"""A doubt that outlasts many readings is in the text, and another reader will not lift it."""
+
+
+@dataclass(frozen=True)
+class SpanOutlook(Outlook):
+    """An outlook whose items are documents.
+
+    Attributes:
+        probability: Every plausible span's probability, one document after another.
+        bounds: Where each document's spans begin. The last document is unread, and has none.
+        unfound: For each document, the spans that nobody is expected to have marked yet.
+        hit, false_alarm: For each worker's row, the chance of marking a plausible span that
+            is true, and one that is not.
+        typical: The mean number of spans in a document.
+    """
+
+    probability: Floats
+    bounds: Ints
+    unfound: Floats
+    hit: Floats
+    false_alarm: Floats
+    typical: float
+
+    def values(self, items: Ints, workers: Ints, room: Ints, miss_cost: float = 1.0) -> Floats:
+        """The errors, in documents, that each (document, worker) reading should prevent."""
+        hit, false_alarm = self.hit[workers], self.false_alarm[workers]
+        known = _gains(self.probability, self.bounds, items, hit, false_alarm, float(miss_cost))
+        found = miss_cost * self.unfound[items] * (hit - false_alarm)
+        fading = 1 + _FADING * self.readings[items]
+        return np.where(room > 0, (known + found) / fading / (2 * self.typical), 0.0)
+
+
+def span_outlook(table: MarkTable, consensus: pl.DataFrame) -> SpanOutlook:
+    """Take the outlook of a fitted span model, from its table and its `consensus_`."""
+    workers, newcomers = skill(table, consensus)
+    stranger = workers[table.reading_worker].mean(axis=0)
+    precision, recall = np.vstack([workers, newcomers, stranger]).T
+    n_docs, doc = len(table.docs), consensus["doc"].to_numpy()
+    probability = consensus["probability"].to_numpy().copy()
+    typical = max(probability[table.readers[doc] > 0].sum() / np.count_nonzero(table.readers), 1.0)
+    missed_by_all = np.bincount(table.reading_doc, np.log1p(-recall[table.reading_worker]), n_docs)
+    unfound = typical * np.exp(missed_by_all) * ~table.has_gold
+    return SpanOutlook(
+        items={name: row for row, name in enumerate(table.docs)},
+        workers={name: row for row, name in enumerate(table.workers)},
+        groups={name: row for row, name in enumerate(table.groups, len(table.workers))},
+        readings=np.append(table.readers, 0),
+        beliefs=(),
+        probability=probability,
+        bounds=np.searchsorted(doc, np.arange(n_docs + 2)),
+        unfound=np.append(unfound, typical),
+        hit=recall,
+        false_alarm=recall * (1 - precision),
+        typical=float(typical),
+    )
+
+
+def doubt(table: MarkTable, consensus: pl.DataFrame) -> Floats:
+    """How many spans of each document are expected to be wrong or missed."""
+    probability = consensus["probability"].to_numpy()
+    errors = np.where(consensus["chosen"].to_numpy(), 1 - probability, probability)
+    return np.bincount(consensus["doc"].to_numpy(), errors, len(table.docs)).astype(np.float64)
+
+
+@kernel
+def _gains(
+    probability: Floats,
+    bounds: Ints,
+    docs: Ints,
+    hit: Floats,
+    false_alarm: Floats,
+    miss_cost: float,
+) -> Floats:
+    """The expected fall in the loss of each document's spans, from seeing one reader's marks.
+
+    The loss is the smooth counterpart of the cost of deciding, so that a reading has some value
+    even where it cannot turn a decision by itself.
+    """
+    gains = np.zeros(len(docs))
+    for pair in range(len(docs)):
+        for p in probability[bounds[docs[pair]] : bounds[docs[pair] + 1]]:
+            true, false = miss_cost * p, 1 - p
+            marked = _loss(true * hit[pair], false * false_alarm[pair])
+            unmarked = _loss(true * (1 - hit[pair]), false * (1 - false_alarm[pair]))
+            gains[pair] += max(_loss(true, false) - marked - unmarked, 0.0)
+    return gains
+
+
+@kernel
+def _loss(true: float, false: float) -> float:
+    return 2 * true * false / (true + false + 1e-300)

@@ -1,0 +1,93 @@
+"""The organiser's report and export.
+
+A report needs a fit, so it is made on a background thread. It is left in the campaign's folder,
+where every server process finds it.
+"""
+
+import io
+import logging
+import tempfile
+import time
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from fastapi import APIRouter
+from starlette.responses import FileResponse, Response
+
+from crowdtally import files, notices
+from crowdtally.campaign.export import export_campaign, report_html
+from crowdtally.campaign.folder import Campaign
+from crowdtally.errors import CrowdtallyError
+from crowdtally.web.organiser.sign_in import OrganiserVisit
+
+_REPORT, _PROBLEM = "report.html", "problem.txt"
+_PATIENCE_SECONDS = 1800
+# The report has its own inline script, so it runs in a sandbox, apart from the organiser's session.
+_REPORT_POLICY = (
+    "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'; "
+    "frame-ancestors 'none'; sandbox allow-scripts"
+)
+
+router = APIRouter(prefix="/organiser/results")
+_reporter = ThreadPoolExecutor(max_workers=1, thread_name_prefix="report")
+
+
+def discard_report(campaign: Campaign) -> None:
+    """Delete the last report, which names workers."""
+    for name in (_REPORT, _PROBLEM):
+        _path(campaign, name).unlink(missing_ok=True)
+
+
+def _path(campaign: Campaign, name: str) -> Path:
+    return campaign.folder / "report" / name
+
+
+def _make_report(campaign: Campaign) -> None:
+    try:
+        with notices.collecting(quiet=True):  # The report lists its own warnings.
+            name, content = _REPORT, report_html(campaign)
+    except CrowdtallyError as error:
+        name, content = _PROBLEM, f"{error.problem} {error.remedy}"
+    except Exception:
+        logging.getLogger(__name__).exception("The report could not be made.")
+        name, content = _PROBLEM, "The report could not be made. The server's log says why."
+    with files.new_file(_path(campaign, name)) as scratch:
+        scratch.write_text(content, encoding="utf-8")
+
+
+@router.get("")
+def results(visit: OrganiserVisit, asked: float = 0) -> Response:
+    report, problem = _path(visit.campaign, _REPORT), _path(visit.campaign, _PROBLEM)
+    made_at = report.stat().st_mtime if report.exists() else None
+    reason = problem.read_text(encoding="utf-8") if asked and problem.exists() else ""
+    waiting = not made_at and not reason and time.time() - asked < _PATIENCE_SECONDS
+    return visit.page("organiser/results.html", made_at=made_at, problem=reason, waiting=waiting)
+
+
+@router.post("/report")
+def ask_for_report(visit: OrganiserVisit) -> Response:
+    discard_report(visit.campaign)
+    _reporter.submit(_make_report, visit.campaign)
+    return visit.redirect(f"/organiser/results?asked={time.time():.0f}")
+
+
+@router.get("/report")
+def report(visit: OrganiserVisit) -> Response:
+    path = _path(visit.campaign, _REPORT)
+    if not path.exists():
+        return visit.redirect("/organiser/results")
+    return FileResponse(path, headers={"Content-Security-Policy": _REPORT_POLICY})
+
+
+@router.post("/export")
+def export(visit: OrganiserVisit) -> Response:
+    packed = io.BytesIO()
+    with tempfile.TemporaryDirectory() as scratch:
+        export_campaign(visit.campaign, Path(scratch), survey=bool(visit.field("survey")))
+        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+            for path in sorted(Path(scratch).rglob("*")):
+                archive.write(path, path.relative_to(scratch))
+    name = time.strftime("crowdtally-export-%Y-%m-%d.zip")
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(packed.getvalue(), media_type="application/zip", headers=headers)

@@ -1,0 +1,1 @@
+"""What workers use: their pages, and the JSON API."""

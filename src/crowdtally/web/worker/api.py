@@ -1,0 +1,157 @@
+"""The JSON API through which a program takes part as a worker. See docs/worker-api.md."""
+
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.routing import APIRoute
+from pydantic import BaseModel, Field, StrictBool
+
+from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.people import joining
+from crowdtally.campaign.work import path, readings
+from crowdtally.campaign.work.steps import Answer, Record, Refusal, RefusalCode, Worker
+from crowdtally.store.database import StorageError
+
+STATUS: dict[RefusalCode, int] = {
+    "unknown_token": 401,
+    "not_invited": 403,
+    "not_found": 404,
+    "id_taken": 409,
+    "wrong_stage": 409,
+    "already_answered": 409,
+    "lease_expired": 410,
+    "invalid": 422,
+}
+
+
+class _JsonErrors(APIRoute):
+    """A route whose failures are all `{"error": code, "message": text}`."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def guarded(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except Refusal as refusal:
+                return _error(STATUS[refusal.code], refusal.code, str(refusal))
+            except RequestValidationError as error:
+                fault = error.errors()[0]
+                place = ".".join(map(str, fault["loc"]))
+                return _error(STATUS["invalid"], "invalid", f"{place}: {fault['msg']}.")
+            except StorageError:
+                return _error(503, "unavailable", "Nothing was stored. Try again shortly.")
+
+        return guarded
+
+
+class _Sitting(Record):
+    study: str = ""
+    submission: str = ""
+
+
+class _Arrival(_Sitting):
+    worker: str = ""
+    invitation: str = ""
+
+
+class _QuizAnswers(Record):
+    answers: list[StrictBool]
+
+
+class _SurveyAnswers(Record):
+    answers: Annotated[dict[str, str | list[str] | None], Field(default_factory=dict)]
+
+
+router = APIRouter(prefix="/api/v1", route_class=_JsonErrors)
+
+
+@router.get("/campaign")
+def describe(request: Request) -> Response:
+    campaign: Campaign = request.app.state.campaign
+    shown = {"title", "description", "labels", "questions"}
+    words = {"consent": campaign.consent, "instructions": campaign.instructions}
+    return JSONResponse(campaign.settings.model_dump(mode="json", include=shown) | words)
+
+
+@router.post("/workers")
+def join(request: Request, body: _Arrival | None = None) -> Response:
+    campaign, body = request.app.state.campaign, body or _Arrival()
+    worker, token = joining.join(campaign, _as_link(campaign, body, body.worker), body.invitation)
+    return JSONResponse({"worker": worker.name, "group": worker.group, "token": token}, 201)
+
+
+@router.get("/next")
+def next_step(request: Request) -> Response:
+    return _json(path.next_step(*_caller(request)))
+
+
+@router.post("/consent")
+def consent(request: Request) -> Response:
+    path.consent(*_caller(request))
+    return JSONResponse({})
+
+
+@router.post("/quiz")
+def answer_quiz(request: Request, body: _QuizAnswers) -> Response:
+    return _json(path.answer_quiz(*_caller(request), body.answers))
+
+
+@router.post("/survey")
+def answer_survey(request: Request, body: _SurveyAnswers) -> Response:
+    path.answer_survey(*_caller(request), body.answers)
+    return JSONResponse({})
+
+
+@router.post("/readings/{lease}")
+def submit(request: Request, lease: int, body: Answer) -> Response:
+    return _json(readings.submit(*_caller(request), lease, body))
+
+
+@router.get("/readings/{lease}")
+def feedback(request: Request, lease: int) -> Response:
+    return _json(readings.feedback(*_caller(request), lease))
+
+
+@router.get("/readings/{lease}/image")
+def image(request: Request, lease: int) -> Response:
+    return FileResponse(readings.lease_image(*_caller(request), lease))
+
+
+@router.post("/sittings")
+def start_sitting(request: Request, body: _Sitting | None = None) -> Response:
+    campaign, worker = _caller(request)
+    joining.start_sitting(campaign, worker, _as_link(campaign, body or _Sitting()))
+    return JSONResponse({})
+
+
+@router.post("/sittings/stop")
+def stop_sitting(request: Request) -> Response:
+    joining.stop_sitting(*_caller(request))
+    return JSONResponse({})
+
+
+def _caller(request: Request) -> tuple[Campaign, Worker]:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer":
+        raise Refusal("unknown_token", "Send your token as `Authorization: Bearer TOKEN`.")
+    campaign = request.app.state.campaign
+    return campaign, joining.worker_for(campaign, token.strip())
+
+
+def _as_link(campaign: Campaign, sitting: _Sitting, worker: str = "") -> dict[str, str]:
+    values = (worker, sitting.study, sitting.submission)
+    return dict(zip(campaign.settings.recruiting.parameters, values, strict=True))
+
+
+def _json(value: BaseModel) -> Response:
+    return Response(value.model_dump_json(), media_type="application/json")
+
+
+def _error(status: int, code: str, message: str) -> Response:
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    message = message.encode(errors="replace").decode()
+    return JSONResponse({"error": code, "message": message}, status, headers)

@@ -1,1 +1,0 @@
-"""Whole jobs behind the public functions: read, fit, analyse, write."""
