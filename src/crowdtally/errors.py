@@ -1,6 +1,7 @@
 """The one error family. Each message says where, what, and how to mend it."""
 
 from os import PathLike, fspath
+from typing import Self
 
 
 class CrowdtallyError(Exception):
@@ -37,6 +38,15 @@ class InputError(CrowdtallyError, ValueError):
 
 class OutputError(CrowdtallyError):
     """A result could not be written. Earlier results are left whole."""
+
+
+class NotFittedError(CrowdtallyError, AttributeError):
+    """A model was used before it was fitted. As an AttributeError, it lets `hasattr` say no."""
+
+    @classmethod
+    def of(cls, model: object) -> Self:
+        """The error for this unfitted model."""
+        return cls(f"This {type(model).__name__} has not been fitted yet.", "Call `fit` first.")
 
 
 class CrowdtallyWarning(UserWarning):
