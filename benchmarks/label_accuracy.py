@@ -9,8 +9,8 @@ from benchmarks import label_peers
 from benchmarks.nguyen import measures
 from benchmarks.tables import SETS, public_set, show
 from crowdtally import notices
+from crowdtally.labels.inputs import build_table
 from crowdtally.labels.scoring import score_labels
-from crowdtally.labels.table.building import build_table
 
 
 def consensus(name, model):

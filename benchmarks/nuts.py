@@ -16,7 +16,7 @@ from numpyro.diagnostics import split_gelman_rubin
 from numpyro.infer import MCMC, NUTS, init_to_median
 
 from benchmarks.tables import public_set, show
-from crowdtally.labels.models import CorrelatedWorkers
+from crowdtally.labels.models.correlated import CorrelatedWorkers
 from crowdtally.labels.simulate import simulate_crowd
 
 PADDED = (300, 40, 2)

@@ -10,9 +10,11 @@ from scipy.stats import ttest_rel
 from benchmarks.nguyen import measures
 from benchmarks.nguyen.measures import RATES
 from benchmarks.tables import public_set, show
-from crowdtally.labels.models import CorrelatedWorkers, MajorityVote, TwoCoin
+from crowdtally.labels.inputs import build_table
+from crowdtally.labels.models.correlated import CorrelatedWorkers
+from crowdtally.labels.models.majority_vote import MajorityVote
+from crowdtally.labels.models.two_coin import TwoCoin
 from crowdtally.labels.simulate import simulate_crowd
-from crowdtally.labels.table.building import build_table
 
 METHODS = {
     "Majority vote": MajorityVote,

@@ -8,9 +8,9 @@ import polars as pl
 from benchmarks.nguyen import measures
 from benchmarks.nguyen.measures import RATES
 from benchmarks.tables import public_set, show
-from crowdtally.labels.models import CorrelatedWorkers
+from crowdtally.labels.inputs import build_table
+from crowdtally.labels.models.correlated import CorrelatedWorkers
 from crowdtally.labels.simulate import simulate_crowd
-from crowdtally.labels.table.building import build_table
 
 METHODS = {"Single": "separate", "Multi": "joint", "Accum": "pooled"}
 PAIRS = {

@@ -8,7 +8,7 @@ import pytest
 
 from crowdtally.adaptive.choosing import advise, choose
 from crowdtally.adaptive.policy import Policy
-from crowdtally.labels.models import CorrelatedWorkers
+from crowdtally.labels.models.correlated import CorrelatedWorkers
 from crowdtally.labels.policy import Outlook
 from crowdtally.labels.replay import replay_labels
 from crowdtally.labels.simulate import simulate_crowd

@@ -1,6 +1,6 @@
 import pytest
 
-from crowdtally.labels.models import MODELS
+from crowdtally.labels.models import MODELS, model_class
 from crowdtally.notices import collecting
 
 
@@ -8,7 +8,7 @@ from crowdtally.notices import collecting
 def make(request):
     """Each label model's constructor in turn."""
     settings = {"max_iterations": 300} if request.param == "hybrid-confusion" else {}
-    return lambda **more: MODELS[request.param](**settings | more)
+    return lambda **more: model_class(request.param)(**settings | more)
 
 
 @pytest.fixture(autouse=True)

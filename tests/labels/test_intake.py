@@ -7,7 +7,7 @@ import pytest
 from crowdtally import MajorityVote
 from crowdtally.data.classes import class_key, obvious_positive
 from crowdtally.errors import InputError
-from crowdtally.labels.table.building import build_table
+from crowdtally.labels.inputs import build_table
 from tests.labels.tables import labels
 
 TWO = labels(("a", "u", "no", "q1"), ("a", "u", "yes", "q2"), ("b", "u", "yes", "q1"))

@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 
 from crowdtally.labels.aggregate import aggregate_labels
+from crowdtally.labels.inputs import build_table
 from crowdtally.labels.report.flags import GUESSER, INVERTED, flag_workers
 from crowdtally.labels.simulate import simulate_crowd
-from crowdtally.labels.table.building import build_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::crowdtally.errors.CrowdtallyWarning")
 

@@ -8,7 +8,7 @@ from crowdtally.audit.merged import Labels, MergedLabels, read_merged
 from crowdtally.audit.spans import MergedSpans, SpanAudit, read_merged_spans
 from crowdtally.errors import InputError
 from crowdtally.files import is_path
-from crowdtally.labels.table.class_list import Positive
+from crowdtally.labels.classes import Positive
 from crowdtally.notices import warn
 from crowdtally.spans.result import SpanResult
 

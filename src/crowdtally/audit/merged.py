@@ -17,8 +17,8 @@ from crowdtally.files import StrPath, is_path, source_of
 from crowdtally.formats.labels import checked_gold, read_gold
 from crowdtally.formats.options import DETECT
 from crowdtally.formats.tables.opening import frame_table
-from crowdtally.labels.aggregate import LabelResult
-from crowdtally.labels.table.class_list import Positive
+from crowdtally.labels.classes import Positive
+from crowdtally.labels.result import LabelResult
 from crowdtally.notices import warn
 
 Labels = StrPath | LabelResult | Frame

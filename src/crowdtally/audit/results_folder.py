@@ -15,7 +15,7 @@ from crowdtally.formats.items import read_items
 from crowdtally.formats.output import write_json
 from crowdtally.formats.tables.items import shown_columns
 from crowdtally.formats.tables.opening import read_table
-from crowdtally.labels.aggregate import TEXTS_FILE
+from crowdtally.labels.result import TEXTS_FILE
 from crowdtally.notices import warn
 
 _TABLES = ("items.csv", "spans.csv")

@@ -13,8 +13,8 @@ from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.files import source_of
 from crowdtally.formats.options import DETECT, TableOptions
-from crowdtally.labels.decisions import check_aim
-from crowdtally.labels.table.class_list import Positive
+from crowdtally.labels.aggregate import check_cost_or_recall
+from crowdtally.labels.classes import Positive
 from crowdtally.maths import recall_stopping
 
 STAGES = ("gold", "ranked", "random", "other")
@@ -118,7 +118,7 @@ def next_step(
 
     If it then needs none of those, it has truly ended. If not, they are the ones to read.
     """
-    check_aim(None, recall)
+    check_cost_or_recall(None, recall)
     if batch < 1:
         raise InputError(f"The batch size is {batch}.", "Give a number such as 50.")
     _refuse_strays(merged, answers)

@@ -16,7 +16,7 @@ from crowdtally.store.database import Transaction
 from crowdtally.store.items import Item, StoredAnswer
 
 if TYPE_CHECKING:
-    from crowdtally.labels.aggregate import LabelResult
+    from crowdtally.labels.result import LabelResult
     from crowdtally.spans.result import SpanResult
 
 FITTING = threading.Lock()

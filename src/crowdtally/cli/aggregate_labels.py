@@ -8,8 +8,9 @@ import typer
 from crowdtally.cli import console
 from crowdtally.cli.options import with_table_options
 from crowdtally.formats.options import TableOptions
+from crowdtally.labels.models import MODELS
 
-Model = Literal["auto", "majority", "dawid-skene", "two-coin", "hybrid-confusion", "correlated"]
+Model = Literal[*MODELS]  # type: ignore[valid-type]
 
 
 def _file(text: str) -> Any:

@@ -1,125 +1,33 @@
 """Aggregating labels, from files or frames to a result that can be saved."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
-from functools import cached_property
+from math import inf
 from os import fspath
 from typing import Any
 
-import polars as pl
-
-from crowdtally import __version__
 from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
-from crowdtally.files import StrPath, is_path, new_files
+from crowdtally.files import StrPath, is_path
 from crowdtally.formats.items import read_items
 from crowdtally.formats.labels import read_gold, read_groups, read_labels
 from crowdtally.formats.options import DETECT, TableOptions
-from crowdtally.formats.output import write_csv, write_json
 from crowdtally.formats.tables.items import shown_columns
-from crowdtally.labels import decisions
 from crowdtally.labels import diagnosis as label_diagnosis
-from crowdtally.labels.models import MODELS, LabelModel, gold_check
+from crowdtally.labels.classes import Positive
+from crowdtally.labels.inputs import Classes, Repeats, build_table, item_features
+from crowdtally.labels.models import model_class
+from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.models.correlated import Covariance, Questions
-from crowdtally.labels.models.results import likeliest, stacked
-from crowdtally.labels.models.saving import load_model, save_model
-from crowdtally.labels.table.building import Classes, Repeats, build_table
-from crowdtally.labels.table.class_list import Positive
-from crowdtally.labels.table.coded import NO_GOLD, NO_GROUP
-from crowdtally.labels.table.features import item_features
-from crowdtally.maths.arrays import Ints
+from crowdtally.labels.models.saving import load_model
+from crowdtally.labels.result import LabelResult, _decide, _summary
 from crowdtally.notices import collecting, progress, warn
 
-MODEL_FILE = "model.crowdtally"
-TEXTS_FILE = "item_texts.csv"
-
-
-class LabelResult:
-    """What `aggregate_labels` found. Tables are the kind of frame that it was given.
-
-    Attributes:
-        items: Each item's label and probabilities.
-        workers: Each worker's rates, with 90% intervals.
-        confusion: Each worker's confusion matrix.
-        summary: Settings, counts, convergence and warnings, as plain data.
-        model: The fitted estimator.
-        texts: Each item's title, abstract, text or image, if `items` had any, as a Polars frame.
-    """
-
-    def __init__(
-        self,
-        model: LabelModel,
-        chosen: list[Ints],
-        summary: dict[str, Any],
-        inputs: Sequence[StrPath],
-        texts: pl.DataFrame | None = None,
-    ) -> None:
-        self.model, self.summary, self.texts = model, summary, texts
-        self._chosen, self._inputs = chosen, inputs
-
-    @cached_property
-    def items(self) -> Frame:
-        return self.model.given_back(self._items)
-
-    @cached_property
-    def workers(self) -> Frame:
-        return self.model.given_back(self._workers)
-
-    @cached_property
-    def confusion(self) -> Frame:
-        return self.model.confusion_
-
-    def report(self) -> str:
-        """Return the report as one page of HTML."""
-        from crowdtally.labels.report.page import (
-            render_label_report,  # Matplotlib is slow to import.
-        )
-
-        return render_label_report(
-            self.model, self._items, self._workers, self.summary, self._held_out()
-        )
-
-    def save(self, folder: StrPath, *, model: bool = False) -> None:
-        """Write the tables, summary.json and report.html; with `model`, model.crowdtally too."""
-        with new_files(folder, inputs=self._inputs) as scratch, progress("Writing results"):
-            tables = {
-                "items": self._items,
-                "workers": self._workers,
-                "confusion": self.model.confusion_table(),
-            }
-            for name, table in tables.items():
-                write_csv(
-                    table.with_columns(pl.selectors.float().round(8)), scratch / f"{name}.csv"
-                )
-            if self.texts is not None:
-                write_csv(self.texts, scratch / TEXTS_FILE)
-            write_json(self.summary, scratch / "summary.json")
-            (scratch / "report.html").write_text(self.report(), encoding="utf-8")
-            if model:
-                save_model(self.model, scratch / MODEL_FILE)
-
-    @cached_property
-    def _items(self) -> pl.DataFrame:
-        return self.model.item_table(self._chosen)
-
-    @cached_property
-    def _workers(self) -> pl.DataFrame:
-        return self.model.worker_table()
-
-    def _held_out(self) -> pl.DataFrame | None:
-        tables = []
-        held_out = gold_check.held_out_probabilities(self.model)
-        for question, probabilities in zip(self.model.table_.questions, held_out, strict=True):
-            if len(probabilities):
-                rows, classes = gold_check.checked_rows(question), pl.Series(question.classes)
-                columns = {
-                    "truth": classes.gather(question.gold[rows]),
-                    "label": classes.gather(likeliest(probabilities)),
-                    "probability": probabilities.max(axis=1),
-                }
-                tables.append(pl.DataFrame(columns))
-        return stacked(tables) if tables else None
+NO_GUARANTEE = (
+    "`--recall` sets the threshold by the model's own probabilities, so it is no guarantee: the "
+    "real recall can be far lower. `crowdtally audit screen` certifies recall."
+)
 
 
 def aggregate_labels(
@@ -167,7 +75,7 @@ def aggregate_labels(
         seed: Seeds `hybrid-confusion`. The other models draw no random numbers.
         options: How to read the files.
     """
-    decisions.check_aim(miss_cost, recall)
+    check_cost_or_recall(miss_cost, recall)
     arguments = {"labels": labels, "gold": gold, "groups": groups, "items": items}
     files = {name: given for name, given in arguments.items() if is_path(given)}
     earlier = start if start is None or isinstance(start, LabelModel) else load_model(start)
@@ -203,7 +111,7 @@ def aggregate_labels(
         for doubt in label_diagnosis.doubts(estimator):
             warn(doubt)
         if recall is not None:
-            warn(decisions.NO_GUARANTEE)
+            warn(NO_GUARANTEE)
     chosen, told = _decide(estimator, miss_cost, recall)
     asked = {"repeats": repeats, "miss_cost": miss_cost, "recall": recall, "seed": seed}
     summary = _summary(estimator, asked, told, warnings)
@@ -223,78 +131,22 @@ def _blaming(files: Mapping[str, StrPath]) -> Iterator[None]:
 
 
 def _estimator(model: str | LabelModel, seed: int, settings: dict[str, Any]) -> LabelModel:
-    if not isinstance(model, LabelModel) and model not in MODELS:
-        raise InputError(f"There is no model named {model!r}.", f"Choose from {', '.join(MODELS)}.")
-    kind, own = (MODELS[model], {}) if isinstance(model, str) else (type(model), model.get_params())
-    known = {field.name for field in fields(kind)}
+    cls = type(model) if isinstance(model, LabelModel) else model_class(model)
+    own = model.get_params() if isinstance(model, LabelModel) else {}
+    known = {field.name for field in fields(cls)}
     if unused := [name for name in settings if name not in known]:
         flag = "--" + unused[0].replace("_", "-")
-        warn(f"The {kind.name} model has no use for `{flag}`, and ignored it.")
-    return kind(**{k: v for k, v in ({"seed": seed} | own | settings).items() if k in known})
+        warn(f"The {cls.name} model has no use for `{flag}`, and ignored it.")
+    return cls(**{k: v for k, v in ({"seed": seed} | own | settings).items() if k in known})
 
 
-def _decide(
-    model: LabelModel, miss_cost: float | None, recall: float | None
-) -> tuple[list[Ints], list[dict[str, Any]]]:
-    """Choose each item's label, and describe each question for the summary."""
-    aimed = miss_cost is not None or recall is not None
-    if aimed and all(question.positive is None for question in model.table_.questions):
+def check_cost_or_recall(miss_cost: float | None, recall: float | None) -> None:
+    """Refuse a cost or a recall target that sets no threshold."""
+    if miss_cost is not None and recall is not None:
+        raise InputError("A miss cost and a recall target both set the threshold.", "Give one.")
+    if miss_cost is not None and not 0 < miss_cost < inf:
         raise InputError(
-            "A miss cost or a recall target needs a question with two classes.", "Leave it out."
+            f"The miss cost is {miss_cost}.", "Give how many false alarms one miss is worth."
         )
-    chosen, told = [], []
-    for q, question in enumerate(model.table_.questions):
-        probabilities, shown = model.probabilities_[q], ~question.earlier
-        labels = likeliest(probabilities)
-        about: dict[str, Any] = {
-            "question": question.name,
-            "classes": list(question.classes),
-            "positive": None if question.positive is None else question.classes[question.positive],
-            "class_shares": dict(
-                zip(question.classes, model.class_shares_[q].tolist(), strict=True)
-            ),
-            "items": int(shown.sum()),
-            "labels": round(float(question.readings[shown].sum())),
-        }
-        if question.positive is not None and shown.any():
-            chance = probabilities[:, question.positive]
-            threshold = decisions.threshold(chance[shown], miss_cost, recall)
-            if aimed:
-                labels = ((chance >= threshold) == question.positive).astype(labels.dtype)
-            outlook = decisions.outlook(chance[shown], labels[shown] == question.positive)
-            about |= {"threshold": threshold, **outlook._asdict()}
-        chosen.append(labels)
-        told.append(about)
-    return chosen, told
-
-
-def _summary(
-    model: LabelModel, asked: dict[str, Any], questions: list[dict[str, Any]], warnings: list[str]
-) -> dict[str, Any]:
-    table = model.table_
-    items = [question.items.filter(~question.earlier) for question in table.questions]
-    return {
-        "crowdtally": __version__,
-        "model": model.name,
-        "reason": label_diagnosis.reason(model),
-        "settings": model.get_params() | asked,
-        "counts": {
-            "labels": sum(question["labels"] for question in questions),
-            "items": len(items[0]) if len(items) == 1 else pl.concat(items).n_unique(),
-            "workers": len(table.workers),
-            "questions": len(questions),
-            "groups": len(table.groups) if table.groups != (NO_GROUP,) else 0,
-            "gold": sum(int((question.gold != NO_GOLD).sum()) for question in table.questions),
-            "repeated": table.repeated,
-            "empty": table.empty,
-        },
-        "convergence": {
-            "converged": model.convergence_.converged,
-            "iterations": model.convergence_.iterations,
-        },
-        "questions": questions,
-        "rests_on": decisions.RESTS_ON,
-        "copies": table.copies,
-        "cross_validation": model.record_.get("gold_checks", []),
-        "warnings": warnings,
-    }
+    if recall is not None and not 0 < recall <= 1:
+        raise InputError(f"The recall target is {recall}.", "Give a share such as 0.95.")

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from crowdtally.labels.models import AutoLabels, LabelModel, MajorityVote
+from crowdtally.labels.models.auto import AutoLabels
+from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.models.gold_check import FEWEST_GOLD
+from crowdtally.labels.models.majority_vote import MajorityVote
 from crowdtally.labels.models.softening import shared_error
-from crowdtally.labels.table.coded import NO_GOLD, Question
+from crowdtally.labels.table import NO_GOLD, QuestionLabels
 from crowdtally.maths.arrays import Floats
 
 NOTICEABLE_SHARED_ERROR = 0.05
@@ -80,7 +82,7 @@ def _copying(workers: list[str]) -> str:
     )
 
 
-def _little_overlap(question: Question) -> str | None:
+def _little_overlap(question: QuestionLabels) -> str | None:
     compared = (question.readings > 1) | ((question.gold != NO_GOLD) & (question.readings > 0))
     if (question.answers.sum(axis=1) > 0).sum() > 1 and (
         compared.sum() >= 100 or compared.sum() > 0.1 * (question.readings > 0).sum()
@@ -93,7 +95,7 @@ def _little_overlap(question: Question) -> str | None:
     )
 
 
-def _no_agreement(question: Question) -> str | None:
+def _no_agreement(question: QuestionLabels) -> str | None:
     several = question.readings > 1
     votes, readings = question.votes[several], question.readings[several]
     if len(votes) < 30:
@@ -108,7 +110,7 @@ def _no_agreement(question: Question) -> str | None:
     )
 
 
-def _gold_contradicts(question: Question) -> str | None:
+def _gold_contradicts(question: QuestionLabels) -> str | None:
     rows = np.flatnonzero((question.gold != NO_GOLD) & (question.readings > 0))
     if len(rows) < 10:
         return None
@@ -123,7 +125,7 @@ def _gold_contradicts(question: Question) -> str | None:
     )
 
 
-def _overruled(question: Question, probabilities: Floats) -> str | None:
+def _overruled(question: QuestionLabels, probabilities: Floats) -> str | None:
     clear = (question.readings >= 3) & (question.gold == NO_GOLD)
     clear &= question.vote_shares.max(axis=1) > 0.66
     differs = probabilities[clear].argmax(axis=1) != question.votes[clear].argmax(axis=1)
@@ -136,7 +138,7 @@ def _overruled(question: Question, probabilities: Floats) -> str | None:
     )
 
 
-def _shared_errors(question: Question, scale: float) -> str | None:
+def _shared_errors(question: QuestionLabels, scale: float) -> str | None:
     if shared_error(scale) < STRONG_SHARED_ERROR or (question.gold != NO_GOLD).sum() >= FEWEST_GOLD:
         return None
     return (

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from crowdtally.labels.models import LabelModel
+from crowdtally.labels.models.base import LabelModel
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.lookahead import label_values
 

@@ -17,10 +17,11 @@ from crowdtally.errors import InputError
 from crowdtally.files import StrPath, paths_among
 from crowdtally.formats.labels import read_gold, read_groups, read_labels
 from crowdtally.formats.options import DETECT, TableOptions
-from crowdtally.labels.aggregate import LabelResult, aggregate_labels
+from crowdtally.labels.aggregate import aggregate_labels
+from crowdtally.labels.inputs import build_table
 from crowdtally.labels.policy import Outlook
+from crowdtally.labels.result import LabelResult
 from crowdtally.labels.scoring import score_labels
-from crowdtally.labels.table.building import build_table
 from crowdtally.maths.arrays import Ints
 
 _Point = tuple[str, float, float]

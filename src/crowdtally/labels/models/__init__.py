@@ -1,25 +1,30 @@
-"""Estimators that merge workers' labels. They share one interface and one fitting loop."""
+"""Estimators that merge workers' labels, one a file. `base` has what they share.
 
-from crowdtally.labels.models.auto import AutoLabels
-from crowdtally.labels.models.base import LabelModel
-from crowdtally.labels.models.correlated import CorrelatedWorkers
-from crowdtally.labels.models.dawid_skene import DawidSkene
-from crowdtally.labels.models.hybrid_confusion import HybridConfusion
-from crowdtally.labels.models.majority_vote import MajorityVote
-from crowdtally.labels.models.two_coin import TwoCoin
+A model is named here and imported only on use, so that `--help` can list the models at once.
+"""
 
-MODELS: dict[str, type[LabelModel]] = {
-    model.name: model
-    for model in (AutoLabels, MajorityVote, DawidSkene, TwoCoin, HybridConfusion, CorrelatedWorkers)
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+from crowdtally.errors import InputError
+
+if TYPE_CHECKING:
+    from crowdtally.labels.models.base import LabelModel
+
+MODELS = {
+    "auto": "auto:AutoLabels",
+    "majority": "majority_vote:MajorityVote",
+    "dawid-skene": "dawid_skene:DawidSkene",
+    "two-coin": "two_coin:TwoCoin",
+    "hybrid-confusion": "hybrid_confusion:HybridConfusion",
+    "correlated": "correlated:CorrelatedWorkers",
 }
+"""Each model's `name`, and its file and class. The command line and saved models go by this."""
 
-__all__ = [
-    "MODELS",
-    "AutoLabels",
-    "CorrelatedWorkers",
-    "DawidSkene",
-    "HybridConfusion",
-    "LabelModel",
-    "MajorityVote",
-    "TwoCoin",
-]
+
+def model_class(name: str) -> "type[LabelModel]":
+    """Return the model with this name."""
+    if name not in MODELS:
+        raise InputError(f"There is no model named {name!r}.", f"Choose from {', '.join(MODELS)}.")
+    found: type[LabelModel] = resolve_name(f"{__name__}.{MODELS[name]}")
+    return found

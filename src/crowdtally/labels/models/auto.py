@@ -12,10 +12,10 @@ from crowdtally.labels.models import format_1, gold_check, item_prior, softening
 from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.models.copies import Judge, with_copies
 from crowdtally.labels.models.correlated import CorrelatedWorkers
+from crowdtally.labels.models.features import Featurizer
 from crowdtally.labels.models.majority_vote import smoothed_votes
 from crowdtally.labels.models.vote_prior import VotePrior
-from crowdtally.labels.table.coded import NO_GOLD, LabelTable
-from crowdtally.labels.table.features import Featurizer
+from crowdtally.labels.table import NO_GOLD, LabelTable
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.fixed_point import Convergence, Parameters
 from crowdtally.maths.mixture import Tally, difficulty_levels

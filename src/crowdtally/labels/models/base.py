@@ -11,13 +11,12 @@ import polars as pl
 
 from crowdtally.data.frames import Frame, blank_like, indexed, like
 from crowdtally.errors import InputError
+from crowdtally.labels.classes import Positive
+from crowdtally.labels.inputs import Classes, Repeats, build_table, item_features
 from crowdtally.labels.models import results
 from crowdtally.labels.models.loop import FittingLoop
 from crowdtally.labels.models.results import Population, Rates
-from crowdtally.labels.table.building import Classes, Repeats, build_table
-from crowdtally.labels.table.class_list import Positive
-from crowdtally.labels.table.coded import LabelTable
-from crowdtally.labels.table.features import item_features
+from crowdtally.labels.table import LabelTable
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.notices import warn
 

@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import softmax
 
 from crowdtally.labels.models.base import LabelModel
-from crowdtally.labels.table.coded import NO_GOLD, LabelTable, Question
+from crowdtally.labels.table import NO_GOLD, LabelTable, QuestionLabels
 from crowdtally.maths.arrays import Bools, Floats, Ints
 
 KAPPAS = (0.65, 0.75, 0.83, 0.9, 0.96)
@@ -145,7 +145,9 @@ def _close_pairs(table: LabelTable) -> sparse.csr_array:
     return sparse.csr_array((kappa, tuple(np.array(pair, int))), shape=(workers, workers))
 
 
-def _by_worker(question: Question) -> tuple[sparse.csr_array, sparse.csr_array, Floats, Floats]:
+def _by_worker(
+    question: QuestionLabels,
+) -> tuple[sparse.csr_array, sparse.csr_array, Floats, Floats]:
     """Workers by (item, label) and by item; and by label, as counts and as their own shares."""
     classes, labels = len(question.classes), question.counts.tocoo()
     workers, items = len(question.answers), len(question.items)
@@ -184,7 +186,7 @@ def _err_together(
     return guilty
 
 
-def _evidence(question: Question, suspects: Ints, judge: Judge) -> _Evidence:
+def _evidence(question: QuestionLabels, suspects: Ints, judge: Judge) -> _Evidence:
     """Set each suspect's labels beside their fellows', and beside the verdict of all the rest."""
     classes, shared = len(question.classes), question.shared_votes(suspects)
     labels = shared.tocoo()
@@ -210,7 +212,7 @@ def _evidence(question: Question, suspects: Ints, judge: Judge) -> _Evidence:
     return _Evidence(worker, together, apart, doubt[kept], on_gold)
 
 
-def _vote(question: Question) -> Judge:
+def _vote(question: QuestionLabels) -> Judge:
     """A judge who is clear about an item once a class leads by two votes."""
     classes = len(question.classes)
     weight = np.log((classes - 1) / MOST_DOUBT) / 2

@@ -10,9 +10,9 @@ from scipy.special import expit, log_expit
 
 from crowdtally.errors import InputError
 from crowdtally.labels.models.base import LabelModel
-from crowdtally.labels.models.dirichlet import check_prior
+from crowdtally.labels.models.dawid_skene import check_prior
 from crowdtally.labels.models.results import Population, Rates, Z
-from crowdtally.labels.table.coded import LabelTable, Question
+from crowdtally.labels.table import LabelTable, QuestionLabels
 from crowdtally.maths import mixture
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.fixed_point import Parameters, iterate
@@ -258,7 +258,7 @@ class CorrelatedWorkers(LabelModel):
         return Pooled(mode, 1 / hits + 1 / misses, means, np.ones_like(means), covariance)
 
 
-def _lone_share(question: Question, workers: int) -> float:
+def _lone_share(question: QuestionLabels, workers: int) -> float:
     """How much of the counts to take from the vote, because nearly all labels are lone.
 
     Lone labels cannot tell workers' errors from the class shares, and mean-field inference

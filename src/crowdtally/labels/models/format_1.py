@@ -6,14 +6,14 @@ It serves until such a model is fitted again.
 import numpy as np
 from scipy.special import softmax
 
-from crowdtally.labels.table.coded import Question
+from crowdtally.labels.table import QuestionLabels
 from crowdtally.maths.arrays import Floats
 
 MARK = "format_1"
 """The name of a parameter that only such a model has."""
 
 
-def softened(question: Question, fitted: Floats, log_shares: Floats, shared: float) -> Floats:
+def softened(question: QuestionLabels, fitted: Floats, log_shares: Floats, shared: float) -> Floats:
     """Soften (items, classes) probabilities, by the correlation between workers' errors."""
     log_prior = log_shares if question.leaning is None else log_shares + question.leaning
     readings = question.readings

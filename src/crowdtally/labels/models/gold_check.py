@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.special import softmax
 
 from crowdtally.labels.models.base import LabelModel
-from crowdtally.labels.table.coded import NO_GOLD, Question
+from crowdtally.labels.table import NO_GOLD, QuestionLabels
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.notices import collecting, progress
 
@@ -40,7 +40,7 @@ class Choice(NamedTuple):
     scores: list[dict[str, str | float]]
 
 
-def checked_rows(question: Question) -> Ints:
+def checked_rows(question: QuestionLabels) -> Ints:
     """The gold items that can test a model, grouped by class, in an order that ignores ids."""
     rows = np.flatnonzero((question.gold != NO_GOLD) & (question.readings > 0))
     if len(rows) < FEWEST_GOLD:
@@ -168,7 +168,7 @@ def _learn_blend(candidates: Floats, truth: Ints, weights: Floats) -> Floats:
     return blend
 
 
-def _gold_weights(question: Question, rows: Ints, shares: Floats) -> Floats:
+def _gold_weights(question: QuestionLabels, rows: Ints, shares: Floats) -> Floats:
     """Weigh gold back to the class shares where it is plainly not a random sample of items."""
     read = question.readings > 0
     votes = question.votes[read] / question.readings[read, None]

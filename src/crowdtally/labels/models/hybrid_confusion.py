@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowdtally.labels.models.dirichlet import DirichletWorkers
-from crowdtally.labels.table.coded import LabelTable, Question
+from crowdtally.labels.models.dawid_skene import DawidSkene
+from crowdtally.labels.table import LabelTable, QuestionLabels
 from crowdtally.maths import mixture
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.fixed_point import Convergence, Parameters
@@ -26,7 +26,7 @@ class _Draw(NamedTuple):
 
 
 @dataclass(kw_only=True, eq=False)
-class HybridConfusion(DirichletWorkers):
+class HybridConfusion(DawidSkene):
     """Sample true classes, class shares and confusion matrices in turn.
 
     Args:
@@ -77,7 +77,7 @@ class HybridConfusion(DirichletWorkers):
 
     def _chain(
         self,
-        question: Question,
+        question: QuestionLabels,
         probabilities: Floats,
         groups: int,
         random: np.random.Generator,

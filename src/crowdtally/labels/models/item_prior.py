@@ -9,8 +9,8 @@ from scipy import sparse
 from scipy.special import log_softmax, logsumexp
 
 from crowdtally.data.codes import locate
-from crowdtally.labels.table.coded import NO_GOLD, LabelTable, Question
-from crowdtally.labels.table.features import Featurizer
+from crowdtally.labels.models.features import Featurizer
+from crowdtally.labels.table import NO_GOLD, LabelTable, QuestionLabels
 from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.maths.fixed_point import Parameters
 from crowdtally.maths.logistic import fit_logistic
@@ -123,7 +123,7 @@ def _offset(scores: Floats, shares: Floats) -> Floats:
     return offset
 
 
-def _enough_features(question: Question, rows: Ints, read: int, features: int) -> bool:
+def _enough_features(question: QuestionLabels, rows: Ints, read: int, features: int) -> bool:
     where = f" on {question.name!r}" if question.name else ""
     if read < FEWEST_ITEMS or not features:
         cause = f"only {read} labelled items have them" if features else "none varies or recurs"

@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 from crowdtally.errors import InputError
 from crowdtally.labels.models.results import Forecast
-from crowdtally.labels.table.coded import NO_GOLD, LabelTable, Question
+from crowdtally.labels.table import NO_GOLD, LabelTable, QuestionLabels
 from crowdtally.maths import label_switching, mixture
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.fixed_point import Convergence, Parameters, iterate
@@ -164,7 +164,7 @@ class FittingLoop(ABC):
         blocks = self._blocks(self.table_.questions[q])
         return mixture.class_posteriors(blocks, *self._evidence(self.table_, self.parameters_, q))
 
-    def _blocks(self, question: Question) -> list[Block]:
+    def _blocks(self, question: QuestionLabels) -> list[Block]:
         states = len(question.classes) * self._levels
         return mixture.split(question.counts, question.gold, states, question.counted.counts.data)
 

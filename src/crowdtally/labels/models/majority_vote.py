@@ -4,21 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crowdtally.labels.models.dirichlet import DirichletWorkers
-from crowdtally.labels.table.coded import NO_GOLD, LabelTable, Question
+from crowdtally.labels.models.dawid_skene import DawidSkene
+from crowdtally.labels.table import NO_GOLD, LabelTable, QuestionLabels
 from crowdtally.maths import mixture
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.fixed_point import Convergence, Parameters
 
 
-def smoothed_votes(question: Question) -> Floats:
+def smoothed_votes(question: QuestionLabels) -> Floats:
     """(items, classes): vote shares after one more vote, spread evenly. Gold stays certain."""
     smoothed = (question.votes + 1 / len(question.classes)) / (question.readings + 1)[:, None]
     return np.where((question.gold != NO_GOLD)[:, None], question.vote_shares, smoothed)
 
 
 @dataclass(kw_only=True, eq=False)
-class MajorityVote(DirichletWorkers):
+class MajorityVote(DawidSkene):
     """Take each item's most frequent label, and rate workers by their agreement with it.
 
     Args:
@@ -26,6 +26,8 @@ class MajorityVote(DirichletWorkers):
     """
 
     name = "majority"
+
+    prior: tuple[float, float] = (1.0, 1.0)
 
     def _run(
         self, table: LabelTable, start: Parameters | None

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.special import betaincinv
 
-from crowdtally.labels.table.coded import NO_GOLD, LabelTable, Question
+from crowdtally.labels.table import NO_GOLD, LabelTable, QuestionLabels
 from crowdtally.maths.arrays import Floats, Ints
 
 TAIL = 0.05
@@ -86,7 +86,7 @@ def likeliest(probabilities: Floats) -> Ints:
 
 
 def item_table(
-    question: Question, probabilities: Floats, chosen: Ints, difficulty: Floats | None
+    question: QuestionLabels, probabilities: Floats, chosen: Ints, difficulty: Floats | None
 ) -> pl.DataFrame:
     """One row for each of a question's items, apart from an earlier fit's."""
     columns: dict[str, Any] = {
@@ -111,7 +111,7 @@ def stacked(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
 
 
 def worker_table(
-    table: LabelTable, question: Question, rates: Rates, shares: Floats
+    table: LabelTable, question: QuestionLabels, rates: Rates, shares: Floats
 ) -> pl.DataFrame:
     """One row for each worker, whether or not they answered the question."""
     right, spread = diagonal(rates.mean), np.sqrt(diagonal(rates.variance)) * shares
@@ -137,7 +137,7 @@ def worker_table(
     return pl.DataFrame(columns)
 
 
-def confusion_table(table: LabelTable, question: Question, rates: Rates) -> pl.DataFrame:
+def confusion_table(table: LabelTable, question: QuestionLabels, rates: Rates) -> pl.DataFrame:
     """One row for each worker, true class and given label."""
     if len(question.classes) == 2:
         low, high = (

@@ -14,8 +14,10 @@ from scipy import sparse
 from crowdtally.archive import Archive, read_archive, write_archive
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
-from crowdtally.labels.models import MODELS, AutoLabels, LabelModel, format_1
-from crowdtally.labels.table.coded import KEPT_DTYPES, LabelTable, Question
+from crowdtally.labels.models import format_1, model_class
+from crowdtally.labels.models.auto import AutoLabels
+from crowdtally.labels.models.base import LabelModel
+from crowdtally.labels.table import KEPT_DTYPES, LabelTable, QuestionLabels
 from crowdtally.maths.fixed_point import Convergence
 
 KIND = "label model"
@@ -66,7 +68,7 @@ def load_model(path: StrPath) -> LabelModel:
     """Read a model that `save_model` wrote."""
     _, version, contents, arrays = read_archive(path, KIND, VERSION)
     try:
-        model = MODELS[contents["model"]](**contents["settings"])
+        model = model_class(contents["model"])(**contents["settings"])
         table = _table(contents, arrays)
         if version > 1:
             table = table.with_voices(arrays["voices"])
@@ -93,7 +95,7 @@ def _table(contents: dict[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Labe
         )
         counts.check_format(full_check=True)
         questions.append(
-            Question(
+            QuestionLabels(
                 saved["name"],
                 tuple(saved["classes"]),
                 saved["positive"],

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from crowdtally.labels.table.coded import Question
+from crowdtally.labels.table import QuestionLabels
 from crowdtally.maths.arrays import Floats
 
 CHANCE_ERROR = 0.01
@@ -28,7 +28,7 @@ def doubt(scale: float) -> float:
 
 
 def softened(
-    question: Question, fitted: Floats, log_shares: Floats, voted: Floats, scale: float
+    question: QuestionLabels, fitted: Floats, log_shares: Floats, voted: Floats, scale: float
 ) -> Floats:
     """Temper the likelihood, and mix in the vote.
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from crowdtally.labels.models.dirichlet import DirichletWorkers
+from crowdtally.labels.models.dawid_skene import DawidSkene
 
 
 @dataclass(kw_only=True, eq=False)
-class TwoCoin(DirichletWorkers):
+class TwoCoin(DawidSkene):
     """Dawid-Skene with a Beta prior on each worker's sensitivity and specificity.
 
     The prior's parameters act as smoothing counts, so rates are posterior means.
@@ -16,3 +16,5 @@ class TwoCoin(DirichletWorkers):
     """
 
     name = "two-coin"
+
+    prior: tuple[float, float] = (1.0, 1.0)

@@ -7,7 +7,7 @@ Plain vote shares would not do: most votes for a rare class are false alarms, an
 import numpy as np
 from scipy import sparse
 
-from crowdtally.labels.table.coded import Question
+from crowdtally.labels.table import QuestionLabels
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.mixture import Tally
 
@@ -27,7 +27,7 @@ class VotePrior:
         voted: Their mean vote shares, (classes,).
     """
 
-    def __init__(self, question: Question) -> None:
+    def __init__(self, question: QuestionLabels) -> None:
         shares = question.counted.vote_shares
         rows = np.flatnonzero(shares.any(axis=1))
         keys = (shares @ np.sqrt(np.arange(shares.shape[1]) + np.pi))[rows].round(12)

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from crowdtally.labels.models import LabelModel
+from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.report import figures as label_figures
 from crowdtally.labels.report.workers import MOST_PICTURES, describe_workers
-from crowdtally.labels.table.coded import Question
+from crowdtally.labels.table import QuestionLabels
 from crowdtally.maths import metrics
 from crowdtally.maths.agreement import krippendorff_alpha
 from crowdtally.maths.arrays import Floats
@@ -69,7 +69,7 @@ def render_label_report(
 
 
 def _describe_question(
-    question: Question, probabilities: Floats, items: pl.DataFrame
+    question: QuestionLabels, probabilities: Floats, items: pl.DataFrame
 ) -> dict[str, Any]:
     rows = items.filter(question=question.name)
     decided = dict(rows["label"].value_counts().rows())

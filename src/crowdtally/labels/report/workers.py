@@ -7,7 +7,8 @@ import polars as pl
 from markupsafe import Markup
 from scipy.special import expit
 
-from crowdtally.labels.models import AutoLabels, LabelModel
+from crowdtally.labels.models.auto import AutoLabels
+from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.report import figures as label_figures
 from crowdtally.labels.report.flags import GUESSER, INVERTED, flag_workers
 from crowdtally.maths.arrays import Floats

@@ -9,13 +9,11 @@ import polars as pl
 from scipy import sparse
 
 from crowdtally.data.classes import class_key
-from crowdtally.data.codes import Coded, Codes, compact, extend
-from crowdtally.data.frames import Frame
+from crowdtally.data.codes import Coded, Codes, compact, encode, extend, locate
+from crowdtally.data.frames import Frame, as_text, to_polars
 from crowdtally.errors import InputError
-from crowdtally.labels.table.class_list import ClassList, Label, Positive, check_positive
-from crowdtally.labels.table.coded import KEPT_DTYPES, NO_GOLD, LabelTable, Question
-from crowdtally.labels.table.columns import blank_cells, coded_ids, missing_id, named_columns
-from crowdtally.labels.table.gold_and_groups import gold_by_question, memberships, with_gold
+from crowdtally.labels.classes import ClassList, Label, Positive, check_positive
+from crowdtally.labels.table import KEPT_DTYPES, NO_GOLD, NO_GROUP, LabelTable, QuestionLabels
 from crowdtally.notices import warn
 
 Repeats = Literal["all", "share"]
@@ -165,12 +163,14 @@ def _title(question: str) -> str:
     return f"The question {question!r}" if question else "The table"
 
 
-def _blank_question(name: str) -> Question:
+def _blank_question(name: str) -> QuestionLabels:
     counts = sparse.csr_array((0, 0))
-    return Question(name, (), None, _NO_NAMES, counts, np.zeros(0, np.int32), np.zeros(0, bool))
+    return QuestionLabels(
+        name, (), None, _NO_NAMES, counts, np.zeros(0, np.int32), np.zeros(0, bool)
+    )
 
 
-def _widened(question: Question, workers: int, classes: Sequence[str]) -> Question:
+def _widened(question: QuestionLabels, workers: int, classes: Sequence[str]) -> QuestionLabels:
     """Make room for more workers and classes, which always follow the known ones."""
     counts, before, after = question.counts, len(question.classes), len(classes)
     if counts.shape[1] == workers * after and before == after:
@@ -185,8 +185,13 @@ def _widened(question: Question, workers: int, classes: Sequence[str]) -> Questi
 
 
 def _add_labels(
-    old: Question, item: Coded, columns: Codes, unread: pl.Series, repeats: Repeats, adding: bool
-) -> tuple[Question, int]:
+    old: QuestionLabels,
+    item: Coded,
+    columns: Codes,
+    unread: pl.Series,
+    repeats: Repeats,
+    adding: bool,
+) -> tuple[QuestionLabels, int]:
     """Return the question with these labels in it, and how many of them were repeats."""
     items, places = extend(old.items, item.names)
     items, unread_places = extend(items, unread) if len(unread) else (items, places[:0])
@@ -247,3 +252,160 @@ def _classes_by_question(classes: Classes | None, questions: list[str]) -> dict[
 
 def _spelled(labels: Iterable[Label]) -> list[str]:
     return [str(label) for label in labels]
+
+
+def named_columns(frame: Frame, source: str, *needed: str) -> pl.DataFrame:
+    """Keep the `needed` columns and any question, under crowd-kit's names too."""
+    table = to_polars(frame, source, keep={*needed, "task", "question", "true_label"})
+    for name, alias in (("item", "task"), ("label", "true_label")):
+        if name not in table.columns and alias in table.columns:
+            table = table.rename({alias: name})
+    if missing := [name for name in needed if name not in table.columns]:
+        raise InputError(
+            f"There is no column named {missing[0]!r}.",
+            f"Name the columns {', '.join(needed)}.",
+            source=source,
+        )
+    table = table.select(name for name in (*needed, "question") if name in table.columns)
+    for name, dtype in table.schema.items():
+        if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
+            raise InputError(
+                f"The column {name!r} holds {dtype}.",
+                "Give one piece of text or one number in each cell.",
+                source=source,
+            )
+    return table.with_columns(pl.selectors.float().fill_nan(None))
+
+
+def blank_cells(column: pl.Series) -> pl.Series:
+    """Mark the cells that are null or hold only white space."""
+    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+        return column.is_null()
+    distinct = column.unique().drop_nulls()
+    blanks = distinct.filter(as_text(distinct).str.strip_chars() == "")
+    return column.is_null() if blanks.is_empty() else column.is_in(blanks.implode()).fill_null(True)
+
+
+def coded_ids(rows: pl.DataFrame, name: str, source: str) -> Coded:
+    """Code a column in which every row must have a value."""
+    column = rows[name]
+    if not column.has_nulls():
+        coded = encode(column)
+        if not (coded.names == "").any():
+            return coded
+    raise missing_id(name, source, blank_cells(column))
+
+
+def missing_id(name: str, source: str, lost: pl.Series) -> InputError:
+    """The error for the first of the `lost` rows."""
+    return InputError(
+        f"Row {lost.arg_true()[0] + 1} has no {name}.",
+        "Fill it in, or remove the row.",
+        source=source,
+    )
+
+
+def gold_by_question(gold: Frame | None, questions: list[str]) -> dict[str, pl.DataFrame]:
+    """Return the `item` and `label`, as text, of each question's gold."""
+    rows = pl.DataFrame(schema={"item": pl.String, "label": pl.String})
+    if gold is not None:
+        rows = _filled(named_columns(gold, "gold", "item", "label"), "label")
+        coded_ids(rows, "item", "gold")
+    named = "question" in rows.columns and not blank_cells(rows["question"]).all()
+    if not named or (questions == [""] and rows["question"].n_unique() == 1):
+        if len(questions) > 1 and not rows.is_empty():
+            raise InputError(
+                "The labels have several questions, and the gold does not say which it answers.",
+                "Add a question column.",
+                source="gold",
+            )
+        return dict.fromkeys(questions, rows)
+    coded_ids(rows, "question", "gold")
+    if strays := sorted(set(rows["question"]) - set(questions)):
+        warn(f"Gold for questions that nobody answered was left out: {_some(strays)}.")
+    return {name: rows.filter(pl.col("question") == name) for name in questions}
+
+
+def with_gold(question: QuestionLabels, gold: pl.DataFrame) -> QuestionLabels:
+    """Fix the classes of the question's gold items."""
+    if gold.is_empty():
+        return question
+    places = {class_key(name): index for index, name in enumerate(question.classes)}
+    spellings = {label: places[class_key(label)] for label in gold["label"].unique()}
+    gold = gold.select("item", pl.col("label").replace_strict(spellings)).unique().sort("item")
+    if (twice := gold["item"].is_duplicated()).any():
+        raise InputError(
+            f"The item {gold['item'].filter(twice)[0]!r} has two different gold labels.",
+            "Keep the right one.",
+            source="gold",
+        )
+    rows = locate(gold["item"], question.items)
+    if (unknown := rows < 0).any():
+        strays = gold["item"].filter(unknown).to_list()
+        warn(f"Gold for items that nobody labelled was left out: {_some(strays)}.")
+    classes = question.gold.copy()
+    classes[rows[~unknown]] = gold["label"].to_numpy()[~unknown]
+    return replace(question, gold=classes)
+
+
+def memberships(
+    groups: Frame | None, workers: pl.Series, earlier: LabelTable
+) -> tuple[tuple[str, ...], Codes]:
+    """Return the groups' names and each worker's group. New groups follow the known ones."""
+    member = np.full(len(workers), NO_GROUP, dtype=object)
+    member[: len(earlier.workers)] = np.array(earlier.groups, dtype=object)[earlier.worker_groups]
+    if groups is not None:
+        rows = named_columns(groups, "groups", "worker", "group").select("worker", "group")
+        rows = _filled(rows, "group").unique().sort("worker")
+        if (twice := rows["worker"].is_duplicated()).any():
+            raise InputError(
+                f"The worker {rows['worker'].filter(twice)[0]!r} is in two groups.",
+                "Give each worker one group.",
+                source="groups",
+            )
+        places = locate(rows["worker"], workers)
+        member[places[places >= 0]] = rows["group"].to_numpy()[places >= 0]
+        if lost := workers.filter(member == NO_GROUP).to_list():
+            warn(f"Workers with no group form a group of their own: {_some(lost)}.")
+    coded = encode(pl.Series(member.tolist(), dtype=pl.String))
+    names, places = extend(pl.Series(earlier.groups, dtype=pl.String), coded.names)
+    return tuple(names), places[coded.codes]
+
+
+def _filled(rows: pl.DataFrame, name: str) -> pl.DataFrame:
+    """The rows that have a value in the named column, as text."""
+    return pl.DataFrame([as_text(column) for column in rows.filter(~blank_cells(rows[name]))])
+
+
+def _some(names: Sequence[str]) -> str:
+    shown = ", ".join(map(repr, names[:3]))
+    return shown if len(names) <= 3 else f"{shown} and {len(names) - 3:,} more"
+
+
+def item_features(items: Frame) -> pl.DataFrame:
+    """Validate a frame of items: `item` as text, sorted, and every other column as text."""
+    table = to_polars(items, "items")
+    if "item" not in table.columns and "task" in table.columns:
+        table = table.rename({"task": "item"})
+    if "item" not in table.columns or table.width < 2:
+        raise InputError(
+            "The items need an `item` column and at least one other.",
+            "Add columns of numbers or text, such as a title and an abstract.",
+            source="items",
+        )
+    if nested := [name for name, dtype in table.schema.items() if dtype.is_nested()]:
+        raise InputError(
+            f"The column {nested[0]!r} holds lists.",
+            "Give each number a column of its own.",
+            source="items",
+        )
+    table = pl.DataFrame([as_text(column) for column in table]).unique().sort("item")
+    if table["item"].has_nulls():
+        raise InputError("A row has no item.", "Fill it in, or remove the row.", source="items")
+    if (twice := table["item"].is_duplicated()).any():
+        raise InputError(
+            f"The item {table['item'].filter(twice)[0]!r} has two different rows.",
+            "Keep the right one.",
+            source="items",
+        )
+    return table

@@ -21,7 +21,7 @@ KEPT_DTYPES: tuple[pl.DataType, ...] = (
 
 
 @dataclass(frozen=True)
-class Question:
+class QuestionLabels:
     """Everything that workers answered to one question.
 
     Attributes:
@@ -47,12 +47,12 @@ class Question:
     voices: NDArray[Any] | None = None
 
     @property
-    def counted(self) -> "Question":
+    def counted(self) -> "QuestionLabels":
         """The question as a model counts it: workers of one voice share a vote on each item."""
         return self if self.voices is None else self._one_vote_a_voice
 
     @cached_property
-    def _one_vote_a_voice(self) -> "Question":
+    def _one_vote_a_voice(self) -> "QuestionLabels":
         assert self.voices is not None
         return replace(self, counts=self.shared_votes(self.voices, plurality=True), voices=None)
 
@@ -125,7 +125,7 @@ class LabelTable:
     workers: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
     groups: tuple[str, ...] = ()
     worker_groups: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
-    questions: tuple[Question, ...] = ()
+    questions: tuple[QuestionLabels, ...] = ()
     repeated: int = 0
     empty: int = 0
     dtypes: Mapping[str, pl.DataType] = field(default_factory=dict)

@@ -7,40 +7,10 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from crowdtally.data.frames import Frame, as_text, to_polars
 from crowdtally.data.tokens import tokenize
 from crowdtally.errors import InputError
 
 MOST_WORDS = 50_000
-
-
-def item_features(items: Frame) -> pl.DataFrame:
-    """Validate a frame of items: `item` as text, sorted, and every other column as text."""
-    table = to_polars(items, "items")
-    if "item" not in table.columns and "task" in table.columns:
-        table = table.rename({"task": "item"})
-    if "item" not in table.columns or table.width < 2:
-        raise InputError(
-            "The items need an `item` column and at least one other.",
-            "Add columns of numbers or text, such as a title and an abstract.",
-            source="items",
-        )
-    if nested := [name for name, dtype in table.schema.items() if dtype.is_nested()]:
-        raise InputError(
-            f"The column {nested[0]!r} holds lists.",
-            "Give each number a column of its own.",
-            source="items",
-        )
-    table = pl.DataFrame([as_text(column) for column in table]).unique().sort("item")
-    if table["item"].has_nulls():
-        raise InputError("A row has no item.", "Fill it in, or remove the row.", source="items")
-    if (twice := table["item"].is_duplicated()).any():
-        raise InputError(
-            f"The item {table['item'].filter(twice)[0]!r} has two different rows.",
-            "Keep the right one.",
-            source="items",
-        )
-    return table
 
 
 class Featurizer(NamedTuple):

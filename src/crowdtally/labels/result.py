@@ -1,0 +1,216 @@
+"""What aggregating labels found: a label for each item, the summary, and the files."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from crowdtally import __version__
+from crowdtally.data.frames import Frame
+from crowdtally.errors import InputError
+from crowdtally.files import StrPath, new_files
+from crowdtally.formats.output import write_csv, write_json
+from crowdtally.labels import diagnosis as label_diagnosis
+from crowdtally.labels.models import gold_check
+from crowdtally.labels.models.base import LabelModel
+from crowdtally.labels.models.results import likeliest, stacked
+from crowdtally.labels.models.saving import save_model
+from crowdtally.labels.table import NO_GOLD, NO_GROUP
+from crowdtally.maths.arrays import Bools, Floats, Ints
+from crowdtally.notices import progress
+
+MODEL_FILE = "model.crowdtally"
+TEXTS_FILE = "item_texts.csv"
+
+
+class LabelResult:
+    """What `aggregate_labels` found. Tables are the kind of frame that it was given.
+
+    Attributes:
+        items: Each item's label and probabilities.
+        workers: Each worker's rates, with 90% intervals.
+        confusion: Each worker's confusion matrix.
+        summary: Settings, counts, convergence and warnings, as plain data.
+        model: The fitted estimator.
+        texts: Each item's title, abstract, text or image, if `items` had any, as a Polars frame.
+    """
+
+    def __init__(
+        self,
+        model: LabelModel,
+        chosen: list[Ints],
+        summary: dict[str, Any],
+        inputs: Sequence[StrPath],
+        texts: pl.DataFrame | None = None,
+    ) -> None:
+        self.model, self.summary, self.texts = model, summary, texts
+        self._chosen, self._inputs = chosen, inputs
+
+    @cached_property
+    def items(self) -> Frame:
+        return self.model.given_back(self._items)
+
+    @cached_property
+    def workers(self) -> Frame:
+        return self.model.given_back(self._workers)
+
+    @cached_property
+    def confusion(self) -> Frame:
+        return self.model.confusion_
+
+    def report(self) -> str:
+        """Return the report as one page of HTML."""
+        from crowdtally.labels.report.page import (
+            render_label_report,  # Matplotlib is slow to import.
+        )
+
+        return render_label_report(
+            self.model, self._items, self._workers, self.summary, self._held_out()
+        )
+
+    def save(self, folder: StrPath, *, model: bool = False) -> None:
+        """Write the tables, summary.json and report.html; with `model`, model.crowdtally too."""
+        with new_files(folder, inputs=self._inputs) as scratch, progress("Writing results"):
+            tables = {
+                "items": self._items,
+                "workers": self._workers,
+                "confusion": self.model.confusion_table(),
+            }
+            for name, table in tables.items():
+                write_csv(
+                    table.with_columns(pl.selectors.float().round(8)), scratch / f"{name}.csv"
+                )
+            if self.texts is not None:
+                write_csv(self.texts, scratch / TEXTS_FILE)
+            write_json(self.summary, scratch / "summary.json")
+            (scratch / "report.html").write_text(self.report(), encoding="utf-8")
+            if model:
+                save_model(self.model, scratch / MODEL_FILE)
+
+    @cached_property
+    def _items(self) -> pl.DataFrame:
+        return self.model.item_table(self._chosen)
+
+    @cached_property
+    def _workers(self) -> pl.DataFrame:
+        return self.model.worker_table()
+
+    def _held_out(self) -> pl.DataFrame | None:
+        tables = []
+        held_out = gold_check.held_out_probabilities(self.model)
+        for question, probabilities in zip(self.model.table_.questions, held_out, strict=True):
+            if len(probabilities):
+                rows, classes = gold_check.checked_rows(question), pl.Series(question.classes)
+                columns = {
+                    "truth": classes.gather(question.gold[rows]),
+                    "label": classes.gather(likeliest(probabilities)),
+                    "probability": probabilities.max(axis=1),
+                }
+                tables.append(pl.DataFrame(columns))
+        return stacked(tables) if tables else None
+
+
+RESTS_ON = (
+    "These figures are the model's own expectation, and cannot see a mistake that workers share. "
+    "`crowdtally audit draw` checks them on a sample."
+)
+
+
+class Outlook(NamedTuple):
+    """What the model expects of a set of decisions, if its probabilities are right."""
+
+    expected_missed_positives: float
+    expected_false_alarms: float
+    expected_recall: float
+
+
+def _threshold(positive: Floats, miss_cost: float | None, recall: float | None) -> float:
+    """The lowest probability at which to call an item positive.
+
+    Args:
+        positive: (items,) each one's probability of being positive.
+        miss_cost: How many false alarms one miss is worth.
+        recall: The share of positives to be found, in expectation.
+    """
+    if recall is None:
+        return 1 / (1 + (miss_cost or 1))
+    ranked = np.sort(positive)[::-1]
+    found = np.cumsum(ranked)
+    return float(ranked[np.searchsorted(found, recall * found[-1])]) if found[-1] else 1.0
+
+
+def _outlook(positive: Floats, called: Bools) -> Outlook:
+    """Count the errors to expect when the `called` items are taken as positive."""
+    missed, total = float(positive[~called].sum()), float(positive.sum())
+    return Outlook(
+        missed, float((1 - positive[called]).sum()), 1 - missed / total if total else 1.0
+    )
+
+
+def _decide(
+    model: LabelModel, miss_cost: float | None, recall: float | None
+) -> tuple[list[Ints], list[dict[str, Any]]]:
+    """Choose each item's label, and describe each question for the summary."""
+    aimed = miss_cost is not None or recall is not None
+    if aimed and all(question.positive is None for question in model.table_.questions):
+        raise InputError(
+            "A miss cost or a recall target needs a question with two classes.", "Leave it out."
+        )
+    chosen, told = [], []
+    for q, question in enumerate(model.table_.questions):
+        probabilities, shown = model.probabilities_[q], ~question.earlier
+        labels = likeliest(probabilities)
+        about: dict[str, Any] = {
+            "question": question.name,
+            "classes": list(question.classes),
+            "positive": None if question.positive is None else question.classes[question.positive],
+            "class_shares": dict(
+                zip(question.classes, model.class_shares_[q].tolist(), strict=True)
+            ),
+            "items": int(shown.sum()),
+            "labels": round(float(question.readings[shown].sum())),
+        }
+        if question.positive is not None and shown.any():
+            chance = probabilities[:, question.positive]
+            threshold = _threshold(chance[shown], miss_cost, recall)
+            if aimed:
+                labels = ((chance >= threshold) == question.positive).astype(labels.dtype)
+            outlook = _outlook(chance[shown], labels[shown] == question.positive)
+            about |= {"threshold": threshold, **outlook._asdict()}
+        chosen.append(labels)
+        told.append(about)
+    return chosen, told
+
+
+def _summary(
+    model: LabelModel, asked: dict[str, Any], questions: list[dict[str, Any]], warnings: list[str]
+) -> dict[str, Any]:
+    table = model.table_
+    items = [question.items.filter(~question.earlier) for question in table.questions]
+    return {
+        "crowdtally": __version__,
+        "model": model.name,
+        "reason": label_diagnosis.reason(model),
+        "settings": model.get_params() | asked,
+        "counts": {
+            "labels": sum(question["labels"] for question in questions),
+            "items": len(items[0]) if len(items) == 1 else pl.concat(items).n_unique(),
+            "workers": len(table.workers),
+            "questions": len(questions),
+            "groups": len(table.groups) if table.groups != (NO_GROUP,) else 0,
+            "gold": sum(int((question.gold != NO_GOLD).sum()) for question in table.questions),
+            "repeated": table.repeated,
+            "empty": table.empty,
+        },
+        "convergence": {
+            "converged": model.convergence_.converged,
+            "iterations": model.convergence_.iterations,
+        },
+        "questions": questions,
+        "rests_on": RESTS_ON,
+        "copies": table.copies,
+        "cross_validation": model.record_.get("gold_checks", []),
+        "warnings": warnings,
+    }

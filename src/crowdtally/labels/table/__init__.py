@@ -1,1 +1,0 @@
-"""From a caller's frames to one validated table of labels."""
