@@ -8,7 +8,7 @@ import pytest
 from crowdtally.data.documents import Corpus
 from crowdtally.errors import InputError
 from crowdtally.formats.corpus import read_corpus, write_corpus
-from crowdtally.formats.tables.terms import read_terms
+from crowdtally.formats.terms import read_terms
 from crowdtally.spans.aggregate import aggregate_spans
 from crowdtally.spans.simulate import simulate_spans
 from crowdtally.tagger.model import Tagger

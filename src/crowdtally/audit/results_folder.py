@@ -13,7 +13,7 @@ from crowdtally.audit.merged import read_summary
 from crowdtally.errors import InputError, OutputError
 from crowdtally.formats.items import read_items
 from crowdtally.formats.output import write_json
-from crowdtally.formats.tables.items import shown_columns
+from crowdtally.formats.tables.item_rows import shown_columns
 from crowdtally.formats.tables.opening import read_table
 from crowdtally.labels.result import TEXTS_FILE
 from crowdtally.notices import warn

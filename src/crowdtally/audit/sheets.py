@@ -14,7 +14,7 @@ from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.output import append_csv
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.columns import name_key
-from crowdtally.formats.tables.labels import question_column
+from crowdtally.formats.tables.label_rows import question_column
 from crowdtally.formats.tables.opening import frame_table, open_table
 from crowdtally.formats.tables.table import MISSING, Table, first
 

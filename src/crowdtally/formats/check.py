@@ -16,7 +16,7 @@ from crowdtally.formats.items import items_in
 from crowdtally.formats.labels import answer_table, checked_gold, checked_groups, checked_labels
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.source import Source
-from crowdtally.formats.tables.labels import is_gold
+from crowdtally.formats.tables.label_rows import is_gold
 from crowdtally.formats.tables.table import Table
 
 

@@ -16,7 +16,7 @@ from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.output import TABLE_FORMATS, write_table
 from crowdtally.formats.registry import Content
 from crowdtally.formats.source import Source
-from crowdtally.formats.tables.labels import is_gold
+from crowdtally.formats.tables.label_rows import is_gold
 
 
 def convert_file(

@@ -20,10 +20,10 @@ from crowdtally.formats.detect import detect
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.registry import Annotated, Feature, Format, Target
 from crowdtally.formats.source import Source
-from crowdtally.formats.tables.items import checked_items, item_records
+from crowdtally.formats.tables.item_rows import checked_items, item_records
 from crowdtally.formats.tables.opening import frame_table
 from crowdtally.formats.tables.plain import table_records
-from crowdtally.formats.tally import Tally
+from crowdtally.formats.warning_counts import WarningCounts
 
 Documents = StrPath | Mapping[str, Document] | Mapping[str, str] | Frame
 
@@ -66,7 +66,9 @@ def read_corpus(
             Source(given, replace(options, format=format or options.format)), documents
         )
     table = frame_table(given, "spans", options)
-    return Assembler("spans", Tally("spans")).corpus(table_records(table), _known(documents))
+    return Assembler("spans", WarningCounts("spans")).corpus(
+        table_records(table), _known(documents)
+    )
 
 
 def corpus_in(source: Source, documents: Documents | None = None) -> Corpus:
@@ -75,7 +77,7 @@ def corpus_in(source: Source, documents: Documents | None = None) -> Corpus:
         records = list(_records(source))
         if not records:
             raise source.error("There are no documents or spans here.", "Check that it is whole.")
-        assembler = Assembler(source.path, source.tally)
+        assembler = Assembler(source.path, source.warnings)
         if records[0].text is not None:
             return align(assembler.corpus(records, {}), _known(documents), source.path)
         known = _documents_beside(source, records) if documents is None else _known(documents)
@@ -90,7 +92,7 @@ def stream_documents(path: StrPath, options: TableOptions = DETECT) -> Iterator[
 
 def documents_in(source: Source) -> Iterator[Document]:
     """Yield the documents in a file that is already open."""
-    return Assembler(source.path, source.tally).documents(_records(source))
+    return Assembler(source.path, source.warnings).documents(_records(source))
 
 
 def documents_file(path: StrPath) -> Path:
@@ -181,7 +183,7 @@ def _known(documents: Documents | None) -> Mapping[str, Document]:
         found = stream_documents(documents)
     else:
         records = table_records(frame_table(documents, "documents", DETECT))
-        found = Assembler("documents", Tally("documents")).documents(records)
+        found = Assembler("documents", WarningCounts("documents")).documents(records)
     return {document.id: document for document in found}
 
 
@@ -213,7 +215,7 @@ def _write(
     inputs: list[StrPath | None],
     texts: list[Document],
 ) -> list[Path]:
-    form, losses = registry.load(name), Tally(path)
+    form, losses = registry.load(name), WarningCounts(path)
     if name in ("csv", "tsv") and (path.is_dir() or not path.suffix):
         path /= f"annotations.{name}"
     if path.name in ("", ".."):
@@ -250,7 +252,7 @@ _LOSSES: dict[Feature, str] = {
 
 
 def _fitted(
-    pairs: Iterable[Annotated], form: Format, features: frozenset[Feature], losses: Tally
+    pairs: Iterable[Annotated], form: Format, features: frozenset[Feature], losses: WarningCounts
 ) -> Iterator[Annotated]:
     """Count what the format cannot hold, and pool the readings if it has no place for workers."""
     for document, readings in pairs:

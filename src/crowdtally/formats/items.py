@@ -8,7 +8,7 @@ from crowdtally.formats.corpus import documents_in
 from crowdtally.formats.detect import detect
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.source import Source
-from crowdtally.formats.tables.items import checked_items
+from crowdtally.formats.tables.item_rows import checked_items
 from crowdtally.formats.tables.opening import frame_table
 
 
@@ -36,5 +36,5 @@ def items_in(source: Source) -> pl.DataFrame:
         rows = [(document.id, document.text) for document in documents_in(source)]
         return pl.DataFrame(rows, schema={"item": pl.String, "text": pl.String}, orient="row")
     table = checked_items(found.format.items(source))
-    source.tally.report()
+    source.warnings.report()
     return table.frame

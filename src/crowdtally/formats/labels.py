@@ -10,14 +10,14 @@ from crowdtally.formats.detect import detect
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.source import Source
 from crowdtally.formats.spellings import usual_spellings
-from crowdtally.formats.tables.labels import (
+from crowdtally.formats.tables.label_rows import (
     label_column,
     long_labels,
     question_column,
     refuse_free_text,
 )
 from crowdtally.formats.tables.opening import frame_table, open_table
-from crowdtally.formats.tables.spans import has_spans
+from crowdtally.formats.tables.span_rows import has_spans
 from crowdtally.formats.tables.table import Table, first
 
 _SPANS = "This holds spans, not labels.", "Merge spans with `crowdtally aggregate spans`."
@@ -61,7 +61,7 @@ def answer_table(source: Source, *, gold: bool = False) -> Table:
         problem = f"This {found.name} file holds items, but no labels."
         raise source.error(problem, "Give a table with item, worker and label.")
     table = ((gold and found.format.gold) or found.format.labels)(source)
-    source.tally.report()
+    source.warnings.report()
     return table
 
 

@@ -12,7 +12,7 @@ from crowdtally.errors import InputError
 from crowdtally.formats.corpora.records import Record
 from crowdtally.formats.source import Source, Syntax
 from crowdtally.formats.tables.table import Table
-from crowdtally.formats.tally import Tally
+from crowdtally.formats.warning_counts import WarningCounts
 
 Content = Literal["labels", "spans", "items"]
 Feature = Literal["workers", "passages", "concepts", "probabilities", "unread"]
@@ -26,7 +26,7 @@ class Target(NamedTuple):
 
     path: Path
     features: frozenset[Feature]
-    losses: Tally
+    losses: WarningCounts
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ _FORMATS: dict[str, tuple[str, tuple[Syntax, ...]]] = {
     "label-studio": ("platforms.label_studio", ("json",)),
     "prodigy": ("platforms.prodigy", ("json",)),
     "doccano": ("platforms.doccano", ("json", "folder")),
-    "texts": ("corpora.folder", ("text", "folder")),
+    "texts": ("corpora.texts", ("text", "folder")),
     "mturk": ("platforms.mturk", ("text", "excel")),
     "zooniverse": ("platforms.zooniverse", ("text", "excel")),
     "toloka": ("platforms.toloka", ("text", "excel")),

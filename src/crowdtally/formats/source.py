@@ -11,7 +11,7 @@ from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.syntax import text
-from crowdtally.formats.tally import Tally
+from crowdtally.formats.warning_counts import WarningCounts
 
 T = TypeVar("T")
 Syntax = Literal["folder", "parquet", "excel", "xml", "json", "text"]
@@ -41,7 +41,7 @@ class Source:
         self.path = path = _main_file(Path(path))
         self.companion = companion
         self.options = _names_only(options) if companion else options
-        self.tally = Tally(path)
+        self.warnings = WarningCounts(path)
         self._results: dict[Callable[[Source], Any], Any] = {}
 
     def once(self, read: Callable[["Source"], T]) -> T:

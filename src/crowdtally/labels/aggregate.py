@@ -13,7 +13,7 @@ from crowdtally.files import StrPath, is_path
 from crowdtally.formats.items import read_items
 from crowdtally.formats.labels import read_gold, read_groups, read_labels
 from crowdtally.formats.options import DETECT, TableOptions
-from crowdtally.formats.tables.items import shown_columns
+from crowdtally.formats.tables.item_rows import shown_columns
 from crowdtally.labels import diagnosis as label_diagnosis
 from crowdtally.labels.classes import Positive
 from crowdtally.labels.inputs import Classes, Repeats, build_table, item_features

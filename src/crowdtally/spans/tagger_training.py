@@ -10,7 +10,7 @@ from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path
 from crowdtally.formats.corpus import Documents, read_corpus
 from crowdtally.formats.options import DETECT, TableOptions
-from crowdtally.formats.tables.terms import read_terms
+from crowdtally.formats.terms import read_terms
 from crowdtally.spans.aggregate import aggregate_spans
 from crowdtally.spans.result import SpanResult
 from crowdtally.tagger.dictionary import Term

@@ -81,7 +81,7 @@ def fetch_items(
         notices.warn(f"PubMed has no record for {len(missing):,} of the ids: {listed}.")
     source = Source("PubMed")
     table = citation_table((found[p]._replace(line=None) for p in wanted if p in found), source)
-    source.tally.report()
+    source.warnings.report()
     return table.frame
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from crowdtally.formats.source import Source
-from crowdtally.formats.tables.items import name_for, title_key
+from crowdtally.formats.tables.item_rows import name_for, title_key
 from crowdtally.formats.tables.table import Table
 
 PMID = "[1-9][0-9]{0,8}"
@@ -71,9 +71,9 @@ def citation_table(citations: Iterable[Citation], source: Source) -> Table:
     rows = []
     for citation in citations:
         if not (citation.title or citation.abstract):
-            source.tally.add("Records left out for having no title or abstract", citation.line)
+            source.warnings.add("Records left out for having no title or abstract", citation.line)
             continue
-        source.tally.add("Records with no abstract", citation.line, not citation.abstract)
+        source.warnings.add("Records with no abstract", citation.line, not citation.abstract)
         year = re.search(r"[0-9]{4}", citation.year)
         doi = re.search(r"10\.[0-9]{4,9}/\S+", citation.doi)
         rows.append(citation._replace(year=year[0] if year else "", doi=doi[0] if doi else ""))

@@ -21,7 +21,7 @@ def _detect(source: Source) -> Content | None:
 def _items(source: Source) -> Table:
     records = [tags for tags in read_tagged(source, _TAG, "TY") if tags.keys() - {"ER"}]
     if records and "ER" not in records[-1]:
-        source.tally.add("Records with no end (ER), as in a file cut short", records[-1].line)
+        source.warnings.add("Records with no end (ER), as in a file cut short", records[-1].line)
     numbered = all(tags.first("ID") for tags in records)
     citations = (
         Citation(

@@ -9,9 +9,9 @@ from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats import limits
 from crowdtally.formats.corpora.offsets import Ruler, same_words
-from crowdtally.formats.corpora.records import Mark, Record, clean_name
+from crowdtally.formats.corpora.records import RawSpan, Record, clean_name
 from crowdtally.formats.spellings import report_lookalike_workers, usual_spellings
-from crowdtally.formats.tally import Tally
+from crowdtally.formats.warning_counts import WarningCounts
 
 DEFAULT_LABEL = "Mention"
 """The label of a span that its file left without one."""
@@ -20,8 +20,8 @@ DEFAULT_LABEL = "Mention"
 class Assembler:
     """Checks one file's records against their text, and reports what is odd about them."""
 
-    def __init__(self, source: StrPath, tally: Tally) -> None:
-        self._source, self._tally = source, tally
+    def __init__(self, source: StrPath, warnings: WarningCounts) -> None:
+        self._source, self._warnings = source, warnings
         self._seen: dict[str, tuple[int, int | None]] = {}
         self._labels: dict[str, str] = {}
         self._quoted = 0
@@ -83,23 +83,23 @@ class Assembler:
             raise self._error(problem, "Give each text its own id.", record)
         return Document(doc, record.text, record.passages)
 
-    def _spans(self, marks: list[Mark], record: Record, ruler: Ruler | None) -> tuple[Span, ...]:
+    def _spans(self, marks: list[RawSpan], record: Record, ruler: Ruler | None) -> tuple[Span, ...]:
         """One reading's spans, checked and in order, each once."""
         spans = [self._span(mark, record, ruler) for mark in marks]
         if len(spans) < 2:
             return tuple(spans)
         unique = {span[:4]: span for span in spans}
-        self._tally.add("Repeated spans counted once", record.line, len(spans) - len(unique))
+        self._warnings.add("Repeated spans counted once", record.line, len(spans) - len(unique))
         return tuple(sorted(unique.values()))
 
-    def _span(self, mark: Mark, record: Record, ruler: Ruler | None) -> Span:
+    def _span(self, mark: RawSpan, record: Record, ruler: Ruler | None) -> Span:
         span = mark.span
         if span.label in self._labels:
             span = span._replace(label=self._labels[span.label])
         if ruler is not None and (mark.quote or record.utf16):
             start, end, unit = ruler.locate(span.start, span.end, mark.quote, utf16=record.utf16)
             if unit:
-                self._tally.add(f"Offsets converted from {unit} to fit their text", mark.line)
+                self._warnings.add(f"Offsets converted from {unit} to fit their text", mark.line)
                 span = span._replace(start=start, end=end)
         if not 0 <= span.start < span.end <= (2**31 - 1 if ruler is None else len(ruler.text)):
             raise self._misplaced(mark, record, ruler)
@@ -113,7 +113,7 @@ class Assembler:
                 self._misquoted.append((message, mark.line))
         return span
 
-    def _misplaced(self, mark: Mark, record: Record, ruler: Ruler | None) -> InputError:
+    def _misplaced(self, mark: RawSpan, record: Record, ruler: Ruler | None) -> InputError:
         start, end = mark.span[:2]
         if start >= end:
             fault = "does not end after it starts"
@@ -130,11 +130,11 @@ class Assembler:
     def _warn_of_repeat(self, record: Record, again: list[str], line: int | None) -> None:
         if again and again != [NOBODY]:
             message = f"Worker {again[0]} read document {record.doc} twice; the later is kept."
-            self._tally.example("repeated readings", message, record.line)
+            self._warnings.example("repeated readings", message, record.line)
         else:
             kept = "the later is kept" if again else "it is kept once"
             message = f"Document {record.doc} is repeated (first seen{_on(line)}); {kept}."
-            self._tally.example("repeated documents", message, record.line)
+            self._warnings.example("repeated documents", message, record.line)
 
     def _finish(self) -> None:
         if len(self._misquoted) > max(self._quoted / 2, 4):
@@ -148,8 +148,8 @@ class Assembler:
             )
         for message, line in self._misquoted:
             what = "mentions that disagree with their offsets"
-            self._tally.example(what, f"{message} The offsets are kept.", line)
-        self._tally.report()
+            self._warnings.example(what, f"{message} The offsets are kept.", line)
+        self._warnings.report()
 
     def _error(self, problem: str, remedy: str, record: Record) -> InputError:
         return InputError(problem, remedy, source=record.source or self._source, line=record.line)

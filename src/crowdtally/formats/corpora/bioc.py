@@ -14,7 +14,7 @@ from typing import Any
 from crowdtally.data.documents import NOBODY, Document, Passage, Reading, Span
 from crowdtally.formats import limits
 from crowdtally.formats.corpora.offsets import Ruler, same_words
-from crowdtally.formats.corpora.records import Mark, Record, join_fragments, read_probability
+from crowdtally.formats.corpora.records import RawSpan, Record, join_fragments, read_probability
 from crowdtally.formats.registry import Target
 from crowdtally.formats.syntax.json_nodes import Node
 
@@ -45,7 +45,7 @@ def read_document(document: Node) -> Record:
         for part in (passage, *passage.children("sentences")):
             text, offset = part.text("text"), part.integer("offset")
             if offset < length and text:
-                document.source.tally.add("Overlapping passages moved apart", part.line)
+                document.source.warnings.add("Overlapping passages moved apart", part.line)
                 offset = length + 1
             offset = max(offset, length)
             padding += offset - length
@@ -77,13 +77,13 @@ def _annotators(infons: Node) -> str:
 
 def _read_annotations(part: Node, offset: int, ruler: Ruler, record: Record) -> None:
     """Read the annotations of a document, passage or sentence whose text now starts at `offset`."""
-    tally, whole = part.source.tally, record.text or ""
+    warnings, whole = part.source.warnings, record.text or ""
     declared = part.integer("offset") if ruler.text else offset
-    tally.add("Relations left out", part.line, len(part.array("relations")))
-    tally.add("Other infons left out", part.line, len(part.child("infons").keys() - _KNOWN))
+    warnings.add("Relations left out", part.line, len(part.array("relations")))
+    warnings.add("Other infons left out", part.line, len(part.child("infons").keys() - _KNOWN))
     for annotation in part.children("annotations"):
         infons, line = annotation.child("infons"), annotation.line
-        tally.add("Other infons left out", line, len(infons.keys() - _KNOWN))
+        warnings.add("Other infons left out", line, len(infons.keys() - _KNOWN))
         fragments = [
             (
                 start := location.integer("offset") + offset - declared,
@@ -92,19 +92,19 @@ def _read_annotations(part: Node, offset: int, ruler: Ruler, record: Record) -> 
             for location in annotation.children("locations")
         ]
         if not any(start != end for start, end in fragments):
-            tally.add("Annotations with no location left out", line)
+            warnings.add("Annotations with no location left out", line)
             continue
-        start, end = join_fragments(fragments, whole, line, tally)
+        start, end = join_fragments(fragments, whole, line, warnings)
         quote = annotation.text("text") if len(fragments) == 1 else None
         if quote and not same_words(whole[start:end], quote):
             # Some programs count bytes, which only the passage's own text can make characters.
             first, last, unit = ruler.locate(start - offset, end - offset, quote, utf16=False)
             start, end = first + offset, last + offset
-            tally.add(f"Offsets converted from {unit} to fit their text", line, bool(unit))
+            warnings.add(f"Offsets converted from {unit} to fit their text", line, bool(unit))
         chance = read_probability(infons.text("probability"), part.source.path, line)
         label, concept = infons.text("type").strip(), infons.text(*_CONCEPTS).strip()
         span = Span(start, end, label, concept, chance)
-        record.add(infons.text("annotator_id").strip(), Mark(span, line, quote))
+        record.add(infons.text("annotator_id").strip(), RawSpan(span, line, quote))
 
 
 def document_fields(

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from crowdtally.data.documents import NOBODY, Span
-from crowdtally.formats.corpora.folder import files_in
-from crowdtally.formats.corpora.records import Mark, Record, join_fragments, read_probability
-from crowdtally.formats.corpora.writing import PROBABILITY, SafeNames, on_one_line
+from crowdtally.formats.corpora.records import RawSpan, Record, join_fragments, read_probability
+from crowdtally.formats.corpora.safe_names import PROBABILITY, SafeNames, on_one_line
+from crowdtally.formats.corpora.texts import files_in
 from crowdtally.formats.output import open_text
 from crowdtally.formats.registry import Annotated, Content, Format, Target
 from crowdtally.formats.source import Source
@@ -68,21 +68,21 @@ def _partner(path: Path, suffix: str) -> Path:
     )
 
 
-def _read_marks(file: Source, text: str, source: Source) -> list[Mark]:
-    marks: dict[str, Mark] = {}
+def _read_marks(file: Source, text: str, source: Source) -> list[RawSpan]:
+    marks: dict[str, RawSpan] = {}
     concepts: dict[str, list[str]] = {}
     chances: dict[str, float | None] = {}
     for number, line in file.lines():
         if (found := _MENTION.fullmatch(line)) and found[1] not in marks:
             pairs = [(int(a), int(b)) for a, b in map(str.split, found[3].split(";"))]
-            span = Span(*join_fragments(pairs, text, None, source.tally), found[2])
-            marks[found[1]] = Mark(span, number, found[4] if len(pairs) == 1 else None)
+            span = Span(*join_fragments(pairs, text, None, source.warnings), found[2])
+            marks[found[1]] = RawSpan(span, number, found[4] if len(pairs) == 1 else None)
         elif found := _CONCEPT.match(line):
             concepts.setdefault(found[1], []).append(found[2].removeprefix(_NO_DATABASE))
         elif found := _PROBABILITY.match(line):
             chances[found[1]] = read_probability(found[2], file.path, number)
         elif re.match(r"[REAMN#*]\S*\t", line):
-            source.tally.add("Relations, events, attributes and notes left out")
+            source.warnings.add("Relations, events, attributes and notes left out")
         elif line.strip():
             remedy = "A mention is a new id, a tab, type start end, a tab, and the text."
             raise file.error("This is not a brat annotation.", remedy, number)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from crowdtally.data.documents import NOBODY, Span
-from crowdtally.formats.corpora.records import Mark, Record
+from crowdtally.formats.corpora.records import RawSpan, Record
+from crowdtally.formats.corpora.safe_names import SafeNames
 from crowdtally.formats.corpora.token_tags import Tagged, tag_tokens
-from crowdtally.formats.corpora.writing import SafeNames
 from crowdtally.formats.output import open_text
 from crowdtally.formats.registry import Annotated, Content, Format, Target
 from crowdtally.formats.source import Source
@@ -81,12 +81,12 @@ class _Builder:
         place, label = cells[-1][0], cells[-1][2:]
         if place in "IELM" and label == self._open:
             span, first_line, _ = self._marks.pop()
-            self._marks.append(Mark(span._replace(end=self._length), first_line))
+            self._marks.append(RawSpan(span._replace(end=self._length), first_line))
         elif place != "O":
             chance = (
                 float(cells[1]) if len(cells) == 3 and _PROBABILITY.fullmatch(cells[1]) else None
             )
-            self._marks.append(Mark(Span(start, self._length, label, "", chance), line))
+            self._marks.append(RawSpan(Span(start, self._length, label, "", chance), line))
         self._open = label if place in "BIM" else None
 
     def end_sentence(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from crowdtally.data.documents import NOBODY, Passage, Span
-from crowdtally.formats.corpora.records import Mark, Record, read_probability
+from crowdtally.formats.corpora.records import RawSpan, Record, read_probability
 from crowdtally.formats.output import json_line, open_text
 from crowdtally.formats.registry import EVERY_FEATURE, Annotated, Content, Format, Target
 from crowdtally.formats.source import Source
@@ -52,7 +52,7 @@ def _record(node: Node) -> Record:
             chance = read_probability(span.text("probability"), node.source.path, span.line)
             start, end = span.integer("start"), span.integer("end")
             found = Span(start, end, span.text("label"), span.text("concept"), chance)
-            record.add(span.text("worker"), Mark(found, span.line, span.text("text")))
+            record.add(span.text("worker"), RawSpan(found, span.line, span.text("text")))
         record.marks = record.marks or {NOBODY: []}
     return record
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from crowdtally.data.documents import NOBODY, Document, Passage, Span
-from crowdtally.formats.corpora.records import Mark, Record, read_probability
-from crowdtally.formats.corpora.writing import PROBABILITY, SafeNames, on_one_line
+from crowdtally.formats.corpora.records import RawSpan, Record, read_probability
+from crowdtally.formats.corpora.safe_names import PROBABILITY, SafeNames, on_one_line
 from crowdtally.formats.output import open_text
 from crowdtally.formats.registry import Annotated, Content, Format, Target
 from crowdtally.formats.source import Source
@@ -64,17 +64,17 @@ def _read_mention(line: str, number: int, record: Record | None, source: Source)
         if not start[:1].isalpha() or (_OFFSET.fullmatch(end) and len(cells) > 4):
             problem = f"The offsets {start[:20]!r} and {end[:20]!r} are not whole numbers."
             raise source.error(problem, "Mend them.", number)
-        source.tally.add("Relations left out", number)
+        source.warnings.add("Relations left out", number)
         return
     chance = ""
     for extra in filter(None, map(str.strip, extras)):
         if extra.startswith(PROBABILITY):
             chance = extra.removeprefix(PROBABILITY)
         else:
-            source.tally.add("Extra cells after a concept left out", number)
+            source.warnings.add("Extra cells after a concept left out", number)
     probability = read_probability(chance, source.path, number)
     span = Span(int(start), int(end), label.strip(), concept.strip(), probability)
-    record.add(NOBODY, Mark(span, number, quote))
+    record.add(NOBODY, RawSpan(span, number, quote))
 
 
 def _write(corpus: Iterable[Annotated], target: Target) -> None:

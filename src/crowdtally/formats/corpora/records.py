@@ -9,10 +9,10 @@ from typing import NamedTuple
 from crowdtally.data.documents import Document, Passage, Span
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
-from crowdtally.formats.tally import Tally
+from crowdtally.formats.warning_counts import WarningCounts
 
 
-class Mark(NamedTuple):
+class RawSpan(NamedTuple):
     """A span as a file gives it, with its line and any text that the file quotes for it."""
 
     span: Span
@@ -40,12 +40,12 @@ class Record:
     text: str | None
     line: int | None = None
     passages: tuple[Passage, ...] = ()
-    marks: dict[str, list[Mark]] = field(default_factory=dict)
+    marks: dict[str, list[RawSpan]] = field(default_factory=dict)
     utf16: bool = False
     presumed: bool = False
     source: StrPath | None = None
 
-    def add(self, worker: str, mark: Mark) -> None:
+    def add(self, worker: str, mark: RawSpan) -> None:
         """Give a worker one more mark."""
         self.marks.setdefault(worker, []).append(mark)
 
@@ -66,12 +66,12 @@ def titled(doc: str, title: str, abstract: str) -> Document:
 
 
 def join_fragments(
-    fragments: Sequence[tuple[int, int]], text: str, line: int | None, tally: Tally
+    fragments: Sequence[tuple[int, int]], text: str, line: int | None, warnings: WarningCounts
 ) -> tuple[int, int]:
     """Return one span over a mention's pieces, and count it if words lie between them."""
     ordered = sorted(fragments)
     if any(text[end:start].strip() for (_, end), (start, _) in pairwise(ordered)):
-        tally.add("Discontinuous mentions taken from their first start to their last end", line)
+        warnings.add("Discontinuous mentions taken from their first start to their last end", line)
     return ordered[0][0], max(end for _, end in ordered)
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from crowdtally.data.documents import Span
-from crowdtally.formats.tally import Tally
+from crowdtally.formats.warning_counts import WarningCounts
 
 
 class Tagged(NamedTuple):
@@ -25,7 +25,7 @@ class Tagged(NamedTuple):
         ]
 
 
-def tag_tokens(text: str, spans: Iterable[Span], losses: Tally) -> Tagged:
+def tag_tokens(text: str, spans: Iterable[Span], losses: WarningCounts) -> Tagged:
     """Tokenise, cutting any token that a span's edge falls in, so that no mention grows.
 
     Of spans that overlap, the more probable is kept, and then the longer.

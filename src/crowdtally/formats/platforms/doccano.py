@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from crowdtally.data.documents import NOBODY, Span
-from crowdtally.formats.corpora.folder import files_in
-from crowdtally.formats.corpora.records import Mark
+from crowdtally.formats.corpora.records import RawSpan
+from crowdtally.formats.corpora.texts import files_in
 from crowdtally.formats.platforms.submissions import Submission, tool_format
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.json_nodes import Node, first_node, new_node, read_nodes, spell
@@ -35,7 +35,7 @@ def _parse(source: Source) -> Iterator[Submission]:
     for file in _files(source):
         owner = NOBODY if file is source else file.path.stem
         for node in read_nodes(file):
-            source.tally.add("Relations left out", node.line, len(node.array("relations")))
+            source.warnings.add("Relations left out", node.line, len(node.array("relations")))
             yield from _submissions(node, owner)
 
 
@@ -55,7 +55,7 @@ def _submissions(node: Node, owner: str) -> Iterator[Submission]:
         mine = by_worker.setdefault(worker, submission(worker))
         if "start_offset" in fields:
             start, end = fields.integer("start_offset"), fields.integer("end_offset")
-            mine.marks.append(Mark(Span(start, end, fields.text("label")), fields.line))
+            mine.marks.append(RawSpan(Span(start, end, fields.text("label")), fields.line))
         else:
             mine.answers.setdefault("label", []).append(fields.text("label"))
     yield from by_worker.values() or [submission(None)]

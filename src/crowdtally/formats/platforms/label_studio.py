@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from crowdtally.data.documents import Span
-from crowdtally.formats.corpora.records import Mark
+from crowdtally.formats.corpora.records import RawSpan
 from crowdtally.formats.platforms.submissions import Submission, tool_format
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.json_nodes import Node, first_node, read_nodes, spell
@@ -27,7 +27,7 @@ def _parse(source: Source) -> Iterator[Submission]:
         yield Submission(task.text("id"), None, task.line, inputs)
         for annotation in task.children("annotations") or task.children("completions"):
             if annotation.get("was_cancelled") or annotation.get("skipped"):
-                source.tally.add("Skipped annotations left out", annotation.line)
+                source.warnings.add("Skipped annotations left out", annotation.line)
                 continue
             worker = _worker(annotation, "completed_by")
             submission = Submission(task.text("id"), worker, annotation.line, inputs)
@@ -53,13 +53,13 @@ def _read_result(result: Node, submission: Submission) -> None:
     elif kind in ("rating", "number", "pairwise"):
         submission.answers[question or kind] = [value.text(kind, "selected")]
     else:
-        result.source.tally.add(f"Results of the type {kind[:30]!r} left out", result.line)
+        result.source.warnings.add(f"Results of the type {kind[:30]!r} left out", result.line)
 
 
-def _marks(value: Node) -> Iterator[Mark]:
+def _marks(value: Node) -> Iterator[RawSpan]:
     start, end = value.integer("start"), value.integer("end")
     for label in value.array("labels") or [""]:
-        yield Mark(Span(start, end, spell(label)), value.line, value.text("text"))
+        yield RawSpan(Span(start, end, spell(label)), value.line, value.text("text"))
 
 
 def _minimal(task: Node) -> Submission:

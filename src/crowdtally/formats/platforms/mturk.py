@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from crowdtally.data.documents import Span
-from crowdtally.formats.corpora.records import Mark
+from crowdtally.formats.corpora.records import RawSpan
 from crowdtally.formats.platforms.submissions import NO_DRAWINGS, Submission, tool_format
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.json_nodes import Node, parse_nodes, spell
@@ -22,7 +22,7 @@ def _parse(source: Source) -> Iterator[Submission]:
     for line, row in export_rows(source, "HITId", "WorkerId"):
         cells = {name_key(name): cell.strip() for name, cell in row.items()}
         if cells.get("assignmentstatus", "").lower() == "rejected" or cells.get("reject"):
-            source.tally.add("Rejected assignments left out", line)
+            source.warnings.add("Rejected assignments left out", line)
             continue
         submission = Submission(row["HITId"], row["WorkerId"], line, cells_under("Input.", row))
         for name, cell in cells_under("Answer.", row).items():
@@ -62,7 +62,7 @@ def _read_answer(name: str, value: Any, submission: Submission, source: Source) 
         for entity in values:
             start, end = entity.integer("startOffset"), entity.integer("endOffset")
             span = Span(start, end, entity.text("label"))
-            submission.marks.append(Mark(span, submission.line, entity.text("text")))
+            submission.marks.append(RawSpan(span, submission.line, entity.text("text")))
     elif last in ("boundingBoxes", "polygons", "keypoints", "pngImageData"):
         raise source.error(f"The answer {name!r} is a drawing.", NO_DRAWINGS, submission.line)
     else:

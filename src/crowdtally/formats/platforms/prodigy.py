@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from crowdtally.data.documents import Span
-from crowdtally.formats.corpora.records import Mark
+from crowdtally.formats.corpora.records import RawSpan
 from crowdtally.formats.platforms.submissions import NO_DRAWINGS, Submission, tool_format
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.json_nodes import Node, first_node, read_nodes, spell
@@ -24,7 +24,7 @@ def _parse(source: Source) -> Iterator[Submission]:
         item, worker = task.text("_input_hash", "id"), task.text("_annotator_id", "_session_id")
         submission = Submission(item, worker, task.line, inputs)
         if verdict == "ignore":
-            source.tally.add("Ignored tasks left out", task.line)
+            source.warnings.add("Ignored tasks left out", task.line)
             submission.worker = None
         elif view == "ner":  # The worker judged one suggested span, which is thus the item.
             submission.item, submission.answers = task.text("_task_hash"), {"answer": [verdict]}
@@ -32,7 +32,7 @@ def _parse(source: Source) -> Iterator[Submission]:
         elif not task.keys() & {"accept", "spans", "tokens"} or view == "classification":
             submission.answers = {task.text("label") or "answer": [verdict]}
         elif verdict == "reject":
-            source.tally.add("Rejected tasks left out", task.line)
+            source.warnings.add("Rejected tasks left out", task.line)
             submission.worker = None
         else:
             submission.marks = list(_marks(task))
@@ -41,13 +41,13 @@ def _parse(source: Source) -> Iterator[Submission]:
         yield submission
 
 
-def _marks(task: Node) -> Iterator[Mark]:
+def _marks(task: Node) -> Iterator[RawSpan]:
     for span in task.children("spans"):
         if "points" in span:
             raise task.source.error("This span is a drawing.", NO_DRAWINGS, span.line)
         if span.get("answer") != "reject":
             found = Span(span.integer("start"), span.integer("end"), span.text("label"))
-            yield Mark(found, span.line, span.text("text"))
+            yield RawSpan(found, span.line, span.text("text"))
 
 
 FORMAT = tool_format(_recognise, _parse, utf16=False)

@@ -13,11 +13,11 @@ from crowdtally import notices
 from crowdtally.data.documents import NOBODY
 from crowdtally.files import StrPath
 from crowdtally.formats import limits
-from crowdtally.formats.corpora.records import Mark, Record
+from crowdtally.formats.corpora.records import RawSpan, Record
 from crowdtally.formats.registry import Content, Format
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.columns import SURE_IDS, name_key, usual_columns
-from crowdtally.formats.tables.items import name_for
+from crowdtally.formats.tables.item_rows import name_for
 from crowdtally.formats.tables.table import Table
 
 Answers = dict[str, list[str]]
@@ -49,7 +49,7 @@ class Submission:
     line: int
     inputs: dict[str, str]
     answers: Answers = field(default_factory=dict)
-    marks: list[Mark] = field(default_factory=list)
+    marks: list[RawSpan] = field(default_factory=list)
     gold: Answers = field(default_factory=dict)
     source: StrPath | None = None
 
@@ -65,7 +65,7 @@ def tool_format(
     def read(source: Source) -> list[Submission]:
         submissions = list(parse(source))
         if not submissions:
-            source.tally.report()
+            source.warnings.report()
             raise source.error("This export has no usable work.", "Check that it is complete.")
         return _with_ids(submissions, source)
 
@@ -231,7 +231,7 @@ def _records(submissions: list[Submission], source: Source, *, utf16: bool) -> I
     for s in submissions:
         marks = {s.worker or NOBODY: s.marks} if has_spans and s.worker is not None else {}
         if has_spans and s.answers:
-            source.tally.add("Choices about whole documents left out", s.line, len(s.answers))
+            source.warnings.add("Choices about whole documents left out", s.line, len(s.answers))
         if marks or s.item not in seen:
             yield Record(s.item, s.inputs.get(name, ""), s.line, (), marks, utf16, source=s.source)
         seen.add(s.item)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from crowdtally.data.documents import Span
-from crowdtally.formats.corpora.records import Mark
+from crowdtally.formats.corpora.records import RawSpan
 from crowdtally.formats.platforms.submissions import NO_DRAWINGS, Submission, tool_format
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.json_nodes import parse_nodes
@@ -27,7 +27,7 @@ def _parse(source: Source) -> Iterator[Submission]:
         }
         status = assignment.get("status", "").capitalize()
         if status in ("Rejected", "Skipped", "Expired", "Active"):
-            source.tally.add(f"{status} assignments left out", line)
+            source.warnings.add(f"{status} assignments left out", line)
             continue
         item, inputs = assignment.get("taskid", ""), cells_under("INPUT:", row)
         submission = Submission(item, row[_WORKER], line, inputs)
@@ -42,14 +42,14 @@ def _parse(source: Source) -> Iterator[Submission]:
         yield submission
 
 
-def _marks(name: str, cell: str, source: Source, line: int) -> Iterator[Mark]:
+def _marks(name: str, cell: str, source: Source, line: int) -> Iterator[RawSpan]:
     """Read `offset`, `length` and `label`. In a list, Toloka escapes the commas inside objects."""
     for node in parse_nodes(cell.replace("\\,", ","), source, line):
         if "offset" not in node:
             problem = f"The answer {name!r} is a drawing or other structure."
             raise source.error(problem, NO_DRAWINGS, line)
         start = node.integer("offset")
-        yield Mark(
+        yield RawSpan(
             Span(start, start + node.integer("length"), node.text("label")), line, node.text("text")
         )
 

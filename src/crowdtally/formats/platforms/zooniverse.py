@@ -23,7 +23,7 @@ def _parse(source: Source) -> Iterator[Submission]:
     for line, row in rows:
         item, worker = row["subject_ids"], row.get("user_name", "").strip()
         if not worker or worker.startswith("not-logged-in"):
-            source.tally.add("Anonymous classifications, taken as one worker an address", line)
+            source.warnings.add("Anonymous classifications, taken as one worker an address", line)
             worker = worker or f"not-logged-in-{row.get('user_ip') or row['classification_id']}"
         answers: Answers = {}
         for task in _tasks(parse_nodes(row["annotations"], source, line)):
@@ -32,7 +32,7 @@ def _parse(source: Source) -> Iterator[Submission]:
             if source.companion or not wanted or is_named(question, wanted):
                 answers[question] = _choices(task, question, line)
             if wordings.setdefault(question, task.text("task_label")) != task.text("task_label"):
-                source.tally.add(f"Answers to {question} after its wording changed", line)
+                source.warnings.add(f"Answers to {question} after its wording changed", line)
         if item not in subjects:
             subjects[item] = _subject(parse_nodes(row.get("subject_data", ""), source, line))
         trusted = row.get("gold_standard", "").lower() == "true"

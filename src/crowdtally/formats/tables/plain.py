@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from crowdtally.formats.corpora.records import Record
 from crowdtally.formats.registry import EVERY_FEATURE, Content, Format
-from crowdtally.formats.tables.items import checked_items, describes_items, item_records
-from crowdtally.formats.tables.labels import is_wide
+from crowdtally.formats.tables.item_rows import checked_items, describes_items, item_records
+from crowdtally.formats.tables.label_rows import is_wide
 from crowdtally.formats.tables.opening import open_table
-from crowdtally.formats.tables.spans import has_spans, span_records, write_spans
+from crowdtally.formats.tables.span_rows import has_spans, span_records, write_spans
 from crowdtally.formats.tables.table import Table
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from crowdtally.formats.tally import Tally
+from crowdtally.formats.warning_counts import WarningCounts
 
 PROBABILITY = "probability="
 """How a span's probability starts in a format that has only a free cell or note for it."""
@@ -19,7 +19,7 @@ class SafeNames(dict[str, str]):
     """Respells names with `_` for what a format forbids, keeping different names different."""
 
     def __init__(
-        self, forbidden: str, what: str, losses: Tally, *, ignore_case: bool = False
+        self, forbidden: str, what: str, losses: WarningCounts, *, ignore_case: bool = False
     ) -> None:
         self._forbidden, self._what, self._losses = re.compile(forbidden), what, losses
         self._key = str.casefold if ignore_case else str

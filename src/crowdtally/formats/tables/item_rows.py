@@ -10,7 +10,7 @@ from crowdtally import notices
 from crowdtally.formats.corpora.records import Record, titled
 from crowdtally.formats.tables.columns import SURE_IDS, name_key, usual_columns
 from crowdtally.formats.tables.table import Table, first, is_unnamed
-from crowdtally.formats.tally import Tally
+from crowdtally.formats.warning_counts import WarningCounts
 
 _ROLES = ("title", "abstract", "text", "image")
 
@@ -38,16 +38,16 @@ def title_key(titles: pl.Series) -> pl.Series:
 
 def checked_items(table: Table) -> Table:
     """Return each item once, as text: `item` first, and usual columns under their own names."""
-    table, tally = _item_columns(table), Tally(table.source)
+    table, warnings = _item_columns(table), WarningCounts(table.source)
     if table.frame.is_empty():
         raise table.error("There are no items here.", "Add a row for each item.")
-    table = _drop_repeats(table, tally)
-    _report_lookalikes(table, tally)
-    tally.report()
+    table = _drop_repeats(table, warnings)
+    _report_lookalikes(table, warnings)
+    warnings.report()
     return table
 
 
-def _drop_repeats(table: Table, tally: Tally) -> Table:
+def _drop_repeats(table: Table, warnings: WarningCounts) -> Table:
     frame = table.frame
     if not (repeats := ~frame["item"].is_first_distinct()).any():
         return table
@@ -66,11 +66,11 @@ def _drop_repeats(table: Table, tally: Tally) -> Table:
             )
     for row in repeats.arg_true():
         message = f"Item {frame['item'][row]} repeats line {table.line(original[row])}"
-        tally.example("repeated records", f"{message}; it is kept once.", table.line(row))
+        warnings.example("repeated records", f"{message}; it is kept once.", table.line(row))
     return table.filter(~repeats)
 
 
-def _report_lookalikes(table: Table, tally: Tally) -> None:
+def _report_lookalikes(table: Table, warnings: WarningCounts) -> None:
     """Two databases give one paper different ids. Only a person can be sure, so both stay."""
     frame = table.frame
     reported: set[int] = set()
@@ -83,7 +83,7 @@ def _report_lookalikes(table: Table, tally: Tally) -> None:
                 reported.add(row)
                 one, other = frame["item"][row], frame["item"][original]
                 message = f"Item {one} repeats the {name} of item {other}; both are kept."
-                tally.example("records that look repeated", message, table.line(row))
+                warnings.example("records that look repeated", message, table.line(row))
 
 
 def _id_column(table: Table, shown: list[str]) -> str | None:

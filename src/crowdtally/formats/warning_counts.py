@@ -8,7 +8,7 @@ from crowdtally.files import StrPath
 _EXAMPLES = 3
 
 
-class Tally:
+class WarningCounts:
     """Counts what was left out or changed while one file was read or written."""
 
     def __init__(self, source: StrPath) -> None:

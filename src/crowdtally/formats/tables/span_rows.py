@@ -6,7 +6,7 @@ from itertools import islice, repeat
 import polars as pl
 
 from crowdtally.data.documents import NOBODY, Span
-from crowdtally.formats.corpora.records import Mark, Record, read_probability
+from crowdtally.formats.corpora.records import RawSpan, Record, read_probability
 from crowdtally.formats.output import append_csv
 from crowdtally.formats.registry import Annotated, Target
 from crowdtally.formats.tables.table import MISSING, Table, first
@@ -60,7 +60,7 @@ def span_records(table: Table) -> Iterator[Record]:
         marks = record.marks.setdefault(worker, [])
         if start is not None:
             probability = read_probability(chance, table.source, line) if chance else None
-            marks.append(Mark(Span(start, end, label, concept, probability), line, quote))
+            marks.append(RawSpan(Span(start, end, label, concept, probability), line, quote))
     return iter(records.values())
 
 

@@ -56,7 +56,7 @@ def _files_by_item(source: Source) -> dict[str, dict[str, Path]]:
             stem = name.removesuffix(path.suffix)
             items.setdefault(name if kind in items.get(stem, ()) else stem, {})[kind] = path
         else:
-            source.tally.add("Files left out because they are neither texts nor images")
+            source.warnings.add("Files left out because they are neither texts nor images")
     return items
 
 
@@ -78,7 +78,7 @@ def _records(source: Source) -> Iterator[Record]:
         if path := paths.get("text"):
             yield Record(item, read_text(path, source.options.encoding), source=path)
         else:
-            source.tally.add("Images left out")
+            source.warnings.add("Images left out")
 
 
 FORMAT = Format(detect=_detect, records=_records, items=_items)
