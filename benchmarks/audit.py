@@ -8,7 +8,7 @@ import crowdtally
 from benchmarks import span_sets
 from benchmarks.tables import AUDITED, audited_set, show, with_blind_spot
 from crowdtally import notices
-from crowdtally.spans.scores import count_spans
+from crowdtally.spans.scoring import count_spans
 
 CHECKS, RUNS = 150, 400
 

@@ -19,7 +19,7 @@ from benchmarks.common import DATA, OUT
 from crowdtally.data.documents import Corpus, Document
 from crowdtally.formats.corpus import read_corpus
 from crowdtally.spans.models.snapping import flatten
-from crowdtally.spans.table import MarkTable
+from crowdtally.spans.table import SpanTable
 
 PICO = DATA / "spans" / "pico" / "annotations.csv"
 
@@ -63,7 +63,7 @@ def crowd_kit():
     import pandas as pd
     from crowdkit.aggregation import DawidSkene
 
-    table = MarkTable.from_corpus(read_corpus(PICO))
+    table = SpanTable.from_corpus(read_corpus(PICO))
     lengths = table.text.lengths[table.reading_doc]
     shift = np.cumsum(lengths) - lengths - table.text.bounds[table.reading_doc]
     marks = flatten(table.marks)[0]

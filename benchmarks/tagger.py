@@ -15,7 +15,7 @@ from benchmarks.tagger_data import crowd_file, folds, ncbi, read, respelled, spa
 from crowdtally import notices
 from crowdtally.data.documents import Span
 from crowdtally.data.tokens import tokenize
-from crowdtally.spans.scores import count_spans
+from crowdtally.spans.scoring import count_spans
 from crowdtally.tagger.model import Tagger
 from crowdtally.tagger.words import describe
 

@@ -4,7 +4,7 @@ from benchmarks.common import DATA
 from crowdtally import notices
 from crowdtally.data.documents import Corpus
 from crowdtally.formats.corpus import read_corpus
-from crowdtally.spans.scores import count_spans
+from crowdtally.spans.scoring import count_spans
 
 
 def read(path, documents=None):

@@ -8,7 +8,7 @@ from polars.testing import assert_frame_equal
 
 import crowdtally
 from crowdtally import Corpus, InputError, aggregate_labels, draw_audit, simulate_crowd
-from crowdtally.spans.scores import count_spans
+from crowdtally.spans.scoring import count_spans
 from tests.audit.results import answered, by_measure, world
 
 ITEMS, TRUTH = world("sound")

@@ -3,11 +3,11 @@ from itertools import combinations, permutations
 import numpy as np
 import pytest
 
+from crowdtally.spans import evaluation
 from crowdtally.spans.aggregate import aggregate_spans
-from crowdtally.spans.evaluation import curves as span_curves
-from crowdtally.spans.evaluation.agreement import agreement, ambiguous_mentions
-from crowdtally.spans.scores import count_spans, match_spans, total
-from crowdtally.spans.table import MarkTable
+from crowdtally.spans.agreement import agreement, ambiguous_mentions
+from crowdtally.spans.scoring import count_spans, match_spans, total
+from crowdtally.spans.table import SpanTable
 from tests.spans.crowds import by_doc, crowd, part
 
 
@@ -32,7 +32,9 @@ def test_the_n_curve_runs_from_one_worker_to_the_whole_vote(merged, simulated, t
 
 def test_worker_scores_are_each_workers_own_f(simulated, truth):
     true = by_doc(truth)
-    scores = span_curves.worker_scores(span_curves.Trial.of(MarkTable.from_corpus(simulated), true))
+    scores = evaluation.worker_scores(
+        evaluation.JudgedMarks.of(SpanTable.from_corpus(simulated), true)
+    )
     for worker, judged, f in scores.rows():
         own = [
             match_spans(r.spans, true[r.doc]).counts
@@ -44,7 +46,7 @@ def test_worker_scores_are_each_workers_own_f(simulated, truth):
 
 def test_agreement_is_the_f_over_every_pair_of_readers(simulated):
     found, documents = (
-        agreement(MarkTable.from_corpus(simulated)),
+        agreement(SpanTable.from_corpus(simulated)),
         simulated.readings_by_doc().values(),
     )
     pairs = [(a, b) for readings in documents for a, b in combinations(readings, 2)]
@@ -74,7 +76,7 @@ def test_disagreements_are_sorted_into_kinds_with_their_votes():
     )
     true = crowd(a=["[early cancer] and fever or [gout] with [flu]"])
     found = by_doc(aggregate_spans(marked, model="vote", k=2).corpus)
-    rows = span_curves.disagreements(MarkTable.from_corpus(marked), found, by_doc(true))
+    rows = evaluation.disagreements(SpanTable.from_corpus(marked), found, by_doc(true))
     assert set(rows.select("kind", "crowd_votes", "true_votes").rows()) == {
         ("boundary", 2, 1),
         ("extra", 2, None),

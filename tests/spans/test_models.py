@@ -15,9 +15,9 @@ from crowdtally.spans.aggregate import aggregate_spans
 from crowdtally.spans.models import SequenceModel
 from crowdtally.spans.models.habits import Habits
 from crowdtally.spans.models.wording import Wording
-from crowdtally.spans.scores import count_spans
+from crowdtally.spans.scoring import count_spans
 from crowdtally.spans.simulate import simulate_spans
-from crowdtally.spans.table import MarkTable, Text
+from crowdtally.spans.table import SpanTable, Text
 from tests.spans.crowds import by_doc, crowd, part
 
 
@@ -67,7 +67,7 @@ def test_evidence_is_the_likelihood_of_each_reading_walked_token_by_token():
     marked = crowd(
         a=["[a b] c [d|Gene] e", "a [b c d] [e]", "a b c d e"], b=["[x|Gene] [y z]", "x y z"]
     )
-    table, scheme = MarkTable.from_corpus(marked), Scheme(2, marks_ends=True)
+    table, scheme = SpanTable.from_corpus(marked), Scheme(2, marks_ends=True)
     habits = Habits(table, table.marks, scheme)
     habits.learn(np.random.default_rng(0).dirichlet(np.ones(9), size=8))
     expected = np.zeros((8, 9))
@@ -212,7 +212,7 @@ def test_offsets_without_text_are_merged_with_a_warning(simulated, truth):
 
 def test_a_fit_that_runs_out_of_steps_says_so(simulated):
     with pytest.warns(CrowdtallyWarning, match="had not settled"):
-        assert not SequenceModel(max_iterations=2).fit(MarkTable.from_corpus(simulated)).converged_
+        assert not SequenceModel(max_iterations=2).fit(SpanTable.from_corpus(simulated)).converged_
 
 
 def test_free_text_taken_for_labels_is_refused():

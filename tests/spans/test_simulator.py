@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from crowdtally.formats.corpus import read_corpus
-from crowdtally.spans.evaluation.curves import Trial, k_curve, n_curve, worker_scores
+from crowdtally.spans.evaluation import JudgedMarks, k_curve, n_curve, worker_scores
 from crowdtally.spans.inputs import in_labels_of
-from crowdtally.spans.scores import count_spans
+from crowdtally.spans.scoring import count_spans
 from crowdtally.spans.simulate import SpanCrowd, simulate_spans
-from crowdtally.spans.table import MarkTable
+from crowdtally.spans.table import SpanTable
 from tests.spans.crowds import by_doc, crowd, part
 
 
@@ -45,8 +45,8 @@ def test_documents_without_words_or_mentions():
 def test_fifteen_readers_level_off_as_in_the_paper(real_data):
     ncbi = read_corpus(real_data / "corpora/ncbi-disease/NCBItrainset_corpus.txt")
     ncbi = in_labels_of(crowd(a=["[x]"]), part(ncbi, sorted(ncbi.documents)[::3]), "ncbi")
-    table = MarkTable.from_corpus(simulate_spans(ncbi, n_workers=145, readers=15))
-    trial = Trial.of(table, by_doc(ncbi))
+    table = SpanTable.from_corpus(simulate_spans(ncbi, n_workers=145, readers=15))
+    trial = JudgedMarks.of(table, by_doc(ncbi))
     by_k, by_n = k_curve(trial), n_curve(trial, 0.06)
     assert worker_scores(trial)["true_f"].mean() == pytest.approx(0.764, abs=0.03)
     assert by_k["f"].max() == pytest.approx(0.872, abs=0.03)

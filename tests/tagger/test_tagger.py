@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from crowdtally.archive import read_archive, write_archive
 from crowdtally.data.documents import Corpus, Document, Reading, Span
 from crowdtally.errors import InputError
-from crowdtally.spans.scores import count_spans
+from crowdtally.spans.scoring import count_spans
 from crowdtally.tagger.folds import cross_tag
 from crowdtally.tagger.model import KIND, VERSION, Tagger
 from tests.tagger.notes import chances, clinic_notes, found_in, marked, word

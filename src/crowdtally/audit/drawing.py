@@ -10,7 +10,7 @@ from crowdtally.errors import InputError
 from crowdtally.files import is_path
 from crowdtally.labels.classes import Positive
 from crowdtally.notices import warn
-from crowdtally.spans.result import SpanResult
+from crowdtally.spans.aggregate import SpanResult
 
 
 def draw_audit(

@@ -16,7 +16,14 @@ from crowdtally.formats.output import unguard
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.table import MISSING, Table
 from crowdtally.notices import warn
-from crowdtally.spans.inputs import ByDoc, Spans, check_texts, in_labels_of, load, one_each
+from crowdtally.spans.inputs import (
+    Spans,
+    SpansByDoc,
+    as_corpus,
+    check_texts,
+    in_labels_of,
+    single_readings,
+)
 
 _NOT_DONE = {"", "no", "n", "0", "false", *map(class_key, MISSING)}
 
@@ -35,13 +42,15 @@ def span_sheet(rows: pl.DataFrame, labels: Sequence[str]) -> pl.DataFrame:
     )
 
 
-def read_spans(given: Spans, result: Corpus, labels: Sequence[str], options: TableOptions) -> ByDoc:
+def read_spans(
+    given: Spans, result: Corpus, labels: Sequence[str], options: TableOptions
+) -> SpansByDoc:
     """The true spans of each document that the expert has finished."""
     source = source_of(given, "answers")
     if _is_sheet(given, options):
         return _typed_spans(open_sheet(given, options), result.documents, labels)
-    trusted = load(given, options=options)
-    spans = one_each(in_labels_of(result, trusted, source), source)
+    trusted = as_corpus(given, options=options)
+    spans = single_readings(in_labels_of(result, trusted, source), source)
     check_texts(spans, trusted, result, source)
     return spans
 
@@ -54,13 +63,15 @@ def _is_sheet(given: Spans, options: TableOptions) -> bool:
     return not isinstance(given, Corpus) and not open_sheet(given, options).has("start")
 
 
-def _typed_spans(table: Table, documents: Mapping[str, Document], labels: Sequence[str]) -> ByDoc:
+def _typed_spans(
+    table: Table, documents: Mapping[str, Document], labels: Sequence[str]
+) -> SpansByDoc:
     if (done := named_column(table, "done")) is None:
         problem = f"There is no `done` column among {table.listing()}."
         raise table.error(problem, "Keep the sheet's columns as they were.")
     texts = pl.select(unguard(pl.lit(table.text(table.require("text"))))).to_series().fill_null("")
     rows = zip(sheet_ids(table), table.text(done).fill_null(""), texts, strict=True)
-    found: ByDoc = {}
+    found: dict[str, tuple[Span, ...]] = {}
     for row, (doc, finished, marked) in enumerate(rows):
         original = documents[doc].text if doc in documents else None
         if class_key(finished) in _NOT_DONE and marked.count("[[") <= (original or "").count("[["):

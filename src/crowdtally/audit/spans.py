@@ -1,6 +1,6 @@
 """Auditing merged spans, by whole documents."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -22,9 +22,8 @@ from crowdtally.formats.options import TableOptions
 from crowdtally.formats.tables.opening import read_table
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.stratified import Stratum
-from crowdtally.spans.inputs import ByDoc
-from crowdtally.spans.result import SpanResult
-from crowdtally.spans.scores import match_spans
+from crowdtally.spans.aggregate import SpanResult
+from crowdtally.spans.scoring import match_spans
 
 _SPAN = {"start": pl.Int64, "end": pl.Int64, "label": pl.String, "probability": pl.Float64}
 _BANDS = (0.7, 0.9, 0.99)
@@ -123,7 +122,7 @@ class SpanAudit(Audit):
         return Corpus.annotated(documents, {doc: _spans(spans) for doc, _, spans in rows})
 
     def checked(self, answers: Answers, options: TableOptions) -> pl.DataFrame:
-        true: ByDoc = {}
+        true: dict[str, Sequence[Span]] = {}
         for given in each_of(answers):
             for doc, spans in read_spans(given, self.corpus, self.labels, options).items():
                 if any(match_spans(true.setdefault(doc, spans), spans).counts[1:]):

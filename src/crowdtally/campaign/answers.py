@@ -11,7 +11,7 @@ from crowdtally.campaign.work.steps import Answer, Mark, Refusal, SharedMark
 from crowdtally.data.documents import Span
 from crowdtally.data.tokens import tokenize, touched
 from crowdtally.maths.arrays import Ints
-from crowdtally.spans.scores import match_spans
+from crowdtally.spans.scoring import match_spans
 from crowdtally.store.items import StoredAnswer
 
 

@@ -17,7 +17,7 @@ from crowdtally.store.items import Item, StoredAnswer
 
 if TYPE_CHECKING:
     from crowdtally.labels.result import LabelResult
-    from crowdtally.spans.result import SpanResult
+    from crowdtally.spans.aggregate import SpanResult
 
 FITTING = threading.Lock()
 """Held by a server's thread while it fits: compiled kernels may not run from two at once."""

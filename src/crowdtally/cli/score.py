@@ -13,7 +13,7 @@ from crowdtally.formats.options import TableOptions
 
 if TYPE_CHECKING:
     from crowdtally.labels.scoring import LabelScores
-    from crowdtally.spans.scores import Score, SpanScores
+    from crowdtally.spans.scoring import Score, SpanScores
 
 _RATES = ("precision", "recall", "f")
 

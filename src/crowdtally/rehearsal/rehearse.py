@@ -27,7 +27,7 @@ from crowdtally.formats.output import write_json
 from crowdtally.rehearsal.crowd import answerer, recruit
 from crowdtally.rehearsal.drive import Driver
 from crowdtally.rehearsal.rules import check_rules
-from crowdtally.spans.scores import count_spans
+from crowdtally.spans.scoring import count_spans
 from crowdtally.store import items, listings, state
 from crowdtally.store.database import Database
 from crowdtally.store.items import Item

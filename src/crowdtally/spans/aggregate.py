@@ -1,18 +1,195 @@
-"""Merging a crowd's spans: read, fit, and hand back a result."""
+"""Merging a crowd's spans: read, fit, and hand back a result that can be reported and saved."""
 
 import math
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
 
-from crowdtally import notices
+import polars as pl
+
+from crowdtally import files, notices
+from crowdtally.data.documents import Corpus, Document
+from crowdtally.data.frames import Frame, like
 from crowdtally.errors import InputError
-from crowdtally.files import paths_among
-from crowdtally.formats.corpus import Documents
+from crowdtally.files import StrPath, paths_among
+from crowdtally.formats.corpus import Documents, stream_documents, write_corpus
 from crowdtally.formats.options import DETECT, TableOptions
-from crowdtally.spans.inputs import Groups, Spans, read_crowd, read_memberships, read_trusted
+from crowdtally.formats.output import write_csv, write_json
+from crowdtally.spans.agreement import Agreement, agreement
+from crowdtally.spans.evaluation import Evaluation, evaluate
+from crowdtally.spans.inputs import (
+    Groups,
+    Spans,
+    SpansByDoc,
+    read_crowd,
+    read_memberships,
+    read_trusted,
+)
 from crowdtally.spans.models import SequenceModel, SpanModel, SpanVote
-from crowdtally.spans.result import SpanResult
-from crowdtally.spans.table import MarkTable
+from crowdtally.spans.models.base import span_rows, spans_by_doc
+from crowdtally.spans.policy import SpanOutlook, doubt, span_outlook
+from crowdtally.spans.table import SpanTable
 from crowdtally.spans.tagger_reader import tagger_opinion
+from crowdtally.spans.workers import worker_table
+
+RESTS_ON = (
+    "Probabilities and workers' scores are the model's own view, and cannot see a mistake that "
+    "workers share. `crowdtally audit draw` checks the result on a sample."
+)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SpanResult:
+    """A merged corpus. Its tables are the same kind of data frame as the input, or else Polars."""
+
+    table: SpanTable
+    model: SpanModel
+    documents: Mapping[str, Document]
+    gold: SpansByDoc
+    truth: SpansByDoc
+    price: float
+    seed: int
+    warnings: list[str]
+    inputs: tuple[StrPath, ...]
+    original: object
+
+    @property
+    def spans(self) -> Frame:
+        """The merged spans: doc, start, end, label, text, probability, votes, readers."""
+        return like(self._spans, self.original)
+
+    @property
+    def candidates(self) -> Frame:
+        """Every span of probability 0.02 or more, overlapping or not, with the same columns."""
+        return like(self._candidates, self.original)
+
+    @property
+    def workers(self) -> Frame:
+        """Each worker's precision, recall and F against the consensus, with 90% intervals."""
+        return like(self._workers, self.original)
+
+    @property
+    def doubt(self) -> Frame:
+        """Each document's readers, and how many of its spans are expected to be wrong or missed."""
+        errors = doubt(self.table, self.model.consensus_)
+        columns = {"doc": self.table.docs, "readers": self.table.readers, "doubt": errors}
+        return like(pl.DataFrame(columns), self.original)
+
+    @property
+    def corpus(self) -> Corpus:
+        """The documents that were read, with the merged spans."""
+        return Corpus.annotated(self.documents, spans_by_doc(self.table, self.model.consensus_))
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """Settings, counts, agreement, warnings and, with gold or truth, the scores."""
+        table, model = self.table, self.model
+        return {
+            "model": model.name,
+            "settings": model.settings() | {"seed": self.seed, "price": self.price},
+            "counts": {
+                "documents": len(table.docs),
+                "workers": len(table.workers),
+                "groups": sum(map(bool, table.groups)),
+                "readings": len(table.reading_doc),
+                "marks": len(table.marks.owner),
+                "spans": self._spans.height,
+                "gold": len(self.gold),
+            },
+            "labels": list(table.labels),
+            "convergence": {"converged": model.converged_, "iterations": model.iterations_},
+            "agreement": {
+                "pairwise_f": self._agreement.pairwise_f,
+                "token_alpha": self._agreement.token_alpha,
+            },
+            "scores": self._evaluation.record() if self._evaluation else None,
+            "rests_on": RESTS_ON,
+            "warnings": self.warnings,
+        }
+
+    def __repr__(self) -> str:
+        return f"<SpanResult: {self._spans.height:,} spans in {len(self.table.docs):,} documents>"
+
+    def outlook(self) -> SpanOutlook:
+        """What the adaptive policy needs to value another reading of each document."""
+        return span_outlook(self.table, self.model.consensus_)
+
+    def report(self) -> str:
+        """Return the report, as one page of HTML."""
+        from crowdtally.spans.report.page import render_span_report  # Matplotlib is slow to import.
+
+        return render_span_report(
+            self.table,
+            self.model.consensus_,
+            self._workers,
+            self._agreement,
+            self._evaluation,
+            self.summary,
+        )
+
+    def save(self, folder: StrPath) -> None:
+        """Write the tables, the documents, summary.json and report.html, all or none."""
+        with files.new_files(folder, inputs=self.inputs) as scratch:
+            self._write_tables(scratch, Path(folder))
+            write_json(self.summary, scratch / "summary.json")
+            (scratch / "report.html").write_text(self.report(), encoding="utf-8", errors="replace")
+
+    def _write_tables(self, scratch: Path, folder: Path) -> None:
+        """Write the tables and documents into `scratch`, on their way to `folder`."""
+        # A table with no rows at all would be refused as incomplete by whatever reads it next.
+        spans = self._spans if self._spans.height else self._with_bare_documents(self._spans)
+        write_csv(spans, scratch / "spans.csv")
+        write_csv(self._with_bare_documents(self._candidates), scratch / "candidates.csv")
+        write_csv(self._workers, scratch / "workers.csv")
+        if self.documents and not self._has_documents(folder / "documents.jsonl"):
+            write_corpus(Corpus(self.documents), scratch / "documents.jsonl")
+
+    def _with_bare_documents(self, spans: pl.DataFrame) -> pl.DataFrame:
+        """Add an empty row for each document that has no span."""
+        bare = sorted(set(self.table.docs) - set(spans["doc"]))
+        return pl.concat([spans, pl.DataFrame({"doc": bare}, {"doc": pl.String})], how="diagonal")
+
+    def _has_documents(self, path: Path) -> bool:
+        """Whether the folder holds the text already, as when it is the input's own folder."""
+        try:
+            there = {doc.id: doc.text for doc in stream_documents(path)} if path.is_file() else {}
+        except InputError:
+            return False
+        return all(there.get(doc.id) == doc.text for doc in self.documents.values())
+
+    @cached_property
+    def _spans(self) -> pl.DataFrame:
+        return span_rows(self.table, self.model.consensus_.filter("chosen"))
+
+    @cached_property
+    def _candidates(self) -> pl.DataFrame:
+        return span_rows(self.table, self.model.candidates())
+
+    @cached_property
+    def _workers(self) -> pl.DataFrame:
+        return worker_table(self.table, self.model.consensus_).with_columns(
+            pl.col(pl.Float64).round(6)
+        )
+
+    @cached_property
+    def _agreement(self) -> Agreement:
+        return agreement(self.table)
+
+    @cached_property
+    def _evaluation(self) -> Evaluation | None:
+        if not (self.truth or self.gold):
+            return None
+        return evaluate(
+            self.table,
+            self.model,
+            "truth" if self.truth else "gold",
+            self.truth or self.gold,
+            price=self.price,
+            seed=self.seed,
+        )
+
 
 ModelName = Literal["auto", "vote"]
 
@@ -59,7 +236,7 @@ def aggregate_spans(
             notices.warn("Without the text, the model is less accurate. Give it with --documents.")
         known = None if gold is None else read_trusted(gold, "gold", crowd)
         aside = None if truth is None else read_trusted(truth, "truth", crowd)
-        table = MarkTable.from_corpus(crowd, known, read_memberships(groups, crowd, options))
+        table = SpanTable.from_corpus(crowd, known, read_memberships(groups, crowd, options))
         if table.readers.max() == 1:
             notices.warn("No document has two readers, so workers cannot be checked by each other.")
         estimator.fit(table)

@@ -1,7 +1,7 @@
 """Reading a crowd's spans and the trusted ones beside them, and checking that they fit together."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from crowdtally import notices
@@ -16,10 +16,10 @@ from crowdtally.formats.options import DETECT, TableOptions
 
 Spans = StrPath | Corpus | Frame
 Groups = StrPath | Mapping[str, str] | Frame
-ByDoc = dict[str, tuple[Span, ...]]
+SpansByDoc = Mapping[str, Sequence[Span]]
 
 
-def load(
+def as_corpus(
     given: Spans, documents: Documents | None = None, options: TableOptions = DETECT
 ) -> Corpus:
     """Read a corpus, unless it is one already."""
@@ -30,7 +30,7 @@ def load(
 
 def read_crowd(given: Spans, documents: Documents | None, options: TableOptions) -> Corpus:
     """Read a crowd's marks. Labels that differ only in case or spacing become one."""
-    crowd, source = load(given, documents, options), source_of(given, "annotations")
+    crowd, source = as_corpus(given, documents, options), source_of(given, "annotations")
     if not crowd.readings:
         problem = "There are documents here, but no readings."
         raise InputError(problem, "Give the workers' spans.", source=source)
@@ -45,10 +45,10 @@ def read_crowd(given: Spans, documents: Documents | None, options: TableOptions)
     return _relabelled(crowd, changes)
 
 
-def read_trusted(given: Spans, name: str, crowd: Corpus, *, unread_too: bool = False) -> ByDoc:
+def read_trusted(given: Spans, name: str, crowd: Corpus, *, unread_too: bool = False) -> SpansByDoc:
     """Read gold or truth in the crowd's labels, by default for the documents that it read."""
-    trusted, source = load(given), source_of(given, name)
-    spans = one_each(in_labels_of(crowd, trusted, source), source)
+    trusted, source = as_corpus(given), source_of(given, name)
+    spans = single_readings(in_labels_of(crowd, trusted, source), source)
     read = {reading.doc for reading in crowd.readings}.union(crowd.documents if unread_too else ())
     if unread := sorted(spans.keys() - read):
         if len(unread) == len(spans):
@@ -76,7 +76,7 @@ def read_memberships(given: Groups | None, crowd: Corpus, options: TableOptions)
     return groups
 
 
-def one_each(corpus: Corpus, source: StrPath) -> ByDoc:
+def single_readings(corpus: Corpus, source: StrPath) -> SpansByDoc:
     """The spans of a corpus that has one reading of each document."""
     spans = {}
     for doc, readings in corpus.readings_by_doc().items():
@@ -90,7 +90,7 @@ def one_each(corpus: Corpus, source: StrPath) -> ByDoc:
     return spans
 
 
-def check_texts(spans: ByDoc, own: Corpus, other: Corpus, source: StrPath) -> None:
+def check_texts(spans: SpansByDoc, own: Corpus, other: Corpus, source: StrPath) -> None:
     """Refuse spans whose offsets mean something else in the other corpus's text."""
     for doc in spans.keys() & other.documents.keys():
         theirs = other.documents[doc].text

@@ -13,7 +13,7 @@ import polars as pl
 from crowdtally.labels.policy import Outlook
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.compiled import kernel
-from crowdtally.spans.table import MarkTable
+from crowdtally.spans.table import SpanTable
 from crowdtally.spans.workers import skill
 
 _FADING = 0.5
@@ -49,7 +49,7 @@ class SpanOutlook(Outlook):
         return np.where(room > 0, (known + found) / fading / (2 * self.typical), 0.0)
 
 
-def span_outlook(table: MarkTable, consensus: pl.DataFrame) -> SpanOutlook:
+def span_outlook(table: SpanTable, consensus: pl.DataFrame) -> SpanOutlook:
     """Take the outlook of a fitted span model, from its table and its `consensus_`."""
     workers, newcomers = skill(table, consensus)
     stranger = workers[table.reading_worker].mean(axis=0)
@@ -74,7 +74,7 @@ def span_outlook(table: MarkTable, consensus: pl.DataFrame) -> SpanOutlook:
     )
 
 
-def doubt(table: MarkTable, consensus: pl.DataFrame) -> Floats:
+def doubt(table: SpanTable, consensus: pl.DataFrame) -> Floats:
     """How many spans of each document are expected to be wrong or missed."""
     probability = consensus["probability"].to_numpy()
     errors = np.where(consensus["chosen"].to_numpy(), 1 - probability, probability)

@@ -18,14 +18,20 @@ from crowdtally.formats.corpus import Documents
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.labels.policy import Outlook
 from crowdtally.maths.arrays import Bools, Ints
-from crowdtally.spans.evaluation.curves import Trial
-from crowdtally.spans.inputs import Groups, Spans, read_crowd, read_memberships, read_trusted
+from crowdtally.spans.evaluation import JudgedMarks
+from crowdtally.spans.inputs import (
+    Groups,
+    Spans,
+    SpansByDoc,
+    read_crowd,
+    read_memberships,
+    read_trusted,
+)
 from crowdtally.spans.models import SequenceModel
-from crowdtally.spans.models.base import mark_frame, spans_by_doc
+from crowdtally.spans.models.base import span_rows, spans_by_doc
 from crowdtally.spans.policy import span_outlook
-from crowdtally.spans.result import span_rows
-from crowdtally.spans.scores import SpansByDoc, count_spans
-from crowdtally.spans.table import MarkTable
+from crowdtally.spans.scoring import count_spans
+from crowdtally.spans.table import SpanTable
 
 _ROUNDS = 10
 """How many times the model is refitted while a budget is spent."""
@@ -45,7 +51,7 @@ def next_spans(
     """Say which documents need another reading, unread ones included, as `advise` does."""
     crowd = read_crowd(annotations, documents, options)
     trusted = {} if gold is None else read_trusted(gold, "gold", crowd, unread_too=True)
-    table = MarkTable.from_corpus(crowd, trusted, read_memberships(groups, crowd, options))
+    table = SpanTable.from_corpus(crowd, trusted, read_memberships(groups, crowd, options))
     policy.check_groups(table.groups)
     outlook = span_outlook(table, SequenceModel(seed=policy.seed).fit(table).consensus_)
     docs = sorted({*crowd.documents, *table.docs} - trusted.keys())
@@ -78,7 +84,7 @@ def replay_spans(
     check_budget(budget)
     with notices.collecting() as warnings:
         crowd = read_crowd(annotations, documents, options)
-        table = MarkTable.from_corpus(crowd, groups=read_memberships(groups, crowd, options))
+        table = SpanTable.from_corpus(crowd, groups=read_memberships(groups, crowd, options))
         policy.check_groups(table.groups)
         recording = _Recording(
             table, policy, None if truth is None else read_trusted(truth, "truth", crowd)
@@ -122,7 +128,7 @@ def replay_spans(
 class _Recording:
     """A finished table whose readings can be drawn, as offers in a shuffled order, and fitted."""
 
-    def __init__(self, table: MarkTable, policy: Policy, truth: SpansByDoc | None) -> None:
+    def __init__(self, table: SpanTable, policy: Policy, truth: SpansByDoc | None) -> None:
         self.table, self.policy = table, policy
         self._reading = np.random.default_rng(policy.seed).permutation(len(table.reading_doc))
         workers = table.reading_worker[self._reading]
@@ -141,7 +147,7 @@ class _Recording:
         """Which of the table's readings these offers are."""
         return np.isin(np.arange(len(self._reading)), self._reading[drawn])
 
-    def fit(self, drawn: Ints) -> tuple[MarkTable, pl.DataFrame]:
+    def fit(self, drawn: Ints) -> tuple[SpanTable, pl.DataFrame]:
         """The table of these readings and no others, and its consensus."""
         seen = self.table.with_readings(self.kept(drawn))
         with notices.collecting(quiet=True), notices.displaying(None):
@@ -156,7 +162,7 @@ class _Recording:
         readings = self._names[drawn].with_columns(
             owner=self._reading[drawn], reason=pl.Series(reasons)
         )
-        marks = mark_frame(self.table)
+        marks = self.table.mark_frame()
         labels = pl.Series(self.table.labels, dtype=pl.String).gather(marks["label"])
         marks = marks.select("owner", "start", "end", label=labels)
         rows = readings.join(marks, "owner", how="left", maintain_order="left_right")
@@ -184,7 +190,7 @@ def _draw(
 
 
 def _fixed_curves(recording: _Recording, budget: float) -> Iterator[tuple[str, float, float]]:
-    offers, trial = recording.offers, Trial.of(recording.table, recording.truth)
+    offers, trial = recording.offers, JudgedMarks.of(recording.table, recording.truth)
     judged = np.isin(recording.table.reading_doc, trial.table.reading_doc)
     costs = sorted({*_FIXED_COSTS, budget})
     with notices.progress("Comparing", len(costs)) as advance:

@@ -8,12 +8,17 @@ from itertools import count
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+import polars as pl
 
 from crowdtally.data.documents import Corpus, Span
-from crowdtally.data.tokens import Ints, code_points, tokenize, touched
+from crowdtally.data.tokens import code_points, tokenize, touched
+from crowdtally.maths.arrays import Bools, Ints
 
-Bools = NDArray[np.bool_]
+EXACT = ["doc", "start", "end", "label"]
+"""The columns that two spans share when they are the same, character for character."""
+
+SNAPPED = ["first", "after", "label"]
+"""The columns that two spans share when they touch the same tokens."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +128,7 @@ class Marks(NamedTuple):
 
 
 @dataclass(frozen=True)
-class MarkTable:
+class SpanTable:
     """Who read which document, and what they marked.
 
     Attributes:
@@ -150,7 +155,7 @@ class MarkTable:
         crowd: Corpus,
         gold: Mapping[str, Sequence[Span]] | None = None,
         groups: Mapping[str, str] | None = None,
-    ) -> "MarkTable":
+    ) -> "SpanTable":
         """Code a corpus with at least one reading. Gold for unread documents is left out."""
         readings = sorted(crowd.readings, key=lambda reading: reading[:2])
         docs, workers = _codes({r.doc for r in readings}), _codes({r.worker for r in readings})
@@ -191,6 +196,16 @@ class MarkTable:
         """Each mark's document."""
         return self.reading_doc[self.marks.owner]
 
+    def mark_frame(self, marks: Marks | None = None) -> pl.DataFrame:
+        """List the marks, or some of them, with their documents and workers."""
+        marks = self.marks if marks is None else marks
+        who = {"doc": self.reading_doc[marks.owner], "worker": self.reading_worker[marks.owner]}
+        return pl.DataFrame(marks._asdict() | who).cast(pl.Int64)
+
+    def exact_votes(self) -> pl.DataFrame:
+        """List each distinct span that was marked, with its `votes`."""
+        return self.mark_frame().group_by(*EXACT, "first", "after").len("votes").sort(EXACT)
+
     def marked_tokens(self) -> tuple[Ints, Ints]:
         """Each reading and token that it marks, once even where its marks overlap."""
         marks = self.marks
@@ -199,7 +214,7 @@ class MarkTable:
         fresh = marks._replace(first=np.clip(reached, marks.first, marks.after))
         return np.repeat(fresh.owner, fresh.after - fresh.first), fresh.tokens()
 
-    def with_readings(self, kept: Bools) -> "MarkTable":
+    def with_readings(self, kept: Bools) -> "SpanTable":
         """Keep the readings that a mask picks. Documents and workers keep their codes."""
         marks = self.marks.take(kept[self.marks.owner])
         return replace(
@@ -209,7 +224,7 @@ class MarkTable:
             marks=marks._replace(owner=np.cumsum(kept)[marks.owner] - 1),
         )
 
-    def with_gold(self, kept: Bools) -> "MarkTable":
+    def with_gold(self, kept: Bools) -> "SpanTable":
         """Keep the gold of the documents that a mask picks."""
         gold = self.gold.take(kept[self.gold.owner])
         return replace(self, has_gold=self.has_gold & kept, gold=gold)

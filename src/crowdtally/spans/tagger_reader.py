@@ -4,14 +4,13 @@ import numpy as np
 import polars as pl
 
 from crowdtally.data.documents import Corpus, Document, Span
-from crowdtally.spans.models.base import SNAPPED
-from crowdtally.spans.table import MarkTable
+from crowdtally.spans.table import SNAPPED, SpanTable
 from crowdtally.tagger.folds import cross_tag
 
 _EPOCHS = 4
 
 
-def tagger_opinion(table: MarkTable, spans: pl.DataFrame, seed: int) -> pl.DataFrame:
+def tagger_opinion(table: SpanTable, spans: pl.DataFrame, seed: int) -> pl.DataFrame:
     """Train taggers on a consensus, and let each judge the documents that it never saw.
 
     Args:

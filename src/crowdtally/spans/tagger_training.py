@@ -11,8 +11,7 @@ from crowdtally.files import StrPath, is_path
 from crowdtally.formats.corpus import Documents, read_corpus
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.terms import read_terms
-from crowdtally.spans.aggregate import aggregate_spans
-from crowdtally.spans.result import SpanResult
+from crowdtally.spans.aggregate import SpanResult, aggregate_spans
 from crowdtally.tagger.dictionary import Term
 from crowdtally.tagger.model import Tagger
 

@@ -9,8 +9,7 @@ from scipy.special import expit, logit, ndtri
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.pooling import Hyperprior, Pooled
 from crowdtally.maths.rates import pooled_rates
-from crowdtally.spans.models.base import SNAPPED, mark_frame
-from crowdtally.spans.table import MarkTable
+from crowdtally.spans.table import SNAPPED, SpanTable
 
 _REACH = ndtri(0.95)
 _SPREAD = np.array([[0.5, 0.25], [0.25, 0.5]])
@@ -27,14 +26,14 @@ class Skill(NamedTuple):
     newcomers: Floats
 
 
-def skill(table: MarkTable, consensus: pl.DataFrame) -> Skill:
+def skill(table: SpanTable, consensus: pl.DataFrame) -> Skill:
     """What to expect from each known worker, and from a newcomer to each group."""
     rates = _rates(table, consensus)
     unknown = rates.mean_variance + np.einsum("gii->gi", rates.covariance)
     return Skill(_average(rates.mode, rates.variance), _average(rates.mean, unknown))
 
 
-def worker_table(table: MarkTable, consensus: pl.DataFrame) -> pl.DataFrame:
+def worker_table(table: SpanTable, consensus: pl.DataFrame) -> pl.DataFrame:
     """Each worker's work, their accuracy over tokens, and their rates with 90% intervals."""
     rates, n_workers = _rates(table, consensus), len(table.workers)
     reach = _REACH * np.sqrt(rates.variance)
@@ -56,9 +55,9 @@ def worker_table(table: MarkTable, consensus: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _rates(table: MarkTable, consensus: pl.DataFrame) -> Pooled:
+def _rates(table: SpanTable, consensus: pl.DataFrame) -> Pooled:
     chosen = consensus.filter("chosen").unique(SNAPPED)
-    marks = mark_frame(table).unique(["owner", *SNAPPED])
+    marks = table.mark_frame().unique(["owner", *SNAPPED])
     right, made = (
         np.bincount(frame["worker"].to_numpy(), minlength=len(table.workers))
         for frame in (marks.join(chosen, SNAPPED, how="semi"), marks)
@@ -74,7 +73,7 @@ def _average(mean: Floats, variance: Floats) -> Floats:
     return np.asarray(expit(mean / np.sqrt(1 + np.pi * variance / 8)))
 
 
-def _token_accuracy(table: MarkTable, consensus: pl.DataFrame) -> Floats:
+def _token_accuracy(table: SpanTable, consensus: pl.DataFrame) -> Floats:
     """The share of the tokens read that a worker and the consensus both mark, or both leave."""
     text, chosen = table.text, consensus.filter("chosen")
     inside = text.cover(chosen["first"].to_numpy(), chosen["after"].to_numpy()) > 0

@@ -3,16 +3,11 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar, Self
 
+import numpy as np
 import polars as pl
 
 from crowdtally.data.documents import Span
-from crowdtally.spans.table import Marks, MarkTable
-
-EXACT = ["doc", "start", "end", "label"]
-"""The columns that two spans share when they are the same, character for character."""
-
-SNAPPED = ["first", "after", "label"]
-"""The columns that two spans share when they touch the same tokens."""
+from crowdtally.spans.table import EXACT, SpanTable
 
 CONSENSUS = {
     **dict.fromkeys((*EXACT, "first", "after", "votes"), pl.Int64),
@@ -22,7 +17,7 @@ CONSENSUS = {
 
 
 class SpanModel(ABC):
-    """Merges the readings in a `MarkTable`.
+    """Merges the readings in a `SpanTable`.
 
     Attributes:
         consensus_: After `fit`, every plausible span in the table's codes, with the columns of
@@ -36,7 +31,7 @@ class SpanModel(ABC):
     converged_ = True
     iterations_ = 0
 
-    def fit(self, table: MarkTable) -> Self:
+    def fit(self, table: SpanTable) -> Self:
         """Find the consensus."""
         columns = (pl.col(name).cast(kind) for name, kind in CONSENSUS.items())
         self.consensus_ = self._merge(table).select(columns).sort(EXACT)
@@ -51,11 +46,11 @@ class SpanModel(ABC):
         """The rows of the consensus that a tagger should learn from, each by its probability."""
 
     @abstractmethod
-    def _merge(self, table: MarkTable) -> pl.DataFrame:
+    def _merge(self, table: SpanTable) -> pl.DataFrame:
         """Return the consensus, in any order."""
 
 
-def spans_by_doc(table: MarkTable, consensus: pl.DataFrame) -> dict[str, list[Span]]:
+def spans_by_doc(table: SpanTable, consensus: pl.DataFrame) -> dict[str, list[Span]]:
     """Spell out the chosen spans of every document."""
     spans: dict[str, list[Span]] = {doc: [] for doc in table.docs}
     for doc, start, end, label, p in (
@@ -65,18 +60,18 @@ def spans_by_doc(table: MarkTable, consensus: pl.DataFrame) -> dict[str, list[Sp
     return spans
 
 
-def mark_frame(table: MarkTable, marks: Marks | None = None) -> pl.DataFrame:
-    """List the table's marks, or some of them, with their documents and workers."""
-    marks = table.marks if marks is None else marks
-    who = {"doc": table.reading_doc[marks.owner], "worker": table.reading_worker[marks.owner]}
-    return pl.DataFrame(marks._asdict() | who).cast(pl.Int64)
-
-
-def gold_frame(table: MarkTable) -> pl.DataFrame:
-    """List the table's gold spans."""
-    return pl.DataFrame(table.gold._asdict()).rename({"owner": "doc"}).cast(pl.Int64)
-
-
-def exact_votes(table: MarkTable) -> pl.DataFrame:
-    """List each distinct span that was marked, with its `votes`."""
-    return mark_frame(table).group_by(*EXACT, "first", "after").len("votes").sort(EXACT)
+def span_rows(table: SpanTable, spans: pl.DataFrame) -> pl.DataFrame:
+    """Spell rows of a consensus as spans.csv has them."""
+    texts = table.text.texts
+    places = spans.select("doc", "start", "end").rows()
+    quoted = [texts[doc][start:end] if texts else None for doc, start, end in places]
+    return spans.select(
+        doc=pl.Series(table.docs, dtype=pl.String).gather(spans["doc"]),
+        start="start",
+        end="end",
+        label=pl.Series(table.labels, dtype=pl.String).gather(spans["label"]),
+        text=pl.Series(quoted, dtype=pl.String),
+        probability=pl.col("probability").round(6),
+        votes="votes",
+        readers=table.readers[spans["doc"].to_numpy()].astype(np.int64),
+    )

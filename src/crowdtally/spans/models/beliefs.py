@@ -14,7 +14,7 @@ from crowdtally.maths.chain import (
 from crowdtally.spans.models.habits import Habits
 from crowdtally.spans.models.snapping import flatten
 from crowdtally.spans.models.wording import Wording
-from crowdtally.spans.table import Marks, MarkTable
+from crowdtally.spans.table import Marks, SpanTable
 
 _LISTED = 0.01
 _SHARED_ERROR = 0.4
@@ -26,7 +26,7 @@ _FIRST_MARK = 0.65
 class Beliefs:
     """The state of one fit: what is believed about every token, and why."""
 
-    def __init__(self, table: MarkTable, marks: Marks) -> None:
+    def __init__(self, table: SpanTable, marks: Marks) -> None:
         self._text, self._scheme = table.text, Scheme(len(table.labels), marks_ends=True)
         readers = table.readers[table.text.doc]
         self._known = readers > 0

@@ -15,7 +15,7 @@ from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.chain import Scheme
 from crowdtally.maths.pooling import Hyperprior, Pooled
 from crowdtally.maths.rates import pooled_rates
-from crowdtally.spans.table import Marks, MarkTable
+from crowdtally.spans.table import Marks, SpanTable
 
 _NAMING_WEIGHT = 5.0
 """How many marks a group's choice of labels is worth to a worker, and the crowd's to a group."""
@@ -45,7 +45,7 @@ class Habits:
         scheme: A scheme that marks ends.
     """
 
-    def __init__(self, table: MarkTable, marks: Marks, scheme: Scheme) -> None:
+    def __init__(self, table: SpanTable, marks: Marks, scheme: Scheme) -> None:
         self._groups, self._label = table.worker_group, scheme.label
         self._n_workers, self._n_labels = len(table.workers), scheme.n_labels
         within = (scheme.label >= 0).astype(np.int64)
@@ -104,7 +104,7 @@ class Habits:
         return shrunk(counts, shrunk(by_group, shrunk(counts.sum(axis=0), usual))[self._groups])
 
 
-def _events(table: MarkTable, marks: Marks) -> sparse.csr_array:
+def _events(table: SpanTable, marks: Marks) -> sparse.csr_array:
     """Say what happened at each token, so that evidence and counts are one sparse product each.
 
     The columns are: it is in this document; this worker covered it; closed a mark at it; and

@@ -9,13 +9,13 @@ from crowdtally import notices
 from crowdtally.errors import InputError
 from crowdtally.maths.chain import TokenSpans
 from crowdtally.maths.decoding import best_threshold, choose_spans
-from crowdtally.spans.models.base import CONSENSUS, SNAPPED, SpanModel, gold_frame, mark_frame
+from crowdtally.spans.models.base import CONSENSUS, SpanModel
 from crowdtally.spans.models.beliefs import Beliefs
 from crowdtally.spans.models.snapping import Snapped, snap, with_offsets
 from crowdtally.spans.models.wording import Wording
-from crowdtally.spans.table import Marks, MarkTable
+from crowdtally.spans.table import SNAPPED, Marks, SpanTable
 
-Reviewer = Callable[[MarkTable, pl.DataFrame, int], pl.DataFrame]
+Reviewer = Callable[[SpanTable, pl.DataFrame, int], pl.DataFrame]
 """From a table, a first consensus and a seed to spans of its own, each with an `opinion`."""
 
 MOST_LABELS = 50
@@ -73,7 +73,7 @@ class SequenceModel(SpanModel):
     def candidates(self) -> pl.DataFrame:
         return self.consensus_.filter(pl.col("chosen") | (pl.col("probability") >= _CANDIDATE))
 
-    def _merge(self, table: MarkTable) -> pl.DataFrame:
+    def _merge(self, table: SpanTable) -> pl.DataFrame:
         if len(table.labels) > MOST_LABELS:
             raise InputError(
                 f"The spans have {len(table.labels):,} different labels, and the default model "
@@ -95,7 +95,7 @@ class SequenceModel(SpanModel):
             else consensus
         )
 
-    def _infer(self, table: MarkTable, marks: Marks) -> TokenSpans:
+    def _infer(self, table: SpanTable, marks: Marks) -> TokenSpans:
         """Run EM until the tokens' states settle."""
         beliefs = Beliefs(table, marks)
         wording = Wording(table.text, self.seed) if table.text.texts else None
@@ -118,7 +118,7 @@ class SequenceModel(SpanModel):
                 )
         return beliefs.spans()
 
-    def _decide(self, spans: pl.DataFrame, table: MarkTable, snapped: Snapped) -> pl.DataFrame:
+    def _decide(self, spans: pl.DataFrame, table: SpanTable, snapped: Snapped) -> pl.DataFrame:
         """Choose spans, which overlap only where workers nested them, and put the gold in."""
         listed = TokenSpans(*(spans[name].to_numpy() for name in (*SNAPPED, "probability")))
         self.threshold_ = best_threshold(listed.probability, self.beta)
@@ -131,12 +131,10 @@ class SequenceModel(SpanModel):
         return pl.concat([part.select(*CONSENSUS) for part in parts], how="vertical_relaxed")
 
 
-def _blend(found: TokenSpans, table: MarkTable, snapped: Snapped) -> pl.DataFrame:
+def _blend(found: TokenSpans, table: SpanTable, snapped: Snapped) -> pl.DataFrame:
     """Average the chain's probabilities with the votes, which alone speak for nested spans."""
     columns = dict(zip((*SNAPPED, "chain"), found, strict=True))
-    layers = [
-        mark_frame(table, marks).with_columns(nested=i) for i, marks in enumerate(snapped[:2])
-    ]
+    layers = [table.mark_frame(marks).with_columns(nested=i) for i, marks in enumerate(snapped[:2])]
     votes = (
         pl.concat(layers)
         .group_by(SNAPPED)
@@ -161,8 +159,9 @@ def _reviewed(spans: pl.DataFrame, opinions: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _trusted(table: MarkTable) -> pl.DataFrame:
+def _trusted(table: SpanTable) -> pl.DataFrame:
     """The gold spans, untouched and certain."""
-    votes = mark_frame(table).group_by(SNAPPED).agg(votes=pl.col("owner").n_unique())
-    gold = gold_frame(table).join(votes, SNAPPED, how="left")
+    votes = table.mark_frame().group_by(SNAPPED).agg(votes=pl.col("owner").n_unique())
+    gold = pl.DataFrame(table.gold._asdict()).rename({"owner": "doc"}).cast(pl.Int64)
+    gold = gold.join(votes, SNAPPED, how="left")
     return gold.with_columns(pl.col("votes").fill_null(0), probability=1.0, chosen=True)

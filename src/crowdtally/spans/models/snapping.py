@@ -6,8 +6,7 @@ import numpy as np
 import polars as pl
 
 from crowdtally.maths.arrays import Bools
-from crowdtally.spans.models.base import SNAPPED, mark_frame
-from crowdtally.spans.table import Marks, MarkTable
+from crowdtally.spans.table import SNAPPED, Marks, SpanTable
 
 _RARE_CUTS = 0.15
 """Where fewer marks than this cut through a word, a cut is a slip and not the task's custom."""
@@ -27,7 +26,7 @@ class Snapped(NamedTuple):
     cuts_are_rare: bool
 
 
-def snap(table: MarkTable) -> Snapped:
+def snap(table: SpanTable) -> Snapped:
     """Leave out marks of white space and echoes, and set nested marks aside."""
     marks = table.marks.take(table.marks.after > table.marks.first)
     tokens = table.text.tokens
@@ -48,7 +47,7 @@ def flatten(marks: Marks) -> tuple[Marks, Marks]:
     return marks.take(~inside), marks.take(inside)
 
 
-def with_offsets(spans: pl.DataFrame, table: MarkTable, snapped: Snapped) -> pl.DataFrame:
+def with_offsets(spans: pl.DataFrame, table: SpanTable, snapped: Snapped) -> pl.DataFrame:
     """Give spans of tokens their documents and offsets.
 
     A span covers whole tokens, unless its markers favour one stretch that cuts through a word,
@@ -60,7 +59,7 @@ def with_offsets(spans: pl.DataFrame, table: MarkTable, snapped: Snapped) -> pl.
     cut = pl.Series((marks.start > low) | (marks.end < high))
     handicap = 1.5 if snapped.cuts_are_rare else 0.5
     favourites = (
-        mark_frame(table, trimmed)
+        table.mark_frame(trimmed)
         .with_columns(cut=cut)
         .group_by(*SNAPPED, "start", "end", "cut")
         .agg(lead=pl.len() - handicap * pl.col("cut").first())
@@ -78,7 +77,7 @@ def with_offsets(spans: pl.DataFrame, table: MarkTable, snapped: Snapped) -> pl.
     )
 
 
-def _echoes(table: MarkTable, marks: Marks, cuts: Bools) -> Bools:
+def _echoes(table: SpanTable, marks: Marks, cuts: Bools) -> Bools:
     """Find parts of words that were marked only because they repeat another of the reading's marks.
 
     Some tools mark every occurrence of a string, so that `Syria` also lights up in `Syrians`.

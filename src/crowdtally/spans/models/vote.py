@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from crowdtally.errors import InputError
-from crowdtally.spans.models.base import SpanModel, exact_votes
-from crowdtally.spans.table import MarkTable
+from crowdtally.spans.models.base import SpanModel
+from crowdtally.spans.table import SpanTable
 
 _PAPER_SHARE = 6 / 15
 
@@ -35,10 +35,10 @@ class SpanVote(SpanModel):
     def candidates(self) -> pl.DataFrame:
         return self.consensus_.filter("chosen").with_columns(probability=1.0)
 
-    def _merge(self, table: MarkTable) -> pl.DataFrame:
+    def _merge(self, table: SpanTable) -> pl.DataFrame:
         usual = np.minimum(table.readers, np.median(table.readers) + 1).mean()
         self.k_ = self.k or max(1, round(_PAPER_SHARE * usual))
-        votes = exact_votes(table)
+        votes = table.exact_votes()
         readers = table.readers[votes["doc"].to_numpy()]
         return votes.with_columns(
             probability=votes["votes"].to_numpy() / readers, chosen=pl.col("votes") >= self.k_

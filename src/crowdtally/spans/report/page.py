@@ -7,12 +7,11 @@ import numpy as np
 import polars as pl
 
 from crowdtally.reports import page
-from crowdtally.spans.evaluation.against_truth import FOLDS, Evaluation
-from crowdtally.spans.evaluation.agreement import Agreement, ambiguous_mentions
-from crowdtally.spans.models.base import mark_frame
+from crowdtally.spans.agreement import Agreement, ambiguous_mentions
+from crowdtally.spans.evaluation import FOLDS, Evaluation
 from crowdtally.spans.policy import doubt
 from crowdtally.spans.report import figures as span_figures
-from crowdtally.spans.table import MarkTable
+from crowdtally.spans.table import SpanTable
 
 _VIEWER_CHARACTERS = 10_000_000
 _DISAGREEMENTS = 3000
@@ -20,7 +19,7 @@ _KINDS = ("boundary", "label", "missed", "extra")
 
 
 def render_span_report(
-    table: MarkTable,
+    table: SpanTable,
     consensus: pl.DataFrame,
     workers: pl.DataFrame,
     agreement: Agreement,
@@ -134,7 +133,7 @@ def _quality(evaluation: Evaluation, summary: Mapping[str, Any]) -> dict[str, An
 
 
 def _labels(
-    table: MarkTable, consensus: pl.DataFrame, agreement: Agreement, evaluation: Evaluation | None
+    table: SpanTable, consensus: pl.DataFrame, agreement: Agreement, evaluation: Evaluation | None
 ) -> pl.DataFrame:
     chosen = consensus.filter("chosen")["label"].to_numpy()
     columns: dict[str, Any] = {
@@ -151,7 +150,7 @@ def _labels(
     return pl.DataFrame(columns)
 
 
-def _ambiguous(table: MarkTable, consensus: pl.DataFrame) -> pl.DataFrame:
+def _ambiguous(table: SpanTable, consensus: pl.DataFrame) -> pl.DataFrame:
     mentions = ambiguous_mentions(table, consensus)
     kept = pl.Series(["yes" if chosen else "no" for chosen in mentions["chosen"]], dtype=pl.String)
     headings = {
@@ -168,7 +167,7 @@ def _ambiguous(table: MarkTable, consensus: pl.DataFrame) -> pl.DataFrame:
 
 
 def _viewer(
-    table: MarkTable, consensus: pl.DataFrame, evaluation: Evaluation | None
+    table: SpanTable, consensus: pl.DataFrame, evaluation: Evaluation | None
 ) -> dict[str, Any] | None:
     """The documents as data for the page's script, the most doubtful first, as many as fit."""
     if not table.text.texts:
@@ -196,7 +195,7 @@ def _viewer(
     kept = consensus.filter("chosen").with_columns(pl.col("probability").round(2))
     parts = {
         "readers": pl.DataFrame({"doc": table.reading_doc, "worker": table.reading_worker}),
-        "marks": mark_frame(table).select("doc", "start", "end", "label", "worker"),
+        "marks": table.mark_frame().select("doc", "start", "end", "label", "worker"),
         "spans": kept.select("doc", "start", "end", "label", "probability"),
     }
     for part, frame in parts.items():

@@ -8,8 +8,7 @@ from scipy.optimize import linear_sum_assignment
 
 from crowdtally.data.documents import Corpus, Span
 from crowdtally.errors import CrowdtallyWarning, InputError
-from crowdtally.spans.scores import match_spans, score_spans
-from crowdtally.spans.scoring import score_corpus
+from crowdtally.spans.scoring import match_spans, score_corpus, score_spans
 from tests.spans.crowds import crowd, parse
 
 FOUND = parse("early [breast cancer] and [gout|Sign] in [men] with [flu]; mumps")[1]

@@ -8,8 +8,7 @@ import polars as pl
 from crowdtally.maths.agreement import krippendorff_alpha
 from crowdtally.maths.chain import TokenSpans
 from crowdtally.maths.decoding import choose_spans
-from crowdtally.spans.models.base import EXACT, mark_frame
-from crowdtally.spans.table import MarkTable
+from crowdtally.spans.table import EXACT, SpanTable
 
 _CONTEXT = 32
 _RIVALS = 3
@@ -30,9 +29,9 @@ class Agreement(NamedTuple):
     by_worker: dict[str, float]
 
 
-def agreement(table: MarkTable) -> Agreement:
+def agreement(table: SpanTable) -> Agreement:
     """Measure agreement, in time that grows with the marks and not with the pairs of readers."""
-    marks, others = mark_frame(table), table.readers - 1
+    marks, others = table.mark_frame(), table.readers - 1
     marks = marks.with_columns(agreeing=pl.len().over(EXACT) - 1, others=others[table.mark_doc])
     agreeing, chances = marks["agreeing"].to_numpy(), marks["others"].to_numpy()
     label_totals = (
@@ -59,7 +58,7 @@ def agreement(table: MarkTable) -> Agreement:
     )
 
 
-def ambiguous_mentions(table: MarkTable, consensus: pl.DataFrame, limit: int = 500) -> pl.DataFrame:
+def ambiguous_mentions(table: SpanTable, consensus: pl.DataFrame, limit: int = 500) -> pl.DataFrame:
     """List the places where both the readers and the model are most evenly split.
 
     Returns:
@@ -90,7 +89,7 @@ def ambiguous_mentions(table: MarkTable, consensus: pl.DataFrame, limit: int = 5
     return pl.DataFrame(rows, names, orient="row")
 
 
-def quote(table: MarkTable, doc: int, start: int, end: int, *, in_context: bool = False) -> str:
+def quote(table: SpanTable, doc: int, start: int, end: int, *, in_context: bool = False) -> str:
     """Show a span's text, in brackets if with context, or its offsets if there is no text."""
     if not table.text.texts:
         return f"{start}–{end}"

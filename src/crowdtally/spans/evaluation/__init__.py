@@ -1,1 +1,0 @@
-"""What agreement and trusted spans tell about a crowd."""
