@@ -5,11 +5,14 @@ from decimal import Decimal
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import bindparam, select, update
+from sqlalchemy.exc import InvalidRequestError
 
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.errors import InputError
 from crowdtally.store import schema, state
 from crowdtally.store.database import Database, StorageError
+from crowdtally.store.prepared import Prepared
 from tests.campaign.helpers import arrive, documents, on_both, work
 
 
@@ -34,6 +37,28 @@ def test_a_failed_write_leaves_no_trace_and_a_reader_keeps_its_snapshot(make):
         assert state.get(reader).committed == 0
     with database.read() as reader:
         assert str(state.get(reader).committed) == "0.0125"
+
+
+@on_both
+def test_a_prepared_statement_does_what_sqlalchemy_would(make):
+    row = schema.campaign
+    change = update(row).values(committed=row.c.committed + bindparam("by", type_=schema.Money))
+    read = select(*row.c["committed", "paused", "rules", "refitted_at"]).where(row.c.id == 1)
+    with make().database.write() as db:
+        for paused, rules in (True, {"é": [1, None]}), (False, None):
+            Prepared(change)(db, by=Decimal("0.0125"), paused=paused, rules=rules)
+            (got,), expected = Prepared(read)(db), db.execute(read).one()
+            assert repr(got) == repr(list(expected))
+            assert got[1:3] == [paused, rules]
+        assert got[0] == Decimal("0.025")
+        with pytest.raises(InvalidRequestError, match="value is required"):
+            Prepared(read.where(row.c.revision == bindparam("revision")))(db)
+        Prepared(update(row).values(committed=5))(db)
+        assert state.get(db).committed == 5
+        with pytest.raises(AssertionError, match="constant"):
+            Prepared(update(row).values(committed=row.c.committed + 5))(db)
+        with pytest.raises(AssertionError, match="type_"):
+            Prepared(update(row).values(committed=bindparam("untyped")))(db, untyped=5)
 
 
 def test_a_newer_database_is_refused(make):

@@ -6,7 +6,7 @@ does not depend on the number of items.
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, exists, func, select, text
+from sqlalchemy import Integer, bindparam, exists, func, select, text
 
 from crowdtally.store.database import Transaction
 from crowdtally.store.prepared import Prepared
@@ -44,7 +44,7 @@ _OFFERED = Prepared(
     _UNREAD.join_from(offers, queue, offers.c.item_id == queue.c.item_id)
     .where(offers.c.group_name == bindparam("group"))
     .order_by(offers.c.priority.desc(), offers.c.item_id.desc())
-    .limit(bindparam("limit"))
+    .limit(bindparam("limit", type_=Integer))
 )
 
 

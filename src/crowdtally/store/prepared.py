@@ -1,15 +1,16 @@
 """Statements on a worker's path, compiled once and then handed straight to the driver.
 
-A submit and the next lease run some thirty small statements, and SQLAlchemy's work around each
-costs several times the database's own. It still writes their SQL and converts their values.
+A submit and the next lease run some thirty small statements. Sent through `Connection.execute`,
+even from its compiled cache, they add a third to the server's CPU for a reading. SQLAlchemy
+still writes their SQL and converts their values, and only its public API is used for that.
 """
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from sqlalchemy import Dialect, Insert, Select, Update
-from sqlalchemy.sql.compiler import SQLCompiler
-from sqlalchemy.sql.dml import Delete
+from sqlalchemy import BindParameter, Delete, Dialect, Insert, Select, Update
+from sqlalchemy.sql import visitors
+from sqlalchemy.types import NullType
 
 from crowdtally.store.database import Transaction
 
@@ -26,7 +27,8 @@ class Prepared:
     """A statement to call with a transaction and named parameters. It returns its rows.
 
     As in SQLAlchemy, an insert or update sets the columns that the parameters name. Columns'
-    Python-side defaults are not applied, so an insert must name them too.
+    Python-side defaults are not applied, so an insert must name them too. In an expression, a
+    value that needs converting, such as money, must be a parameter and not a constant.
     """
 
     def __init__(self, statement: Select[*tuple[Any, ...]] | Insert | Update | Delete) -> None:
@@ -38,7 +40,7 @@ class Prepared:
         dialect = db.dialect
         key = (dialect.name, *parameters)
         if key not in self._plans:
-            self._plans[key] = self._plan(dialect, list(parameters))
+            self._plans[key] = self._plan(dialect, parameters)
         sql, constants, writers = self._plans[key]
         values = constants | parameters
         for name, write in writers.items():
@@ -55,23 +57,26 @@ class Prepared:
                 row[index] = read(row[index])
         return rows
 
-    def _plan(self, dialect: Dialect, names: list[str]) -> _Plan:
-        compiled = self._statement.compile(dialect=dialect, column_keys=names)
-        assert isinstance(compiled, SQLCompiler) and not compiled.insert_prefetch
-        binds = {name: bind for bind, name in compiled.bind_names.items()}
-        writers = {
-            n: b.type.dialect_impl(dialect).bind_processor(dialect) for n, b in binds.items()
-        }
-        return _Plan(
-            str(compiled),
-            {name: bind.value for name, bind in binds.items() if not bind.required},
-            {name: write for name, write in writers.items() if write},
-        )
+    def _plan(self, dialect: Dialect, parameters: dict[str, Any]) -> _Plan:
+        statement = self._statement
+        compiled = statement.compile(dialect=dialect, column_keys=list(parameters))
+        values = compiled.construct_params(parameters) or {}  # It raises if one is missing.
+        types = {e.key: e.type for e in visitors.iterate(statement) if isinstance(e, BindParameter)}
+        if not isinstance(statement, Select):
+            types |= {c.key: c.type for c in statement.table.c if c.key in values}
+        assert not any(isinstance(types[name], NullType) for name in parameters), "Give `type_`."
+        writers: dict[str, _Convert] = {}
+        for name, sql_type in types.items():
+            if write := sql_type.dialect_impl(dialect).bind_processor(dialect):
+                assert name in values, "Make this constant a parameter."
+                writers[name] = write
+        constants = {name: value for name, value in values.items() if name not in parameters}
+        return _Plan(str(compiled), constants, writers)
 
     def _column_readers(self, dialect: Dialect, description: Any) -> dict[int, _Convert]:
         readers = (
-            column.type.dialect_impl(dialect).result_processor(dialect, kind)
-            for column, (_, kind, *_) in zip(
+            column.type.dialect_impl(dialect).result_processor(dialect, type_code)
+            for column, (_, type_code, *_) in zip(
                 self._statement.exported_columns, description, strict=True
             )
         )
