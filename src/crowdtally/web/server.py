@@ -13,6 +13,7 @@ from uvicorn.supervisors import Multiprocess
 
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.overview import overview
+from crowdtally.campaign.people import passwords
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.web.app import create_app
@@ -47,7 +48,7 @@ def serve(
         listener = _listen(host, port)
         public = campaign.settings.recruiting.public_url.rstrip("/")
         address = public or _address(listener)
-        first_visit = reset_password or not sign_in.has_password(campaign)
+        first_visit = reset_password or not passwords.has_password(campaign)
         entrance = sign_in.new_set_up_path(campaign) if first_visit else "/organiser"
         local_only = not public and listener.getsockname()[0].startswith(("127.", "::1"))
         notices = overview(campaign).notices

@@ -1,4 +1,4 @@
-"""The organiser's password, limits on attempts, and invitations."""
+"""Limits on attempts to sign in or join, and invitations."""
 
 import secrets
 
@@ -6,18 +6,6 @@ from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.work.steps import Refusal
 from crowdtally.store import state
 from crowdtally.store.state import Invitation
-
-
-def password_hash(campaign: Campaign) -> str | None:
-    """The hash of the organiser's password, once one has been set."""
-    with campaign.database.read() as db:
-        return state.get(db).password_hash
-
-
-def set_password_hash(campaign: Campaign, hashed: str) -> None:
-    """Store the hash of the organiser's password."""
-    with campaign.database.write() as db:
-        state.change(db, password_hash=hashed)
 
 
 def take_attempt(campaign: Campaign, key: str, limit: int, seconds: float) -> float:

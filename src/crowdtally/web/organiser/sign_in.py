@@ -1,16 +1,13 @@
 """The organiser's sign-in. There is no default password: `serve` prints a link to choose one."""
 
-import hashlib
 import hmac
-import secrets
-import unicodedata
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException
 from starlette.responses import Response
 
 from crowdtally.campaign.folder import Campaign
-from crowdtally.campaign.people import access
+from crowdtally.campaign.people import access, passwords
 from crowdtally.web.rendering import duration
 from crowdtally.web.visit import AnyVisit, Detour, Visit
 
@@ -18,39 +15,17 @@ MIN_PASSWORD = 10
 MAX_ATTEMPTS = 10
 ATTEMPT_SECONDS = 15 * 60
 
-# What the campaign stores is `kind$salt$digest`, of either the password or the set-up link.
-_PASSWORD, _SET_UP = "scrypt1", "setup1"
-
 router = APIRouter(prefix="/organiser")
-
-
-def has_password(campaign: Campaign) -> bool:
-    """Whether the organiser has chosen a password."""
-    return (access.password_hash(campaign) or "").startswith(f"{_PASSWORD}$")
 
 
 def new_set_up_path(campaign: Campaign) -> str:
     """Forget any password, and return the path of a link that chooses a new one, once."""
-    token = secrets.token_urlsafe(24)
-    access.set_password_hash(campaign, _hashed(_SET_UP, token, secrets.token_hex(16)))
-    return f"/organiser/welcome/{token}"
-
-
-def _hashed(kind: str, secret: str, salt: str) -> str:
-    data = unicodedata.normalize("NFKC", secret).encode(errors="replace")
-    if kind == _PASSWORD:
-        data = hashlib.scrypt(data, salt=salt.encode(), n=2**14, r=8, p=5)
-    return f"{kind}${salt}${hashlib.sha256(data).hexdigest()}"
-
-
-def _matches(campaign: Campaign, kind: str, secret: str) -> bool:
-    stored = access.password_hash(campaign) or "$$"
-    return hmac.compare_digest(stored, _hashed(kind, secret, stored.split("$")[1]))
+    return f"/organiser/welcome/{passwords.new_set_up_token(campaign)}"
 
 
 def _session(visit: Visit) -> str:
     """What a signed-in browser's cookie holds. A new password ends every session."""
-    return visit.digest("organiser", access.password_hash(visit.campaign))
+    return visit.digest("organiser", passwords.stored_hash(visit.campaign))
 
 
 def _organiser_visit(visit: AnyVisit) -> Visit:
@@ -77,7 +52,7 @@ def sign_in(visit: AnyVisit) -> Response:
         response = _sign_in_page(visit, 429, f"Too many attempts. Try again in {duration(wait)}.")
         response.headers["Retry-After"] = str(int(wait) + 1)
         return response
-    if not _matches(campaign, _PASSWORD, visit.field("password")):
+    if not passwords.is_password(campaign, visit.field("password")):
         return _sign_in_page(visit, 401, "That is not the password.")
     access.clear_attempts(campaign, key)
     visit.set_cookie("organiser", _session(visit))
@@ -85,7 +60,7 @@ def sign_in(visit: AnyVisit) -> Response:
 
 
 def _sign_in_page(visit: Visit, status: int = 200, problem: str = "") -> Response:
-    ready = has_password(visit.campaign)
+    ready = passwords.has_password(visit.campaign)
     return visit.page("organiser/sign_in.html", status, problem=problem, ready=ready)
 
 
@@ -97,7 +72,7 @@ def sign_out(visit: AnyVisit) -> Response:
 
 @router.api_route("/welcome/{token}", methods=["GET", "POST"])
 def choose_password(visit: AnyVisit, token: str) -> Response:
-    if not _matches(visit.campaign, _SET_UP, token):
+    if not passwords.is_set_up_token(visit.campaign, token):
         return visit.redirect("/organiser")
     password, problem = visit.field("password"), ""
     if visit.request.method == "POST":
@@ -106,8 +81,7 @@ def choose_password(visit: AnyVisit, token: str) -> Response:
         elif password != visit.field("again"):
             problem = "The two passwords differ."
         else:
-            hashed = _hashed(_PASSWORD, password, secrets.token_hex(16))
-            access.set_password_hash(visit.campaign, hashed)
+            passwords.set_password(visit.campaign, password)
             visit.set_cookie("organiser", _session(visit))
             return visit.redirect("/organiser")
     status = 422 if problem else 200

@@ -1,0 +1,73 @@
+"""The organiser's password, and the one-time token that lets them choose it.
+
+The campaign stores a hash of one or the other, in Werkzeug's format. A browser's session is
+derived from that hash, so it is never rewritten until the password is reset.
+"""
+
+import hashlib
+import hmac
+import secrets
+import unicodedata
+
+from werkzeug.security import check_password_hash, generate_password_hash
+
+from crowdtally.campaign.folder import Campaign
+from crowdtally.store import state
+
+_PASSWORD_METHOD = "scrypt:16384:8:5"
+_TOKEN_METHOD = "pbkdf2:sha256:1"  # A token is too random to guess, so its hash need not be slow.
+_EARLIER_METHOD = "scrypt1"
+
+
+def stored_hash(campaign: Campaign) -> str | None:
+    """The hash of the password or the set-up token, once there is one."""
+    with campaign.database.read() as db:
+        return state.get(db).password_hash
+
+
+def has_password(campaign: Campaign) -> bool:
+    """Whether the organiser has chosen a password."""
+    return (stored_hash(campaign) or "").startswith("scrypt")
+
+
+def set_password(campaign: Campaign, password: str) -> None:
+    """Store a new password, which uses up the set-up token."""
+    _store(campaign, generate_password_hash(_normalised(password), _PASSWORD_METHOD))
+
+
+def is_password(campaign: Campaign, given: str) -> bool:
+    """Whether this is the organiser's password."""
+    stored, given = stored_hash(campaign) or "", _normalised(given)
+    if stored.startswith(f"{_EARLIER_METHOD}$"):
+        return _matches_earlier_format(stored, given)
+    return stored.startswith("scrypt:") and check_password_hash(stored, given)
+
+
+def new_set_up_token(campaign: Campaign) -> str:
+    """Forget any password, and return a token that lets its holder choose a new one."""
+    token = secrets.token_urlsafe(24)
+    _store(campaign, generate_password_hash(token, _TOKEN_METHOD))
+    return token
+
+
+def is_set_up_token(campaign: Campaign, given: str) -> bool:
+    """Whether this is the latest set-up token, and it is unused."""
+    stored = stored_hash(campaign) or ""
+    return stored.startswith(_TOKEN_METHOD) and check_password_hash(stored, _normalised(given))
+
+
+def _store(campaign: Campaign, hashed: str) -> None:
+    with campaign.database.write() as db:
+        state.change(db, password_hash=hashed)
+
+
+def _normalised(secret: str) -> str:
+    """The same text from any keyboard, without the lone surrogates that UTF-8 cannot hold."""
+    return unicodedata.normalize("NFKC", secret).encode(errors="replace").decode()
+
+
+def _matches_earlier_format(stored: str, given: str) -> bool:
+    """Older campaigns hold the SHA-256 of the scrypt key, which Werkzeug's format cannot say."""
+    _, salt, digest = stored.split("$")
+    key = hashlib.scrypt(given.encode(), salt=salt.encode(), n=2**14, r=8, p=5)
+    return hmac.compare_digest(digest, hashlib.sha256(key).hexdigest())
