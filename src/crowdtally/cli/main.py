@@ -2,43 +2,22 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from importlib import import_module
+from typing import Annotated, Any
 
 import typer
 
 import crowdtally
 from crowdtally import notices
-from crowdtally.cli import (
-    add,
-    aggregate_labels,
-    aggregate_spans,
-    audit,
-    backup,
-    budget,
-    check,
-    console,
-    convert,
-    demo,
-    export,
-    init,
-    prolific,
-    rehearse,
-    replay,
-    restore,
-    score,
-    serve,
-    tag,
-    train,
-)
-from crowdtally.cli import next as next_readings
+from crowdtally.cli import aggregate_labels, aggregate_spans, audit, console, prolific
 from crowdtally.errors import CrowdtallyError
 
 MERGING, SAVING, RUNNING, TAGGING = "Merge answers", "Spend less", "Run a campaign", "Tag text"
 PANELS = {
-    MERGING: [demo, check, convert, score],
-    SAVING: [budget, next_readings, replay],
-    RUNNING: [init, add, serve, rehearse, export, backup, restore],
-    TAGGING: [train, tag],
+    MERGING: ["demo", "check", "convert", "score"],
+    SAVING: ["budget", "next", "replay"],
+    RUNNING: ["init", "add", "serve", "rehearse", "export", "backup", "restore"],
+    TAGGING: ["train", "tag"],
 }
 
 
@@ -61,9 +40,10 @@ def build_app() -> typer.Typer:
     app = typer.Typer(
         callback=_root, no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False
     )
-    for panel, modules in PANELS.items():
-        for module in modules:
-            app.command(module.__name__.rpartition(".")[2], rich_help_panel=panel)(module.command)
+    for panel, names in PANELS.items():
+        for name in names:
+            module = import_module(f"crowdtally.cli.{name}")
+            app.command(name, rich_help_panel=panel)(module.command)
     aggregate = typer.Typer(no_args_is_help=True, help="Merge a crowd's labels or spans.")
     aggregate.command("labels")(aggregate_labels.command)
     aggregate.command("spans")(aggregate_spans.command)
@@ -73,11 +53,22 @@ def build_app() -> typer.Typer:
     return app
 
 
+def _hide_flag_types(command: Any) -> None:
+    """Typer's help shows `<bool>` after a flag, even `--help`, as if it took a value."""
+    for parameter in command.get_params(typer.Context(command)):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for subcommand in getattr(command, "commands", {}).values():
+        _hide_flag_types(subcommand)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and exit with 0 for success or 2 for bad input."""
+    command = typer.main.get_command(build_app())
+    _hide_flag_types(command)
     try:
         with notices.listening(console.warning), notices.displaying(console.progress_bar):
-            build_app()(arguments, prog_name="crowdtally")
+            command(arguments, prog_name="crowdtally")
     except CrowdtallyError as error:
         console.error(str(error))
         sys.exit(2)
