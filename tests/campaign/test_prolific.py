@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from crowdtally.campaign.pay.prolific_review import review_study
+from crowdtally.campaign.pay.prolific.review import review_study
 from crowdtally.campaign.people import joining, roster
 from crowdtally.campaign.settings import Recruiting
 from crowdtally.campaign.work import path
@@ -158,7 +158,7 @@ def test_the_quiz_has_two_tries_and_then_the_screened_out_code(make, fake):
     assert [path.answer_quiz(campaign, worker, [False] * 5).tries_left for _ in "12"] == [1, 0]
     assert path.next_step(campaign, worker).redirect.endswith("complete?cc=OUT")
     with client() as prolific:
-        assert review_study(campaign, prolific, "study1").doubtful[0].doubt == "failed the quiz"
+        assert review_study(campaign, prolific, "study1").flagged[0].concern == "failed the quiz"
 
 
 @on_both

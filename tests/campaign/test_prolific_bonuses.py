@@ -9,10 +9,10 @@ import pytest
 
 from crowdtally.campaign import backup
 from crowdtally.campaign.folder import open_campaign
-from crowdtally.campaign.pay.prolific_bonuses import (
+from crowdtally.campaign.pay.prolific.bonuses import (
     SETTLING_SECONDS,
     PaymentError,
-    find_doubt,
+    find_unsettled,
     pay_bonuses,
     plan_bonuses,
     settle,
@@ -132,13 +132,13 @@ def test_a_payment_whose_answer_is_lost_is_never_repeated(cli, campaign, fake, p
 @on_both
 def test_a_payment_that_never_happened_is_owed_again_after_a_wait(campaign, fake, prolific):
     pay_in_vain(campaign, prolific, fake, "silence")
-    doubt = find_doubt(campaign, prolific)
+    unsettled = find_unsettled(campaign, prolific)
     with pytest.raises(PaymentError, match="on its way"):
-        settle(campaign, doubt, paid=False)
+        settle(campaign, unsettled, paid=False)
     campaign.clock.now += SETTLING_SECONDS
-    settle(campaign, doubt, paid=False)
+    settle(campaign, unsettled, paid=False)
     with pytest.raises(PaymentError, match="somebody else"):
-        settle(campaign, doubt, paid=True)
+        settle(campaign, unsettled, paid=True)
     pay(campaign, prolific)
     assert fake.received == EARNED
 
@@ -150,7 +150,7 @@ def test_of_a_payment_made_in_part_only_the_rest_is_owed(campaign, fake, prolifi
 
     pay_in_vain(campaign, prolific, fake, without_b)
     campaign.clock.now += SETTLING_SECONDS
-    settle(campaign, find_doubt(campaign, prolific), paid=False)
+    settle(campaign, find_unsettled(campaign, prolific), paid=False)
     fake.shows_bonuses = False
     pay(campaign, prolific)
     assert fake.received == EARNED

@@ -44,9 +44,9 @@ def setting_names(section: type[Section] = Settings) -> Iterator[str]:
     """Every table and setting, by its dotted name."""
     for name, field in section.model_fields.items():
         yield name
-        for kind in (field.annotation, *get_args(field.annotation)):
-            if isinstance(kind, type) and issubclass(kind, Section):
-                yield from (f"{name}.{inner}" for inner in setting_names(kind))
+        for annotation in (field.annotation, *get_args(field.annotation)):
+            if isinstance(annotation, type) and issubclass(annotation, Section):
+                yield from (f"{name}.{inner}" for inner in setting_names(annotation))
 
 
 def _syntax_error(message: str, path: Path) -> InputError:

@@ -6,13 +6,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from crowdtally.cli import console
-from crowdtally.cli.options import with_table_options
+from crowdtally.cli.options import CampaignFolder, with_table_options
 from crowdtally.formats.options import TableOptions
 
 
 @with_table_options
 def command(
-    folder: Annotated[Path, Argument(metavar="DIR", help="The campaign.")],
+    folder: CampaignFolder,
     file: Annotated[
         Path, Argument(help="A corpus, citations, a table, a folder of texts or images, or PMIDs.")
     ],

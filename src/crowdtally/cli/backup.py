@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from crowdtally.cli import console
+from crowdtally.cli.options import CampaignFolder
 
 
 def command(
-    folder: Annotated[Path, Argument(metavar="DIR", help="The campaign.")],
+    folder: CampaignFolder,
     out: Annotated[Path, Option(metavar="FILE", help="The zip file to write.")],
 ) -> None:
     """Copy a whole campaign into one file. It can be serving meanwhile."""

@@ -4,13 +4,14 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from crowdtally.cli import console
+from crowdtally.cli.options import CampaignFolder
 
 
 def command(
-    folder: Annotated[Path, Argument(metavar="DIR", help="The campaign.")],
+    folder: CampaignFolder,
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write in.")],
     survey: Annotated[
         bool, Option("--survey", help="Also write the survey's answers, which are personal data.")

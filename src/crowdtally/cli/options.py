@@ -1,4 +1,4 @@
-"""The options that say how to read a file, shared by every command that reads one."""
+"""Arguments and options that several commands share, such as those for reading a file."""
 
 import functools
 import inspect
@@ -11,6 +11,7 @@ import typer
 
 from crowdtally.formats.options import TableOptions
 
+CampaignFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The campaign.")]
 DocumentsOption = Annotated[
     Path | None,
     typer.Option(

@@ -14,18 +14,18 @@ import typer
 from typer import Argument, Option
 
 from crowdtally.cli import console
+from crowdtally.cli.options import CampaignFolder
 from crowdtally.errors import InputError
 
 if TYPE_CHECKING:
     from crowdtally.campaign.folder import Campaign
-    from crowdtally.campaign.pay.prolific_review import Match
+    from crowdtally.campaign.pay.prolific.review import MatchedSubmission
     from crowdtally.services.prolific import Prolific
 
 app = typer.Typer(
     no_args_is_help=True, help="Recruit and pay on Prolific. The token comes from PROLIFIC_TOKEN."
 )
 
-Folder = Annotated[Path, Argument(metavar="DIR", help="The campaign.")]
 StudyId = Annotated[str, Argument(metavar="STUDY", help="The study's id on Prolific.")]
 Confirm = Annotated[
     str | None, Option(metavar="TOTAL", help="Go ahead, if the preview comes to just this total.")
@@ -34,7 +34,7 @@ Confirm = Annotated[
 
 @app.command()
 def draft(
-    folder: Folder,
+    folder: CampaignFolder,
     places: Annotated[int, Option(min=1, metavar="N", help="How many participants to recruit.")],
     reward: Annotated[
         str, Option(metavar="X", help="The pay for each submission, such as 4.00, before bonuses.")
@@ -50,7 +50,7 @@ def draft(
     ] = None,
 ) -> None:
     """Make a draft study from a campaign. It costs nothing until you publish it."""
-    from crowdtally.campaign.pay.prolific_study import draft_study
+    from crowdtally.campaign.pay.prolific.study import draft_study
 
     amount = _amount(reward)
     with _connected(folder) as (campaign, prolific):
@@ -71,14 +71,14 @@ def draft(
 
 
 @app.command()
-def status(folder: Folder, study: StudyId) -> None:
+def status(folder: CampaignFolder, study: StudyId) -> None:
     """Match a study's submissions to workers, and show the hourly pay."""
-    from crowdtally.campaign.pay.prolific_review import review_study
+    from crowdtally.campaign.pay.prolific.review import review_study
 
     with _connected(folder) as (campaign, prolific):
         review = review_study(campaign, prolific, study)
     _show_matches(review.matches)
-    _show_doubts(review.doubtful)
+    _show_flagged(review.flagged)
     counts = Counter(match.submission.status.lower() for match in review.matches).most_common()
     console.say(f"Submissions: {', '.join(f'{n:,} {name}' for name, n in counts) or 'none'}.")
     if review.hourly is not None:
@@ -89,28 +89,28 @@ def status(folder: Folder, study: StudyId) -> None:
 
 
 @app.command()
-def approve(folder: Folder, study: StudyId, confirm: Confirm = None) -> None:
+def approve(folder: CampaignFolder, study: StudyId, confirm: Confirm = None) -> None:
     """Preview, and then approve, the submissions that have finished work behind them."""
-    from crowdtally.campaign.pay import prolific_review
+    from crowdtally.campaign.pay.prolific.review import review_study
 
     with _connected(folder) as (campaign, prolific):
-        review = prolific_review.review_study(campaign, prolific, study)
+        review = review_study(campaign, prolific, study)
         _show_matches(review.approvable)
-        _show_doubts(review.doubtful)
+        _show_flagged(review.flagged)
         if not (count := len(review.approvable)):
             console.say("There is nothing to approve.")
             return
         cost, currency = review.study.reward * count, campaign.settings.pay.currency
         console.say(f"To approve: {count:,}. Total: {cost:.2f} {currency}, before Prolific's fees.")
         if _confirmed(cost, confirm):
-            prolific_review.approve(prolific, review)
+            prolific.approve([match.submission.id for match in review.approvable])
             console.say(f"Approved: {count:,}. Prolific takes a few minutes to show it.")
 
 
 @app.command()
-def pay(folder: Folder, study: StudyId, confirm: Confirm = None) -> None:
+def pay(folder: CampaignFolder, study: StudyId, confirm: Confirm = None) -> None:
     """Preview, and then pay as bonuses, what the ledger still owes a study's participants."""
-    from crowdtally.campaign.pay.prolific_bonuses import pay_bonuses, plan_bonuses, total
+    from crowdtally.campaign.pay.prolific.bonuses import pay_bonuses, plan_bonuses, total
 
     with _connected(folder) as (campaign, prolific):
         plan, currency = plan_bonuses(campaign, prolific, study), campaign.settings.pay.currency
@@ -138,7 +138,7 @@ def pay(folder: Folder, study: StudyId, confirm: Confirm = None) -> None:
 
 @app.command()
 def settle(
-    folder: Folder,
+    folder: CampaignFolder,
     paid: Annotated[
         int | None, Option(metavar="PAYOUT", help="Record that this payout was made.")
     ] = None,
@@ -147,32 +147,32 @@ def settle(
     ] = None,
 ) -> None:
     """Show a payout whose outcome was lost, and record what became of it. No money moves."""
-    from crowdtally.campaign.pay import prolific_bonuses
+    from crowdtally.campaign.pay.prolific import bonuses
 
     if paid is not None and unpaid is not None:
         raise InputError("A payout is either paid or unpaid.", "Give one of the two options.")
     named = unpaid if paid is None else paid
     with _connected(folder) as (campaign, prolific):
-        doubt = prolific_bonuses.find_doubt(campaign, prolific)
+        unsettled = bonuses.find_unsettled(campaign, prolific)
         if named is not None:
-            if doubt is None or doubt.payout.id != named:
+            if unsettled is None or unsettled.payout.id != named:
                 remedy = "Leave the option out to see whether another is."
                 raise InputError(f"Payout {named} is not waiting to be settled.", remedy)
-            prolific_bonuses.settle(campaign, doubt, paid=paid is not None)
+            bonuses.settle(campaign, unsettled, paid=paid is not None)
             console.say(f"Settled payout {named}. `crowdtally prolific pay` shows what is owed.")
             return
-    if doubt is None:
+    if unsettled is None:
         console.say("Every payout is settled.")
         return
-    payout, arrived = doubt.payout, doubt.arrived
+    payout, sent, arrived = unsettled
     console.say_table(
         ("Participant", "Bonus", "Shown on Prolific"),
-        [(a.name, amount, "yes" if a.worker in arrived else "no") for a, amount in doubt.bonuses],
+        [(a.name, amount, "yes" if a.worker in arrived else "no") for a, amount in sent],
     )
     console.say(
         f"Payout {payout.id} left at {datetime.fromtimestamp(payout.created_at, UTC):%F %H:%M} UTC "
         f"for study {payout.study}, as Prolific's bulk payment {payout.remote_id}.\n"
-        f"Prolific shows {len(arrived):,} of its {len(doubt.bonuses):,} bonuses. Check your "
+        f"Prolific shows {len(arrived):,} of its {len(sent):,} bonuses. Check your "
         f"balance there, then run this with --paid {payout.id} or --unpaid {payout.id}."
     )
 
@@ -186,7 +186,7 @@ def _connected(folder: Path) -> Iterator[tuple["Campaign", "Prolific"]]:
         yield campaign, prolific
 
 
-def _show_matches(matches: Sequence["Match"]) -> None:
+def _show_matches(matches: Sequence["MatchedSubmission"]) -> None:
     rows = [
         (m.submission.participant_id, m.submission.status.lower(), m.readings, m.earned)
         for m in matches
@@ -195,11 +195,11 @@ def _show_matches(matches: Sequence["Match"]) -> None:
         console.say_table(("Participant", "Status", "Readings", "Earned"), rows)
 
 
-def _show_doubts(doubtful: Sequence["Match"]) -> None:
-    if doubtful:
+def _show_flagged(flagged: Sequence["MatchedSubmission"]) -> None:
+    if flagged:
         console.say("Left for you to judge on Prolific's site:")
-    for match in doubtful:
-        console.say(f"  {match.submission.participant_id} {match.doubt}.")
+    for match in flagged:
+        console.say(f"  {match.submission.participant_id} {match.concern}.")
 
 
 def _amount(text: str) -> Decimal:

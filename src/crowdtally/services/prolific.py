@@ -156,9 +156,9 @@ class Prolific:
                     return reply
                 if reply.status_code in _REFUSALS:
                     raise self._refusal(reply)
-                kind = NoEffect if reply.status_code == 429 else ProlificError
+                error_type = NoEffect if reply.status_code == 429 else ProlificError
                 problem = f"Prolific answered {reply.status_code} {_phrase(reply)}."
-                failure = kind(problem, "Try again later.")
+                failure = error_type(problem, "Try again later.")
                 if (asked := reply.headers.get("Retry-After", "")).isdecimal():
                     wait = float(asked)
             harmless = method == "GET" or isinstance(failure, NoEffect)
@@ -213,9 +213,9 @@ def _phrase(reply: httpx.Response) -> str:
     return httpx.codes.get_reason_phrase(reply.status_code)
 
 
-def _parse(kind: type[_Reply], reply: httpx.Response) -> _Reply:
+def _parse(model: type[_Reply], reply: httpx.Response) -> _Reply:
     try:
-        return kind.model_validate_json(reply.content)
+        return model.model_validate_json(reply.content)
     except ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"])) or "the whole answer"
         raise ProlificError(

@@ -13,7 +13,7 @@ from sqlalchemy import delete, func, insert, select, update
 from crowdtally.store.database import Transaction
 from crowdtally.store.schema import ledger, payout_lines, payouts, sittings, workers
 
-State = Literal["sending", "paid", "cancelled"]
+PayoutState = Literal["sending", "paid", "cancelled"]
 
 _ZERO = Decimal("0.00")
 
@@ -96,7 +96,7 @@ def start(
     return payout
 
 
-def finish(db: Transaction, payout: int, state: State, now: float) -> None:
+def finish(db: Transaction, payout: int, state: PayoutState, now: float) -> None:
     """Record how a payout ended."""
     db.execute(update(payouts).where(payouts.c.id == payout).values(state=state, updated_at=now))
 

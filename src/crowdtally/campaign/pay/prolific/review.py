@@ -9,7 +9,7 @@ from typing import NamedTuple
 from crowdtally import notices
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.overview import PROLIFIC_MINIMUM_HOURLY
-from crowdtally.campaign.pay.prolific_study import currency_problem
+from crowdtally.campaign.pay.prolific.study import currency_problem
 from crowdtally.errors import InputError
 from crowdtally.services.prolific import Prolific, Study, Submission
 from crowdtally.store import payments
@@ -18,13 +18,13 @@ from crowdtally.store.payments import Sitting
 AWAITING = "AWAITING REVIEW"
 
 
-class Match(NamedTuple):
-    """A submission and its work. `doubt` is why it should not be approved unseen, or empty."""
+class MatchedSubmission(NamedTuple):
+    """A submission and its work. `concern` is why it should not be approved unseen, if any."""
 
     submission: Submission
     readings: int
     earned: Decimal
-    doubt: str
+    concern: str
 
 
 class HourlyPay(NamedTuple):
@@ -34,25 +34,25 @@ class HourlyPay(NamedTuple):
     with_bonuses: Decimal
 
 
-class Review(NamedTuple):
+class StudyReview(NamedTuple):
     """A study's submissions, in order of participant."""
 
     study: Study
-    matches: list[Match]
+    matches: list[MatchedSubmission]
     hourly: HourlyPay | None
 
     @property
-    def approvable(self) -> list[Match]:
+    def approvable(self) -> list[MatchedSubmission]:
         """The submissions that await review, and have finished work behind them."""
-        return [m for m in self.matches if m.submission.status == AWAITING and not m.doubt]
+        return [m for m in self.matches if m.submission.status == AWAITING and not m.concern]
 
     @property
-    def doubtful(self) -> list[Match]:
+    def flagged(self) -> list[MatchedSubmission]:
         """The submissions that await review, and are left for the organiser to judge."""
-        return [m for m in self.matches if m.submission.status == AWAITING and m.doubt]
+        return [m for m in self.matches if m.submission.status == AWAITING and m.concern]
 
 
-def review_study(campaign: Campaign, prolific: Prolific, study_id: str) -> Review:
+def review_study(campaign: Campaign, prolific: Prolific, study_id: str) -> StudyReview:
     """Match submissions to sittings, and warn if the pay is under Prolific's minimum."""
     study = prolific.study(study_id)
     if problem := currency_problem(campaign.settings, study):
@@ -66,34 +66,30 @@ def review_study(campaign: Campaign, prolific: Prolific, study_id: str) -> Revie
     hourly = _hourly_pay(study, matches)
     if hourly is not None:
         _warn_of_low_pay(hourly, campaign.settings.pay.currency)
-    return Review(study, matches, hourly)
+    return StudyReview(study, matches, hourly)
 
 
-def approve(prolific: Prolific, review: Review) -> None:
-    """Approve what a review found approvable. A submission's reward can be paid only once."""
-    prolific.approve([match.submission.id for match in review.approvable])
-
-
-def _match(submission: Submission, theirs: Sequence[Sitting]) -> Match:
+def _match(submission: Submission, theirs: Sequence[Sitting]) -> MatchedSubmission:
     """Both the participant's id and the submission's must be those that came in the link."""
     own = [sitting for sitting in theirs if sitting.submission == submission.id]
     readings = sum(sitting.readings for sitting in own)
     if not own:
-        doubt = "came under another submission" if theirs else "never arrived, or was erased"
+        concern = "came under another submission" if theirs else "never arrived, or was erased"
     elif own[-1].ending is None:
-        doubt = "has not finished the sitting"
+        concern = "has not finished the sitting"
     elif not readings:
-        doubt = "failed the quiz" if own[-1].ending == "quiz" else "made no readings"
+        concern = "failed the quiz" if own[-1].ending == "quiz" else "made no readings"
     else:
-        doubt = ""
-    return Match(submission, readings, sum((s.earned for s in own), Decimal("0.00")), doubt)
+        concern = ""
+    earned = sum((sitting.earned for sitting in own), Decimal("0.00"))
+    return MatchedSubmission(submission, readings, earned, concern)
 
 
-def _hourly_pay(study: Study, matches: Sequence[Match]) -> HourlyPay | None:
+def _hourly_pay(study: Study, matches: Sequence[MatchedSubmission]) -> HourlyPay | None:
     timed = [
         (Decimal(seconds), match.earned)
         for match in matches
-        if match.submission.status in (AWAITING, "APPROVED") and not match.doubt
+        if match.submission.status in (AWAITING, "APPROVED") and not match.concern
         if (seconds := match.submission.time_taken or 0) > 0
     ]
     if not timed:

@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 from crowdtally import notices
 from crowdtally.campaign.folder import Campaign
-from crowdtally.campaign.pay.prolific_review import review_study
+from crowdtally.campaign.pay.prolific.review import review_study
 from crowdtally.errors import CrowdtallyError
 from crowdtally.services.prolific import BATCH, NoEffect, Prolific, ProlificError, Quote, Submission
 from crowdtally.store import payments
 from crowdtally.store.database import Transaction
-from crowdtally.store.payments import Account, Payout, State
+from crowdtally.store.payments import Account, Payout, PayoutState
 
 SETTLING_SECONDS = 30 * 60
 """How long a payout may still be on its way. Until then, it cannot be declared unpaid."""
@@ -37,18 +37,18 @@ class Bonus(NamedTuple):
     amount: Decimal
 
 
-class Batch(NamedTuple):
+class QuotedBonuses(NamedTuple):
     """Bonuses for one request, and what Prolific will charge for them."""
 
     bonuses: Sequence[Bonus]
     quote: Quote
 
 
-class Plan(NamedTuple):
+class PaymentPlan(NamedTuple):
     """A preview of payment. `elsewhere` is owed to workers who have no submission in the study."""
 
     study: str
-    batches: list[Batch]
+    batches: list[QuotedBonuses]
     elsewhere: list[Bonus]
 
     @property
@@ -61,7 +61,7 @@ class Plan(NamedTuple):
         return sum((batch.quote.total_amount for batch in self.batches), Decimal(0))
 
 
-class Doubt(NamedTuple):
+class UnsettledPayout(NamedTuple):
     """A payout whose outcome is unknown. `arrived` holds the workers whom Prolific shows paid."""
 
     payout: Payout
@@ -74,7 +74,7 @@ def total(bonuses: Iterable[Bonus]) -> Decimal:
     return sum((bonus.amount for bonus in bonuses), Decimal(0))
 
 
-def plan_bonuses(campaign: Campaign, prolific: Prolific, study: str) -> Plan:
+def plan_bonuses(campaign: Campaign, prolific: Prolific, study: str) -> PaymentPlan:
     """Work out what the study's participants are still owed, and ask its price. Nothing is paid."""
     review = review_study(campaign, prolific, study)
     shown = _bonuses_shown(match.submission for match in review.matches)
@@ -86,10 +86,10 @@ def plan_bonuses(campaign: Campaign, prolific: Prolific, study: str) -> Plan:
     due = [bonus for bonus in owed if bonus.amount > 0 and bonus.account.name in shown]
     elsewhere = [bonus for bonus in owed if bonus.amount > 0 and bonus.account.name not in shown]
     groups = (due[first : first + BATCH] for first in range(0, len(due), BATCH))
-    return Plan(study, [_quoted(prolific, study, group) for group in groups], elsewhere)
+    return PaymentPlan(study, [_quoted(prolific, study, group) for group in groups], elsewhere)
 
 
-def pay_bonuses(campaign: Campaign, prolific: Prolific, plan: Plan) -> None:
+def pay_bonuses(campaign: Campaign, prolific: Prolific, plan: PaymentPlan) -> None:
     """Pay exactly what a plan previewed. After a failure, a new plan holds what is left."""
     for number, batch in enumerate(plan.batches):
         try:
@@ -100,7 +100,7 @@ def pay_bonuses(campaign: Campaign, prolific: Prolific, plan: Plan) -> None:
             raise
 
 
-def find_doubt(campaign: Campaign, prolific: Prolific) -> Doubt | None:
+def find_unsettled(campaign: Campaign, prolific: Prolific) -> UnsettledPayout | None:
     """Set the unsettled payout, if there is one, beside Prolific's record of bonuses."""
     with campaign.database.read() as db:
         payout = payments.unsettled(db)
@@ -109,13 +109,14 @@ def find_doubt(campaign: Campaign, prolific: Prolific) -> Doubt | None:
         accounts = [a for a in payments.accounts(db, payout.study) if a.worker in payout.amounts]
     shown = _bonuses_shown(prolific.submissions(payout.study))
     bonuses = [Bonus(account, payout.amounts[account.worker]) for account in accounts]
-    return Doubt(payout, bonuses, {a.worker for a in accounts if shown[a.name] >= a.sent_here})
+    arrived = {a.worker for a in accounts if shown[a.name] >= a.sent_here}
+    return UnsettledPayout(payout, bonuses, arrived)
 
 
-def settle(campaign: Campaign, doubt: Doubt, *, paid: bool) -> None:
+def settle(campaign: Campaign, unsettled: UnsettledPayout, *, paid: bool) -> None:
     """Record the organiser's verdict. Whoever Prolific shows as paid stays paid."""
-    payout, now = doubt.payout, campaign.clock()
-    if not paid and len(doubt.arrived) == len(doubt.bonuses):
+    payout, now = unsettled.payout, campaign.clock()
+    if not paid and len(unsettled.arrived) == len(unsettled.bonuses):
         raise PaymentError("Prolific shows all of this payout as paid.", "Settle it with --paid.")
     if not paid and (left := payout.created_at + SETTLING_SECONDS - now) > 0:
         raise PaymentError(
@@ -124,9 +125,9 @@ def settle(campaign: Campaign, doubt: Doubt, *, paid: bool) -> None:
     with campaign.database.write() as db:
         if payments.unsettled(db) != payout:
             raise PaymentError("This payout has just been settled by somebody else.")
-        if not paid and doubt.arrived:
-            payments.keep_only(db, payout.id, doubt.arrived)
-        payments.finish(db, payout.id, "paid" if paid or doubt.arrived else "cancelled", now)
+        if not paid and unsettled.arrived:
+            payments.keep_only(db, payout.id, unsettled.arrived)
+        payments.finish(db, payout.id, "paid" if paid or unsettled.arrived else "cancelled", now)
 
 
 def _bonuses_shown(submissions: Iterable[Submission]) -> dict[str, Decimal]:
@@ -153,17 +154,17 @@ def _record_unknown_bonuses(
         )
 
 
-def _quoted(prolific: Prolific, study: str, bonuses: Sequence[Bonus]) -> Batch:
+def _quoted(prolific: Prolific, study: str, bonuses: Sequence[Bonus]) -> QuotedBonuses:
     quote = prolific.quote_bonuses(study, {bonus.account.name: bonus.amount for bonus in bonuses})
     if quote.amount not in (None, total(bonuses)):
         raise PaymentError(
             f"Prolific took bonuses of {total(bonuses):.2f} to be {quote.amount:.2f}.",
             "Nothing was paid. Upgrade crowdtally, or pay on Prolific's site.",
         )
-    return Batch(bonuses, quote)
+    return QuotedBonuses(bonuses, quote)
 
 
-def _pay(campaign: Campaign, prolific: Prolific, study: str, batch: Batch) -> None:
+def _pay(campaign: Campaign, prolific: Prolific, study: str, batch: QuotedBonuses) -> None:
     with campaign.database.write() as db:
         _refuse_if_unsettled(db)
         sent = {account.worker: account.sent for account in payments.accounts(db, study)}
@@ -184,7 +185,7 @@ def _pay(campaign: Campaign, prolific: Prolific, study: str, batch: Batch) -> No
     _finish(campaign, payout, "paid")
 
 
-def _finish(campaign: Campaign, payout: int, state: State) -> None:
+def _finish(campaign: Campaign, payout: int, state: PayoutState) -> None:
     with campaign.database.write() as db:
         payments.finish(db, payout, state, campaign.clock())
 

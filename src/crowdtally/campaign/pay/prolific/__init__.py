@@ -1,0 +1,1 @@
+"""Recruiting and paying on Prolific: drafting a study, reviewing its submissions, and bonuses."""
