@@ -119,6 +119,19 @@ def test_a_larger_draw_adds_a_sheet_and_none_replaces_one(run, sheet):
     assert not done.err
 
 
+def forget_the_kind():
+    """Earlier releases wrote the same record, but for this key."""
+    record = json.loads(Path("audit/audit.json").read_text(encoding="utf-8"))
+    del record["kind"]
+    Path("audit/audit.json").write_text(json.dumps(record))
+
+
+def test_an_audit_that_names_no_kind_still_opens(run, sheet):
+    before = measures(run, "audit/sheet.csv")
+    forget_the_kind()
+    assert measures(run, "audit/sheet.csv") == before
+
+
 SCREEN = "audit screen results --recall 0.9 --out screen --batch 60"
 
 
@@ -169,6 +182,7 @@ def test_spans_can_be_typed_into_the_sheet_or_come_from_any_file(run):
     sheet.write_excel("typed.xlsx")
     figures = measures(run, "truth.jsonl")
     assert [row["measure"] for row in figures] == ["precision", "recall", "f"]
+    forget_the_kind()
     assert measures(run, "typed.xlsx") == measures(run, "audit/checked.csv") == figures
     assert "Checked figures" in Path("results/report.html").read_text(encoding="utf-8")
     run("aggregate spans crowd.jsonl --gold audit/checked.csv --out again")

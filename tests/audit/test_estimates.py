@@ -166,3 +166,19 @@ def test_intervals_for_spans_hold():
     assert np.mean(held) > 0.92
     everything = draw_audit(result, 150).estimate(truth)
     assert everything["low"].to_list() == pytest.approx([counts.precision, counts.recall, counts.f])
+
+
+def test_an_audit_shows_itself_as_a_short_table():
+    drawn = draw_audit(ITEMS.with_columns(item="<b>" + pl.col("item")), 150)
+    assert repr(drawn).splitlines()[:3] == [
+        "Audit of labels",
+        "  items to check       150",
+        "  drawn from           1,500",
+    ]
+    assert f"&lt;b&gt;{drawn.sample['item'][0][3:]}" in drawn._repr_html_()
+    result = crowdtally.aggregate_spans(
+        crowdtally.simulate_spans(crowdtally.sample_corpus(9), readers=2), model="vote"
+    )
+    assert "documents to check   4" in repr(draw_audit(result, 4))
+    with pytest.raises(InputError, match="Give the whole result"):
+        draw_audit(result.spans, 4)

@@ -97,3 +97,12 @@ def test_gold_counts_as_read_and_a_question_must_be_named():
 def test_what_cannot_be_screened(answers, options, message):
     with pytest.raises(InputError, match=message):
         screen_next(ITEMS, pl.DataFrame(answers), **options)
+
+
+def test_a_step_shows_itself_as_a_short_table():
+    first, last = screen_next(ITEMS, batch=30), screened(ITEMS, TRUTH, batch=300)
+    assert repr(first).startswith("Screening for '1': a recall of 95% is not certified yet\n")
+    assert repr(first).split()[-4:] == ["in", "this", "batch", "30"]
+    assert "95% is certified" in last._repr_html_()
+    assert f">{last.found}</td>" in last._repr_html_()
+    assert "batch" not in repr(last)

@@ -3,19 +3,22 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Self
 
 import polars as pl
 
-from crowdtally.audit.sheets import Answers
+from crowdtally.audit.sheets import Answers, each_of
 from crowdtally.data.frames import Frame, like
 from crowdtally.errors import InputError
-from crowdtally.files import StrPath
+from crowdtally.files import source_of
 from crowdtally.formats.options import DETECT, TableOptions
+from crowdtally.labels.classes import Positive
 from crowdtally.maths import stratified
 from crowdtally.maths.stratified import Stratum
 from crowdtally.notices import warn
+from crowdtally.reports.notebook import Preview, previewed
 
 
 class Measure(NamedTuple):
@@ -28,6 +31,7 @@ class Measure(NamedTuple):
     expected: float | None = None
 
 
+@previewed
 @dataclass(kw_only=True, eq=False, repr=False)
 class Audit(ABC):
     """A random sample of a result, with all that is needed to weigh its answers.
@@ -38,9 +42,12 @@ class Audit(ABC):
         sample: The items to check, in random order: `item` and any `question`, or `doc`.
     """
 
-    noun: ClassVar[str]
-    keys: ClassVar[tuple[str, ...]]
-    instructions: ClassVar[str]
+    kind: ClassVar[str]
+    table_name: ClassVar[str]  # The main table in a folder of results.
+    unit: ClassVar[str]  # What one check covers, as a noun.
+    keys: ClassVar[tuple[str, ...]]  # The columns of `drawn` that name a unit.
+    instructions: ClassVar[str]  # How to fill in the sheet.
+    what_is_right: ClassVar[str] = ""  # For the report, where it is not obvious.
 
     sample: Frame
     drawn: pl.DataFrame
@@ -60,15 +67,51 @@ class Audit(ABC):
         figures = self.figures(self.checked(answers, options), foresee=True)
         return like(figures.drop("estimate", "low", "high", "model_expected"), self.sample)
 
-    def __repr__(self) -> str:
-        return f"<Audit: {self.drawn.height:,} of {self.population:,} {self.noun}s>"
-
     # What follows serves the rest of crowdtally, and is not part of the public interface.
+
+    @classmethod
+    def draw(cls, merged: Any, size: int, seed: int, first_size: int) -> Self:
+        """Draw from what `read` returned. The sample holds the one of `first_size`."""
+        if size < 1:
+            raise InputError(f"The size is {size}.", "Give how many to check, such as 150.")
+        most = merged.rows.height
+        audit = cls._draw(merged, min(size, most), seed, min(first_size, most))
+        if audit.drawn.height < size:
+            warn(f"There are only {audit.drawn.height:,} {cls.unit}s to check, so all were drawn.")
+        return audit
 
     @property
     def population(self) -> int:
         """How many there were to draw from."""
         return int(self.strata["size"].sum())
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The fields that this kind of audit adds, which are plain data."""
+        return {f.name: getattr(self, f.name) for f in fields(self) if f not in fields(Audit)}
+
+    def checked(self, answers: Answers, options: TableOptions) -> pl.DataFrame:
+        """The drawn rows that have an answer, with it. It warns of the others, and of strays."""
+        checked, strays = self._match(answers, options)
+        source = source_of(each_of(answers)[-1], "answers")
+        if checked.is_empty():
+            cause = f"only others, such as {strays[0]!r}" if strays else "nothing is filled in"
+            problem = f"No {self.unit} of the sample has an answer here: {cause}."
+            raise InputError(problem, "Fill in the sheet that `audit draw` wrote.", source=source)
+        if strays:
+            warn(
+                f"Answers that are not in the sample were left out: {len(strays):,}, such as "
+                f"{strays[0]!r}. Only a random sample gives fair figures.",
+                source,
+            )
+        if len(blank := self.drawn.join(checked, on=self.keys, how="anti", maintain_order="left")):
+            warn(
+                f"Drawn {self.unit}s with no answer: {len(blank):,} of {self.drawn.height:,}, "
+                f"such as {', '.join(map(repr, blank['item'][:3]))}. The intervals are wider for "
+                "it, and hold only if these were not skipped for being hard.",
+                source,
+            )
+        return checked
 
     def figures(self, checked: pl.DataFrame, *, foresee: bool = False) -> pl.DataFrame:
         """The table of estimates; with `foresee`, of `more_checks` and `model_expected` too."""
@@ -89,13 +132,44 @@ class Audit(ABC):
         )
         return table if table["question"].ne("").any() else table.drop("question")
 
+    def _preview(self) -> Preview:
+        rows: list[tuple[str, int | str]] = [
+            (f"{self.unit}s to check", self.drawn.height),
+            ("drawn from", self.population),
+            ("first in the sample", ", ".join(self.drawn["item"][:5])),
+            ("next", "check `sample`, and give the answers to `estimate`"),
+        ]
+        return Preview(f"Audit of {self.kind}", rows)
+
+    # What each kind of answer supplies.
+
+    @staticmethod
     @abstractmethod
-    def checked(self, answers: Answers, options: TableOptions) -> pl.DataFrame:
-        """The drawn rows that have an answer, with it."""
+    def recognises(results: Any) -> bool:
+        """Whether this result, frame, file or folder is of this kind."""
+
+    @staticmethod
+    @abstractmethod
+    def read(results: Any, positive: Positive | None) -> Any:
+        """Read a result into what `_draw` takes, whose `rows` are the units to draw from."""
+
+    @classmethod
+    @abstractmethod
+    def _draw(cls, merged: Any, size: int, seed: int, first_size: int) -> Self: ...
 
     @abstractmethod
     def sheet(self, rows: pl.DataFrame, texts: pl.DataFrame | None) -> pl.DataFrame:
         """The sheet for some of the drawn rows."""
+
+    def write_for_other_tools(self, folder: Path) -> None:  # noqa: B027
+        """Write any files with which the expert could work outside the sheet."""
+
+    @abstractmethod
+    def _match(self, answers: Answers, options: TableOptions) -> tuple[pl.DataFrame, list[str]]:
+        """The drawn rows that have an `answer`, with it; and the ids that were not drawn."""
+
+    @abstractmethod
+    def _measures(self, checked: pl.DataFrame) -> Iterator[Measure]: ...
 
     @abstractmethod
     def gold(self, checked: pl.DataFrame) -> pl.DataFrame:
@@ -103,31 +177,4 @@ class Audit(ABC):
 
     @abstractmethod
     def reliability(self, checked: pl.DataFrame) -> pl.DataFrame:
-        """Groups of answers: the `stated` probability, the share `right`, and the `checks`."""
-
-    @abstractmethod
-    def settings(self) -> dict[str, Any]:
-        """The fields that this kind of audit adds, as plain data."""
-
-    @abstractmethod
-    def _measures(self, checked: pl.DataFrame) -> Iterator[Measure]: ...
-
-    def _report_gaps(self, checked: pl.DataFrame, strays: list[str], source: StrPath) -> None:
-        """Say which answers are not in the sample, and which of the sample have none."""
-        if checked.is_empty():
-            cause = f"only others, such as {strays[0]!r}" if strays else "nothing is filled in"
-            problem = f"No {self.noun} of the sample has an answer here: {cause}."
-            raise InputError(problem, "Fill in the sheet that `audit draw` wrote.", source=source)
-        if strays:
-            warn(
-                f"Answers that are not in the sample were left out: {len(strays):,}, such as "
-                f"{strays[0]!r}. Only a random sample gives fair figures.",
-                source,
-            )
-        if len(blank := self.drawn.join(checked, on=self.keys, how="anti", maintain_order="left")):
-            warn(
-                f"Drawn {self.noun}s with no answer: {len(blank):,} of {self.drawn.height:,}, "
-                f"such as {', '.join(map(repr, blank['item'][:3]))}. The intervals are wider for "
-                "it, and hold only if these were not skipped for being hard.",
-                source,
-            )
+        """Groups of answers: `stated` probability, share `right`, and any `low` and `high`."""

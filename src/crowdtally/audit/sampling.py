@@ -1,12 +1,25 @@
 """Drawing the rows to check: at random within strata, and more often where the model is unsure."""
 
+import hashlib
+import json
+from typing import Any
+
 import numpy as np
 import polars as pl
 
+from crowdtally.errors import InputError
 from crowdtally.maths import stratified
 
 KNOWN = -1
 """The stratum of gold items, whose answers are trusted and need no check."""
+
+
+def lots(count: int, seed: int, occasion: Any) -> pl.Series:
+    """Random numbers that are the same for the same seed and occasion, and otherwise unrelated."""
+    if seed < 0:
+        raise InputError(f"The seed is {seed}.", "Give a whole number from 0 up.")
+    stream = int(hashlib.sha256(json.dumps(occasion).encode()).hexdigest()[:16], 16)
+    return pl.Series("lot", np.random.default_rng([seed, stream]).random(count))
 
 
 def with_strata(rows: pl.DataFrame, size: int, first_size: int) -> pl.DataFrame:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from crowdtally.audit.drawing import read_results
-from crowdtally.audit.merged import Labels, MergedLabels
-from crowdtally.audit.methods import methods_paragraph
-from crowdtally.audit.sheets import KEYS, Answers, read_answers
+from crowdtally.audit.drawing import audit_type_for
+from crowdtally.audit.labels.merged import Labels, MergedLabels, read_merged
+from crowdtally.audit.labels.sheets import KEYS, read_answers
+from crowdtally.audit.report.methods import methods_paragraph
+from crowdtally.audit.sheets import Answers
 from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.files import source_of
@@ -16,6 +17,7 @@ from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.labels.aggregate import check_cost_or_recall
 from crowdtally.labels.classes import Positive
 from crowdtally.maths import recall_stopping
+from crowdtally.reports.notebook import Preview, previewed
 
 STAGES = ("gold", "ranked", "random", "other")
 """Why an item is read: it was known before, by its rank, at random, or by the reader's choice."""
@@ -23,6 +25,7 @@ STAGES = ("gold", "ranked", "random", "other")
 _SMALL_BATCH = 20
 
 
+@previewed
 @dataclass(frozen=True, repr=False, eq=False)
 class ScreeningStep:
     """Where a screening stands.
@@ -48,16 +51,20 @@ class ScreeningStep:
     positive: str
     seed: int
 
-    def __repr__(self) -> str:
-        state = "done" if self.done else f"at least {self.left:,} to go"
-        return f"<ScreeningStep: {self.found:,} found in {self.read:,} of {self.total:,}; {state}>"
-
     @property
     def methods(self) -> str:
         """A paragraph for a paper, which says what has been done so far."""
         return methods_paragraph(
             self.history, self.total, self.recall, self.positive, self.seed, done=self.done
         )
+
+    def _preview(self) -> Preview:
+        rows = [("items", self.total), ("read", self.read), ("found", self.found)]
+        if not self.done:
+            rows += [("left to read, at least", self.left), ("in this batch", len(self.batch))]
+        state = "certified" if self.done else "not certified yet"
+        title = f"Screening for {self.positive!r}: a recall of {100 * self.recall:g}% is {state}"
+        return Preview(title, rows)
 
 
 def screen_next(
@@ -89,9 +96,10 @@ def screen_next(
 
 def read_question(results: Labels, positive: Positive | None, question: str | None) -> MergedLabels:
     """Read a result, and keep the one question that is screened on."""
-    if not isinstance(merged := read_results(results, positive), MergedLabels):
+    if (kind := audit_type_for(results).kind) != "labels":
         source = source_of(results, "results")
-        raise InputError("These are spans.", "Screening needs merged labels.", source=source)
+        raise InputError(f"These are {kind}.", "Screening needs merged labels.", source=source)
+    merged = read_merged(results, positive)
     if question is None and len(merged.classes) == 1:
         (question,) = merged.classes
     if question not in merged.classes:
@@ -107,7 +115,7 @@ def read_question(results: Labels, positive: Positive | None, question: str | No
         merged.rows.filter(question=question),
         {question: merged.classes[question]},
         {question: merged.positive[question]},
-        merged.kind,
+        merged.blank,
     )
 
 

@@ -35,10 +35,10 @@ def draw(
     items: Items = None,
 ) -> None:
     """Draw a random sample into a sheet for an expert. A larger size later adds to it."""
-    from crowdtally.audit.sample_folder import draw_into
+    from crowdtally.audit.folders.sample import draw_into
 
     audit, sheet, rows = draw_into(results, out, size, positive, seed, items)
-    console.say(f"Drew {audit.drawn.height:,} of {audit.population:,} {audit.noun}s.")
+    console.say(f"Drew {audit.drawn.height:,} of {audit.population:,} {audit.unit}s.")
     console.say(f"Open {sheet} ({rows:,} rows) in a spreadsheet, and work from the top.")
     console.say(audit.instructions)
     sheets = " ".join(map(str, sorted(out.glob("sheet*.csv"), key=lambda p: (len(p.name), p))))
@@ -55,7 +55,7 @@ def estimate(
     options: TableOptions,
 ) -> None:
     """Turn the expert's answers into 95% intervals that do not rest on the model."""
-    from crowdtally.audit.sample_folder import estimate_in
+    from crowdtally.audit.folders.sample import estimate_in
 
     summary, reports = estimate_in(folder, answers, options)
     if as_json:
@@ -89,7 +89,7 @@ def screen(
     options: TableOptions,
 ) -> None:
     """Hand out batch after batch, until the recall is certified at 95% confidence."""
-    from crowdtally.audit.screening_folder import METHODS_FILE, screen_in
+    from crowdtally.audit.folders.screening import METHODS_FILE, screen_in
 
     step, sheet, rows = screen_in(
         results,

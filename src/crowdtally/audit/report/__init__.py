@@ -1,1 +1,1 @@
-"""The pages that give an audit's checked figures."""
+"""An audit in words and pictures: its pages, its measures, and a paragraph for a paper."""

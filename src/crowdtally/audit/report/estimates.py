@@ -9,8 +9,8 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from crowdtally.audit.base import Audit
 from crowdtally.audit.report.measures import spelled
-from crowdtally.maths.metrics import wilson_interval
 from crowdtally.reports import page
 from crowdtally.reports.figures import BLUE, GREY, figure
 
@@ -18,15 +18,16 @@ _PLACE = re.compile(r'<main>\n(<section id="checked-figures">.*?</section>\n*)?'
 _HEADLINES = ("accuracy", "recall", "precision", "missed", "f")
 
 
-def checked_section(summary: Mapping[str, Any], reliability: pl.DataFrame) -> Markup:
-    """Return the section, given groups' `stated` probability, share `right` and `checks`."""
+def checked_section(audit: Audit, summary: Mapping[str, Any], checked: pl.DataFrame) -> Markup:
+    """Return the section that gives the figures, and how reliable the model's probabilities are."""
     rows = spelled(summary)
     several = len({row["question"] for row in rows}) > 1
-    whole_documents = summary["unit"] == "document"
-    picture = _reliability(reliability, not whole_documents) if reliability.height else None
+    groups = audit.reliability(checked)
+    picture = _reliability(groups, audit.kind) if groups.height else None
     return Markup(
         page.render(
             "audit/report/checked.html",
+            audit=audit,
             summary=summary,
             rows=rows,
             several=several,
@@ -47,14 +48,14 @@ def with_checked(report: str, section: str) -> str:
 
 
 @figure("The model's stated probability against the share that the checks found right")
-def _reliability(axes: Axes, groups: pl.DataFrame, intervals: bool) -> None:
-    stated, right, checks = (groups[name].to_numpy() for name in ("stated", "right", "checks"))
+def _reliability(axes: Axes, groups: pl.DataFrame, kind: str) -> None:
+    stated, right = groups["stated"].to_numpy(), groups["right"].to_numpy()
     axes.plot(
         [0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1.2, label="As sure as it is right"
     )
-    if intervals:
-        axes.vlines(stated, *wilson_interval(right, checks, 1.96), color=BLUE, alpha=0.4)
-    name = "Checked, with 95% interval" if intervals else "Checked spans"
+    if "low" in groups:
+        axes.vlines(stated, groups["low"], groups["high"], color=BLUE, alpha=0.4)
+    name = "Checked, with 95% interval" if "low" in groups else f"Checked {kind}"
     axes.plot(stated, right, "o", color=BLUE, label=name)
     axes.set(xlabel="The model's probability", ylabel="Checked share right", ylim=(-0.03, 1.03))
     axes.set_xlim(min(0.5, stated.min()) - 0.02, 1.02)

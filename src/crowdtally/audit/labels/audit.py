@@ -1,4 +1,4 @@
-"""Auditing merged labels."""
+"""Drawing labels to check, and the measures that the answers give."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,11 +9,12 @@ import polars as pl
 
 from crowdtally.audit import sampling
 from crowdtally.audit.base import Audit, Measure
-from crowdtally.audit.merged import MergedLabels
-from crowdtally.audit.sheets import KEYS, Answers, as_gold, each_of, label_sheet, read_answers
+from crowdtally.audit.labels.merged import MergedLabels, read_merged
+from crowdtally.audit.labels.sheets import KEYS, as_gold, label_sheet, read_answers
+from crowdtally.audit.sheets import Answers
 from crowdtally.errors import InputError
-from crowdtally.files import source_of
 from crowdtally.formats.options import TableOptions
+from crowdtally.maths.metrics import wilson_interval
 from crowdtally.maths.stratified import Stratum
 
 LEAST_ERROR = 0.02
@@ -33,7 +34,9 @@ _DETECTION: dict[str, Outcome] = {
 class LabelAudit(Audit):
     """An audit of labels. `strata` counts the items of each question, stratum and label."""
 
-    noun = "item"
+    kind = "labels"
+    table_name = "items.csv"
+    unit = "item"
     keys = tuple(KEYS)
     instructions = "In each row, type the right answer under `label`."
 
@@ -41,8 +44,14 @@ class LabelAudit(Audit):
     positive: dict[str, str]
     expected: dict[str, dict[str, float | None]]
 
+    read = staticmethod(read_merged)
+
+    @staticmethod
+    def recognises(results: Any) -> bool:
+        return True
+
     @classmethod
-    def draw(cls, merged: MergedLabels, size: int, seed: int, first_size: int) -> Self:
+    def _draw(cls, merged: MergedLabels, size: int, seed: int, first_size: int) -> Self:
         """Share `size` checks among the questions, and draw each one's."""
         error = (1 - pl.col("probability")).clip(LEAST_ERROR, 1 - LEAST_ERROR)
         rows = merged.rows.with_columns(
@@ -72,12 +81,11 @@ class LabelAudit(Audit):
             expected={question: _expected(merged, question) for question in merged.classes},
         )
 
-    def checked(self, answers: Answers, options: TableOptions) -> pl.DataFrame:
+    def _match(self, answers: Answers, options: TableOptions) -> tuple[pl.DataFrame, list[str]]:
         given = read_answers(answers, self.classes, options)
         checked = self.drawn.join(given.select(*KEYS, "answer"), on=KEYS, maintain_order="left")
         strays = given.join(self.drawn, on=KEYS, how="anti", maintain_order="left")["item"]
-        self._report_gaps(checked, strays.to_list(), source_of(each_of(answers)[-1], "answers"))
-        return checked
+        return checked, strays.to_list()
 
     def sheet(self, rows: pl.DataFrame, texts: pl.DataFrame | None) -> pl.DataFrame:
         return label_sheet(rows, self.classes, texts)
@@ -91,10 +99,9 @@ class LabelAudit(Audit):
             right=(pl.col("label") == pl.col("answer")).mean(),
             checks=pl.len(),
         )
-        return groups.sort("stated", "question", "stratum").select("stated", "right", "checks")
-
-    def settings(self) -> dict[str, Any]:
-        return {"classes": self.classes, "positive": self.positive, "expected": self.expected}
+        groups = groups.sort("stated", "question", "stratum")
+        low, high = wilson_interval(groups["right"].to_numpy(), groups["checks"].to_numpy(), 1.96)
+        return groups.select("stated", "right", low=low, high=high)
 
     def _measures(self, checked: pl.DataFrame) -> Iterator[Measure]:
         gold = self.strata.filter(stratum=sampling.KNOWN).with_columns(answer="label")

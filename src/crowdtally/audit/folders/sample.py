@@ -3,21 +3,16 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import polars as pl
 
 from crowdtally import files
 from crowdtally.audit.base import Audit
-from crowdtally.audit.drawing import draw, read_results
-from crowdtally.audit.labels import LabelAudit
-from crowdtally.audit.merged import read_record
-from crowdtally.audit.results_folder import ResultsFolder
+from crowdtally.audit.drawing import AUDITS, audit_type_for
+from crowdtally.audit.results import ResultsFolder, read_record
 from crowdtally.audit.sheets import CHECKED_FILE, write_sheet
-from crowdtally.audit.spans import SpanAudit
-from crowdtally.data.documents import Corpus
 from crowdtally.errors import InputError
-from crowdtally.formats.corpus import write_corpus
 from crowdtally.formats.options import TableOptions
 from crowdtally.formats.output import write_csv, write_json
 from crowdtally.notices import collecting, warn
@@ -26,57 +21,54 @@ RECORD_FILE = "audit.json"
 FORMAT = 1
 RESTS_ON = "Checks of a random sample, taken as right. The 95% intervals do not rest on the model."
 
-_KINDS: dict[str, type[Audit]] = {"item": LabelAudit, "document": SpanAudit}
+_KIND_OF_UNIT = {"item": "labels", "document": "spans"}  # For records that name no kind.
 _DRAW_AGAIN = "Give the folder that `crowdtally audit draw` made."
-
-
-class Draw(NamedTuple):
-    """An audit, the sheet to fill in, and how many rows that has."""
-
-    audit: Audit
-    sheet: Path
-    rows: int
-
-
-class Estimate(NamedTuple):
-    """The checked figures as plain data, and the reports that show them."""
-
-    summary: dict[str, Any]
-    reports: list[Path]
 
 
 def draw_into(
     results: Path, out: Path, size: int, positive: str | None, seed: int, items: Path | None
-) -> Draw:
-    """Draw a sample and write its sheet. A larger one in the same folder adds a second sheet."""
-    merged, origin = read_results(results, positive), ResultsFolder.at(results, out)
+) -> tuple[Audit, Path, int]:
+    """Draw a sample, and return it with its sheet and that sheet's number of rows.
+
+    A larger sample in the same folder adds a second sheet.
+    """
+    audit_type = audit_type_for(results)
+    merged = audit_type.read(results, positive)
+    origin = ResultsFolder.at(results, audit_type.table_name, out)
     sizes = _sizes(out, origin, size, seed)
-    audit = draw(merged, size, seed, sizes[0])
+    audit = audit_type.draw(merged, size, seed, sizes[0])
     rows, sheet = audit.drawn, out / ("sheet.csv" if len(sizes) == 1 else f"sheet-{len(sizes)}.csv")
     if len(sizes) > 1:
         with collecting(quiet=True):
-            earlier = draw(merged, sizes[-2], seed, sizes[0]).drawn
+            earlier = audit_type.draw(merged, sizes[-2], seed, sizes[0]).drawn
         rows = rows.join(earlier, on=audit.keys, how="anti", maintain_order="left")
     if rows.is_empty():
         raise InputError("All have been drawn already.", "Fill in the sheets here.", source=out)
     if sheet.exists() and not (out / RECORD_FILE).exists():
         raise InputError("This file is in the way.", "Choose another `--out`.", source=sheet)
-    record = {"format": FORMAT, "unit": audit.noun, "seed": seed, "sizes": sizes}
+    record = {
+        "format": FORMAT,
+        "kind": audit.kind,
+        "unit": audit.unit,
+        "seed": seed,
+        "sizes": sizes,
+    }
     tables = {"drawn": audit.drawn.to_dicts(), "strata": audit.strata.to_dicts()}
     with files.new_files(out, inputs=[origin.table, items]) as scratch:
         if sheet.exists():
             warn("This sheet may have answers, so it was kept. Delete it to have it anew.", sheet)
         else:
             write_sheet(audit.sheet(rows, origin.texts(items, rows["item"])), scratch / sheet.name)
-        if isinstance(audit, SpanAudit) and (documents := audit.corpus.documents):
-            write_corpus(Corpus(documents), scratch / "drawn.jsonl")
-        record |= origin.record(out) | {"settings": audit.settings()} | tables
+        audit.write_for_other_tools(scratch)
+        record |= origin.record(out) | {"settings": audit.settings} | tables
         write_json(record, scratch / RECORD_FILE)
-    return Draw(audit, sheet, rows.height)
+    return audit, sheet, rows.height
 
 
-def estimate_in(folder: Path, answers: Sequence[Path], options: TableOptions) -> Estimate:
-    """Weigh the answers, and write the estimates, the gold and the reports."""
+def estimate_in(
+    folder: Path, answers: Sequence[Path], options: TableOptions
+) -> tuple[dict[str, Any], list[Path]]:
+    """Weigh the answers and write what follows. Returns the summary, and its reports."""
     from crowdtally.audit.report import estimates as report  # Matplotlib is slow to import.
 
     audit, origin = open_audit(folder)
@@ -85,22 +77,24 @@ def estimate_in(folder: Path, answers: Sequence[Path], options: TableOptions) ->
     figures = audit.figures(checked, foresee=True)
     summary = {
         "rests_on": RESTS_ON,
-        "unit": audit.noun,
+        "unit": audit.unit,
         "population": audit.population,
         "drawn": audit.drawn.height,
         "checked": checked.height,
-        "positive": audit.settings().get("positive", {}),
+        "positive": audit.settings.get("positive", {}),
         "measures": figures.to_dicts(),
         "warnings": warnings,
     }
-    section = report.checked_section(summary, audit.reliability(checked))
+    section = report.checked_section(audit, summary, checked)
     with files.new_files(folder, inputs=[a for a in answers if a.name != CHECKED_FILE]) as scratch:
         write_csv(figures, scratch / "estimates.csv")
         if not any(a.resolve() == (folder / CHECKED_FILE).resolve() for a in answers):
             write_csv(audit.gold(checked), scratch / CHECKED_FILE)
         (scratch / "report.html").write_text(report.audit_page(summary, section), encoding="utf-8")
-    reports = [folder / "report.html", origin.show_first(section, summary)]
-    return Estimate(summary, list(filter(None, reports)))
+    reports = [folder / "report.html"]
+    if origin.table.name == audit.table_name and (theirs := origin.show_first(section, summary)):
+        reports.append(theirs)
+    return summary, reports
 
 
 def open_audit(folder: Path) -> tuple[Audit, ResultsFolder]:
@@ -110,8 +104,8 @@ def open_audit(folder: Path) -> tuple[Audit, ResultsFolder]:
         drawn, strata = (
             pl.DataFrame(record[name], infer_schema_length=None) for name in ("drawn", "strata")
         )
-        kind = _KINDS[record["unit"]]
-        audit = kind(sample=drawn["item",], drawn=drawn, strata=strata, **record["settings"])
+        audit_type = AUDITS[record.get("kind") or _KIND_OF_UNIT[record["unit"]]]
+        audit = audit_type(sample=drawn["item",], drawn=drawn, strata=strata, **record["settings"])
         table = Path(os.path.relpath((folder / record["results"]).resolve()))
         return audit, ResultsFolder(table, record["digest"])
     except (KeyError, TypeError, pl.exceptions.PolarsError) as error:

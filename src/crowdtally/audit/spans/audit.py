@@ -1,31 +1,29 @@
-"""Auditing merged spans, by whole documents."""
+"""Drawing documents to check, and the measures that the expert's spans give."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from crowdtally.audit import sampling
 from crowdtally.audit.base import Audit, Measure
-from crowdtally.audit.merged import lots, read_summary
 from crowdtally.audit.sheets import Answers, each_of
-from crowdtally.audit.span_sheets import read_spans, span_sheet
+from crowdtally.audit.spans.merged import SPAN_COLUMNS, MergedSpans, read_merged
+from crowdtally.audit.spans.sheets import read_spans, span_sheet
 from crowdtally.data.documents import Corpus, Document, Span
-from crowdtally.data.frames import Frame, like, to_polars
+from crowdtally.data.frames import like
 from crowdtally.errors import InputError
-from crowdtally.files import source_of
-from crowdtally.formats.corpus import stream_documents
+from crowdtally.files import is_path, source_of
+from crowdtally.formats.corpus import write_corpus
 from crowdtally.formats.options import TableOptions
-from crowdtally.formats.tables.opening import read_table
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.stratified import Stratum
 from crowdtally.spans.aggregate import SpanResult
 from crowdtally.spans.scoring import match_spans
 
-_SPAN = {"start": pl.Int64, "end": pl.Int64, "label": pl.String, "probability": pl.Float64}
 _BANDS = (0.7, 0.9, 0.99)
 _RATIOS = {
     "precision": [[1, 1], [0, 1], [0, 0]],
@@ -35,72 +33,40 @@ _RATIOS = {
 """What a right, a wrong and a missed span add to each measure's two totals."""
 
 
-class MergedSpans(NamedTuple):
-    """A merged corpus. `rows` has each document's `item`, `spans`, `text` and expected `errors`."""
-
-    rows: pl.DataFrame
-    labels: list[str]
-    kind: Frame
-
-
-def read_merged_spans(given: SpanResult | Path) -> MergedSpans:
-    """Read a result, or its folder."""
-    if isinstance(given, SpanResult):
-        spans, candidates = to_polars(given.spans), to_polars(given.candidates)
-        rows = _by_document(list(given.table.docs), spans, candidates, given.documents)
-        return MergedSpans(rows, list(given.table.labels), given.spans)
-    spans, candidates = (_span_table(given / name) for name in ("spans.csv", "candidates.csv"))
-    has_text = (given / "documents.jsonl").is_file()
-    documents = {each.id: each for each in stream_documents(given)} if has_text else {}
-    labels = read_summary(given).get("labels") or candidates["label"].drop_nulls().unique().sort()
-    rows = _by_document([*spans["doc"], *candidates["doc"]], spans, candidates, documents)
-    return MergedSpans(rows, list(labels), None)
-
-
-def _span_table(path: Path) -> pl.DataFrame:
-    try:
-        return read_table(path).select("doc", *(pl.col(k).cast(to) for k, to in _SPAN.items()))
-    except pl.exceptions.PolarsError as error:
-        problem = "This is not as `crowdtally aggregate spans` wrote it."
-        raise InputError(problem, "Merge the spans again.", source=path) from error
-
-
-def _by_document(
-    docs: list[str], spans: pl.DataFrame, candidates: pl.DataFrame, texts: Mapping[str, Document]
-) -> pl.DataFrame:
-    docs, chance = sorted(set(docs)), pl.col("probability")
-    found = spans.drop_nulls("start").with_columns(pl.col("label").fill_null(""))
-    found = found.group_by(item="doc").agg(spans=pl.struct(*_SPAN))
-    doubts = candidates.group_by(item="doc").agg(
-        errors=pl.min_horizontal(chance, 1 - chance).sum().round(4)
-    )
-    text = pl.Series([texts[doc].text if doc in texts else None for doc in docs], dtype=pl.String)
-    rows = pl.DataFrame({"item": docs, "text": text})
-    for part in found, doubts:
-        rows = rows.join(part, on="item", how="left", maintain_order="left")
-    return rows.with_columns(pl.col("spans").fill_null([]), pl.col("errors").fill_null(0))
-
-
 @dataclass(kw_only=True, eq=False, repr=False)
 class SpanAudit(Audit):
     """An audit of spans. `strata` counts each stratum's documents, and their mean spans."""
 
-    noun = "document"
+    kind = "spans"
+    table_name = "spans.csv"
+    unit = "document"
     keys = ("item",)
     instructions = (
         "In `text`, put [[ and ]] around each mention; with several labels, write "
         "[[mention|label]]. Type yes under `done` for each document, even one with no mentions."
     )
+    what_is_right = "A span is right only if both ends and the label match."
 
     labels: list[str]
 
+    read = staticmethod(read_merged)
+
+    @staticmethod
+    def recognises(results: Any) -> bool:
+        if not is_path(results):
+            columns = set(getattr(results, "columns", ()))
+            return isinstance(results, SpanResult) or {"doc", "start"} <= columns
+        if (path := Path(results)).is_dir():
+            return (path / "spans.csv").exists() and not (path / "items.csv").exists()
+        return path.name == "spans.csv"
+
     @classmethod
-    def draw(cls, merged: MergedSpans, size: int, seed: int, first_size: int) -> Self:
+    def _draw(cls, merged: MergedSpans, size: int, seed: int, first_size: int) -> Self:
         """Draw more often where more spans are expected to be wrong or missed."""
         found = pl.col("spans").list.len()
         rows = merged.rows.with_columns(
             # Documents that are gold are not marked as such, so any change brings new lots.
-            lots(merged.rows.height, seed, merged.rows["errors"].to_list()),
+            sampling.lots(merged.rows.height, seed, merged.rows["errors"].to_list()),
             doubt=1 + pl.col("errors") + found / 4,
             group=0,
         )
@@ -108,7 +74,7 @@ class SpanAudit(Audit):
         rows = sampling.with_strata(rows, size, first_size)
         drawn = sampling.shuffled(rows.filter("drawn"))
         return cls(
-            sample=like(drawn.select(doc="item"), merged.kind),
+            sample=like(drawn.select(doc="item"), merged.blank),
             drawn=drawn.select("item", "stratum", "spans", "text"),
             strata=rows.group_by("stratum").agg(size=pl.len(), found=found.mean()).sort("stratum"),
             labels=merged.labels,
@@ -121,7 +87,7 @@ class SpanAudit(Audit):
         documents = {doc: Document(doc, text) for doc, text, _ in rows if text is not None}
         return Corpus.annotated(documents, {doc: _spans(spans) for doc, _, spans in rows})
 
-    def checked(self, answers: Answers, options: TableOptions) -> pl.DataFrame:
+    def _match(self, answers: Answers, options: TableOptions) -> tuple[pl.DataFrame, list[str]]:
         true: dict[str, Sequence[Span]] = {}
         for given in each_of(answers):
             for doc, spans in read_spans(given, self.corpus, self.labels, options).items():
@@ -129,19 +95,22 @@ class SpanAudit(Audit):
                     problem = f"Document {doc!r} has other spans in an earlier file."
                     raise InputError(problem, "Keep one.", source=source_of(given, "answers"))
         checked = self.drawn.filter(pl.col("item").is_in(list(true)))
-        strays = sorted(true.keys() - set(checked["item"]))
-        self._report_gaps(checked, strays, source_of(each_of(answers)[-1], "answers"))
         typed = [[span._asdict() for span in true[doc]] for doc in checked["item"]]
-        return checked.with_columns(answer=pl.Series(typed, dtype=pl.List(pl.Struct(_SPAN))))
+        answer = pl.Series(typed, dtype=pl.List(pl.Struct(SPAN_COLUMNS)))
+        return checked.with_columns(answer=answer), sorted(true.keys() - set(checked["item"]))
 
     def sheet(self, rows: pl.DataFrame, texts: pl.DataFrame | None) -> pl.DataFrame:
         return span_sheet(rows, self.labels)
+
+    def write_for_other_tools(self, folder: Path) -> None:
+        if documents := self.corpus.documents:
+            write_corpus(Corpus(documents), folder / "drawn.jsonl")
 
     def gold(self, checked: pl.DataFrame) -> pl.DataFrame:
         rows: list[dict[str, Any]] = []
         for doc, spans in checked.sort("item").select("item", "answer").rows():
             rows += [{"doc": doc} | span for span in spans or [{}]]
-        return pl.DataFrame(rows, {"doc": pl.String, **_SPAN}).drop("probability")
+        return pl.DataFrame(rows, {"doc": pl.String, **SPAN_COLUMNS}).drop("probability")
 
     def reliability(self, checked: pl.DataFrame) -> pl.DataFrame:
         sizes, checks = dict(self.strata["stratum", "size"].rows()), checked["stratum"].to_list()
@@ -152,13 +121,8 @@ class SpanAudit(Audit):
             rows += [(span.probability, span in right, weight) for span in _spans(found)]
         schema = dict.fromkeys(("stated", "right", "weight"), pl.Float64)
         spans, weight = pl.DataFrame(rows, schema, orient="row"), pl.col("weight")
-        bands = spans.group_by(
-            band=pl.sum_horizontal(pl.col("stated") > edge for edge in _BANDS)
-        ).agg((pl.col("stated", "right") * weight).sum() / weight.sum(), checks=pl.len())
-        return bands.drop("band").sort("stated")
-
-    def settings(self) -> dict[str, Any]:
-        return {"labels": self.labels}
+        bands = spans.group_by(band=pl.sum_horizontal(pl.col("stated") > edge for edge in _BANDS))
+        return bands.agg((pl.col("stated", "right") * weight).sum() / weight.sum()).sort("stated")
 
     def _measures(self, checked: pl.DataFrame) -> Iterator[Measure]:
         pairs = checked.select("spans", "answer").rows()

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import polars as pl
 
 from crowdtally import files
-from crowdtally.audit import sheets
-from crowdtally.audit.merged import MergedLabels, read_record
-from crowdtally.audit.results_folder import ResultsFolder
+from crowdtally.audit.labels.audit import LabelAudit
+from crowdtally.audit.labels.merged import MergedLabels
+from crowdtally.audit.labels.sheets import KEYS, as_gold, label_sheet, read_answers
+from crowdtally.audit.results import ResultsFolder, read_record
 from crowdtally.audit.screening import ScreeningStep, next_step, read_question
-from crowdtally.audit.sheets import CHECKED_FILE, KEYS
+from crowdtally.audit.sheets import CHECKED_FILE, open_sheet, sheet_ids, write_sheet
 from crowdtally.errors import InputError
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.output import write_csv, write_json
@@ -22,14 +23,6 @@ RECORD_FILE = "screening.json"
 METHODS_FILE = "methods.txt"
 
 _SHEET = re.compile(r"batch-(\d+)\.(csv|xlsx|xls|ods)")
-
-
-class Progress(NamedTuple):
-    """Where the screening stands, and the sheet to fill in, which may be one begun already."""
-
-    step: ScreeningStep
-    sheet: Path | None
-    rows: int
 
 
 def screen_in(
@@ -44,11 +37,15 @@ def screen_in(
     seed: int,
     items: Path | None,
     options: TableOptions,
-) -> Progress:
-    """Take in every answer, and write the next batch or the end."""
+) -> tuple[ScreeningStep, Path | None, int]:
+    """Take in every answer, and write the next batch or the end.
+
+    Returns the step, the sheet to fill in, which may be one begun already, and its empty rows.
+    """
     from crowdtally.audit.report.screening import screening_page  # Matplotlib is slow to import.
 
-    merged, origin = read_question(results, positive, question), ResultsFolder.at(results, out)
+    merged = read_question(results, positive, question)
+    origin = ResultsFolder.at(results, LabelAudit.table_name, out)
     ((question, positive),) = merged.positive.items()
     plan = {"recall": recall, "seed": seed, "positive": positive, "question": question}
     _refuse_changes(out, plan, origin)
@@ -62,18 +59,16 @@ def screen_in(
             number = max(written.values(), default=0) + 1
             sheet, count = out / f"batch-{number:03}.csv", rows.height
             texts = origin.texts(items, rows["item"])
-            sheets.write_sheet(
-                sheets.label_sheet(rows, merged.classes, texts), scratch / sheet.name
-            )
+            write_sheet(label_sheet(rows, merged.classes, texts), scratch / sheet.name)
         if step.done:
             (scratch / METHODS_FILE).write_text(step.methods + "\n", encoding="utf-8")
         if given.height:
-            write_csv(sheets.as_gold(given, merged.classes), scratch / CHECKED_FILE)
+            write_csv(as_gold(given, merged.classes), scratch / CHECKED_FILE)
         write_json({"format": 1} | plan | origin.record(out), scratch / RECORD_FILE)
         (scratch / "report.html").write_text(screening_page(step), encoding="utf-8")
     if not step.done:
         (out / METHODS_FILE).unlink(missing_ok=True)  # A corrected answer can reopen a screening.
-    return Progress(step, sheet, count)
+    return step, sheet, count
 
 
 def _refuse_changes(out: Path, plan: dict[str, Any], origin: ResultsFolder) -> None:
@@ -106,10 +101,10 @@ def _answers(
     merged: MergedLabels, out: Path, paths: Sequence[Path], options: TableOptions
 ) -> pl.DataFrame:
     """The sheets' answers, and those taken in before from files that are not given this time."""
-    fresh = sheets.read_answers(paths, merged.classes, options)
+    fresh = read_answers(paths, merged.classes, options)
     if not (kept := out / CHECKED_FILE).is_file():
         return fresh
-    earlier = sheets.read_answers(kept, merged.classes)
+    earlier = read_answers(kept, merged.classes)
     both = earlier.join(fresh, on=KEYS, suffix="_now", maintain_order="left")
     for row in both.filter(pl.col("answer") != pl.col("answer_now")).head(10).to_dicts():
         message = f"Item {row['item']!r} was {row['answer']!r}, and is now {row['answer_now']!r}."
@@ -124,5 +119,5 @@ def _unfinished(
     if not written:
         return None, 0
     latest = list(written)[-1]
-    empty = set(sheets.sheet_ids(sheets.open_sheet(latest, DETECT))) - set(given["item"])
+    empty = set(sheet_ids(open_sheet(latest, DETECT))) - set(given["item"])
     return (latest, len(empty)) if empty & set(wanted["item"]) else (None, 0)

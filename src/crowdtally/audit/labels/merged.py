@@ -1,15 +1,14 @@
 """A merged result of labels, as an audit needs it."""
 
-import hashlib
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
+from crowdtally.audit.results import read_summary
+from crowdtally.audit.sampling import lots
 from crowdtally.data.classes import class_key, class_order, obvious_positive
 from crowdtally.data.frames import Frame, blank_like, like
 from crowdtally.errors import InputError
@@ -33,18 +32,18 @@ class MergedLabels:
             in order of question and item. `given` is the item's id in the type that it came in.
         classes: By question.
         positive: For the questions that have a positive class.
-        kind: Stands for the kind of frame that the caller gave.
+        blank: Stands for the type of frame that the caller gave.
     """
 
     rows: pl.DataFrame
     classes: dict[str, list[str]]
     positive: dict[str, str]
-    kind: Frame
+    blank: Frame
 
     def given_back(self, rows: pl.DataFrame) -> Frame:
         """Some of `rows` as the caller would name them, with nothing of the crowd's answer."""
         keys = [pl.col("given").alias("item"), *["question"] * any(self.classes)]
-        return like(rows.select(keys), self.kind)
+        return like(rows.select(keys), self.blank)
 
     def lots(self, purpose: str, seed: int) -> pl.Series:
         """A random number for each row.
@@ -55,30 +54,19 @@ class MergedLabels:
         return lots(self.rows.height, seed, [purpose, self.rows["gold"].arg_true().to_list()])
 
 
-def lots(count: int, seed: int, occasion: Any) -> pl.Series:
-    """Random numbers that are the same for the same seed and occasion, and otherwise unrelated."""
-    if seed < 0:
-        raise InputError(f"The seed is {seed}.", "Give a whole number from 0 up.")
-    stream = int(fingerprint(occasion), 16)
-    return pl.Series("lot", np.random.default_rng([seed, stream]).random(count))
-
-
-def fingerprint(value: Any) -> str:
-    """A short name for plain data, which tells when it has changed."""
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
-
-
-def read_merged(given: Labels, positive: Positive | None) -> MergedLabels:
+def read_merged(results: Labels, positive: Positive | None) -> MergedLabels:
     """Read a result, its folder, its items.csv or its `items`."""
     summary: Mapping[str, Any] = {}
-    if isinstance(given, LabelResult):
-        given, summary = given.items, given.summary
-    elif is_path(given):
-        given = Path(given) / "items.csv" if Path(given).is_dir() else Path(given)
-        summary = read_summary(given.parent) if given.name == "items.csv" else {}
-    source = source_of(given, "results")
+    if isinstance(results, LabelResult):
+        results, summary = results.items, results.summary
+    elif is_path(results):
+        results = Path(results) / "items.csv" if Path(results).is_dir() else Path(results)
+        summary = read_summary(results.parent) if results.name == "items.csv" else {}
+    source = source_of(results, "results")
     table = (
-        read_gold(given) if is_path(given) else checked_gold(frame_table(given, "results", DETECT))
+        read_gold(results)
+        if is_path(results)
+        else checked_gold(frame_table(results, "results", DETECT))
     )
     table = table.with_columns(
         given="item",
@@ -86,28 +74,12 @@ def read_merged(given: Labels, positive: Positive | None) -> MergedLabels:
     )
     table = table.cast({"item": pl.String, "label": pl.String}).sort("question", "item")
     _check_rows(table, source)
-    parts = table.partition_by("question", as_dict=True)
-    classes = {str(name): _classes(part) for (name,), part in parts.items()}
+    parts = {part["question"][0]: part for part in table.partition_by("question")}
+    classes = {name: _classes(part) for name, part in parts.items()}
     stated = {each["question"]: each["positive"] for each in summary.get("questions", ())}
     positives = _positives(table, classes, positive, stated)
-    rows = [_rows(part, positives.get(str(name)), source) for (name,), part in parts.items()]
-    return MergedLabels(pl.concat(rows), classes, positives, blank_like(given))
-
-
-def read_summary(folder: Path) -> dict[str, Any]:
-    """A result's summary.json, or nothing if it has none."""
-    path = folder / "summary.json"
-    return read_record(path, "Merge the answers again.") if path.is_file() else {}
-
-
-def read_record(path: Path, remedy: str) -> dict[str, Any]:
-    """Read a JSON file that crowdtally wrote."""
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except OSError as error:
-        raise InputError(f"This cannot be read ({error.strerror}).", remedy, source=path) from error
-    except (ValueError, TypeError) as error:
-        raise InputError("This file is damaged.", remedy, source=path) from error
+    rows = [_rows(part, classes[name], positives.get(name), source) for name, part in parts.items()]
+    return MergedLabels(pl.concat(rows), classes, positives, blank_like(results))
 
 
 def _check_rows(table: pl.DataFrame, source: StrPath) -> None:
@@ -139,9 +111,8 @@ def _positives(
         if wanted is not None and (name := spelled.get(class_key(str(wanted)))):
             named[question] = name
     if asked is not None and not named:
-        choices = ", ".join(
-            map(repr, sorted({n for names in classes.values() for n in names})[:12])
-        )
+        known = sorted({name for names in classes.values() for name in names})
+        choices = ", ".join(map(repr, known[:12]))
         raise InputError(f"There is no class {asked!r}.", f"Choose from {choices}.")
     for question, names in classes.items():
         if len(names) == 2 and question not in named:
@@ -156,9 +127,11 @@ def _rarer(table: pl.DataFrame, question: str, names: Sequence[str]) -> str:
     return name
 
 
-def _rows(part: pl.DataFrame, positive: str | None, source: StrPath) -> pl.DataFrame:
+def _rows(
+    part: pl.DataFrame, classes: Sequence[str], positive: str | None, source: StrPath
+) -> pl.DataFrame:
     """One question's rows. Labels that come without probabilities are all taken as sure."""
-    spelled = {class_key(name): name for name in _classes(part)}
+    spelled = {class_key(name): name for name in classes}
     labels = part["label"].replace({n: spelled[class_key(n)] for n in part["label"].unique()})
     probability = _probabilities(part, "probability", pl.lit(1.0), source)
     implied = pl.when(labels == (positive or "")).then(probability).otherwise(1 - probability)

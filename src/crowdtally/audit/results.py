@@ -1,6 +1,7 @@
 """The folder of results that an audit was drawn from."""
 
 import hashlib
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +10,6 @@ from typing import Any, NamedTuple, Self
 import polars as pl
 
 from crowdtally import files
-from crowdtally.audit.merged import read_summary
 from crowdtally.errors import InputError, OutputError
 from crowdtally.formats.items import read_items
 from crowdtally.formats.output import write_json
@@ -17,8 +17,6 @@ from crowdtally.formats.tables.item_rows import shown_columns
 from crowdtally.formats.tables.opening import read_table
 from crowdtally.labels.result import TEXTS_FILE
 from crowdtally.notices import warn
-
-_TABLES = ("items.csv", "spans.csv")
 
 
 class ResultsFolder(NamedTuple):
@@ -28,11 +26,10 @@ class ResultsFolder(NamedTuple):
     digest: str
 
     @classmethod
-    def at(cls, results: Path, out: Path) -> Self:
-        """Find the table in `results`, which has been read. `out` is the audit's own folder."""
-        paths = [results / name for name in _TABLES] if results.is_dir() else [results]
-        table = next(path for path in paths if path.is_file())
-        if table.name in _TABLES and table.parent.resolve() == out.resolve():
+    def at(cls, results: Path, name: str, out: Path) -> Self:
+        """`results` is the table, or a folder that has it as `name`. `out` is the audit's own."""
+        table = results / name if results.is_dir() else results
+        if table.name == name and table.parent.resolve() == out.resolve():
             remedy = f"Give the audit a folder of its own, such as {out / 'audit'}."
             raise InputError("This is the folder of the results.", remedy, source=out)
         return cls(table, _digest(table))
@@ -59,7 +56,7 @@ class ResultsFolder(NamedTuple):
         from crowdtally.audit.report.estimates import with_checked  # Matplotlib is slow to import.
 
         report = self.table.with_name("report.html")
-        if not (self.table.name in _TABLES and self.table.is_file() and report.is_file()):
+        if not (self.table.is_file() and report.is_file()):
             return None
         if _digest(self.table) != self.digest:
             warn(
@@ -78,6 +75,22 @@ class ResultsFolder(NamedTuple):
             warn(f"The result's own report was left as it is. {error}")
             return None
         return report
+
+
+def read_summary(folder: Path) -> dict[str, Any]:
+    """A result's summary.json, or nothing if it has none."""
+    path = folder / "summary.json"
+    return read_record(path, "Merge the answers again.") if path.is_file() else {}
+
+
+def read_record(path: Path, remedy: str) -> dict[str, Any]:
+    """Read a JSON file that crowdtally wrote."""
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except OSError as error:
+        raise InputError(f"This cannot be read ({error.strerror}).", remedy, source=path) from error
+    except (ValueError, TypeError) as error:
+        raise InputError("This file is damaged.", remedy, source=path) from error
 
 
 def _digest(path: Path) -> str:

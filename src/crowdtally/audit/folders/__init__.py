@@ -1,0 +1,1 @@
+"""The folders that the `audit` commands keep: sheets going out, and answers coming back."""

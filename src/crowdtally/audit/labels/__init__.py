@@ -1,0 +1,1 @@
+"""The audit of merged labels, item by item."""

@@ -1,0 +1,101 @@
+"""An expert's labels: the sheet that asks for them, and reading them back."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from crowdtally.audit.sheets import LONGEST_CELL, Answers, each_of, open_sheet, sheet_ids
+from crowdtally.data.classes import class_key
+from crowdtally.errors import InputError, located
+from crowdtally.formats.options import DETECT, TableOptions
+from crowdtally.formats.tables.label_rows import question_column
+from crowdtally.formats.tables.table import MISSING, Table
+
+KEYS = ["question", "item"]
+
+_ANSWERS = dict.fromkeys([*KEYS, "answer", "source"], pl.String) | {"line": pl.Int64}
+
+
+def label_sheet(
+    rows: pl.DataFrame, classes: Mapping[str, Sequence[str]], texts: pl.DataFrame | None
+) -> pl.DataFrame:
+    """The rows' ids, an empty `label`, the choices, and whatever is known of each item's text."""
+    choices = {question: " or ".join(names) for question, names in classes.items()}
+    sheet = rows.select(
+        "item",
+        *["question"] * any(classes),
+        label=pl.lit(None, pl.String),
+        choices=pl.col("question").replace_strict(choices),
+    )
+    if texts is not None:
+        sheet = sheet.join(texts, on="item", how="left", maintain_order="left")
+    cells = pl.exclude("item", "question")
+    cut = cells.str.head(LONGEST_CELL) + "…"
+    return sheet.with_columns(
+        pl.when(cells.str.len_chars() > LONGEST_CELL).then(cut).otherwise(cells)
+    )
+
+
+def as_gold(answers: pl.DataFrame, classes: Mapping[str, Sequence[str]]) -> pl.DataFrame:
+    """Answers as `aggregate --gold` takes them."""
+    return answers.sort(KEYS).select("item", *["question"] * any(classes), label="answer")
+
+
+def read_answers(
+    answers: Answers | None, classes: Mapping[str, Sequence[str]], options: TableOptions = DETECT
+) -> pl.DataFrame:
+    """Read `question`, `item` and `answer`, with the `source` and `line` of each.
+
+    Rows with no label are left out, and so are answers to other questions than these.
+    """
+    tables = [open_sheet(given, options) for given in each_of(answers) if given is not None]
+    parts = [_answers(table, classes) for table in tables if not table.frame.is_empty()]
+    rows = pl.concat([pl.DataFrame(schema=_ANSWERS), *parts])
+    rows = rows.unique([*KEYS, "answer"], keep="first", maintain_order=True)
+    if len(twice := rows.filter(pl.struct(KEYS).is_duplicated()).sort(KEYS, maintain_order=True)):
+        one, other = twice.head(2).to_dicts()
+        there = located(repr(one["answer"]), one["source"], one["line"])
+        raise InputError(
+            f"Item {one['item']!r} has the answer {other['answer']!r} here, and another ({there}).",
+            "Keep the right one.",
+            source=other["source"],
+            line=other["line"],
+        )
+    return rows
+
+
+def _answers(table: Table, classes: Mapping[str, Sequence[str]]) -> pl.DataFrame:
+    labels = table.plain_numbers(table.values(table.require("label"))).cast(pl.String)
+    real = {class_key(name) for names in classes.values() for name in names}
+    labels = labels.replace([gap for gap in MISSING if class_key(gap) not in real], None)
+    table, labels = table.filter(labels.is_not_null()), labels.drop_nulls()
+    if labels.is_empty():
+        return pl.DataFrame(schema=_ANSWERS)
+    asked = question_column(table) if any(classes) else []
+    if len(classes) > 1 and not asked:
+        problem = "The result has several questions, and this has no question column."
+        raise table.error(problem, "Keep the sheet's columns as they were.")
+    rows = pl.DataFrame([sheet_ids(table), labels.alias("answer")]).with_columns(
+        question=asked[0].cast(pl.String) if asked else pl.lit(next(iter(classes))),
+        source=pl.lit(str(table.source)),
+        line=pl.Series(table.line_numbers(), dtype=pl.Int64),
+    )
+    rows = rows.filter(pl.col("question").is_in(list(classes)))
+    given = rows.unique(["question", "answer"], keep="first", maintain_order=True)
+    spelled = [_spelled(row, classes[row["question"]]) for row in given.to_dicts()]
+    given = given.select("question", "answer", spelled=pl.Series(spelled, dtype=pl.String))
+    rows = rows.join(given, on=["question", "answer"], maintain_order="left")
+    return rows.with_columns(answer="spelled").select(*_ANSWERS)
+
+
+def _spelled(row: Mapping[str, str], classes: Sequence[str]) -> str:
+    for name in classes:
+        if class_key(name) == class_key(row["answer"]):
+            return name
+    choices = ", ".join(map(repr, classes[:12])) + ", …" * (len(classes) > 12)
+    raise InputError(
+        f"The answer {row['answer'][:40]!r} is not one of the result's classes.",
+        f"Use one of {choices}. If a class is missing, merge again with `--classes`.",
+        source=row["source"],
+        line=int(row["line"]),
+    )

@@ -1,0 +1,1 @@
+"""The audit of merged spans, by whole documents."""
