@@ -47,8 +47,7 @@ def _describe(found: "Inspection") -> None:
         total = sum(classes.values())
         rows = [(name, f"{count:,}", f"{count / total:.1%}") for name, count in classes.items()]
         more = [(f"and {len(rows) - _SHOWN:,} more", "", "")] if rows[_SHOWN:] else []
-        kind = {"spans": "label", "groups": "group"}.get(found.content, "class")
-        console.say_table((kind, "count", "share"), rows[:_SHOWN] + more)
+        console.say_table((found.class_noun, "count", "share"), rows[:_SHOWN] + more)
     if len(found.classes) > _SHOWN:
         console.say(f"\nFor the other {len(found.classes) - _SHOWN:,} questions, use --json.")
     if not found.problems:

@@ -38,6 +38,11 @@ class Inspection:
     classes: dict[str, dict[str, int]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
 
+    @property
+    def class_noun(self) -> str:
+        """What to call one of `classes`."""
+        return {"spans": "label", "groups": "group"}.get(self.content, "class")
+
 
 def check_file(
     path: StrPath, *, documents: StrPath | None = None, options: TableOptions = DETECT

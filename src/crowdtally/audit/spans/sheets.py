@@ -10,6 +10,7 @@ from crowdtally.data.classes import class_key
 from crowdtally.data.documents import Corpus, Document, Span
 from crowdtally.errors import InputError
 from crowdtally.files import is_path, source_of
+from crowdtally.formats.corpora.alignment import move_spans
 from crowdtally.formats.detect import detect
 from crowdtally.formats.options import TableOptions
 from crowdtally.formats.output import unguard
@@ -95,7 +96,6 @@ def _placed(marked: str, original: str, labels: Sequence[str]) -> tuple[Span, ..
             f"The text differs from the document's, from {ours[same : same + 20]!r}.",
             "Add only `[[` and `]]`, closing each before the next. Save as .xlsx or CSV UTF-8.",
         )
-    places = [place for place, character in enumerate(original) if not character.isspace()]
     known, placed = {class_key(label): label for label in labels}, []
     for start, end, label, *_ in spans:
         if class_key(label) not in known:
@@ -103,7 +103,5 @@ def _placed(marked: str, original: str, labels: Sequence[str]) -> tuple[Span, ..
                 f"The mark {text[start:end][:40]!r} has none of the result's labels.",
                 f"Write it as `[[text|label]]`, with one of {', '.join(map(repr, labels[:12]))}.",
             )
-        first, last = (len("".join(text[:edge].split())) for edge in (start, end))
-        if last > first:
-            placed.append(Span(places[first], places[last - 1] + 1, known[class_key(label)]))
-    return tuple(placed)
+        placed.append(Span(start, end, known[class_key(label)]))
+    return move_spans(placed, text, original)

@@ -45,16 +45,10 @@ def plan_budget(
     fee: Amount = 0,
     seconds: Amount | None = None,
 ) -> Budget:
-    """Cost a campaign in which every item gets the same number of readings.
+    """Cost a campaign in which every item gets the same number of readings, `redundancy`.
 
-    Args:
-        items: How many items there are.
-        redundancy: The readings of each.
-        reward: The pay for one reading.
-        workers: How many workers go through onboarding.
-        onboarding: What each is paid for it.
-        fee: The platform's share on top of all pay, as `0.2` or `"20%"`.
-        seconds: How long one reading takes.
+    `reward` and `seconds` are for one reading, and `onboarding` is paid to each of `workers`.
+    The `fee` is the platform's share on top of all pay, as `0.2` or `"20%"`.
     """
     _amount(items, "items", positive=True)
     _amount(redundancy, "redundancy", positive=True)

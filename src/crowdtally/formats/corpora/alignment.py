@@ -1,10 +1,10 @@
 """Moving spans onto another copy of their text, as when gold in CoNLL meets the raw documents."""
 
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from crowdtally import notices
-from crowdtally.data.documents import Corpus, Document, Reading
+from crowdtally.data.documents import Corpus, Document, Span
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 
@@ -27,17 +27,20 @@ def align(corpus: Corpus, known: Mapping[str, Document], source: StrPath) -> Cor
             )
     notices.warn(f"Documents spaced differently, whose offsets were moved: {len(moved):,}.", source)
     readings = (
-        _move(r, corpus.documents[r.doc].text, moved[r.doc].text) if r.doc in moved else r
+        r._replace(spans=move_spans(r.spans, corpus.documents[r.doc].text, moved[r.doc].text))
+        if r.doc in moved
+        else r
         for r in corpus.readings
     )
     return Corpus({**corpus.documents, **moved}, tuple(readings))
 
 
-def _move(reading: Reading, old: str, new: str) -> Reading:
+def move_spans(spans: Iterable[Span], old: str, new: str) -> tuple[Span, ...]:
+    """Move spans between two texts that differ only in white space. Blank spans are dropped."""
     before, after = ([i for i, c in enumerate(text) if not c.isspace()] for text in (old, new))
-    spans = []
-    for span in reading.spans:
+    moved = []
+    for span in spans:
         first, stop = bisect_left(before, span.start), bisect_left(before, span.end)
         if first < stop:
-            spans.append(span._replace(start=after[first], end=after[stop - 1] + 1))
-    return reading._replace(spans=tuple(spans))
+            moved.append(span._replace(start=after[first], end=after[stop - 1] + 1))
+    return tuple(moved)

@@ -34,12 +34,8 @@ def draft_study(
 ) -> Study:
     """Make an unpublished study that leads to this campaign.
 
-    Args:
-        places: How many participants to recruit.
-        reward: For each approved submission, apart from what the ledger pays as bonuses.
-        minutes: How long a participant's visit takes. The default is the length of a sitting.
-        group: The group that the participants join, through an invitation made for the study.
-        project: The id of a Prolific project, if it is not to be the account's default.
+    `reward` is for each approved submission, apart from what the ledger pays as bonuses. With a
+    `group`, participants join through an invitation that is made for the study.
     """
     settings = campaign.settings
     _check_settings(settings, str(campaign.folder / SETTINGS_FILE))
