@@ -18,9 +18,9 @@ MAX_UNPACKED_BYTES = 4 << 30
 
 
 class Archive(NamedTuple):
-    """What a saved model holds. `kind` names the sort of model and `version` its layout."""
+    """What a saved model holds. `model_type` says which model it is, and `version` its layout."""
 
-    kind: str
+    model_type: str
     version: int
     contents: dict[str, Any]
     arrays: Mapping[str, NDArray[Any]]
@@ -30,16 +30,17 @@ def write_archive(
     path: StrPath, archive: Archive, *, inputs: Iterable[StrPath | None] = ()
 ) -> None:
     """Write atomically. Members carry no dates, so the same model gives the same bytes."""
-    manifest = {"kind": archive.kind, "version": archive.version, "contents": archive.contents}
+    model_type, version, contents, arrays = archive
+    manifest = {"kind": model_type, "version": version, "contents": contents}
     with new_file(path, inputs=inputs) as scratch, zipfile.ZipFile(scratch, "w") as zipped:
         zipped.writestr(_member(MANIFEST), json.dumps(manifest, allow_nan=False))
-        for name, array in archive.arrays.items():
+        for name, array in arrays.items():
             with zipped.open(_member(f"{name}.npy"), "w", force_zip64=True) as file:
                 np.save(file, array, allow_pickle=False)
 
 
-def read_archive(path: StrPath, kind: str, newest_version: int) -> Archive:
-    """Read a saved model of this kind, written in any version up to `newest_version`."""
+def read_archive(path: StrPath, model_type: str, newest_version: int) -> Archive:
+    """Read a saved model of this type, written in any version up to `newest_version`."""
     try:
         archive = _unpack(Path(path))
     except OSError as error:
@@ -61,8 +62,8 @@ def read_archive(path: StrPath, kind: str, newest_version: int) -> Archive:
             "Give a file that crowdtally saved, or fit the model again.",
             source=path,
         ) from error
-    if archive.kind != kind:
-        raise InputError(f"This is a {archive.kind}.", f"Give a {kind}.", source=path)
+    if archive.model_type != model_type:
+        raise InputError(f"This is a {archive.model_type}.", f"Give a {model_type}.", source=path)
     if archive.version > newest_version:
         raise InputError(
             f"This model has format version {archive.version}, and this crowdtally reads "

@@ -1,6 +1,8 @@
 """`crowdtally aggregate labels`, from files to files."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import polars as pl
@@ -82,3 +84,8 @@ def test_models_saved_in_format_1_still_open(name):
     assert model.items_["probability"].sum() == pytest.approx(expected["items"])
     assert model.workers_["accuracy"].sum() == pytest.approx(expected["workers"], rel=0.01)
     assert model.predict_proba(new)["p_1"].item() == pytest.approx(expected["new"], abs=0.01)
+
+
+def test_the_command_lists_the_models_without_importing_them():
+    code = "import sys, crowdtally.cli.aggregate_labels; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

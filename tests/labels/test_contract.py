@@ -6,8 +6,9 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from crowdtally import HybridConfusion, load_model, save_model, simulate_crowd
-from crowdtally.errors import InputError
+from crowdtally import HybridConfusion, aggregate_labels, load_model, save_model, simulate_crowd
+from crowdtally.errors import CrowdtallyError, InputError
+from crowdtally.labels.models import MODELS, model_class
 from tests.labels.tables import accuracy, assert_sound, labels
 
 CROWD = simulate_crowd(200, 12, 5, questions=2, groups={"expert": 3, "novice": 9})
@@ -126,3 +127,41 @@ def test_settings_can_be_read_and_changed(make):
     assert model.get_params()["tolerance"] == 0.01
     with pytest.raises(InputError, match="above zero"):
         model.set_params(max_iterations=0)
+
+
+def test_an_unfitted_model_says_to_call_fit(make, tmp_path):
+    model = make()
+    fitted = [name for name in dir(make().fit(ONE.labels)) if name[0] != "_" and name[-1] == "_"]
+    assert {"items_", "workers_", "confusion_", "convergence_", "population_"} <= set(fitted)
+    uses = [
+        *(lambda name=name: getattr(model, name) for name in fitted),
+        lambda: model.predict(ONE.labels),
+        lambda: model.predict_proba(ONE.labels),
+        lambda: make().fit(ONE.labels, start=model),
+        lambda: aggregate_labels(ONE.labels, start=model),
+        lambda: save_model(model, tmp_path / "model"),
+    ]
+    for use in uses:
+        with pytest.raises(CrowdtallyError, match=f"{type(model).__name__} has not .* `fit`"):
+            use()
+    assert not any(hasattr(model, name) for name in fitted)
+    assert not list(tmp_path.iterdir())
+    assert len(model.partial_fit(ONE.labels).items_) == 200
+
+
+def test_a_misspelt_attribute_is_not_blamed_on_the_fit(make):
+    for model, name in ((make(), "fitt"), (make().fit(ONE.labels), "itmes_")):
+        with pytest.raises(AttributeError, match=f"no attribute '{name}'"):
+            getattr(model, name)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_has_its_listed_name_and_shows_the_settings_that_were_changed(name):
+    cls = model_class(name)
+    assert cls.name == name
+    assert repr(cls()) == f"{cls.__name__}()"
+    model = cls(prior=[3, 2], tolerance=0.01)
+    assert repr(model) == f"{cls.__name__}(tolerance=0.01, prior=(3.0, 2.0))"
+    assert "max_iterations" in model._repr_html_()
+    assert ", not fitted" in model._repr_html_()
+    assert ", fitted" in model.fit(ONE.labels)._repr_html_()

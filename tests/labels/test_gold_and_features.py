@@ -6,6 +6,7 @@ import pytest
 
 from crowdtally import AutoLabels, aggregate_labels, load_model, save_model, simulate_crowd
 from crowdtally.errors import InputError
+from crowdtally.labels.models import gold_check
 from tests.labels.tables import accuracy, beside_truth, brier
 
 CROWD = simulate_crowd(900, 20, 2, mean=1.3, class_shares=(0.7, 0.3))
@@ -100,6 +101,30 @@ def test_gold_that_is_half_positive_does_not_inflate_a_rare_class():
     rest = crowd.truth.join(gold, on="item", how="anti")
     plain, told = AutoLabels().fit(crowd.labels), AutoLabels().fit(crowd.labels, gold)
     assert brier(told.items_, rest) < brier(plain.items_, rest) + 0.005
+
+
+@pytest.mark.parametrize("first", [0, 90])
+def test_a_saved_fit_reports_on_the_gold_that_is_left_after_new_labels(first):
+    model = AutoLabels().fit(CROWD.labels, CROWD.truth.head(100))
+    again = CROWD.labels.filter(pl.col("item").is_between(first, first + 9))
+    report = aggregate_labels(again, start=model, refit=False).report()
+    assert "On 90 gold labels that it was not shown" in report
+
+
+@pytest.mark.parametrize(("items", "classes"), [(20, 2), (300, 4), (5000, 2)])
+def test_the_learned_blend_minimises_the_penalised_log_loss(items, classes):
+    random = np.random.default_rng(0)
+    candidates = random.dirichlet(np.full(classes, 0.3), (items, 3))
+    truth, weights = candidates[:, 1].argmax(axis=1), random.uniform(0.5, 1.5, items)
+
+    def loss(blend):
+        right = gold_check.blended(candidates, blend)[np.arange(items), truth]
+        away = blend - np.eye(len(blend))[0]
+        return 12 * away[:3] @ away[:3] + 3 * away[3:] @ away[3:] - weights @ np.log(right)
+
+    best = gold_check._learn_blend(candidates, truth, weights)
+    steps = 1e-4 * np.vstack([np.eye(len(best)), -np.eye(len(best))])
+    assert all(loss(best + step) > loss(best) for step in steps)
 
 
 SCREENING = simulate_crowd(6000, 30, 3, class_shares=(0.9, 0.1))

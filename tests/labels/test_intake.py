@@ -88,7 +88,7 @@ def test_a_new_class_or_question_keeps_the_earlier_labels():
     later = build_table(labels(("c", "v", "maybe", "q1"), ("c", "v", "x", "q3")), earlier=earlier)
     assert later.questions[0].classes == ("no", "yes", "maybe")
     assert later.questions[0].votes.tolist() == [[1, 0, 0], [0, 1, 0], [0, 0, 1]]
-    assert later.questions[1].answers.tolist() == [[0, 1], [0, 0]]
+    assert later.questions[1].worker_votes.tolist() == [[0, 1], [0, 0]]
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def test_factoring_keeps_variances_and_recovers_a_low_rank_structure(random):
     assert np.allclose(factor(ability, 1).dense, ability)
 
 
-def test_posteriors_and_tallies_match_enumeration(random, monkeypatch):
+def test_posteriors_and_counts_match_enumeration(random, monkeypatch):
     monkeypatch.setattr(mixture, "_BLOCK_CELLS", 12)
     items, workers, classes, levels = 7, 3, 2, 3
     counts = random.integers(0, 3, (items, workers, classes)).astype(float)
@@ -84,9 +84,9 @@ def test_posteriors_and_tallies_match_enumeration(random, monkeypatch):
     evidence = np.log(likelihood), np.log(prior)
     assert np.allclose(mixture.posteriors(blocks, *evidence), expected)
     assert np.allclose(mixture.class_posteriors(blocks, *evidence), expected.sum(axis=2))
-    tally = mixture.expected_tally(blocks, *evidence)
-    assert np.allclose(tally.labels, np.einsum("iwg,ikm->wgkm", counts, expected))
-    assert np.allclose(tally.items, np.delete(expected, 3, axis=0).sum(axis=0))
+    found = mixture.expected_counts(blocks, *evidence)
+    assert np.allclose(found.labels, np.einsum("iwg,ikm->wgkm", counts, expected))
+    assert np.allclose(found.items, np.delete(expected, 3, axis=0).sum(axis=0))
 
 
 def test_the_loop_leaps_to_a_slow_fixed_point():
@@ -112,7 +112,7 @@ def test_the_logistic_gradient_matches_finite_differences(random):
     assert optimize.check_grad(lambda x: parts(x)[0], lambda x: parts(x)[1].ravel(), at) < 1e-4
 
 
-def test_mistakes_follow_the_crowd_until_a_worker_shows_a_leaning():
+def test_mistakes_follow_the_crowd_until_a_worker_shows_a_bias():
     labels = np.zeros((3, 4, 4))
     labels[0, 1, 0] = 200  # The crowd takes class 0 for class 1.
     labels[0, 0, 2] = labels[0, 1, 2] = labels[0, 3, 2] = 200

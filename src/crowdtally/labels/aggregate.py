@@ -14,14 +14,14 @@ from crowdtally.formats.items import read_items
 from crowdtally.formats.labels import read_gold, read_groups, read_labels
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.tables.item_rows import shown_columns
-from crowdtally.labels import diagnosis as label_diagnosis
+from crowdtally.labels import diagnosis
 from crowdtally.labels.classes import Positive
-from crowdtally.labels.inputs import Classes, Repeats, build_table, item_features
+from crowdtally.labels.inputs import Classes, Repeats, build_table
 from crowdtally.labels.models import model_class
 from crowdtally.labels.models.base import LabelModel
-from crowdtally.labels.models.correlated import Covariance, Questions
+from crowdtally.labels.models.correlated import Covariance, QuestionSharing
 from crowdtally.labels.models.saving import load_model
-from crowdtally.labels.result import LabelResult, _decide, _summary
+from crowdtally.labels.result import LabelResult
 from crowdtally.notices import collecting, progress, warn
 
 NO_GUARANTEE = (
@@ -38,7 +38,7 @@ def aggregate_labels(
     items: StrPath | Frame | None = None,
     model: str | LabelModel = "auto",
     covariance: Covariance | None = None,
-    questions: Questions | None = None,
+    questions: QuestionSharing | None = None,
     positive: Positive | None = None,
     classes: Classes | None = None,
     repeats: Repeats = "all",
@@ -90,33 +90,30 @@ def aggregate_labels(
     estimator = _estimator(model, seed, {k: v for k, v in settings.items() if v is not None})
     with collecting() as warnings, _blaming(files):
         with progress("Reading"):
-            features = texts = None
-            if items is not None:
-                described = read_items(items, options, companion=True)
-                features, texts = item_features(described), shown_columns(described)
+            described = None if items is None else read_items(items, options, companion=True)
             table = build_table(
                 read_labels(labels, options),
                 gold=None if gold is None else read_gold(gold, options),
                 groups=None if groups is None else read_groups(groups, options),
-                items=features,
+                items=described,
                 positive=positive,
                 classes=classes,
                 repeats=repeats,
                 earlier=None if earlier is None else earlier.table_,
             )
         if earlier is None or refit:
-            estimator.fit_table(table, earlier, features)
+            estimator.fit_table(table, earlier)
         else:
-            estimator = earlier.apply_table(table, features)
-        for doubt in label_diagnosis.doubts(estimator):
-            warn(doubt)
+            estimator = earlier.apply_table(table)
+        for warning in diagnosis.fit_warnings(estimator):
+            warn(warning)
         if recall is not None:
             warn(NO_GUARANTEE)
-    chosen, told = _decide(estimator, miss_cost, recall)
     asked = {"repeats": repeats, "miss_cost": miss_cost, "recall": recall, "seed": seed}
-    summary = _summary(estimator, asked, told, warnings)
-    estimator = estimator.answering_like(labels)
-    return LabelResult(estimator, chosen, summary, list(files.values()), texts)
+    texts = None if described is None else shown_columns(described)
+    return LabelResult(
+        estimator.with_frames_like(labels), asked, warnings, [*files.values()], texts
+    )
 
 
 @contextmanager

@@ -32,15 +32,16 @@ def reason(model: LabelModel) -> str:
             f"There is little sign that workers err on the same items ({figure}), so it "
             "softened its probabilities only a little."
         )
-    if any(question.leaning is not None for question in model.table_.questions):
+    if any(question.prior_shift is not None for question in model.table_.questions):
         features = model.record_["features"]
         columns = ", ".join([*features["texts"], *features["numbers"]])
         sentences.append(f"Each item's prior comes from its features ({columns}).")
+    where = {question.name: question.where for question in model.table_.questions}
     for check in model.record_.get("gold_checks", ()):
         briers = {each["name"]: each["brier"] for each in check["candidates"]}
         chosen, rival = briers.pop(check["chosen"]), min(briers, key=briers.__getitem__)
         sentences.append(
-            f"Cross-validation on {check['gold']:,} gold items{_on(check['question'])} chose "
+            f"Cross-validation on {check['gold']:,} gold items{where[check['question']]} chose "
             f"{check['chosen']} (Brier score {chosen:.3f}; {rival} had {briers[rival]:.3f})."
         )
     if "gold_checks" not in model.record_:
@@ -48,29 +49,18 @@ def reason(model: LabelModel) -> str:
     return " ".join(sentences)
 
 
-def doubts(model: LabelModel) -> list[str]:
+def fit_warnings(model: LabelModel) -> list[str]:
     """List the ways in which the data give reason to distrust the fit."""
-    found = list(map(_copying, model.table_.copies[:MOST_NAMED]))
+    found: list[str | None] = list(map(_copying, model.table_.copies[:MOST_NAMED]))
     if unnamed := model.table_.copies[MOST_NAMED:]:
         found.append(f"workers.csv names more sets of workers who seem to copy: {len(unnamed):,}.")
     for q, question in enumerate(model.table_.questions):
-        where = _on(question.name)
-        checks = [
-            _little_overlap(question),
-            _no_agreement(question),
-            _gold_contradicts(question),
-            None
-            if isinstance(model, MajorityVote)
-            else _overruled(question, model.probabilities_[q]),
-        ]
+        found += [_little_overlap(question), _no_agreement(question), _gold_contradicts(question)]
+        if not isinstance(model, MajorityVote):
+            found.append(_overruled(question, model.probabilities_[q]))
         if isinstance(model, AutoLabels):
-            checks.append(_shared_errors(question, model.difficulty_scales_[q]))
-        found += [check.replace("{where}", where) for check in checks if check]
-    return found
-
-
-def _on(question: str) -> str:
-    return f" on {question!r}" if question else ""
+            found.append(_shared_errors(question, model.difficulty_scales_[q]))
+    return [warning for warning in found if warning]
 
 
 def _copying(workers: list[str]) -> str:
@@ -83,56 +73,57 @@ def _copying(workers: list[str]) -> str:
 
 
 def _little_overlap(question: QuestionLabels) -> str | None:
-    compared = (question.readings > 1) | ((question.gold != NO_GOLD) & (question.readings > 0))
-    if (question.answers.sum(axis=1) > 0).sum() > 1 and (
-        compared.sum() >= 100 or compared.sum() > 0.1 * (question.readings > 0).sum()
+    compared = (question.n_labels > 1) | ((question.gold != NO_GOLD) & (question.n_labels > 0))
+    if (question.worker_votes.sum(axis=1) > 0).sum() > 1 and (
+        compared.sum() >= 100 or compared.sum() > 0.1 * (question.n_labels > 0).sum()
     ):
         return None
     return (
-        "Workers{where} can hardly be compared with each other, so their rates and the "
+        f"Workers{question.where} can hardly be compared with each other, so their rates and the "
         "probabilities rest mostly on assumptions. Have some items read by several workers, "
         "or give gold."
     )
 
 
 def _no_agreement(question: QuestionLabels) -> str | None:
-    several = question.readings > 1
-    votes, readings = question.votes[several], question.readings[several]
+    several = question.n_labels > 1
+    votes, n_labels = question.votes[several], question.n_labels[several]
     if len(votes) < 30:
         return None
-    agreement = np.mean(np.einsum("ik,ik->i", votes, votes - 1) / (readings * (readings - 1)))
-    chance = np.sum((np.einsum("ik,i->k", votes, 1 / readings) / len(votes)) ** 2)
+    agreement = np.mean(np.einsum("ik,ik->i", votes, votes - 1) / (n_labels * (n_labels - 1)))
+    chance = np.sum((np.einsum("ik,i->k", votes, 1 / n_labels) / len(votes)) ** 2)
     if chance > 0.999 or agreement - chance > 0.03 * (1 - chance):
         return None
     return (
-        "Workers{where} agree with each other hardly more than by chance, so the consensus "
-        "may mean little. Check the instructions, and look for guessing or inverted workers."
+        f"Workers{question.where} agree with each other hardly more than by chance, so the "
+        "consensus may mean little. Check the instructions, and look for guessing or inverted "
+        "workers."
     )
 
 
 def _gold_contradicts(question: QuestionLabels) -> str | None:
-    rows = np.flatnonzero((question.gold != NO_GOLD) & (question.readings > 0))
+    rows = np.flatnonzero((question.gold != NO_GOLD) & (question.n_labels > 0))
     if len(rows) < 10:
         return None
     truth = question.gold[rows]
-    right = question.votes[rows, truth] / question.readings[rows]
+    right = question.votes[rows, truth] / question.n_labels[rows]
     if right.mean() >= 1 / len(question.classes):
         return None
     return (
-        f"Only {right.mean():.0%} of the labels on gold items{{where}} match the gold, which is "
-        "worse than guessing. The gold is taken as right, so many workers may be inverted, or "
-        "have read the classes in another sense."
+        f"Only {right.mean():.0%} of the labels on gold items{question.where} match the gold, "
+        "which is worse than guessing. The gold is taken as right, so many workers may be "
+        "inverted, or have read the classes in another sense."
     )
 
 
 def _overruled(question: QuestionLabels, probabilities: Floats) -> str | None:
-    clear = (question.readings >= 3) & (question.gold == NO_GOLD)
+    clear = (question.n_labels >= 3) & (question.gold == NO_GOLD)
     clear &= question.vote_shares.max(axis=1) > 0.66
     differs = probabilities[clear].argmax(axis=1) != question.votes[clear].argmax(axis=1)
     if differs.sum() < 10 or differs.mean() < 0.1:
         return None
     return (
-        f"The model overrules a two-thirds majority{{where}} on {differs.sum():,} items "
+        f"The model overrules a two-thirds majority{question.where} on {differs.sum():,} items "
         f"({differs.mean():.0%} of those that have one). That is right if many workers are "
         "careless; check a few of these items, or give gold."
     )
@@ -142,6 +133,6 @@ def _shared_errors(question: QuestionLabels, scale: float) -> str | None:
     if shared_error(scale) < STRONG_SHARED_ERROR or (question.gold != NO_GOLD).sum() >= FEWEST_GOLD:
         return None
     return (
-        "Workers{where} often err on the same items. Labels alone cannot tell a shared mistake "
-        "from the truth, so have an expert check a sample: see `crowdtally audit`."
+        f"Workers{question.where} often err on the same items. Labels alone cannot tell a shared "
+        "mistake from the truth, so have an expert check a sample: see `crowdtally audit`."
     )

@@ -1,6 +1,6 @@
 """From a caller's frames of labels, gold and groups to one validated `LabelTable`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, get_args
 
@@ -22,7 +22,6 @@ Classes = Sequence[Label] | Mapping[str, Sequence[Label]]
 MAX_QUESTIONS = 500
 MAX_CLASSES = 300
 MAX_CONFUSION_CELLS = 50_000_000
-_NO_NAMES = pl.Series(dtype=pl.String)
 
 
 def build_table(
@@ -33,50 +32,41 @@ def build_table(
     positive: Positive | None = None,
     classes: Classes | None = None,
     repeats: Repeats = "all",
-    items: pl.DataFrame | None = None,
+    items: Frame | None = None,
     earlier: LabelTable | None = None,
     adding: bool = False,
 ) -> LabelTable:
-    """Validate and code a table of labels.
+    """Validate and code a table of labels. Most arguments are those of `LabelModel.fit`.
 
     Args:
-        labels: Columns `item` (or `task`), `worker`, `label` and perhaps `question`.
-        gold: Columns `item`, `label` and perhaps `question`.
-        groups: Columns `worker` and `group`.
-        positive: The positive class of two.
-        classes: Classes to allow for even if nobody gave them, for all questions or by question.
-        repeats: Whether a worker's repeated answers `all` count, or `share` one vote.
-        items: A frame whose `item` column names items to include even if nobody labelled them.
         earlier: A table whose workers and items keep their codes. An item that `labels`
             names again loses its earlier labels, unless `adding`.
         adding: Add the labels to `earlier`'s.
     """
-    if repeats not in get_args(Repeats):
-        raise InputError(
-            f"`repeats` is {repeats!r}.", f"Choose from {', '.join(get_args(Repeats))}."
-        )
+    features = None if items is None else _checked_features(items)
+    check_choice("repeats", repeats, Repeats)
     # Who copies whom is for a model to say, of the table as it will be.
-    earlier = earlier.with_voices(np.arange(0)) if earlier else LabelTable()
-    unread = _NO_NAMES if items is None else items["item"]
-    rows, empty = _answered(named_columns(labels, "labels", "item", "worker", "label"))
-    item, worker, label = (coded_ids(rows, name, "labels") for name in ("item", "worker", "label"))
+    earlier = earlier.with_copy_sets(np.arange(0)) if earlier else LabelTable()
+    unread = pl.Series(dtype=pl.String) if features is None else features["item"]
+    rows, empty = _answered(_named_columns(labels, "labels", "item", "worker", "label"))
+    item, worker, label = (_coded_ids(rows, name, "labels") for name in ("item", "worker", "label"))
     workers = extend(earlier.workers, worker.names)
     asked = _questions(rows)
-    answers = gold_by_question(gold, asked.names.to_list())
+    golds = _gold_by_question(gold, asked.names.to_list())
     declared = _classes_by_question(classes, asked.names.to_list())
 
     questions = {question.name: question for question in earlier.questions}
-    repeated = earlier.repeated if adding else 0
+    repeated = 0
     if not adding:
         questions = {
-            name: replace(old, earlier=np.ones_like(old.earlier)) for name, old in questions.items()
+            name: replace(old, history=np.ones_like(old.history)) for name, old in questions.items()
         }
     for index, name in enumerate(asked.names):
         mine = slice(None) if len(asked.names) == 1 else np.flatnonzero(asked.codes == index)
-        old = questions.get(name) or _blank_question(name)
+        old = questions.get(name) or QuestionLabels.empty(name)
         given = _subset(label, mine)
         _check_class_count(given.names, name)
-        known = ClassList(old.classes, given, declared.get(name, ()), answers[name]["label"], name)
+        known = ClassList(old.classes, given, declared.get(name, ()), golds[name]["label"], name)
         _check_size(len(workers.names), len(known.names), name)
         columns = workers.codes[worker.codes[mine]] * len(known.names) + known.codes
         question, repeats_here = _add_labels(
@@ -88,39 +78,49 @@ def build_table(
             adding,
         )
         question = replace(question, positive=known.positive(positive, old.positive))
-        questions[name] = with_gold(question, answers[name])
+        questions[name] = _with_gold(question, golds[name])
         repeated += repeats_here
 
     check_positive(positive, {name: question.classes for name, question in questions.items()})
-    _warn_of_counts(repeated - (earlier.repeated if adding else 0), empty, repeats)
+    _warn_of_counts(repeated, empty, repeats)
     return LabelTable(
         workers.names,
-        *memberships(groups, workers.names, earlier),
+        *_memberships(groups, workers.names, earlier),
         tuple(_widened(q, len(workers.names), q.classes) for q in questions.values()),
-        repeated,
+        repeated + (earlier.repeated if adding else 0),
         empty + (earlier.empty if adding else 0),
-        {n: kind for n, kind in rows.schema.items() if kind in KEPT_DTYPES},
+        {name: dtype for name, dtype in rows.schema.items() if dtype in KEPT_DTYPES},
+        features,
         only_added=adding and gold is None,
     )
 
 
+def check_choice(setting: str, value: str, literal: object) -> None:
+    """Refuse a value that is not one of a `Literal` type's."""
+    if value not in (choices := get_args(literal)):
+        raise InputError(f"`{setting}` is {value!r}.", f"Choose from {', '.join(choices)}.")
+
+
+# Labels
+
+
 def _answered(rows: pl.DataFrame) -> tuple[pl.DataFrame, int]:
-    blank = blank_cells(rows["label"])
+    blank = _blank_cells(rows["label"])
     if blank.all():
         raise InputError(
             "There are no labels.", "Give rows with an item, a worker and a label.", source="labels"
         )
     for name in ("item", "worker"):
         if rows[name].has_nulls() and (lost := rows[name].is_null() & ~blank).any():
-            raise missing_id(name, "labels", lost)
+            raise _missing_id(name, "labels", lost)
     empty = int(blank.sum())
     return (rows.filter(~blank) if empty else rows), empty
 
 
 def _questions(rows: pl.DataFrame) -> Coded:
-    if "question" not in rows.columns or blank_cells(rows["question"]).all():
+    if "question" not in rows.columns or _blank_cells(rows["question"]).all():
         return Coded(pl.Series([""]), np.zeros(0, np.int32))
-    asked = coded_ids(rows, "question", "labels")
+    asked = _coded_ids(rows, "question", "labels")
     if len(asked.names) > MAX_QUESTIONS:
         raise InputError(
             f"There are {len(asked.names):,} questions, and the limit is {MAX_QUESTIONS}.",
@@ -163,13 +163,6 @@ def _title(question: str) -> str:
     return f"The question {question!r}" if question else "The table"
 
 
-def _blank_question(name: str) -> QuestionLabels:
-    counts = sparse.csr_array((0, 0))
-    return QuestionLabels(
-        name, (), None, _NO_NAMES, counts, np.zeros(0, np.int32), np.zeros(0, bool)
-    )
-
-
 def _widened(question: QuestionLabels, workers: int, classes: Sequence[str]) -> QuestionLabels:
     """Make room for more workers and classes, which always follow the known ones."""
     counts, before, after = question.counts, len(question.classes), len(classes)
@@ -180,8 +173,8 @@ def _widened(question: QuestionLabels, workers: int, classes: Sequence[str]) -> 
         columns = columns // before * after + columns % before
     shape = (counts.shape[0], workers * after)
     counts = sparse.csr_array((counts.data, columns, counts.indptr), shape=shape)
-    leaning = question.leaning if before == after else None
-    return replace(question, classes=tuple(classes), counts=counts, leaning=leaning)
+    shift = question.prior_shift if before == after else None
+    return replace(question, classes=tuple(classes), counts=counts, prior_shift=shift)
 
 
 def _add_labels(
@@ -197,8 +190,8 @@ def _add_labels(
     items, unread_places = extend(items, unread) if len(unread) else (items, places[:0])
     shape, added = (len(items), old.counts.shape[1]), len(items) - len(old.items)
     counts = sparse.csr_array((np.ones(len(columns)), (places[item.codes], columns)), shape=shape)
-    earlier = np.pad(old.earlier, (0, added))
-    earlier[places] = earlier[unread_places] = False
+    history = np.pad(old.history, (0, added))
+    history[places] = history[unread_places] = False
     kept_pairs = 0
     if old.counts.nnz:
         indptr = np.pad(old.counts.indptr, (0, added), mode="edge")
@@ -219,8 +212,10 @@ def _add_labels(
     gold = np.pad(old.gold, (0, added), constant_values=NO_GOLD)
     if not adding:
         gold[places] = NO_GOLD
-    leaning = None if old.leaning is None else np.pad(old.leaning, ((0, added), (0, 0)))
-    question = replace(old, items=items, counts=counts, gold=gold, earlier=earlier, leaning=leaning)
+    shift = None if old.prior_shift is None else np.pad(old.prior_shift, ((0, added), (0, 0)))
+    question = replace(
+        old, items=items, counts=counts, gold=gold, history=history, prior_shift=shift
+    )
     return question, repeated
 
 
@@ -244,17 +239,99 @@ def _warn_of_counts(repeated: int, empty: int, repeats: Repeats) -> None:
         warn(f"Labels from a worker who had already answered that item: {repeated:,}. {rule}")
 
 
-def _classes_by_question(classes: Classes | None, questions: list[str]) -> dict[str, list[str]]:
+def _classes_by_question(classes: Classes | None, questions: list[str]) -> dict[str, Sequence[str]]:
     if isinstance(classes, Mapping):
-        return {str(name): _spelled(labels) for name, labels in classes.items()}
-    return dict.fromkeys(questions, _spelled(classes or ()))
+        return {str(name): tuple(map(str, labels)) for name, labels in classes.items()}
+    return dict.fromkeys(questions, tuple(map(str, classes or ())))
 
 
-def _spelled(labels: Iterable[Label]) -> list[str]:
-    return [str(label) for label in labels]
+# Gold, groups and features
 
 
-def named_columns(frame: Frame, source: str, *needed: str) -> pl.DataFrame:
+def _gold_by_question(gold: Frame | None, questions: list[str]) -> dict[str, pl.DataFrame]:
+    """Return the `item` and `label`, as text, of each question's gold."""
+    rows = pl.DataFrame(schema={"item": pl.String, "label": pl.String})
+    if gold is not None:
+        rows = _filled(_named_columns(gold, "gold", "item", "label"), "label")
+        _coded_ids(rows, "item", "gold")
+    named = "question" in rows.columns and not _blank_cells(rows["question"]).all()
+    if not named or (questions == [""] and rows["question"].n_unique() == 1):
+        if len(questions) > 1 and not rows.is_empty():
+            raise InputError(
+                "The labels have several questions, and the gold does not say which it answers.",
+                "Add a question column.",
+                source="gold",
+            )
+        return dict.fromkeys(questions, rows)
+    _coded_ids(rows, "question", "gold")
+    if strays := sorted(set(rows["question"]) - set(questions)):
+        warn(f"Gold for questions that nobody answered was left out: {_some(strays)}.")
+    return {name: rows.filter(pl.col("question") == name) for name in questions}
+
+
+def _with_gold(question: QuestionLabels, gold: pl.DataFrame) -> QuestionLabels:
+    """Fix the classes of the question's gold items."""
+    if gold.is_empty():
+        return question
+    places = {class_key(name): index for index, name in enumerate(question.classes)}
+    spellings = {label: places[class_key(label)] for label in gold["label"].unique()}
+    gold = gold.select("item", pl.col("label").replace_strict(spellings))
+    gold = _one_row_each(gold, "item", "gold", "has two different gold labels")
+    rows = locate(gold["item"], question.items)
+    if (unknown := rows < 0).any():
+        strays = gold["item"].filter(unknown).to_list()
+        warn(f"Gold for items that nobody labelled was left out: {_some(strays)}.")
+    classes = question.gold.copy()
+    classes[rows[~unknown]] = gold["label"].to_numpy()[~unknown]
+    return replace(question, gold=classes)
+
+
+def _memberships(
+    groups: Frame | None, workers: pl.Series, earlier: LabelTable
+) -> tuple[tuple[str, ...], Codes]:
+    """Return the groups' names and each worker's group. New groups follow the known ones."""
+    member = np.full(len(workers), NO_GROUP, dtype=object)
+    member[: len(earlier.workers)] = np.array(earlier.groups, dtype=object)[earlier.worker_groups]
+    if groups is not None:
+        rows = _named_columns(groups, "groups", "worker", "group").select("worker", "group")
+        rows, remedy = _filled(rows, "group"), "Give each worker one group."
+        rows = _one_row_each(rows, "worker", "groups", "is in two groups", remedy)
+        places = locate(rows["worker"], workers)
+        member[places[places >= 0]] = rows["group"].to_numpy()[places >= 0]
+        if lost := workers.filter(member == NO_GROUP).to_list():
+            warn(f"Workers with no group form a group of their own: {_some(lost)}.")
+    coded = encode(pl.Series(member.tolist(), dtype=pl.String))
+    names, places = extend(pl.Series(earlier.groups, dtype=pl.String), coded.names)
+    return tuple(names), places[coded.codes]
+
+
+def _checked_features(items: Frame) -> pl.DataFrame:
+    """Validate a frame of items: `item` as text, sorted, and every other column as text."""
+    table = to_polars(items, "items")
+    if "item" not in table.columns and "task" in table.columns:
+        table = table.rename({"task": "item"})
+    if "item" not in table.columns or table.width < 2:
+        raise InputError(
+            "The items need an `item` column and at least one other.",
+            "Add columns of numbers or text, such as a title and an abstract.",
+            source="items",
+        )
+    if nested := [name for name, dtype in table.schema.items() if dtype.is_nested()]:
+        raise InputError(
+            f"The column {nested[0]!r} holds lists.",
+            "Give each number a column of its own.",
+            source="items",
+        )
+    table = pl.DataFrame([as_text(column) for column in table])
+    if table["item"].has_nulls():
+        raise InputError("A row has no item.", "Fill it in, or remove the row.", source="items")
+    return _one_row_each(table, "item", "items", "has two different rows")
+
+
+# The columns of any of these frames
+
+
+def _named_columns(frame: Frame, source: str, *needed: str) -> pl.DataFrame:
     """Keep the `needed` columns and any question, under crowd-kit's names too."""
     table = to_polars(frame, source, keep={*needed, "task", "question", "true_label"})
     for name, alias in (("item", "task"), ("label", "true_label")):
@@ -277,7 +354,7 @@ def named_columns(frame: Frame, source: str, *needed: str) -> pl.DataFrame:
     return table.with_columns(pl.selectors.float().fill_nan(None))
 
 
-def blank_cells(column: pl.Series) -> pl.Series:
+def _blank_cells(column: pl.Series) -> pl.Series:
     """Mark the cells that are null or hold only white space."""
     if column.dtype.is_numeric() or column.dtype == pl.Boolean:
         return column.is_null()
@@ -286,17 +363,29 @@ def blank_cells(column: pl.Series) -> pl.Series:
     return column.is_null() if blanks.is_empty() else column.is_in(blanks.implode()).fill_null(True)
 
 
-def coded_ids(rows: pl.DataFrame, name: str, source: str) -> Coded:
+def _coded_ids(rows: pl.DataFrame, name: str, source: str) -> Coded:
     """Code a column in which every row must have a value."""
     column = rows[name]
     if not column.has_nulls():
         coded = encode(column)
         if not (coded.names == "").any():
             return coded
-    raise missing_id(name, source, blank_cells(column))
+    raise _missing_id(name, source, _blank_cells(column))
 
 
-def missing_id(name: str, source: str, lost: pl.Series) -> InputError:
+def _one_row_each(
+    rows: pl.DataFrame, key: str, source: str, fault: str, remedy: str = "Keep the right one."
+) -> pl.DataFrame:
+    """Sort by `key` and drop exact repeats. Rows that differ may not share a key."""
+    rows = rows.unique().sort(key)
+    if (twice := rows[key].is_duplicated()).any():
+        raise InputError(
+            f"The {key} {rows[key].filter(twice)[0]!r} {fault}.", remedy, source=source
+        )
+    return rows
+
+
+def _missing_id(name: str, source: str, lost: pl.Series) -> InputError:
     """The error for the first of the `lost` rows."""
     return InputError(
         f"Row {lost.arg_true()[0] + 1} has no {name}.",
@@ -305,107 +394,11 @@ def missing_id(name: str, source: str, lost: pl.Series) -> InputError:
     )
 
 
-def gold_by_question(gold: Frame | None, questions: list[str]) -> dict[str, pl.DataFrame]:
-    """Return the `item` and `label`, as text, of each question's gold."""
-    rows = pl.DataFrame(schema={"item": pl.String, "label": pl.String})
-    if gold is not None:
-        rows = _filled(named_columns(gold, "gold", "item", "label"), "label")
-        coded_ids(rows, "item", "gold")
-    named = "question" in rows.columns and not blank_cells(rows["question"]).all()
-    if not named or (questions == [""] and rows["question"].n_unique() == 1):
-        if len(questions) > 1 and not rows.is_empty():
-            raise InputError(
-                "The labels have several questions, and the gold does not say which it answers.",
-                "Add a question column.",
-                source="gold",
-            )
-        return dict.fromkeys(questions, rows)
-    coded_ids(rows, "question", "gold")
-    if strays := sorted(set(rows["question"]) - set(questions)):
-        warn(f"Gold for questions that nobody answered was left out: {_some(strays)}.")
-    return {name: rows.filter(pl.col("question") == name) for name in questions}
-
-
-def with_gold(question: QuestionLabels, gold: pl.DataFrame) -> QuestionLabels:
-    """Fix the classes of the question's gold items."""
-    if gold.is_empty():
-        return question
-    places = {class_key(name): index for index, name in enumerate(question.classes)}
-    spellings = {label: places[class_key(label)] for label in gold["label"].unique()}
-    gold = gold.select("item", pl.col("label").replace_strict(spellings)).unique().sort("item")
-    if (twice := gold["item"].is_duplicated()).any():
-        raise InputError(
-            f"The item {gold['item'].filter(twice)[0]!r} has two different gold labels.",
-            "Keep the right one.",
-            source="gold",
-        )
-    rows = locate(gold["item"], question.items)
-    if (unknown := rows < 0).any():
-        strays = gold["item"].filter(unknown).to_list()
-        warn(f"Gold for items that nobody labelled was left out: {_some(strays)}.")
-    classes = question.gold.copy()
-    classes[rows[~unknown]] = gold["label"].to_numpy()[~unknown]
-    return replace(question, gold=classes)
-
-
-def memberships(
-    groups: Frame | None, workers: pl.Series, earlier: LabelTable
-) -> tuple[tuple[str, ...], Codes]:
-    """Return the groups' names and each worker's group. New groups follow the known ones."""
-    member = np.full(len(workers), NO_GROUP, dtype=object)
-    member[: len(earlier.workers)] = np.array(earlier.groups, dtype=object)[earlier.worker_groups]
-    if groups is not None:
-        rows = named_columns(groups, "groups", "worker", "group").select("worker", "group")
-        rows = _filled(rows, "group").unique().sort("worker")
-        if (twice := rows["worker"].is_duplicated()).any():
-            raise InputError(
-                f"The worker {rows['worker'].filter(twice)[0]!r} is in two groups.",
-                "Give each worker one group.",
-                source="groups",
-            )
-        places = locate(rows["worker"], workers)
-        member[places[places >= 0]] = rows["group"].to_numpy()[places >= 0]
-        if lost := workers.filter(member == NO_GROUP).to_list():
-            warn(f"Workers with no group form a group of their own: {_some(lost)}.")
-    coded = encode(pl.Series(member.tolist(), dtype=pl.String))
-    names, places = extend(pl.Series(earlier.groups, dtype=pl.String), coded.names)
-    return tuple(names), places[coded.codes]
-
-
 def _filled(rows: pl.DataFrame, name: str) -> pl.DataFrame:
     """The rows that have a value in the named column, as text."""
-    return pl.DataFrame([as_text(column) for column in rows.filter(~blank_cells(rows[name]))])
+    return pl.DataFrame([as_text(column) for column in rows.filter(~_blank_cells(rows[name]))])
 
 
 def _some(names: Sequence[str]) -> str:
     shown = ", ".join(map(repr, names[:3]))
     return shown if len(names) <= 3 else f"{shown} and {len(names) - 3:,} more"
-
-
-def item_features(items: Frame) -> pl.DataFrame:
-    """Validate a frame of items: `item` as text, sorted, and every other column as text."""
-    table = to_polars(items, "items")
-    if "item" not in table.columns and "task" in table.columns:
-        table = table.rename({"task": "item"})
-    if "item" not in table.columns or table.width < 2:
-        raise InputError(
-            "The items need an `item` column and at least one other.",
-            "Add columns of numbers or text, such as a title and an abstract.",
-            source="items",
-        )
-    if nested := [name for name, dtype in table.schema.items() if dtype.is_nested()]:
-        raise InputError(
-            f"The column {nested[0]!r} holds lists.",
-            "Give each number a column of its own.",
-            source="items",
-        )
-    table = pl.DataFrame([as_text(column) for column in table]).unique().sort("item")
-    if table["item"].has_nulls():
-        raise InputError("A row has no item.", "Fill it in, or remove the row.", source="items")
-    if (twice := table["item"].is_duplicated()).any():
-        raise InputError(
-            f"The item {table['item'].filter(twice)[0]!r} has two different rows.",
-            "Keep the right one.",
-            source="items",
-        )
-    return table

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,21 +12,27 @@ from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, new_files
 from crowdtally.formats.output import write_csv, write_json
-from crowdtally.labels import diagnosis as label_diagnosis
-from crowdtally.labels.models import gold_check
+from crowdtally.labels import diagnosis
 from crowdtally.labels.models.base import LabelModel
-from crowdtally.labels.models.results import likeliest, stacked
+from crowdtally.labels.models.output_tables import likeliest
 from crowdtally.labels.models.saving import save_model
 from crowdtally.labels.table import NO_GOLD, NO_GROUP
 from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.notices import progress
+from crowdtally.reports.notebook import Cell, Preview, previewed
+from crowdtally.reports.page import counted
 
 MODEL_FILE = "model.crowdtally"
 TEXTS_FILE = "item_texts.csv"
+RESTS_ON = (
+    "These figures are the model's own expectation, and cannot see a mistake that workers share. "
+    "`crowdtally audit draw` checks them on a sample."
+)
 
 
+@previewed
 class LabelResult:
-    """What `aggregate_labels` found. Tables are the kind of frame that it was given.
+    """What `aggregate_labels` found. Tables are the type of frame that it was given.
 
     Attributes:
         items: Each item's label and probabilities.
@@ -40,21 +46,22 @@ class LabelResult:
     def __init__(
         self,
         model: LabelModel,
-        chosen: list[Ints],
-        summary: dict[str, Any],
+        settings: dict[str, Any],
+        warnings: list[str],
         inputs: Sequence[StrPath],
-        texts: pl.DataFrame | None = None,
+        texts: pl.DataFrame | None,
     ) -> None:
-        self.model, self.summary, self.texts = model, summary, texts
-        self._chosen, self._inputs = chosen, inputs
+        self.model, self.texts, self._inputs = model, texts, inputs
+        self._chosen, questions = _decide(model, settings["miss_cost"], settings["recall"])
+        self.summary = _summary(model, settings, questions, warnings)
 
     @cached_property
     def items(self) -> Frame:
-        return self.model.given_back(self._items)
+        return self.model.as_input_frame(self._items)
 
     @cached_property
     def workers(self) -> Frame:
-        return self.model.given_back(self._workers)
+        return self.model.as_input_frame(self._workers)
 
     @cached_property
     def confusion(self) -> Frame:
@@ -62,13 +69,9 @@ class LabelResult:
 
     def report(self) -> str:
         """Return the report as one page of HTML."""
-        from crowdtally.labels.report.page import (
-            render_label_report,  # Matplotlib is slow to import.
-        )
+        from crowdtally.labels.report.page import render_label_report  # Matplotlib is slow to load.
 
-        return render_label_report(
-            self.model, self._items, self._workers, self.summary, self._held_out()
-        )
+        return render_label_report(self.model, self._items, self._workers, self.summary)
 
     def save(self, folder: StrPath, *, model: bool = False) -> None:
         """Write the tables, summary.json and report.html; with `model`, model.crowdtally too."""
@@ -79,9 +82,8 @@ class LabelResult:
                 "confusion": self.model.confusion_table(),
             }
             for name, table in tables.items():
-                write_csv(
-                    table.with_columns(pl.selectors.float().round(8)), scratch / f"{name}.csv"
-                )
+                rounded = table.with_columns(pl.selectors.float().round(8))
+                write_csv(rounded, scratch / f"{name}.csv")
             if self.texts is not None:
                 write_csv(self.texts, scratch / TEXTS_FILE)
             write_json(self.summary, scratch / "summary.json")
@@ -97,56 +99,19 @@ class LabelResult:
     def _workers(self) -> pl.DataFrame:
         return self.model.worker_table()
 
-    def _held_out(self) -> pl.DataFrame | None:
-        tables = []
-        held_out = gold_check.held_out_probabilities(self.model)
-        for question, probabilities in zip(self.model.table_.questions, held_out, strict=True):
-            if len(probabilities):
-                rows, classes = gold_check.checked_rows(question), pl.Series(question.classes)
-                columns = {
-                    "truth": classes.gather(question.gold[rows]),
-                    "label": classes.gather(likeliest(probabilities)),
-                    "probability": probabilities.max(axis=1),
-                }
-                tables.append(pl.DataFrame(columns))
-        return stacked(tables) if tables else None
-
-
-RESTS_ON = (
-    "These figures are the model's own expectation, and cannot see a mistake that workers share. "
-    "`crowdtally audit draw` checks them on a sample."
-)
-
-
-class Outlook(NamedTuple):
-    """What the model expects of a set of decisions, if its probabilities are right."""
-
-    expected_missed_positives: float
-    expected_false_alarms: float
-    expected_recall: float
-
-
-def _threshold(positive: Floats, miss_cost: float | None, recall: float | None) -> float:
-    """The lowest probability at which to call an item positive.
-
-    Args:
-        positive: (items,) each one's probability of being positive.
-        miss_cost: How many false alarms one miss is worth.
-        recall: The share of positives to be found, in expectation.
-    """
-    if recall is None:
-        return 1 / (1 + (miss_cost or 1))
-    ranked = np.sort(positive)[::-1]
-    found = np.cumsum(ranked)
-    return float(ranked[np.searchsorted(found, recall * found[-1])]) if found[-1] else 1.0
-
-
-def _outlook(positive: Floats, called: Bools) -> Outlook:
-    """Count the errors to expect when the `called` items are taken as positive."""
-    missed, total = float(positive[~called].sum()), float(positive.sum())
-    return Outlook(
-        missed, float((1 - positive[called]).sum()), 1 - missed / total if total else 1.0
-    )
+    def _preview(self) -> Preview:
+        counts, fit = self.summary["counts"], self.summary["convergence"]
+        ending = "converged" if fit["converged"] else "did not converge"
+        rows: list[tuple[str, Cell]] = [
+            ("model", f"{self.model.name}, {ending} in {counted(fit['iterations'], 'iteration')}"),
+            *((name, counts[name]) for name in ("labels", "items", "workers", "gold")),
+            ("warnings", len(self.summary["warnings"])),
+        ]
+        for question in self.summary["questions"]:
+            shares = sorted(question["class_shares"].items(), key=lambda pair: -pair[1])
+            spelled = ", ".join(f"{name!r} {share:.1%}" for name, share in shares)
+            rows.append((question["question"] or "class shares", spelled))
+        return Preview("LabelResult", rows)
 
 
 def _decide(
@@ -158,9 +123,9 @@ def _decide(
         raise InputError(
             "A miss cost or a recall target needs a question with two classes.", "Leave it out."
         )
-    chosen, told = [], []
+    chosen, described = [], []
     for q, question in enumerate(model.table_.questions):
-        probabilities, shown = model.probabilities_[q], ~question.earlier
+        probabilities, shown = model.probabilities_[q], ~question.history
         labels = likeliest(probabilities)
         about: dict[str, Any] = {
             "question": question.name,
@@ -170,30 +135,52 @@ def _decide(
                 zip(question.classes, model.class_shares_[q].tolist(), strict=True)
             ),
             "items": int(shown.sum()),
-            "labels": round(float(question.readings[shown].sum())),
+            "labels": round(float(question.n_labels[shown].sum())),
         }
         if question.positive is not None and shown.any():
             chance = probabilities[:, question.positive]
             threshold = _threshold(chance[shown], miss_cost, recall)
             if aimed:
                 labels = ((chance >= threshold) == question.positive).astype(labels.dtype)
-            outlook = _outlook(chance[shown], labels[shown] == question.positive)
-            about |= {"threshold": threshold, **outlook._asdict()}
+            expected = _expected_errors(chance[shown], labels[shown] == question.positive)
+            about |= {"threshold": threshold, **expected}
         chosen.append(labels)
-        told.append(about)
-    return chosen, told
+        described.append(about)
+    return chosen, described
+
+
+def _threshold(positive: Floats, miss_cost: float | None, recall: float | None) -> float:
+    """The lowest probability at which to call an item positive, given each one's, (items,)."""
+    if recall is None:
+        return 1 / (1 + (miss_cost or 1))
+    ranked = np.sort(positive)[::-1]
+    found = np.cumsum(ranked)
+    return float(ranked[np.searchsorted(found, recall * found[-1])]) if found[-1] else 1.0
+
+
+def _expected_errors(positive: Floats, called: Bools) -> dict[str, float]:
+    """What to expect if the `called` items are taken as positive, and the model is right."""
+    missed, total = float(positive[~called].sum()), float(positive.sum())
+    return {
+        "expected_missed_positives": missed,
+        "expected_false_alarms": float((1 - positive[called]).sum()),
+        "expected_recall": 1 - missed / total if total else 1.0,
+    }
 
 
 def _summary(
-    model: LabelModel, asked: dict[str, Any], questions: list[dict[str, Any]], warnings: list[str]
+    model: LabelModel,
+    settings: dict[str, Any],
+    questions: list[dict[str, Any]],
+    warnings: list[str],
 ) -> dict[str, Any]:
     table = model.table_
-    items = [question.items.filter(~question.earlier) for question in table.questions]
+    items = [question.items.filter(~question.history) for question in table.questions]
     return {
         "crowdtally": __version__,
         "model": model.name,
-        "reason": label_diagnosis.reason(model),
-        "settings": model.get_params() | asked,
+        "reason": diagnosis.reason(model),
+        "settings": model.get_params() | settings,
         "counts": {
             "labels": sum(question["labels"] for question in questions),
             "items": len(items[0]) if len(items) == 1 else pl.concat(items).n_unique(),

@@ -1,4 +1,4 @@
-"""Scoring a table of labels against truth."""
+"""Labels against truth: accuracy, precision and recall by class, Brier score and AUC."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +17,9 @@ from crowdtally.formats.labels import read_gold
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.maths import metrics
 from crowdtally.maths.arrays import Floats, Ints
+from crowdtally.reports.notebook import Preview, previewed
+
+_KEYS = ["question", "item"]
 
 
 @dataclass(frozen=True)
@@ -59,75 +62,23 @@ class LabelScore:
     classes: Mapping[str, ClassScore]
 
 
-def score_question(
-    classes: Sequence[str],
-    found: Ints,
-    truth: Ints,
-    probabilities: Floats | None = None,
-    positive: str | None = None,
-) -> LabelScore:
-    """Score (items,) indices into `classes`, and their (items, K) probabilities if given."""
-    scores = {}
-    for k, name in enumerate(classes):
-        said, real = found == k, truth == k
-        n_said, n_real, right = int(said.sum()), int(real.sum()), int((said & real).sum())
-        if n_said or n_real or name == positive:
-            scores[name] = ClassScore(
-                items=n_real,
-                precision=right / max(n_said, 1),
-                recall=right / max(n_real, 1),
-                f=2 * right / max(n_said + n_real, 1),
-                auc=None if probabilities is None else metrics.auc(probabilities[:, k], real),
-            )
-    headline = list(scores.values()) if positive is None else [scores[positive]]
-    return LabelScore(
-        items=len(truth),
-        accuracy=float(np.mean(found == truth)),
-        balanced_accuracy=fmean(score.recall for score in scores.values() if score.items),
-        precision=fmean(score.precision for score in headline),
-        recall=fmean(score.recall for score in headline),
-        f=fmean(score.f for score in headline),
-        brier=None if probabilities is None else metrics.brier(probabilities, truth),
-        auc=_mean_of_known(score.auc for score in headline),
-        positive=positive,
-        classes=scores,
-    )
-
-
-def combine(questions: Sequence[LabelScore]) -> LabelScore:
-    """Score questions together: accuracy and Brier over all answers, the rest as plain means."""
-    if len(questions) == 1:
-        return questions[0]
-    sizes = [score.items for score in questions]
-    briers = [score.brier for score in questions if score.brier is not None]
-    return LabelScore(
-        items=sum(sizes),
-        accuracy=fmean([score.accuracy for score in questions], sizes),
-        balanced_accuracy=fmean(score.balanced_accuracy for score in questions),
-        precision=fmean(score.precision for score in questions),
-        recall=fmean(score.recall for score in questions),
-        f=fmean(score.f for score in questions),
-        brier=fmean(briers, sizes) if len(briers) == len(sizes) else None,
-        auc=_mean_of_known(score.auc for score in questions),
-        positive=None,
-        classes={},
-    )
-
-
-def _mean_of_known(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return fmean(known) if known else None
-
-
-_KEYS = ["question", "item"]
-
-
+@previewed
 class LabelScores(NamedTuple):
     """Scores over everything and by question. `missing` counts the truth that has no answer."""
 
     overall: LabelScore
     by_question: dict[str, LabelScore]
     missing: int
+
+    def _preview(self) -> Preview:
+        questions = self.by_question.items() if len(self.by_question) > 1 else ()
+        rows = [
+            (name, s.items, s.accuracy, s.balanced_accuracy, s.precision, s.recall, s.brier, s.auc)
+            for name, s in (("overall", self.overall), *questions)
+        ]
+        header = ("", "items", "accuracy", "balanced", "precision", "recall", "Brier", "AUC")
+        left_out = f", without {self.missing:,} that have no answer" if self.missing else ""
+        return Preview(f"LabelScores{left_out}", rows, header)
 
 
 def score_labels(
@@ -177,7 +128,7 @@ def score_labels(
         class_key(score.positive or "") == class_key(positive) for score in by_question.values()
     ):
         raise InputError(f"No label is {positive!r}.", "Give --positive one of the classes.")
-    return LabelScores(combine(list(by_question.values())), by_question, missing)
+    return LabelScores(_combined(list(by_question.values())), by_question, missing)
 
 
 def _answers(frame: pl.DataFrame, source: StrPath) -> pl.DataFrame:
@@ -231,12 +182,10 @@ def _score(rows: pl.DataFrame, positive: str | None, source: StrPath) -> LabelSc
         return labels.replace_strict(codes).to_numpy()
 
     named = None if positive is None else spellings.get(class_key(positive))
-    return score_question(
-        classes,
-        coded(rows["label"]),
-        coded(rows["truth"]),
-        _probabilities(rows["item"], columns, place, source) if columns else None,
-        named or obvious_positive(classes),
+    positive = named or obvious_positive(classes)
+    probabilities = _probabilities(rows["item"], columns, place, source) if columns else None
+    return _score_codes(
+        classes, coded(rows["label"]), coded(rows["truth"]), probabilities, positive
     )
 
 
@@ -255,3 +204,63 @@ def _probabilities(
             )
         probabilities[:, place[class_key(cells.name[2:])]] += values
     return probabilities
+
+
+def _score_codes(
+    classes: Sequence[str],
+    found: Ints,
+    truth: Ints,
+    probabilities: Floats | None,
+    positive: str | None,
+) -> LabelScore:
+    """Score (items,) indices into `classes`, and their (items, K) probabilities if given."""
+    scores = {}
+    for k, name in enumerate(classes):
+        said, real = found == k, truth == k
+        n_said, n_real, right = int(said.sum()), int(real.sum()), int((said & real).sum())
+        if n_said or n_real or name == positive:
+            scores[name] = ClassScore(
+                items=n_real,
+                precision=right / max(n_said, 1),
+                recall=right / max(n_real, 1),
+                f=2 * right / max(n_said + n_real, 1),
+                auc=None if probabilities is None else metrics.auc(probabilities[:, k], real),
+            )
+    headline = list(scores.values()) if positive is None else [scores[positive]]
+    return LabelScore(
+        items=len(truth),
+        accuracy=float(np.mean(found == truth)),
+        balanced_accuracy=fmean(score.recall for score in scores.values() if score.items),
+        precision=fmean(score.precision for score in headline),
+        recall=fmean(score.recall for score in headline),
+        f=fmean(score.f for score in headline),
+        brier=None if probabilities is None else metrics.brier(probabilities, truth),
+        auc=_mean_of_known(score.auc for score in headline),
+        positive=positive,
+        classes=scores,
+    )
+
+
+def _combined(questions: Sequence[LabelScore]) -> LabelScore:
+    """Score questions together: accuracy and Brier over all answers, the rest as plain means."""
+    if len(questions) == 1:
+        return questions[0]
+    sizes = [score.items for score in questions]
+    briers = [score.brier for score in questions if score.brier is not None]
+    return LabelScore(
+        items=sum(sizes),
+        accuracy=fmean([score.accuracy for score in questions], sizes),
+        balanced_accuracy=fmean(score.balanced_accuracy for score in questions),
+        precision=fmean(score.precision for score in questions),
+        recall=fmean(score.recall for score in questions),
+        f=fmean(score.f for score in questions),
+        brier=fmean(briers, sizes) if len(briers) == len(sizes) else None,
+        auc=_mean_of_known(score.auc for score in questions),
+        positive=None,
+        classes={},
+    )
+
+
+def _mean_of_known(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None

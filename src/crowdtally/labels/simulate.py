@@ -11,8 +11,10 @@ from scipy.special import expit
 from crowdtally.errors import InputError
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.mixture import difficulty_levels
+from crowdtally.reports.notebook import Preview, previewed
 
 
+@previewed
 class SimulatedCrowd(NamedTuple):
     """Polars frames with integer ids and labels. All but `groups` have `question` if several.
 
@@ -28,6 +30,11 @@ class SimulatedCrowd(NamedTuple):
     truth: pl.DataFrame
     workers: pl.DataFrame
     groups: pl.DataFrame
+
+    def _preview(self) -> Preview:
+        tables = self._asdict().items()
+        rows = [(name, table.height, ", ".join(table.columns)) for name, table in tables]
+        return Preview("SimulatedCrowd", rows, ("", "rows", "columns"))
 
 
 def simulate_crowd(

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy import sparse
+
+from crowdtally.data.codes import Codes
+from crowdtally.maths.arrays import Bools, Floats, Ints
 
 NO_GOLD = -1
 NO_GROUP = ""
@@ -31,9 +32,9 @@ class QuestionLabels:
         items: The ids of the items, as text.
         counts: Sparse (items, workers * classes): how often each worker gave each label.
         gold: (items,) the trusted class, or `NO_GOLD`.
-        earlier: (items,) true for items that are here only as an earlier fit's history.
-        leaning: (items, classes), what each item's features add to the log prior, or None.
-        voices: (workers,) a number that workers who copy each other share, or None if none do.
+        history: (items,) true for items that are here only as an earlier fit's history.
+        prior_shift: (items, classes), what each item's features add to the log prior, or None.
+        copy_sets: (workers,) a number shared by workers who copy each other; None if none do.
     """
 
     name: str
@@ -41,31 +42,43 @@ class QuestionLabels:
     positive: int | None
     items: pl.Series
     counts: sparse.csr_array
-    gold: NDArray[np.int32]
-    earlier: NDArray[np.bool_]
-    leaning: NDArray[Any] | None = None
-    voices: NDArray[Any] | None = None
+    gold: Codes
+    history: Bools
+    prior_shift: Floats | None = None
+    copy_sets: Ints | None = None
+
+    @classmethod
+    def empty(cls, name: str) -> "QuestionLabels":
+        """A question with no classes, items or workers yet."""
+        items, counts = pl.Series(dtype=pl.String), sparse.csr_array((0, 0))
+        return cls(name, (), None, items, counts, np.zeros(0, np.int32), np.zeros(0, bool))
 
     @property
-    def counted(self) -> "QuestionLabels":
-        """The question as a model counts it: workers of one voice share a vote on each item."""
-        return self if self.voices is None else self._one_vote_a_voice
+    def where(self) -> str:
+        """The words that place a message on this question, if it has a name."""
+        return f" on {self.name!r}" if self.name else ""
+
+    @property
+    def copies_merged(self) -> "QuestionLabels":
+        """The labels as a model counts them: each set of copies has one vote on each item."""
+        return self if self.copy_sets is None else self._copies_merged
 
     @cached_property
-    def _one_vote_a_voice(self) -> "QuestionLabels":
-        assert self.voices is not None
-        return replace(self, counts=self.shared_votes(self.voices, plurality=True), voices=None)
+    def _copies_merged(self) -> "QuestionLabels":
+        assert self.copy_sets is not None
+        counts = self.one_vote_per_set(self.copy_sets, plurality=True)
+        return replace(self, counts=counts, copy_sets=None)
 
-    def shared_votes(self, voices: NDArray[Any], *, plurality: bool = False) -> sparse.csr_array:
-        """`counts`, scaled so that a voice of several workers has at most one vote on an item.
+    def one_vote_per_set(self, sets: Ints, *, plurality: bool = False) -> sparse.csr_array:
+        """`counts`, scaled so that a set of several workers has at most one vote on an item.
 
-        With `plurality` all of it goes to the voice's commonest label. An average of its labels
+        With `plurality` all of it goes to the set's commonest label. An average of its labels
         would vary less than one worker's do, and hide how items differ in difficulty.
         """
         labels, data, classes = self.counts.tocoo(), self.counts.data.copy(), len(self.classes)
-        voice = voices[labels.col // classes]
-        shared = np.flatnonzero(np.bincount(voices)[voice] > 1)
-        keys = labels.row[shared].astype(np.int64) * len(voices) + voice[shared]
+        owner = sets[labels.col // classes]
+        shared = np.flatnonzero(np.bincount(sets)[owner] > 1)
+        keys = labels.row[shared].astype(np.int64) * len(sets) + owner[shared]
         cells, cell = np.unique(keys, return_inverse=True)
         if plurality:
             label, votes = labels.col[shared] % classes, np.zeros((len(cells), classes))
@@ -75,7 +88,7 @@ class QuestionLabels:
         return sparse.csr_array((data, self.counts.indices, self.counts.indptr), self.counts.shape)
 
     @cached_property
-    def votes(self) -> NDArray[np.float64]:
+    def votes(self) -> Floats:
         """(items, classes): how often each item got each label."""
         size = len(self.classes)
         one_hot = np.tile(np.eye(size), (self.counts.shape[1] // size, 1))
@@ -83,25 +96,25 @@ class QuestionLabels:
         return np.asfortranarray(self.counts @ one_hot)
 
     @cached_property
-    def readings(self) -> NDArray[np.float64]:
+    def n_labels(self) -> Floats:
         """(items,): how many labels each item has."""
         return self.votes @ np.ones(len(self.classes))
 
     @cached_property
-    def answers(self) -> NDArray[np.float64]:
+    def worker_votes(self) -> Floats:
         """(workers, classes): how often each worker gave each label."""
         return np.asarray(self.counts.sum(axis=0)).reshape(-1, len(self.classes))
 
     @cached_property
-    def lone(self) -> NDArray[np.bool_]:
+    def single_label(self) -> Bools:
         """(items,): true where one label is all there is, so that nothing can check it."""
-        unchecked: NDArray[np.bool_] = self.gold == NO_GOLD
-        return unchecked & (self.readings > 0) & (self.readings < 1.5)
+        unchecked: Bools = self.gold == NO_GOLD
+        return unchecked & (self.n_labels > 0) & (self.n_labels < 1.5)
 
     @cached_property
-    def vote_shares(self) -> NDArray[np.float64]:
+    def vote_shares(self) -> Floats:
         """(items, classes): each item's votes as shares; its gold if it has any; else zeros."""
-        shares = self.votes / np.maximum(self.readings, 1e-300)[:, None]
+        shares = self.votes / np.maximum(self.n_labels, 1e-300)[:, None]
         known = np.flatnonzero(self.gold != NO_GOLD)
         shares[known] = np.eye(len(self.classes))[self.gold[known]]
         return shares
@@ -109,7 +122,7 @@ class QuestionLabels:
 
 @dataclass(frozen=True)
 class LabelTable:
-    """Labels with their ids turned into codes. `crowdtally.data.label_intake` builds one.
+    """Labels with their ids turned into codes. `inputs.build_table` builds one.
 
     Attributes:
         workers: The ids of the workers, as text.
@@ -118,17 +131,19 @@ class LabelTable:
         questions: The labels, question by question.
         repeated: How many labels came from a worker who had already answered that item.
         empty: How many rows had no label and were left out.
-        dtypes: The input columns that held numbers or booleans, to give back in kind.
+        dtypes: The input columns that held numbers or booleans, to give back as such.
+        features: Items' numbers and text, where they were given.
         only_added: Whether it is an earlier table with more labels: none replaced, and no new gold.
     """
 
     workers: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
     groups: tuple[str, ...] = ()
-    worker_groups: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
+    worker_groups: Codes = field(default_factory=lambda: np.zeros(0, np.int32))
     questions: tuple[QuestionLabels, ...] = ()
     repeated: int = 0
     empty: int = 0
     dtypes: Mapping[str, pl.DataType] = field(default_factory=dict)
+    features: pl.DataFrame | None = None
     only_added: bool = False
 
     @property
@@ -142,27 +157,27 @@ class LabelTable:
         return [(question.name, question.classes) for question in self.questions]
 
     @property
-    def voices(self) -> NDArray[Any]:
+    def copy_sets(self) -> Ints:
         """(workers,) for each worker, the first of those who copy each other, or themselves."""
-        known = self.questions[0].voices
+        known = self.questions[0].copy_sets
         return np.arange(len(self.workers)) if known is None else known
 
     @property
     def copies(self) -> list[list[str]]:
         """Each set of workers who copy each other."""
-        shared = np.flatnonzero(np.bincount(self.voices) > 1)
-        return [self.workers.filter(self.voices == voice).to_list() for voice in shared]
+        shared = np.flatnonzero(np.bincount(self.copy_sets) > 1)
+        return [self.workers.filter(self.copy_sets == first).to_list() for first in shared]
 
-    def with_voices(self, voices: NDArray[Any]) -> "LabelTable":
-        """Say who copies whom. Workers past the end of `voices` copy nobody."""
+    def with_copy_sets(self, copy_sets: Ints) -> "LabelTable":
+        """Say who copies whom. Workers past the end of `copy_sets` copy nobody."""
         alone = np.arange(len(self.workers))
-        voices = np.concatenate([voices, alone[len(voices) :]])
-        known = None if (voices == alone).all() else voices
-        if known is None and self.questions[0].voices is None:
+        copy_sets = np.concatenate([copy_sets, alone[len(copy_sets) :]])
+        known = None if (copy_sets == alone).all() else copy_sets
+        if known is None and self.questions[0].copy_sets is None:
             return self
-        return replace(self, questions=tuple(replace(q, voices=known) for q in self.questions))
+        return replace(self, questions=tuple(replace(q, copy_sets=known) for q in self.questions))
 
-    def in_kind(self, result: pl.DataFrame) -> pl.DataFrame:
+    def with_input_types(self, result: pl.DataFrame) -> pl.DataFrame:
         """Give a result's ids and labels the types that they came in, where all of them fit."""
         sources = {"true": "label", "given": "label"}
         for name in ("item", "worker", "question", "label", "true", "given"):

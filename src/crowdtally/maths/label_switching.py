@@ -5,7 +5,6 @@ at the vote and stays on its side, and a little gold is too weak a pull to bring
 """
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from crowdtally.maths.arrays import Floats, Ints
 
@@ -22,6 +21,8 @@ def true_order(guesses: Floats, gold: Ints) -> Ints | None:
         guesses: (items, K) probabilities, made without looking at the items' own gold.
         gold: (items,), negative for none.
     """
+    from scipy.optimize import linear_sum_assignment  # Slow to import, and only gold needs it.
+
     known, classes = gold >= 0, guesses.shape[1]
     if known.sum() < FEWEST_GOLD:
         return None

@@ -1,7 +1,7 @@
 """Which wrong class a worker picks, when there are more than two classes.
 
 A worker's mistakes on a true class follow the crowd's pattern for that class, tilted by the
-worker's own leaning toward each label, and then by their own record as it grows.
+worker's own bias toward each label, and then by their own record as it grows.
 """
 
 import numpy as np
@@ -10,8 +10,8 @@ from crowdtally.maths.arrays import Floats
 
 PATTERN_WEIGHT = 4.0
 """How many mistakes, for each wrong class, the pattern is worth against a worker's record."""
-LEANING_WEIGHT = 3.0
-"""How many mistakes toward a label it takes to shift a worker's leaning halfway."""
+BIAS_WEIGHT = 3.0
+"""How many mistakes toward a label it takes to shift a worker's bias halfway."""
 
 
 def mistake_counts(labels: Floats) -> Floats:
@@ -29,8 +29,8 @@ def mistake_counts(labels: Floats) -> Floats:
     pattern = mistakes.sum(axis=0) + wrong * min(1.0, 10 / classes)
     pattern /= pattern.sum(axis=0)
     expected = mistakes.sum(axis=1) @ pattern.T
-    leaning = (mistakes.sum(axis=2) + LEANING_WEIGHT) / (expected + LEANING_WEIGHT)
-    tilted = pattern * leaning[:, :, None]
+    bias = (mistakes.sum(axis=2) + BIAS_WEIGHT) / (expected + BIAS_WEIGHT)
+    tilted = pattern * bias[:, :, None]
     tilted *= PATTERN_WEIGHT * min(classes - 1, 10) / tilted.sum(axis=1, keepdims=True)
     counts: Floats = mistakes + tilted
     return counts

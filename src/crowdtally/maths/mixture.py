@@ -3,7 +3,7 @@
 An item's hidden state is its true class, one of K, and its level of difficulty, one of M.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -29,7 +29,7 @@ class Block(NamedTuple):
     read: Floats
 
 
-class Tally(NamedTuple):
+class ExpectedCounts(NamedTuple):
     """Expected counts under the items' posteriors.
 
     Attributes:
@@ -42,13 +42,13 @@ class Tally(NamedTuple):
     items: Floats
     certainty: float
 
-    def spread(self, levels: int) -> "Tally":
-        """Share a tally of one level out over several, by their prior weights."""
+    def spread(self, levels: int) -> "ExpectedCounts":
+        """Share the counts of one level out over several, by their prior weights."""
         weights = difficulty_levels(levels)[1]
-        return Tally(self.labels * weights, self.items * weights, 0.0)
+        return ExpectedCounts(self.labels * weights, self.items * weights, 0.0)
 
-    def toward(self, other: "Tally", share: float) -> "Tally":
-        """Take a `share` of the counts from another tally."""
+    def toward(self, other: "ExpectedCounts", share: float) -> "ExpectedCounts":
+        """Take a `share` of the counts from others."""
         return self._replace(
             labels=(1 - share) * self.labels + share * other.labels,
             items=(1 - share) * self.items + share * other.items,
@@ -74,7 +74,7 @@ def split(
         votes: What each stored count weighs as evidence about its item, if not itself.
     """
     items, width = counts.shape
-    # Each block makes a dense tally, which must stay cheap beside its share of the labels.
+    # Each block makes dense counts, which must stay cheap beside its share of the labels.
     pieces = min(counts.nnz // _BLOCK_LABELS, counts.nnz // (10 * width))
     pieces = max(pieces + pieces % 2 * (pieces > 1), -(-items * states // _BLOCK_CELLS), 1)
     edges = np.linspace(0, items, pieces + 1).astype(int)
@@ -106,30 +106,20 @@ def posteriors(blocks: list[Block], log_likelihood: Floats, log_prior: Floats) -
 
 def class_posteriors(blocks: list[Block], log_likelihood: Floats, log_prior: Floats) -> Floats:
     """Return the `posteriors` summed over levels, (items, K)."""
-
-    def work(block: Block) -> Floats:
-        summed: Floats = _posterior(block, log_likelihood, log_prior).sum(axis=1)
-        return summed
-
-    return np.concatenate(list(in_threads(work, blocks)), axis=1).T
+    parts = in_threads(lambda block: _posterior(block, log_likelihood, log_prior).sum(1), blocks)
+    return np.concatenate(list(parts), axis=1).T
 
 
-def expected_tally(blocks: list[Block], log_likelihood: Floats, log_prior: Floats) -> Tally:
-    """Tally the `posteriors` without ever holding all of them."""
-
-    def work(block: Block) -> Tally:
-        return _tally(block, _posterior(block, log_likelihood, log_prior))
-
-    return _total(in_threads(work, blocks))
+def expected_counts(
+    blocks: list[Block], log_likelihood: Floats, log_prior: Floats
+) -> ExpectedCounts:
+    """Count labels under the `posteriors`, without ever holding all of them."""
+    return _total(blocks, lambda block: _posterior(block, log_likelihood, log_prior))
 
 
-def tally(blocks: list[Block], states: Floats) -> Tally:
-    """Tally given (items, K, M) probabilities."""
-
-    def work(block: Block) -> Tally:
-        return _tally(block, states[block.rows].transpose(1, 2, 0))
-
-    return _total(in_threads(work, blocks))
+def count_labels(blocks: list[Block], states: Floats) -> ExpectedCounts:
+    """Count labels under given (items, K, M) probabilities."""
+    return _total(blocks, lambda block: states[block.rows].transpose(1, 2, 0))
 
 
 def _posterior(block: Block, log_likelihood: Floats, log_prior: Floats) -> Floats:
@@ -149,7 +139,7 @@ def _posterior(block: Block, log_likelihood: Floats, log_prior: Floats) -> Float
     return states
 
 
-def _tally(block: Block, states: Floats) -> Tally:
+def _count(block: Block, states: Floats) -> ExpectedCounts:
     classes, levels, items = states.shape
     labels = block.transposed @ states.reshape(classes * levels, items).T
     certainty = 0.0
@@ -157,13 +147,14 @@ def _tally(block: Block, states: Floats) -> Tally:
         moment = np.einsum("m,kmi->ki", difficulty_levels(levels)[0], states)
         certainty = float((moment**2 / (states.sum(axis=1) + 1e-300)).sum())
     in_state = np.einsum("kmi,i->km", states, block.read)
-    return Tally(labels.reshape(-1, classes, classes, levels), in_state, certainty)
+    return ExpectedCounts(labels.reshape(-1, classes, classes, levels), in_state, certainty)
 
 
-def _total(parts: Iterator[Tally]) -> Tally:
+def _total(blocks: list[Block], states: Callable[[Block], Floats]) -> ExpectedCounts:
+    parts = in_threads(lambda block: _count(block, states(block)), blocks)
     labels, items, certainty = next(parts)
     for part in parts:
         labels += part.labels
         items += part.items
         certainty += part.certainty
-    return Tally(labels, items, certainty)
+    return ExpectedCounts(labels, items, certainty)

@@ -29,7 +29,7 @@ class Factored(NamedTuple):
         return np.diag(self.diagonal) + self.loadings @ self.loadings.T
 
 
-class Posterior(NamedTuple):
+class WorkerPosteriors(NamedTuple):
     """Workers' `mode` and `variance`, each (workers, D), and their (D, D) covariances summed."""
 
     mode: Floats
@@ -102,7 +102,7 @@ def binomial_slopes(rate: Floats, right: Floats, total: Floats) -> tuple[Floats,
 
 def laplace_step(
     mode: Floats, gradient: Floats, curvature: Floats, mean: Floats, prior: Factored
-) -> Posterior:
+) -> WorkerPosteriors:
     """Take one Newton step toward each worker's posterior mode.
 
     Args:
@@ -113,7 +113,7 @@ def laplace_step(
     size, factors = prior.loadings.shape
     pairs = (prior.loadings[:, :, None] * prior.loadings[:, None, :]).reshape(size, -1)
 
-    def step(rows: slice) -> Posterior:
+    def step(rows: slice) -> WorkerPosteriors:
         # With a diagonal likelihood precision H, Woodbury's identity gives the covariance
         # (C⁻¹ + H)⁻¹ = diag(kept * diagonal) + G inner⁻¹ Gᵀ, where G = kept * loadings.
         kept = 1 / (1 + prior.diagonal * curvature[rows])
@@ -127,7 +127,7 @@ def laplace_step(
         own = kept * prior.diagonal
         move = mean + own * pull + shared - mode[rows]
         flat = root.reshape(count * factors, size)
-        return Posterior(
+        return WorkerPosteriors(
             mode[rows] + np.clip(move, -LONGEST_STEP, LONGEST_STEP),
             own + np.einsum("wfd,wfd->wd", root, root),
             np.diag(own.sum(axis=0)) + flat.T @ flat,
@@ -136,7 +136,9 @@ def laplace_step(
     batch = max(_BATCH_CELLS // (size * max(factors, 1)), 1)
     parts = list(in_threads(step, [slice(at, at + batch) for at in range(0, len(mode), batch)]))
     modes, variances, spreads = zip(*parts, strict=True)
-    return Posterior(np.concatenate(modes), np.concatenate(variances), np.sum(spreads, axis=0))
+    return WorkerPosteriors(
+        np.concatenate(modes), np.concatenate(variances), np.sum(spreads, axis=0)
+    )
 
 
 def pool(
@@ -196,7 +198,10 @@ def _group_means(information: Floats, score: Floats, prior: Hyperprior) -> tuple
 
 
 def _solve_lower(lower: Floats, right: Floats) -> Floats:
-    """Solve many small lower-triangular systems (n, F, F) for one right-hand side (F, D)."""
+    """Solve many small lower-triangular systems (n, F, F) for one right-hand side (F, D).
+
+    `np.linalg.solve` takes two or three times as long, and this runs in every round of a fit.
+    """
     solution = np.empty((len(lower), *right.shape))
     for row in range(len(right)):
         known = (lower[:, row : row + 1, :row] @ solution[:, :row])[:, 0]

@@ -24,8 +24,8 @@ class Stratum(NamedTuple):
 
     Attributes:
         size: Its items, checked or not.
-        outcomes: (kinds, 2), the outcomes that checked items had.
-        counts: (kinds,), how many had each.
+        outcomes: (n, 2), the distinct outcomes that checked items had.
+        counts: (n,), how many had each.
         extremes: (2, 2), the outcomes that would most lower and raise the ratio, in any order.
         claimed: (2,), the mean outcome if the result is right. It serves where none is checked.
     """

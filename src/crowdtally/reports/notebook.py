@@ -18,6 +18,18 @@ class Preview(NamedTuple):
     rows: Sequence[Sequence[Cell]]
     header: Sequence[str] = ()
 
+    def text(self) -> str:
+        """The title over aligned columns."""
+        cells = [row for row in (self.header, *_spelled(self.rows)) if row]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+        return "\n".join([self.title, *lines])
+
+    def html(self) -> str:
+        """A table, with every part escaped."""
+        rows = _spelled(self.rows)
+        return render("preview.html", title=self.title, header=self.header, rows=rows)
+
 
 class _HasPreview(Protocol):
     def _preview(self) -> Preview: ...
@@ -31,22 +43,9 @@ def previewed(cls: type[Result]) -> type[Result]:
 
     It is a decorator because a named tuple can have no base class. Put it above `@dataclass`.
     """
-    for name, method in (("__repr__", _as_text), ("_repr_html_", _as_html)):
-        setattr(cls, name, method)
+    cls.__repr__ = lambda result: result._preview().text()  # type: ignore
+    cls._repr_html_ = lambda result: result._preview().html()  # type: ignore[attr-defined]
     return cls
-
-
-def _as_text(result: _HasPreview) -> str:
-    title, rows, header = result._preview()
-    cells = [row for row in (header, *_spelled(rows)) if row]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
-    return "\n".join([title, *lines])
-
-
-def _as_html(result: _HasPreview) -> str:
-    title, rows, header = result._preview()
-    return render("preview.html", title=title, header=header, rows=_spelled(rows))
 
 
 def _spelled(rows: Sequence[Sequence[Cell]]) -> list[list[str]]:

@@ -39,17 +39,17 @@ def table(
         prose: Columns of long text, which may wrap.
     """
     named = {"bar": bars, "tag": tags, "prose": prose}
-    kinds = [
-        next((kind for kind, names in named.items() if name in names), None)
+    styles = [
+        next((style for style, names in named.items() if name in names), None)
         or ("number" if dtype.is_numeric() else "text")
         for name, dtype in frame.schema.items()
     ]
     columns = [_cells(series, digits) for series in frame.head(MOST_ROWS)]
     html = render(
         "table.html",
-        header=list(zip(frame.columns, kinds, strict=True)),
+        header=list(zip(frame.columns, styles, strict=True)),
         first=list(zip(*(column[:page] for column in columns), strict=True)),
-        data={"page": page, "kinds": kinds, "columns": columns},
+        data={"page": page, "kinds": styles, "columns": columns},
         total=frame.height,
         kept=min(frame.height, MOST_ROWS),
     )

@@ -1,36 +1,33 @@
 """The default: correlated workers who also share their mistakes on hard items."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-import polars as pl
 
 from crowdtally.errors import InputError
-from crowdtally.labels.models import format_1, gold_check, item_prior, softening
-from crowdtally.labels.models.base import LabelModel
-from crowdtally.labels.models.copies import Judge, with_copies
+from crowdtally.labels.models import gold_check, item_prior, softening
+from crowdtally.labels.models.base import Fitted, LabelModel
+from crowdtally.labels.models.copies import LabelWeights, with_copies
 from crowdtally.labels.models.correlated import CorrelatedWorkers
-from crowdtally.labels.models.features import Featurizer
 from crowdtally.labels.models.majority_vote import smoothed_votes
 from crowdtally.labels.models.vote_prior import VotePrior
 from crowdtally.labels.table import NO_GOLD, LabelTable
 from crowdtally.maths.arrays import Floats
-from crowdtally.maths.fixed_point import Convergence, Parameters
-from crowdtally.maths.mixture import Tally, difficulty_levels
+from crowdtally.maths.fixed_point import Parameters
+from crowdtally.maths.mixture import ExpectedCounts, difficulty_levels
 
 CANDIDATES = ["the softened model", "the model as fitted", "majority vote"]
 
 FIRST_SCALE = 0.7
 """The spread of item difficulty, in logits, from which a fit begins."""
-SCALE_DOUBT = 0.03
+SCALE_MARGIN = 0.03
 """Items must vary this much more than chance explains before difficulty grows."""
-LEAST_HEARD = 0.3
+LEAST_MODEL_WEIGHT = 0.3
 """The model's own share of the counts, against the vote prior's, where items are very few."""
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class AutoLabels(CorrelatedWorkers):
     """The correlated model with item difficulty and item features, and copies counted once.
 
@@ -47,6 +44,7 @@ class AutoLabels(CorrelatedWorkers):
 
     name = "auto"
     _levels = 5
+    _uses_features = True
 
     keep_copies: bool = False
 
@@ -55,19 +53,17 @@ class AutoLabels(CorrelatedWorkers):
         """For each question, the standard deviation of item difficulty, in logits."""
         return np.exp(self.parameters_["log_scale"])
 
-    def fit_table(
-        self, table: LabelTable, start: LabelModel | None = None, items: pl.DataFrame | None = None
-    ) -> Self:
+    def fit_table(self, table: LabelTable, start: LabelModel | None = None) -> Self:
         learned: Parameters = {}
         record: dict[str, Any] = {}
         if not self.keep_copies:
-            table, record["copies_sought_in"] = with_copies(table, start, self._judges)
-        if items is not None:
-            plain = tuple(replace(question, leaning=None) for question in table.questions)
+            table, record["copies_sought_in"] = with_copies(table, start, self._label_weights)
+        if table.features is not None:
+            plain = tuple(replace(question, prior_shift=None) for question in table.questions)
             start = self.refit(replace(table, questions=plain), start)
             shares = [np.exp(self.parameters_[f"{q}/log_shares"]) for q in range(len(plain))]
             table, learned, featurizer = item_prior.learn(
-                self.table_, self.probabilities_, shares, items
+                self.table_, self.probabilities_, shares, table.features
             )
             record["features"] = featurizer._asdict()
         elif start is not None and start.table_.layout == table.layout:
@@ -80,22 +76,24 @@ class AutoLabels(CorrelatedWorkers):
         self._check_on_gold()
         return self
 
-    def apply_table(self, table: LabelTable, items: pl.DataFrame | None = None) -> Self:
-        if items is not None and table.layout == self.table_.layout:
+    def apply_table(self, table: LabelTable) -> Self:
+        if table.features is not None and table.layout == self.table_.layout:
             if "features" not in self.record_:
                 raise InputError(
                     "The model was fitted without item features.", "Leave the items out."
                 )
-            featurizer = Featurizer(**self.record_["features"])
-            table = item_prior.applied(table, self.parameters_, featurizer, items)
-        return super().apply_table(table)
+            featurizer = item_prior.Featurizer(**self.record_["features"])
+            table = item_prior.applied(table, self.parameters_, featurizer, table.features)
+        applied = super().apply_table(table)
+        for q, (old, new) in enumerate(zip(self.table_.questions, table.questions, strict=True)):
+            if not gold_check.same_gold(old, new):
+                applied.parameters_.pop(f"{q}/held_out", None)
+        return applied
 
-    def _run(
-        self, table: LabelTable, start: Parameters | None
-    ) -> tuple[Parameters, Convergence, list[Floats] | None]:
+    def _fit_parameters(self, table: LabelTable, start: Parameters | None) -> Fitted:
         self._vote_priors = [VotePrior(question) for question in table.questions]
-        parameters, convergence, _ = super()._run(table, start)
-        voted = {f"{q}/voted": prior.voted for q, prior in enumerate(self._vote_priors)}
+        parameters, convergence, _ = super()._fit_parameters(table, start)
+        voted = {f"{q}/voted": prior.mean_votes for q, prior in enumerate(self._vote_priors)}
         return parameters | voted, convergence, None
 
     def _effects(self, table: LabelTable, parameters: Parameters | None) -> Floats:
@@ -104,79 +102,78 @@ class AutoLabels(CorrelatedWorkers):
             scales = np.exp(parameters["log_scale"])
         return -np.outer(np.repeat(scales, np.diff(table.offsets)), self._points)
 
-    def _learn(
-        self,
-        table: LabelTable,
-        tallies: list[Tally],
-        votes: Callable[[], list[Tally]],
-        last: Parameters | None,
+    def _m_step(
+        self, table: LabelTable, counts: list[ExpectedCounts], last: Parameters | None
     ) -> Parameters:
-        scales = np.full(len(tallies), FIRST_SCALE)
+        scales = np.full(len(counts), FIRST_SCALE)
         if last is not None:
             old = np.exp(last["log_scale"])
-            scales = np.array(list(map(self._next_scale, tallies, old)))
-            tallies = list(map(self._with_prior, tallies, old, self._vote_priors))
-        return super()._learn(table, tallies, votes, last) | {"log_scale": np.log(scales)}
+            scales = np.array(list(map(self._next_scale, counts, old)))
+            counts = list(map(self._with_prior, counts, old, self._vote_priors))
+        return super()._m_step(table, counts, last) | {"log_scale": np.log(scales)}
 
-    def _with_prior(self, tally: Tally, scale: float, prior: VotePrior) -> Tally:
+    def _with_prior(self, counts: ExpectedCounts, scale: float, prior: VotePrior) -> ExpectedCounts:
         """Shared errors, or few items, let the hidden classes drift from what the labels mean."""
-        own = (1 - softening.excess_error(scale)) * max(prior.heard, LEAST_HEARD)
+        own = (1 - softening.excess_error(scale)) * max(prior.model_weight, LEAST_MODEL_WEIGHT)
         weight = (1 - own) * prior.compared
-        return tally.toward(prior.tally(tally.items.sum(axis=1)).spread(self._levels), weight)
+        return counts.toward(prior.counts(counts.items.sum(axis=1)).spread(self._levels), weight)
 
-    def _next_scale(self, tally: Tally, scale: float) -> float:
+    def _next_scale(self, counts: ExpectedCounts, scale: float) -> float:
         """MacKay's update: what the levels were found to be, over how much could be found."""
-        doubt = tally.items.sum(axis=0) @ self._points**2 - tally.certainty
-        found = max(tally.items.sum() - doubt, 0) * (1 + SCALE_DOUBT)
-        variance = (scale**2 * tally.certainty + 0.25) / (found + 1)
+        unresolved = counts.items.sum(axis=0) @ self._points**2 - counts.certainty
+        found = max(counts.items.sum() - unresolved, 0) * (1 + SCALE_MARGIN)
+        variance = (scale**2 * counts.certainty + 0.25) / (found + 1)
         return float(np.sqrt(np.clip(np.clip(variance, scale**2 / 2, scale**2 * 2), 1e-3, 4)))
 
-    def _conclude(self, q: int) -> Floats:
+    def _class_probabilities(self, q: int) -> Floats:
         question = self.table_.questions[q]
-        probabilities = self._softened(q, super()._conclude(q))
+        probabilities = self._softened(q, super()._class_probabilities(q))
         if (blend := self.parameters_.get(f"{q}/blend")) is not None:
-            read = question.readings > 0
+            read = question.n_labels > 0
             probabilities[read] = gold_check.blended(self._candidates(q)[read], blend)
         known = np.flatnonzero(question.gold != NO_GOLD)
         probabilities[known] = np.eye(probabilities.shape[1])[question.gold[known]]
         return probabilities
 
     def _softened(self, q: int, fitted: Floats) -> Floats:
-        question, scale = self.table_.questions[q].counted, self.difficulty_scales_[q]
+        question, scale = self.table_.questions[q].copies_merged, self.difficulty_scales_[q]
         shares = self.parameters_[f"{q}/log_shares"]
-        if format_1.MARK in self.parameters_:
-            return format_1.softened(question, fitted, shares, softening.shared_error(scale))
+        if softening.FORMAT_1 in self.parameters_:
+            return softening.softened_as_in_format_1(question, fitted, shares, scale)
         return softening.softened(question, fitted, shares, self.parameters_[f"{q}/voted"], scale)
 
-    def _judges(self, table: LabelTable) -> list[Judge]:
+    def _label_weights(self, table: LabelTable) -> list[LabelWeights]:
         """Fit a rough copy of this model, and say what each label is worth to it."""
         rough = replace(self, tolerance=10 * self.tolerance).refit(table, None)
-        judges = []
+        weights = []
         for q, scale in enumerate(rough.difficulty_scales_):
             _, prior, answers = rough.forecast(q)
             rates = np.einsum("wkmg,m->wgk", answers, difficulty_levels(self._levels)[1])
-            evidence = np.log(rates[: len(table.workers)]) / (1 + softening.doubt(scale))
-            judges.append(Judge(evidence.reshape(-1, len(prior)), np.log(prior.sum(axis=1))))
-        return judges
+            evidence = np.log(rates[: len(table.workers)]) / (1 + softening.strength(scale))
+            log_shares = np.log(prior.sum(axis=1))
+            weights.append(LabelWeights(evidence.reshape(-1, len(prior)), log_shares))
+        return weights
 
     def _candidates(self, q: int) -> Floats:
         """The (items, `CANDIDATES`, classes) probabilities."""
-        fitted, question = super()._conclude(q), self.table_.questions[q].counted
+        fitted, question = super()._class_probabilities(q), self.table_.questions[q].copies_merged
         return np.stack([self._softened(q, fitted), fitted, smoothed_votes(question)], axis=1)
 
     def _check_on_gold(self) -> None:
-        choices = gold_check.choose_answers(self, CANDIDATES, AutoLabels._candidates)
-        for q, choice in choices.items():
-            self.parameters_[f"{q}/held_out"] = choice.held_out
-            if choice.name != CANDIDATES[0]:
-                self.parameters_[f"{q}/blend"] = choice.blend
-                self.probabilities_[q] = self._conclude(q)
+        """Choose how to form the answers to each question that has enough gold."""
+        for q, candidates in gold_check.cross_validate(self, AutoLabels._candidates).items():
+            question = self.table_.questions[q]
+            best = gold_check.select(CANDIDATES, candidates, question, self.class_shares_[q])
+            self.parameters_[f"{q}/held_out"] = best.held_out
+            if best.name != CANDIDATES[0]:
+                self.parameters_[f"{q}/blend"] = best.blend
+                self.probabilities_[q] = self._class_probabilities(q)
             self.record_.setdefault("gold_checks", []).append(
                 {
-                    "question": self.table_.questions[q].name,
-                    "gold": len(choice.held_out),
-                    "chosen": choice.name,
-                    "candidates": choice.scores,
+                    "question": question.name,
+                    "gold": len(candidates),
+                    "chosen": best.name,
+                    "candidates": best.scores,
                 }
             )
 

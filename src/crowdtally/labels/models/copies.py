@@ -35,7 +35,7 @@ _BATCH_PAIRS = 10_000_000
 _MANY_LABELS, _GROWTH = 100_000, 1.1
 
 
-class Judge(NamedTuple):
+class LabelWeights(NamedTuple):
     """Log odds on one question's classes: `evidence` (workers * given, true), `prior` (true,)."""
 
     evidence: Floats
@@ -62,9 +62,9 @@ class _Evidence(NamedTuple):
 
 
 def with_copies(
-    table: LabelTable, start: LabelModel | None, fit: Callable[[LabelTable], list[Judge]]
+    table: LabelTable, start: LabelModel | None, fit: Callable[[LabelTable], list[LabelWeights]]
 ) -> tuple[LabelTable, int]:
-    """Return the table with its voices, and how many labels it had when those were sought.
+    """Return the table with its sets of copies, and how many labels it had when those were sought.
 
     Seeking takes longer than a warm refit, so a large table that only gains labels keeps
     `start`'s until it has grown.
@@ -73,30 +73,30 @@ def with_copies(
     if start is not None and table.only_added:
         sought = start.record_.get("copies_sought_in", 0)
         if sought >= _MANY_LABELS and labels < _GROWTH * sought:
-            return table.with_voices(start.table_.voices), sought
-    return table.with_voices(find_copies(table, fit)), labels
+            return table.with_copy_sets(start.table_.copy_sets), sought
+    return table.with_copy_sets(find_copies(table, fit)), labels
 
 
-def find_copies(table: LabelTable, fit: Callable[[LabelTable], list[Judge]]) -> Ints:
+def find_copies(table: LabelTable, fit: Callable[[LabelTable], list[LabelWeights]]) -> Ints:
     """Return, for each worker, the first of the set who copy each other, or themselves.
 
     Args:
         table: The labels.
         fit: Fits a model. It is called only once the plain vote has given grounds.
     """
-    voices = suspects = np.arange(len(table.workers))
-    kappas, votes = _close_pairs(table), list(map(_vote, table.questions))
+    copy_sets = suspects = np.arange(len(table.workers))
+    kappas, votes = _close_pairs(table), list(map(_vote_weights, table.questions))
     for level in KAPPAS:
-        free = np.bincount(voices)[voices] == 1  # Known copies stay one voice.
+        free = np.bincount(copy_sets)[copy_sets] == 1  # Known copies stay one set.
         close = _among(kappas >= level, free)
         close = _among(close, _set_apart(_first_of_each_set(close), kappas, level))
-        last, suspects = suspects, np.where(free, _first_of_each_set(close), voices)
+        last, suspects = suspects, np.where(free, _first_of_each_set(close), copy_sets)
         if not close.count_nonzero() or (suspects == last).all():
             continue
         if _among(close, _err_together(table, suspects, votes, sure=False)).count_nonzero():
-            guilty = _err_together(table, suspects, fit(table.with_voices(suspects)))
-            voices = np.where(free, _first_of_each_set(_among(close, guilty)), voices)
-    return voices
+            copying = _err_together(table, suspects, fit(table.with_copy_sets(suspects)))
+            copy_sets = np.where(free, _first_of_each_set(_among(close, copying)), copy_sets)
+    return copy_sets
 
 
 def _set_apart(sets: Ints, kappas: sparse.csr_array, level: float) -> Bools:
@@ -150,21 +150,21 @@ def _by_worker(
 ) -> tuple[sparse.csr_array, sparse.csr_array, Floats, Floats]:
     """Workers by (item, label) and by item; and by label, as counts and as their own shares."""
     classes, labels = len(question.classes), question.counts.tocoo()
-    workers, items = len(question.answers), len(question.items)
-    kept = question.readings[labels.row] <= MOST_READERS
+    workers, items = len(question.worker_votes), len(question.items)
+    kept = question.n_labels[labels.row] <= MOST_READERS
     item, (worker, label) = labels.row[kept].astype(np.int64), np.divmod(labels.col[kept], classes)
     ones = np.ones(len(item), np.float32)
     said = sparse.csr_array((ones, (worker, item * classes + label)), (workers, items * classes))
     read = sparse.csr_array((ones, (worker, item)), (workers, items))
-    totals = np.maximum(question.answers.sum(axis=1, keepdims=True), 1)
-    return said, read, question.answers, question.answers / totals
+    totals = np.maximum(question.worker_votes.sum(axis=1, keepdims=True), 1)
+    return said, read, question.worker_votes, question.worker_votes / totals
 
 
 def _err_together(
-    table: LabelTable, suspects: Ints, judges: list[Judge], *, sure: bool = True
+    table: LabelTable, suspects: Ints, weights: list[LabelWeights], *, sure: bool = True
 ) -> Bools:
     """Which workers share more errors with their set than honest ones would; or only might."""
-    parts = [_evidence(q, suspects, j) for q, j in zip(table.questions, judges, strict=True)]
+    parts = [_evidence(q, suspects, w) for q, w in zip(table.questions, weights, strict=True)]
     found = _Evidence(*map(np.concatenate, zip(*parts, strict=True)))
     count = np.bincount(found.worker, minlength=len(suspects))
     together, square, apart, doubt = (
@@ -177,26 +177,26 @@ def _err_together(
         for values in (1, found.together)
     )
     cleared = (on_gold >= FEWEST_SHARED) & (shared_on_gold < LEAST_SHARED_ERROR * on_gold)
-    guilty: Bools = (
+    copying: Bools = (
         (count >= FEWEST_SHARED)
         & ~cleared
         & (together - _STANDARD_ERRORS * error > LEAST_SHARED_ERROR + sure * 2 * doubt)
         & (together >= LEAST_CORRELATION * (together + apart / 2))
     )
-    return guilty
+    return copying
 
 
-def _evidence(question: QuestionLabels, suspects: Ints, judge: Judge) -> _Evidence:
+def _evidence(question: QuestionLabels, suspects: Ints, weights: LabelWeights) -> _Evidence:
     """Set each suspect's labels beside their fellows', and beside the verdict of all the rest."""
-    classes, shared = len(question.classes), question.shared_votes(suspects)
+    classes, shared = len(question.classes), question.one_vote_per_set(suspects)
     labels = shared.tocoo()
     tried = np.bincount(suspects)[suspects[labels.col // classes]] > 1
-    item, column, weight = labels.row[tried], labels.col[tried], labels.data[tried, None]
+    item, column, vote = labels.row[tried], labels.col[tried], labels.data[tried, None]
     worker, label = np.divmod(column, classes)
     in_set, given = (item, suspects[worker]), np.eye(classes)[label]
-    fellows = _sums(in_set, weight * given) - _sums((item, worker), weight * given)
-    scores = (shared @ judge.evidence)[item] - _sums(in_set, weight * judge.evidence[column])
-    rest, gold = softmax(scores + judge.prior, axis=1), question.gold[item]
+    fellows = _sums(in_set, vote * given) - _sums((item, worker), vote * given)
+    scores = (shared @ weights.evidence)[item] - _sums(in_set, vote * weights.evidence[column])
+    rest, gold = softmax(scores + weights.prior, axis=1), question.gold[item]
     doubt = np.where(gold == NO_GOLD, 1 - rest.max(axis=1), 0.0)
     kept = (doubt <= MOST_DOUBT) & (fellows.sum(axis=1) > 1e-9)
     verdict = np.where(gold == NO_GOLD, rest.argmax(axis=1), gold)[kept]
@@ -204,19 +204,20 @@ def _evidence(question: QuestionLabels, suspects: Ints, judge: Judge) -> _Eviden
     fellows /= fellows.sum(axis=1, keepdims=True)
     # Chance is reckoned apart on gold, or the crowd's own mistakes would count against it there.
     on_gold = gold[kept] != NO_GOLD
-    kind = (worker, verdict + classes * on_gold)
-    alike = _sums(kind, np.ones((len(worker), 1)))
-    own, theirs = (each - _sums(kind, each) / alike for each in (given, fellows))
+    cell = (worker, verdict + classes * on_gold)
+    alike = _sums(cell, np.ones((len(worker), 1)))
+    own, theirs = (each - _sums(cell, each) / alike for each in (given, fellows))
     apart = 1 - np.einsum("lk,lk->l", given, fellows)
     together = np.einsum("lk,lk->l", own, theirs) / 2
     return _Evidence(worker, together, apart, doubt[kept], on_gold)
 
 
-def _vote(question: QuestionLabels) -> Judge:
-    """A judge who is clear about an item once a class leads by two votes."""
+def _vote_weights(question: QuestionLabels) -> LabelWeights:
+    """Weights that are clear about an item once a class leads by two votes."""
     classes = len(question.classes)
-    weight = np.log((classes - 1) / MOST_DOUBT) / 2
-    return Judge(np.tile(weight * np.eye(classes), (len(question.answers), 1)), np.zeros(classes))
+    each = np.log((classes - 1) / MOST_DOUBT) / 2
+    evidence = np.tile(each * np.eye(classes), (len(question.worker_votes), 1))
+    return LabelWeights(evidence, np.zeros(classes))
 
 
 def _sums(keys: tuple[Ints, Ints], rows: Floats) -> Floats:

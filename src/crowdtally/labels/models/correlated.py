@@ -1,27 +1,26 @@
 """Nguyen et al.'s (2016) model: workers' logit rates are drawn from a learned normal."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 from scipy.linalg import block_diag
 from scipy.special import expit, log_expit
 
 from crowdtally.errors import InputError
-from crowdtally.labels.models.base import LabelModel
-from crowdtally.labels.models.dawid_skene import check_prior
-from crowdtally.labels.models.results import Population, Rates, Z
+from crowdtally.labels.inputs import check_choice
+from crowdtally.labels.models.base import Fitted, LabelModel, Population, check_prior
+from crowdtally.labels.models.output_tables import WorkerRates, Z
 from crowdtally.labels.table import LabelTable, QuestionLabels
 from crowdtally.maths import mixture
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.fixed_point import Parameters, iterate
 from crowdtally.maths.mistakes import mistake_counts
-from crowdtally.maths.mixture import Tally
+from crowdtally.maths.mixture import ExpectedCounts
 from crowdtally.maths.pooling import Hyperprior, Pooled, binomial_slopes, pool
 
 Covariance = Literal["full", "diagonal"]
-Questions = Literal["joint", "separate", "pooled"]
+QuestionSharing = Literal["joint", "separate", "pooled"]
 
 FULL_UP_TO = 24
 """Beyond this many rates a worker, a full covariance gives way to factors plus a diagonal."""
@@ -30,7 +29,7 @@ MOST_HIDDEN = 0.75
 """The most of a worker's information that doubt about the items may take away."""
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class CorrelatedWorkers(LabelModel):
     """Laplace variational inference for each worker, inside EM for their population.
 
@@ -50,18 +49,14 @@ class CorrelatedWorkers(LabelModel):
     name = "correlated"
 
     covariance: Covariance = "full"
-    questions: Questions = "joint"
+    questions: QuestionSharing = "joint"
     prior: tuple[float, float] = (1.0, 1.0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.prior = check_prior(self.prior)
-        for setting, choices in (("covariance", Covariance), ("questions", Questions)):
-            if getattr(self, setting) not in get_args(choices):
-                raise InputError(
-                    f"`{setting}` is {getattr(self, setting)!r}.",
-                    f"Choose from {', '.join(get_args(choices))}.",
-                )
+        check_choice("covariance", self.covariance, Covariance)
+        check_choice("questions", self.questions, QuestionSharing)
 
     @property
     def population_(self) -> Population:
@@ -72,27 +67,25 @@ class CorrelatedWorkers(LabelModel):
         """(D, levels): what an item's level of difficulty adds to each logit."""
         return np.zeros((table.offsets[-1], 1))
 
-    def _learn(
-        self,
-        table: LabelTable,
-        tallies: list[Tally],
-        votes: Callable[[], list[Tally]],
-        last: Parameters | None,
-    ) -> Parameters:
-        if last is not None:
-            shares = [
-                _lone_share(question.counted, len(table.workers)) for question in table.questions
-            ]
-            tallies = [
-                tally.toward(votes()[q], shares[q]) if shares[q] > 1e-4 else tally
-                for q, tally in enumerate(tallies)
-            ]
-        return super()._learn(table, tallies, votes, last)
+    def _fit_parameters(self, table: LabelTable, start: Parameters | None) -> Fitted:
+        self._toward_vote = {
+            q: (self._vote_counts(question), share)
+            for q, question in enumerate(table.questions)
+            if (share := _vote_share(question.copies_merged, len(table.workers))) > 1e-4
+        }
+        return super()._fit_parameters(table, start)
 
-    def _maximise(
-        self, table: LabelTable, tallies: list[Tally], last: Parameters | None
+    def _m_step(
+        self, table: LabelTable, counts: list[ExpectedCounts], last: Parameters | None
     ) -> Parameters:
-        right, total = _right_and_total(tallies)
+        pulls = {} if last is None else self._toward_vote
+        counts = [each.toward(*pulls[q]) if q in pulls else each for q, each in enumerate(counts)]
+        return super()._m_step(table, counts, last)
+
+    def _fit_workers(
+        self, table: LabelTable, counts: list[ExpectedCounts], last: Parameters | None
+    ) -> Parameters:
+        right, total = _right_and_total(counts)
         effects = self._effects(table, last)
         estimates = self._first_guess(table, right, total) if last is None else _unpack(last)
         for _ in range(3 if last is None else 1):
@@ -100,10 +93,10 @@ class CorrelatedWorkers(LabelModel):
                 table, estimates, *_slopes(estimates.mode, effects, right, total)
             )
         parameters = _pack(estimates)
-        for q, tally in enumerate(tallies):
+        for q, each in enumerate(counts):
             if len(table.questions[q].classes) > 2:
-                counts = mistake_counts(tally.labels.sum(axis=3))
-                parameters[f"worker/{q}/log_mistakes"] = np.log(counts + 1e-300)
+                mistakes = mistake_counts(each.labels.sum(axis=3))
+                parameters[f"worker/{q}/log_mistakes"] = np.log(mistakes + 1e-300)
         return parameters
 
     def _log_likelihood(self, table: LabelTable, parameters: Parameters, q: int) -> Floats:
@@ -125,24 +118,17 @@ class CorrelatedWorkers(LabelModel):
         log_right = log_expit(logits)
         return np.stack([log_right, log_right - logits])
 
-    def _describe(self) -> list[Rates]:
+    def _estimate_rates(self, q: int) -> WorkerRates:
         table, fitted = self.table_, self.parameters_
+        mine, final = slice(*table.offsets[q : q + 2]), self._once("final", self._final_estimates)
         effects, weights = self._effects(table, fitted), mixture.difficulty_levels(self._levels)[1]
-        estimates = self._once("final", self._final_estimates)
-        mode, spread = estimates.mode, np.sqrt(estimates.variance)
+        mode, spread = final.mode[:, mine], np.sqrt(final.variance[:, mine])
         under, over, low, high = (
-            expit((mode + z * spread)[:, :, None] + effects) @ weights for z in (-1, 1, -Z, Z)
+            expit((mode + z * spread)[:, :, None] + effects[mine]) @ weights for z in (-1, 1, -Z, Z)
         )
-        right = (under + over) / 2
-        variance = ((high - low) / (2 * Z)) ** 2
-        groups = _memberships(table)
-        described = []
-        for q in range(len(table.questions)):
-            mine = slice(*table.offsets[q : q + 2])
-            mean, moment = _confusion(table, fitted, q, right[:, mine], variance[:, mine])
-            coupling = _coupling(estimates.covariance[:, mine, mine], spread[:, mine], groups)
-            described.append(Rates(mean, moment, low[:, mine], high[:, mine], coupling))
-        return described
+        right, variance = (under + over) / 2, ((high - low) / (2 * Z)) ** 2
+        coupling = _coupling(final.covariance[:, mine, mine], spread, _memberships(table))
+        return WorkerRates(*_confusion(table, fitted, q, right, variance), low, high, coupling)
 
     def _final_estimates(self) -> Pooled:
         """The workers and their population, corrected for what the fit's shortcuts ignore.
@@ -176,17 +162,17 @@ class CorrelatedWorkers(LabelModel):
             max_iterations=30,
         )
         final, groups = _unpack(parameters), _memberships(table)
-        leaning = np.minimum(final.variance / np.einsum("gkk->gk", final.covariance)[groups], 1)
-        return final._replace(variance=final.variance + leaning**2 * final.mean_variance[groups])
+        borrowed = np.minimum(final.variance / np.einsum("gkk->gk", final.covariance)[groups], 1)
+        return final._replace(variance=final.variance + borrowed**2 * final.mean_variance[groups])
 
     def _final_counts(self) -> list[Floats]:
         """`_right_and_total`, and the same with each label weighted by its item's doubt."""
         counts, doubts = [], []
         for q, question in enumerate(self.table_.questions):
             states, blocks = self._posterior(q), self._blocks(question)
-            counts.append(mixture.tally(blocks, states))
+            counts.append(mixture.count_labels(blocks, states))
             states *= 1 - np.einsum("ikm->ik", states)[:, :, None]
-            doubts.append(mixture.tally(blocks, states))
+            doubts.append(mixture.count_labels(blocks, states))
         newcomers = ((0, len(self.table_.groups)), (0, 0), (0, 0))
         return [
             np.pad(a, newcomers) for a in (*_right_and_total(counts), *_right_and_total(doubts))
@@ -231,7 +217,7 @@ class CorrelatedWorkers(LabelModel):
         return 0 if self.covariance == "diagonal" else size if size <= FULL_UP_TO else FACTORS
 
     def _hyperprior(self, table: LabelTable, columns: Ints) -> Hyperprior:
-        """Weak beliefs: workers beat chance, and tend to be alike on a question's classes."""
+        """A weak prior: workers beat chance, and tend to be alike on a question's classes."""
         sizes = [len(question.classes) for question in table.questions]
         same_question = block_diag(*(np.ones((k, k)) for k in sizes))[np.ix_(columns, columns)]
         own = np.eye(len(columns))
@@ -258,15 +244,15 @@ class CorrelatedWorkers(LabelModel):
         return Pooled(mode, 1 / hits + 1 / misses, means, np.ones_like(means), covariance)
 
 
-def _lone_share(question: QuestionLabels, workers: int) -> float:
-    """How much of the counts to take from the vote, because nearly all labels are lone.
+def _vote_share(question: QuestionLabels, workers: int) -> float:
+    """How much of the counts to take from the vote, where most items have a single label.
 
-    Lone labels cannot tell workers' errors from the class shares, and mean-field inference
+    Single labels cannot tell workers' errors from the class shares, and mean-field inference
     then drifts until one class is left.
     """
-    lone = int(question.lone.sum())
-    unchecked = lone / (lone + 10 * (question.readings.sum() - lone))
-    return float(unchecked**2 * min(0.5, 30 * workers / max(lone, 1)))
+    single = int(question.single_label.sum())
+    unchecked = single / (single + 10 * (question.n_labels.sum() - single))
+    return float(unchecked**2 * min(0.5, 30 * workers / max(single, 1)))
 
 
 def _memberships(table: LabelTable) -> Ints:
@@ -274,10 +260,10 @@ def _memberships(table: LabelTable) -> Ints:
     return np.concatenate([table.worker_groups, np.arange(len(table.groups))])
 
 
-def _right_and_total(tallies: list[Tally]) -> tuple[Floats, Floats]:
+def _right_and_total(counts: list[ExpectedCounts]) -> tuple[Floats, Floats]:
     """Each worker's right answers, and all their answers, by true class: (workers, D, levels)."""
-    right = [np.einsum("wkkm->wkm", tally.labels) for tally in tallies]
-    total = [np.einsum("wgkm->wkm", tally.labels) for tally in tallies]
+    right = [np.einsum("wkkm->wkm", each.labels) for each in counts]
+    total = [np.einsum("wgkm->wkm", each.labels) for each in counts]
     return np.concatenate(right, axis=1), np.concatenate(total, axis=1)
 
 

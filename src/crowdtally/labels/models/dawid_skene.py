@@ -1,26 +1,18 @@
-"""Dawid and Skene (1979): a confusion matrix for each worker, by maximum likelihood."""
+"""Dawid and Skene (1979): a confusion matrix for each worker, and the baselines' base."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from crowdtally.errors import InputError
-from crowdtally.labels.models.base import LabelModel
-from crowdtally.labels.models.results import Rates
+from crowdtally.labels.models.base import LabelModel, check_prior
+from crowdtally.labels.models.output_tables import WorkerRates, beta_interval, diagonal
 from crowdtally.labels.table import LabelTable
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.fixed_point import Parameters
-from crowdtally.maths.mixture import Tally
+from crowdtally.maths.mixture import ExpectedCounts
 
 
-def check_prior(prior: tuple[float, float]) -> tuple[float, float]:
-    """Return a Beta prior as a pair of positive numbers."""
-    if np.shape(prior) != (2,) or not all(0 < count < np.inf for count in prior):
-        raise InputError(f"The prior is {prior!r}.", "Give two positive numbers, such as (4, 1).")
-    return float(prior[0]), float(prior[1])
-
-
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class DawidSkene(LabelModel):
     """Fit each worker's confusion matrix by EM, with nothing learned about the crowd.
 
@@ -44,12 +36,12 @@ class DawidSkene(LabelModel):
         classes = labels.shape[1]
         return labels + np.where(np.eye(classes), right, wrong / (classes - 1))
 
-    def _maximise(
-        self, table: LabelTable, tallies: list[Tally], last: Parameters | None
+    def _fit_workers(
+        self, table: LabelTable, counts: list[ExpectedCounts], last: Parameters | None
     ) -> Parameters:
         return {
-            f"worker/{q}/log_counts": np.log(self._concentration(tally.labels[..., 0]))
-            for q, tally in enumerate(tallies)
+            f"worker/{q}/log_counts": np.log(self._concentration(each.labels[..., 0]))
+            for q, each in enumerate(counts)
         }
 
     def _log_rates(self, table: LabelTable, parameters: Parameters, q: int) -> Floats:
@@ -60,11 +52,10 @@ class DawidSkene(LabelModel):
     def _log_likelihood(self, table: LabelTable, parameters: Parameters, q: int) -> Floats:
         return self._log_rates(table, parameters, q)[..., None]
 
-    def _describe(self) -> list[Rates]:
-        described = []
-        for q in range(len(self.table_.questions)):
-            counts = np.exp(self.parameters_[f"worker/{q}/log_counts"]).transpose(0, 2, 1)
-            total = counts.sum(axis=2, keepdims=True)
-            mean = counts / total
-            described.append(Rates.from_moments(mean, mean * (1 - mean) / (total + 1)))
-        return described
+    def _estimate_rates(self, q: int) -> WorkerRates:
+        counts = np.exp(self.parameters_[f"worker/{q}/log_counts"]).transpose(0, 2, 1)
+        total = counts.sum(axis=2, keepdims=True)
+        mean = counts / total
+        variance = mean * (1 - mean) / (total + 1)
+        low, high = beta_interval(diagonal(mean), diagonal(variance))
+        return WorkerRates(mean, variance, low, high, coupling=np.zeros_like(low))

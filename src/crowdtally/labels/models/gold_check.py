@@ -1,13 +1,12 @@
 """Cross-validation on gold: how well a model does on items whose answers it was not told."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from scipy import sparse
-from scipy.special import softmax
+from scipy.special import log_softmax
 
 from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.table import NO_GOLD, QuestionLabels
@@ -18,13 +17,14 @@ FOLDS = 5
 FEWEST_GOLD = 20
 """A question with fewer gold items than this has too few to judge a model by."""
 _PENALTY = 6.0
+_FLOOR = 1e-4
 _LEAST_GAIN = 1e-4
 """In Brier score. Gold that every candidate gets right says nothing about which is better."""
 
 Model = TypeVar("Model", bound=LabelModel)
 
 
-class Choice(NamedTuple):
+class Selection(NamedTuple):
     """The winning way to blend a question's candidate answers, and how each one scored.
 
     Attributes:
@@ -42,58 +42,49 @@ class Choice(NamedTuple):
 
 def checked_rows(question: QuestionLabels) -> Ints:
     """The gold items that can test a model, grouped by class, in an order that ignores ids."""
-    rows = np.flatnonzero((question.gold != NO_GOLD) & (question.readings > 0))
+    rows = np.flatnonzero((question.gold != NO_GOLD) & (question.n_labels > 0))
     if len(rows) < FEWEST_GOLD:
         return rows[:0]
     return rows[np.lexsort((*question.votes[rows].T, question.gold[rows]))]
 
 
-def refits(model: Model) -> Iterator[tuple[slice, Model]]:
-    """Yield each fold, as a slice of `checked_rows`, with a copy fitted without its gold."""
+def same_gold(first: QuestionLabels, second: QuestionLabels) -> bool:
+    """Whether two versions of a question have the same `checked_rows`, with the same answers."""
+    rows = checked_rows(first)
+    return np.array_equal(rows, checked_rows(second)) and all(first.gold[rows] == second.gold[rows])
+
+
+def cross_validate(model: Model, answer: Callable[[Model, int], Floats]) -> dict[int, Floats]:
+    """Each question's `answer` for its `checked_rows`, from fits that were not told their gold."""
     table = model.table_
-    with progress("Checking on gold", FOLDS) as advance:
+    rows = list(map(checked_rows, table.questions))
+    held_out = {q: answer(model, q)[mine] for q, mine in enumerate(rows) if len(mine)}
+    if not held_out:
+        return {}
+    with progress("Checking on gold", FOLDS) as advance, collecting(quiet=True):
         for index in range(FOLDS):
             fold, questions = slice(index, None, FOLDS), []
-            for question in table.questions:
+            for question, mine in zip(table.questions, rows, strict=True):
                 gold = question.gold.copy()
-                gold[checked_rows(question)[fold]] = NO_GOLD
+                gold[mine[fold]] = NO_GOLD
                 questions.append(replace(question, gold=gold))
-            with collecting(quiet=True):
-                blind = copy.copy(model).refit(replace(table, questions=tuple(questions)), model)
-            yield fold, blind
+            blind = copy.copy(model).refit(replace(table, questions=tuple(questions)), model)
+            for q in held_out:
+                held_out[q][fold] = answer(blind, q)[rows[q][fold]]
             advance(1)
-
-
-def held_out_probabilities(model: LabelModel) -> list[Floats]:
-    """For each question, (checked rows, classes) from fits that were not told those answers."""
-    rows = [checked_rows(question) for question in model.table_.questions]
-    held_out = [each[mine] for each, mine in zip(model.probabilities_, rows, strict=True)]
-    if "gold_checks" in model.record_:  # The model has already checked itself.
-        return [model.parameters_.get(f"{q}/held_out", none) for q, none in enumerate(held_out)]
-    if any(map(len, rows)):
-        for fold, blind in refits(model):
-            for q, mine in enumerate(rows):
-                held_out[q][fold] = blind.probabilities_[q][mine[fold]]
     return held_out
 
 
-def choose_answers(
-    model: Model, names: list[str], candidates: Callable[[Model, int], Floats]
-) -> dict[int, Choice]:
-    """For each question with enough gold, choose among a model's candidate answers.
-
-    `candidates` gives a fit's (items, candidates, classes) probabilities on a question.
-    """
-    questions = model.table_.questions
-    rows = {q: mine for q, mine in enumerate(map(checked_rows, questions)) if len(mine)}
-    if not rows:
-        return {}
-    held_out = {q: candidates(model, q)[mine] for q, mine in rows.items()}
-    for fold, blind in refits(model):
-        for q, mine in rows.items():
-            held_out[q][fold] = candidates(blind, q)[mine[fold]]
-    weights = {q: _gold_weights(questions[q], rows[q], model.class_shares_[q]) for q in rows}
-    return {q: choose(names, held_out[q], questions[q].gold[rows[q]], weights[q]) for q in rows}
+def held_out_probabilities(model: LabelModel) -> dict[int, Floats]:
+    """Cross-validate a model's probabilities, unless it did so as it was fitted."""
+    names = {
+        q: f"{q}/held_out"
+        for q, each in enumerate(model.table_.questions)
+        if len(checked_rows(each))
+    }
+    if all(name in model.parameters_ for name in names.values()):
+        return {q: model.parameters_[name] for q, name in names.items()}
+    return cross_validate(model, lambda fit, q: fit.probabilities_[q])
 
 
 def blended(candidates: Floats, blend: Floats) -> Floats:
@@ -101,21 +92,21 @@ def blended(candidates: Floats, blend: Floats) -> Floats:
 
     `blend` has a weight for each candidate's log probabilities, and then a bias for each class.
     """
-    count = candidates.shape[1]
-    scores = np.einsum("ick,c->ik", np.log(candidates + 1e-4), blend[:count]) + blend[count:]
-    probabilities: Floats = softmax(scores, axis=1)
-    return probabilities
+    return np.exp(_log_blended(np.log(candidates + _FLOOR), blend))
 
 
-def choose(names: list[str], candidates: Floats, truth: Ints, weights: Floats) -> Choice:
+def select(
+    names: list[str], candidates: Floats, question: QuestionLabels, shares: Floats
+) -> Selection:
     """Keep the first candidate unless another, or a learned blend, clearly does better.
 
     Args:
         names: The candidates' names.
-        candidates: (gold items, candidates, classes) held-out probabilities.
-        truth: (gold items,) their classes.
-        weights: (gold items,) how much each counts, 1 on average.
+        candidates: (checked rows, candidates, classes) held-out probabilities.
+        shares: (classes,) the fitted class shares.
     """
+    rows = checked_rows(question)
+    truth, weights = question.gold[rows], _gold_weights(question, rows, shares)
     items, count, classes = candidates.shape
     learned = np.empty((items, classes))
     for index in range(FOLDS):
@@ -128,9 +119,9 @@ def choose(names: list[str], candidates: Floats, truth: Ints, weights: Floats) -
     gains = losses[0] - losses
     # The blend is tied to the first candidate and can do little harm, so a small gain will do.
     # Dropping the first for another must beat the noise by two standard errors.
-    doubt = np.append(np.full(count, 2.0), 0.0) * gains.std(axis=1) / np.sqrt(items)
-    doubt[1:] += _LEAST_GAIN
-    best = int((gains.mean(axis=1) - doubt).argmax())
+    margin = np.append(np.full(count, 2.0), 0.0) * gains.std(axis=1) / np.sqrt(items)
+    margin[1:] += _LEAST_GAIN
+    best = int((gains.mean(axis=1) - margin).argmax())
     names = [*names, "a blend learned from gold"]
     scores: list[dict[str, str | float]] = [
         {
@@ -140,39 +131,38 @@ def choose(names: list[str], candidates: Floats, truth: Ints, weights: Floats) -
         }
         for name, p, loss in zip(names, answers, losses, strict=True)
     ]
-    return Choice(names[best], blends[best], answers[best], scores)
+    return Selection(names[best], blends[best], answers[best], scores)
 
 
 def _learn_blend(candidates: Floats, truth: Ints, weights: Floats) -> Floats:
-    """Newton's method on the log loss, with a ridge that pulls toward the first candidate."""
-    items, count, classes = candidates.shape
-    logs = np.log(candidates + 1e-4).transpose(0, 2, 1).reshape(-1, count)
-    design = sparse.hstack([logs, sparse.vstack([sparse.eye_array(classes)] * items)]).tocsr()
-    by_item = sparse.kron(sparse.eye_array(items), np.ones((1, classes))).tocsr()
-    home = np.eye(1, count + classes)[0]
-    penalty = np.append(np.full(count, _PENALTY * 4), np.full(classes, _PENALTY))
-    blend: Floats = home.copy()
-    weight = np.repeat(weights, classes)
-    for _ in range(50):
-        p = blended(candidates, blend).ravel()
-        gradient = design.T @ (weight * (p - np.eye(classes)[truth].ravel()))
-        means = by_item @ design.multiply(p[:, None])
-        hessian = design.T @ design.multiply((weight * p)[:, None])
-        hessian -= means.T @ means.multiply(weights[:, None])
-        step = np.linalg.solve(
-            hessian.toarray() + np.diag(penalty), gradient + penalty * (blend - home)
-        )
-        blend -= step / max(1, 4 * np.abs(step).max())
-        if np.abs(step).max() < 1e-6:
-            break
-    return blend
+    """Minimise the log loss, with a ridge that pulls toward the first candidate."""
+    from scipy.optimize import minimize  # Slow to import, and most fits have no gold.
+
+    _, count, classes = candidates.shape
+    logs, targets = np.log(candidates + _FLOOR), np.eye(classes)[truth] * weights[:, None]
+    first = np.eye(1, count + classes)[0]
+    penalty = np.repeat([_PENALTY * 4, _PENALTY], [count, classes])
+
+    def loss_and_gradient(blend: Floats) -> tuple[float, Floats]:
+        log_p, ridge = _log_blended(logs, blend), penalty * (blend - first)
+        residual = np.exp(log_p) * weights[:, None] - targets
+        gradient = np.append(np.einsum("ik,ick->c", residual, logs), residual.sum(axis=0))
+        return float(ridge @ (blend - first) / 2 - (targets * log_p).sum()), gradient + ridge
+
+    return np.asarray(minimize(loss_and_gradient, first, jac=True, method="BFGS", tol=1e-6).x)
+
+
+def _log_blended(logs: Floats, blend: Floats) -> Floats:
+    count = logs.shape[1]
+    log_p: Floats = log_softmax(np.einsum("ick,c->ik", logs, blend[:count]) + blend[count:], axis=1)
+    return log_p
 
 
 def _gold_weights(question: QuestionLabels, rows: Ints, shares: Floats) -> Floats:
     """Weigh gold back to the class shares where it is plainly not a random sample of items."""
-    read = question.readings > 0
-    votes = question.votes[read] / question.readings[read, None]
-    drawn = (question.votes[rows] / question.readings[rows, None]).mean(axis=0)
+    read = question.n_labels > 0
+    votes = question.votes[read] / question.n_labels[read, None]
+    drawn = (question.votes[rows] / question.n_labels[rows, None]).mean(axis=0)
     error = votes.std(axis=0) / np.sqrt(len(rows)) + 1e-9
     if (np.abs(drawn - votes.mean(axis=0)) / error).max() < 3.5:
         return np.ones(len(rows))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crowdtally.labels.models.base import Fitted
 from crowdtally.labels.models.dawid_skene import DawidSkene
 from crowdtally.labels.table import LabelTable, QuestionLabels
 from crowdtally.maths import mixture
@@ -25,7 +26,7 @@ class _Draw(NamedTuple):
     squared_confusion: Floats
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class HybridConfusion(DawidSkene):
     """Sample true classes, class shares and confusion matrices in turn.
 
@@ -42,9 +43,7 @@ class HybridConfusion(DawidSkene):
     max_iterations: int = 1000
     seed: int = 0
 
-    def _run(
-        self, table: LabelTable, start: Parameters | None
-    ) -> tuple[Parameters, Convergence, list[Floats]]:
+    def _fit_parameters(self, table: LabelTable, start: Parameters | None) -> Fitted:
         random = np.random.default_rng(self.seed)
         half = max(2 * self.max_iterations // 5, 1)
         parameters: Parameters = {}
@@ -54,7 +53,7 @@ class HybridConfusion(DawidSkene):
             for q, question in enumerate(table.questions):
                 first_guess: Floats = question.vote_shares
                 if start is not None:
-                    evidence = self._evidence(table, start, q)
+                    evidence = self._log_terms(table, start, q)
                     first_guess = mixture.class_posteriors(self._blocks(question), *evidence)
                 chain = self._chain(question, first_guess, len(table.groups), random, advance)
                 for _ in range(self.max_iterations - 2 * half):
@@ -86,13 +85,13 @@ class HybridConfusion(DawidSkene):
         blocks, each = self._blocks(question), np.eye(len(question.classes))
         while True:
             below = probabilities.cumsum(axis=1)[:, :-1] < random.random((len(probabilities), 1))
-            tally = mixture.tally(blocks, each[below.sum(axis=1), :, None])
+            drawn = mixture.count_labels(blocks, each[below.sum(axis=1), :, None])
             counts = self._concentration(
-                np.pad(tally.labels[..., 0], ((0, groups), (0, 0), (0, 0)))
+                np.pad(drawn.labels[..., 0], ((0, groups), (0, 0), (0, 0)))
             )
             confusion = random.gamma(counts[:-groups]) + 1e-300
             confusion /= confusion.sum(axis=1, keepdims=True)
-            shares = random.dirichlet(tally.items[:, 0] + 1)
+            shares = random.dirichlet(drawn.items[:, 0] + 1)
             states = mixture.posteriors(
                 blocks, np.log(confusion)[..., None], np.log(shares)[:, None]
             )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crowdtally.labels.models.base import Fitted
 from crowdtally.labels.models.dawid_skene import DawidSkene
 from crowdtally.labels.table import NO_GOLD, LabelTable, QuestionLabels
 from crowdtally.maths import mixture
@@ -13,11 +14,11 @@ from crowdtally.maths.fixed_point import Convergence, Parameters
 
 def smoothed_votes(question: QuestionLabels) -> Floats:
     """(items, classes): vote shares after one more vote, spread evenly. Gold stays certain."""
-    smoothed = (question.votes + 1 / len(question.classes)) / (question.readings + 1)[:, None]
+    smoothed = (question.votes + 1 / len(question.classes)) / (question.n_labels + 1)[:, None]
     return np.where((question.gold != NO_GOLD)[:, None], question.vote_shares, smoothed)
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class MajorityVote(DawidSkene):
     """Take each item's most frequent label, and rate workers by their agreement with it.
 
@@ -29,15 +30,13 @@ class MajorityVote(DawidSkene):
 
     prior: tuple[float, float] = (1.0, 1.0)
 
-    def _run(
-        self, table: LabelTable, start: Parameters | None
-    ) -> tuple[Parameters, Convergence, None]:
-        tallies = []
+    def _fit_parameters(self, table: LabelTable, start: Parameters | None) -> Fitted:
+        counts = []
         for question in table.questions:
             winners = question.vote_shares == question.vote_shares.max(axis=1, keepdims=True)
             majority = winners / winners.sum(axis=1, keepdims=True)
-            tallies.append(mixture.tally(self._blocks(question), majority[:, :, None]))
-        return self._learn(table, tallies, lambda: tallies, None), Convergence(True, 0, []), None
+            counts.append(mixture.count_labels(self._blocks(question), majority[:, :, None]))
+        return self._m_step(table, counts, None), Convergence(True, 0, []), None
 
-    def _conclude(self, q: int) -> Floats:
+    def _class_probabilities(self, q: int) -> Floats:
         return smoothed_votes(self.table_.questions[q])

@@ -1,6 +1,7 @@
 """A fitted label model as a file: its settings, its parameters and the labels that it has seen.
 
-The labels are kept so that a later fit can take them as the workers' history.
+The labels are kept so that a later fit can take them as the workers' history. The keys
+are part of the file format, and stay when a name in the code changes.
 """
 
 from collections.abc import Iterable, Mapping
@@ -14,13 +15,14 @@ from scipy import sparse
 from crowdtally.archive import Archive, read_archive, write_archive
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
-from crowdtally.labels.models import format_1, model_class
+from crowdtally.labels.models import model_class
 from crowdtally.labels.models.auto import AutoLabels
 from crowdtally.labels.models.base import LabelModel
+from crowdtally.labels.models.softening import FORMAT_1
 from crowdtally.labels.table import KEPT_DTYPES, LabelTable, QuestionLabels
 from crowdtally.maths.fixed_point import Convergence
 
-KIND = "label model"
+MODEL_TYPE = "label model"
 VERSION = 2
 _PARAMETER = "parameters/"
 
@@ -29,15 +31,15 @@ def save_model(model: LabelModel, path: StrPath, *, inputs: Iterable[StrPath | N
     """Write a fitted label model to one file."""
     table = model.table_
     arrays: dict[str, NDArray[Any]] = {_PARAMETER + k: v for k, v in model.parameters_.items()}
-    arrays |= {"worker_groups": table.worker_groups, "voices": table.voices}
+    arrays |= {"worker_groups": table.worker_groups, "voices": table.copy_sets}
     for q, question in enumerate(table.questions):
         parts = {
             "data": question.counts.data,
             "indices": question.counts.indices,
             "indptr": question.counts.indptr,
             "gold": question.gold,
-            "earlier": question.earlier,
-            "leaning": question.leaning,
+            "earlier": question.history,
+            "leaning": question.prior_shift,
             "probabilities": model.probabilities_[q],
         }
         arrays |= {f"{q}/{name}": part for name, part in parts.items() if part is not None}
@@ -61,19 +63,19 @@ def save_model(model: LabelModel, path: StrPath, *, inputs: Iterable[StrPath | N
             for q in table.questions
         ],
     }
-    write_archive(path, Archive(KIND, VERSION, contents, arrays), inputs=inputs)
+    write_archive(path, Archive(MODEL_TYPE, VERSION, contents, arrays), inputs=inputs)
 
 
 def load_model(path: StrPath) -> LabelModel:
     """Read a model that `save_model` wrote."""
-    _, version, contents, arrays = read_archive(path, KIND, VERSION)
+    _, version, contents, arrays = read_archive(path, MODEL_TYPE, VERSION)
     try:
         model = model_class(contents["model"])(**contents["settings"])
         table = _table(contents, arrays)
         if version > 1:
-            table = table.with_voices(arrays["voices"])
+            table = table.with_copy_sets(arrays["voices"])
         elif isinstance(model, AutoLabels):
-            arrays = {**arrays, _PARAMETER + format_1.MARK: np.ones(1)}
+            arrays = {**arrays, _PARAMETER + FORMAT_1: np.ones(1)}
         model.restore(
             table,
             {k.removeprefix(_PARAMETER): v for k, v in arrays.items() if k.startswith(_PARAMETER)},

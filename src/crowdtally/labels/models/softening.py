@@ -8,8 +8,10 @@ from crowdtally.maths.arrays import Floats
 
 CHANCE_ERROR = 0.01
 """Even independent workers show about this much shared error, so only more has any effect."""
-HALF_DOUBT = 0.1
+HALF_STRENGTH = 0.1
 """The excess of shared error at which an answer is softened half as much as it can be."""
+FORMAT_1 = "format_1"
+"""The name of a parameter that only a model saved in format 1 has."""
 
 
 def shared_error(scale: float) -> float:
@@ -22,26 +24,41 @@ def excess_error(scale: float) -> float:
     return max(shared_error(scale) - CHANCE_ERROR, 0)
 
 
-def doubt(scale: float) -> float:
-    """How far to distrust a fit, from 0 to 1."""
-    return excess_error(scale) / (excess_error(scale) + HALF_DOUBT)
+def strength(scale: float) -> float:
+    """How far to soften a fit's answer, from 0 to 1."""
+    return excess_error(scale) / (excess_error(scale) + HALF_STRENGTH)
 
 
 def softened(
-    question: QuestionLabels, fitted: Floats, log_shares: Floats, voted: Floats, scale: float
+    question: QuestionLabels, fitted: Floats, log_shares: Floats, mean_votes: Floats, scale: float
 ) -> Floats:
     """Temper the likelihood, and mix in the vote.
 
     Args:
         question: The labels.
         fitted: (items, classes), the model's posterior.
-        log_shares, voted: (classes,), the model's class shares, and the mean vote shares.
+        log_shares, mean_votes: (classes,), the model's class shares, and the mean vote shares.
         scale: The spread of item difficulty, in logits.
     """
-    prior = log_shares if question.leaning is None else log_shares + question.leaning
+    prior = log_shares if question.prior_shift is None else log_shares + question.prior_shift
     evidence = np.log(fitted + 1e-300) - prior
-    tempered: Floats = softmax(prior + evidence / (1 + doubt(scale)), axis=1)
-    # The vote is heard only as far as it does not inflate a class, as it does a rare one.
-    fair = min(float((np.exp(log_shares) / (voted + 1e-12)).min()), 1)
-    heard = doubt(scale) * fair**2 * (question.readings > 0)[:, None]
-    return tempered + heard * (question.vote_shares - tempered)
+    tempered: Floats = softmax(prior + evidence / (1 + strength(scale)), axis=1)
+    # The vote counts only as far as it does not inflate a class, as it does a rare one.
+    fair = min(float((np.exp(log_shares) / (mean_votes + 1e-12)).min()), 1)
+    mixed = strength(scale) * fair**2 * (question.n_labels > 0)[:, None]
+    return tempered + mixed * (question.vote_shares - tempered)
+
+
+def softened_as_in_format_1(
+    question: QuestionLabels, fitted: Floats, log_shares: Floats, scale: float
+) -> Floats:
+    """The rule by which saved models of format 1 predict, until they are fitted again."""
+    shared, n_labels = shared_error(scale), question.n_labels
+    prior = log_shares if question.prior_shift is None else log_shares + question.prior_shift
+    dilution = (1 + 2 * shared) * (1 + (0.03 + 0.3 * shared) * np.maximum(n_labels - 1, 0))
+    agreeing = question.votes[np.arange(len(fitted)), fitted.argmax(axis=1)]
+    dissent = (n_labels - agreeing + 0.25) / (n_labels + 0.5)
+    dilution = 1 + (dilution - 1) * np.minimum(dissent / 0.4, 1)
+    evidence = np.log(fitted + 1e-300) - prior
+    answer: Floats = softmax(evidence / dilution[:, None] + prior, axis=1)
+    return answer + 1.3 * shared * (n_labels > 0)[:, None] * (question.vote_shares - answer)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from crowdtally.labels.models.dawid_skene import DawidSkene
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class TwoCoin(DawidSkene):
     """Dawid-Skene with a Beta prior on each worker's sensitivity and specificity.
 

@@ -7,7 +7,9 @@ import numpy as np
 import polars as pl
 
 from crowdtally.labels.models.base import LabelModel
-from crowdtally.labels.report import figures as label_figures
+from crowdtally.labels.models.gold_check import checked_rows, held_out_probabilities
+from crowdtally.labels.models.output_tables import likeliest
+from crowdtally.labels.report import figures
 from crowdtally.labels.report.workers import MOST_PICTURES, describe_workers
 from crowdtally.labels.table import QuestionLabels
 from crowdtally.maths import metrics
@@ -26,24 +28,12 @@ _DIFFICULTY = {"Very hard": 1.0, "Hard": 0.3, "Typical": -0.3, "Easy": -1.0, "Ve
 
 
 def render_label_report(
-    model: LabelModel,
-    items: pl.DataFrame,
-    workers: pl.DataFrame,
-    summary: Mapping[str, Any],
-    held_out: pl.DataFrame | None = None,
+    model: LabelModel, items: pl.DataFrame, workers: pl.DataFrame, summary: Mapping[str, Any]
 ) -> str:
-    """Return the report as HTML.
-
-    Args:
-        model: The fitted model.
-        items: The table written as items.csv.
-        workers: The table written as workers.csv.
-        summary: What is written as summary.json.
-        held_out: Gold items predicted without their gold, with truth, label and probability.
-    """
+    """Return the report as HTML, from the tables and the summary that are saved beside it."""
     questions = [
-        {**told, **_describe_question(question, probabilities, items)}
-        for told, question, probabilities in zip(
+        {**about, **_describe_question(question, probabilities, items)}
+        for about, question, probabilities in zip(
             summary["questions"], model.table_.questions, model.probabilities_, strict=True
         )
     ]
@@ -62,9 +52,9 @@ def render_label_report(
         least_certain=_item_table(model, judged, pl.col("probability")),
         difficulty=_difficulty(model, items),
         workers=describe_workers(model, workers),
-        calibration=_calibration(held_out),
+        calibration=_calibration(model),
         candidates=_candidates(summary),
-        convergence=label_figures.convergence(changes) if len(changes) > 1 else None,
+        convergence=figures.convergence(changes) if len(changes) > 1 else None,
     )
 
 
@@ -162,15 +152,18 @@ def _difficulty(model: LabelModel, items: pl.DataFrame) -> dict[str, Any] | None
     }
 
 
-def _calibration(held_out: pl.DataFrame | None) -> dict[str, Any] | None:
-    if held_out is None or held_out.is_empty():
+def _calibration(model: LabelModel) -> dict[str, Any] | None:
+    """How the model does on gold items when it is not about their answers."""
+    if not (held_out := held_out_probabilities(model)):
         return None
-    claimed = held_out["probability"].to_numpy()
-    right = (held_out["label"] == held_out["truth"]).to_numpy()
+    questions = model.table_.questions
+    truth = np.concatenate([questions[q].gold[checked_rows(questions[q])] for q in held_out])
+    right = np.concatenate(list(map(likeliest, held_out.values()))) == truth
+    claimed = np.concatenate([each.max(axis=1) for each in held_out.values()])
     return {
-        "gold": held_out.height,
+        "gold": len(truth),
         "accuracy": right.mean(),
-        "picture": label_figures.reliability(metrics.reliability(claimed, right)),
+        "picture": figures.reliability(metrics.reliability(claimed, right)),
     }
 
 
@@ -188,6 +181,5 @@ def _candidates(summary: Mapping[str, Any]) -> pl.DataFrame | None:
     ]
     if not rows:
         return None
-    return (
-        pl.DataFrame(rows) if len(summary["questions"]) > 1 else pl.DataFrame(rows).drop("Question")
-    )
+    table = pl.DataFrame(rows)
+    return table if len(summary["questions"]) > 1 else table.drop("Question")

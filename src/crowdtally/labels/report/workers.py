@@ -1,15 +1,14 @@
 """The label report's view of the workers."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
-from markupsafe import Markup
 from scipy.special import expit
 
 from crowdtally.labels.models.auto import AutoLabels
 from crowdtally.labels.models.base import LabelModel
-from crowdtally.labels.report import figures as label_figures
+from crowdtally.labels.report import figures
 from crowdtally.labels.report.flags import GUESSER, INVERTED, flag_workers
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.mixture import difficulty_levels
@@ -20,14 +19,6 @@ MOST_PICTURES = 16
 
 _LEAST_SHARED = 5
 """Two questions are compared over at least this many workers, each with this many labels."""
-
-
-class Picture(NamedTuple):
-    """The workers of one question. `binary` tells which kind of picture it is."""
-
-    question: str
-    html: Markup
-    binary: bool
 
 
 def describe_workers(model: LabelModel, workers: pl.DataFrame) -> dict[str, Any]:
@@ -52,7 +43,7 @@ def describe_workers(model: LabelModel, workers: pl.DataFrame) -> dict[str, Any]
             for index, part in enumerate(parts[:MOST_PICTURES])
             if part["n_labels"].sum()
         ],
-        "most_intervals": label_figures.MOST_INTERVALS,
+        "most_intervals": figures.MOST_INTERVALS,
         "has_ellipses": model.population_ is not None,
         "table": _worker_table(rows),
         "rows": rows.height,
@@ -64,17 +55,18 @@ def describe_workers(model: LabelModel, workers: pl.DataFrame) -> dict[str, Any]
     }
 
 
-def _picture(model: LabelModel, index: int, workers: pl.DataFrame, groups: list[str]) -> Picture:
-    question = model.table_.questions[index]
+def _picture(model: LabelModel, q: int, workers: pl.DataFrame, groups: list[str]) -> dict[str, Any]:
+    question = model.table_.questions[q]
     active = workers.filter(pl.col("n_labels") > 0).sort(
         "n_labels", descending=True, maintain_order=True
     )
     if question.positive is None:
-        html = label_figures.worker_accuracy(active, groups, len(question.classes))
-        return Picture(question.name, html, binary=False)
-    outlines = _outlines(model, index, question.positive)
-    outlines = {name: outlines[name] for name in active["group"].unique() if name in outlines}
-    return Picture(question.name, label_figures.worker_rates(active, groups, outlines), binary=True)
+        html = figures.worker_accuracy(active, groups, len(question.classes))
+    else:
+        outlines = _outlines(model, q, question.positive)
+        outlines = {name: outlines[name] for name in active["group"].unique() if name in outlines}
+        html = figures.worker_rates(active, groups, outlines)
+    return {"question": question.name, "html": html, "binary": question.positive is not None}
 
 
 def _outlines(model: LabelModel, index: int, positive: int) -> dict[str, Floats]:

@@ -1,6 +1,6 @@
-"""What a fitted label model knows, as arrays and as the tables that users get."""
+"""The tables that users get from a fitted model: items, workers and confusion matrices."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ Z = 1.6448536269514722
 """The same tail in standard deviations of a normal distribution."""
 
 
-class Rates(NamedTuple):
+class WorkerRates(NamedTuple):
     """Workers' confusion matrices on one question.
 
     Attributes:
@@ -31,38 +31,6 @@ class Rates(NamedTuple):
     low: Floats
     high: Floats
     coupling: Floats
-
-    @classmethod
-    def from_moments(cls, mean: Floats, variance: Floats) -> "Rates":
-        """Describe rates whose posteriors are independent and close to Beta distributions."""
-        low, high = beta_interval(diagonal(mean), diagonal(variance))
-        return cls(mean, variance, low, high, np.zeros_like(low))
-
-
-class Population(NamedTuple):
-    """Each group's normal distribution over the logits of being right, given each true class.
-
-    `mean` is (groups, D) and `covariance` (groups, D, D). Class k of question q is at
-    `offsets[q] + k`, so with two classes these are logit sensitivity and logit specificity.
-    """
-
-    mean: Floats
-    covariance: Floats
-    offsets: list[int]
-
-
-class Forecast(NamedTuple):
-    """What is needed to foresee one more label, over K classes and M levels of difficulty.
-
-    Attributes:
-        states: (items, K, M), each item's posterior.
-        prior: (K, M), the same for an item that nobody has read.
-        answers: (workers + groups, K, M, given). The last rows are each group's newcomer.
-    """
-
-    states: Floats
-    prior: Floats
-    answers: Floats
 
 
 def diagonal(matrices: Floats) -> Floats:
@@ -85,7 +53,7 @@ def likeliest(probabilities: Floats) -> Ints:
     return chosen
 
 
-def item_table(
+def items(
     question: QuestionLabels, probabilities: Floats, chosen: Ints, difficulty: Floats | None
 ) -> pl.DataFrame:
     """One row for each of a question's items, apart from an earlier fit's."""
@@ -94,24 +62,24 @@ def item_table(
         "question": pl.repeat(question.name, len(chosen), dtype=pl.String, eager=True),
         "label": pl.Series(question.classes).gather(chosen),
         "probability": probabilities[np.arange(len(chosen)), chosen],
-        "n_labels": question.readings.round().astype(np.int64),
+        "n_labels": question.n_labels.round().astype(np.int64),
         **{f"p_{name}": probabilities[:, k] for k, name in enumerate(question.classes)},
         "gold": question.gold != NO_GOLD,
     }
     if difficulty is not None:
         columns["difficulty"] = difficulty
-    return pl.DataFrame(columns).filter(~question.earlier)
+    return pl.DataFrame(columns).filter(~question.history)
 
 
-def stacked(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
+def stacked(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """Put questions' tables one under another, with all the `p_` columns side by side."""
     table = pl.concat(tables, how="diagonal", rechunk=True)
     last = [name for name in ("gold", "difficulty") if name in table.columns]
     return table.select(*(name for name in table.columns if name not in last), *last)
 
 
-def worker_table(
-    table: LabelTable, question: QuestionLabels, rates: Rates, shares: Floats
+def workers(
+    table: LabelTable, question: QuestionLabels, rates: WorkerRates, shares: Floats
 ) -> pl.DataFrame:
     """One row for each worker, whether or not they answered the question."""
     right, spread = diagonal(rates.mean), np.sqrt(diagonal(rates.variance)) * shares
@@ -122,7 +90,7 @@ def worker_table(
         "worker": table.workers,
         "question": pl.repeat(question.name, len(right), dtype=pl.String, eager=True),
         "group": pl.Series(table.groups).gather(table.worker_groups),
-        "n_labels": question.answers.sum(axis=1).round().astype(np.int64),
+        "n_labels": question.worker_votes.sum(axis=1).round().astype(np.int64),
         "accuracy": accuracy,
         "accuracy_low": low,
         "accuracy_high": high,
@@ -137,7 +105,7 @@ def worker_table(
     return pl.DataFrame(columns)
 
 
-def confusion_table(table: LabelTable, question: QuestionLabels, rates: Rates) -> pl.DataFrame:
+def confusion(table: LabelTable, question: QuestionLabels, rates: WorkerRates) -> pl.DataFrame:
     """One row for each worker, true class and given label."""
     if len(question.classes) == 2:
         low, high = (
