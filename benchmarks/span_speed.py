@@ -18,6 +18,7 @@ import numpy as np
 from benchmarks.common import DATA, OUT
 from crowdtally.data.documents import Corpus, Document
 from crowdtally.formats.corpus import read_corpus
+from crowdtally.maths.chain import span_tokens
 from crowdtally.spans.models.snapping import flatten
 from crowdtally.spans.table import SpanTable
 
@@ -68,7 +69,8 @@ def crowd_kit():
     shift = np.cumsum(lengths) - lengths - table.text.bounds[table.reading_doc]
     marks = flatten(table.marks)[0]
     tags = np.zeros(lengths.sum(), dtype=np.int64)
-    tags[marks.tokens() + np.repeat(shift[marks.owner], marks.after - marks.first)] = 2
+    mark, token = span_tokens(marks.first, marks.after)
+    tags[token + shift[marks.owner[mark]]] = 2
     tags[marks.first + shift[marks.owner]] = 1
     task = np.arange(len(tags)) - np.repeat(shift, lengths)
     frame = pd.DataFrame(

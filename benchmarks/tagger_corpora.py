@@ -23,7 +23,7 @@ from crowdtally.data.documents import Corpus, Span
 from crowdtally.spans.aggregate import aggregate_spans
 from crowdtally.spans.simulate import simulate_spans
 from crowdtally.spans.tagger_training import train_tagger
-from crowdtally.tagger.batch import Batch
+from crowdtally.tagger.batch import TokenBatch
 from crowdtally.tagger.dictionary import Dictionary
 
 SOURCES = ("dictionary", "votes", "chosen spans", "probabilities", "gold")
@@ -37,10 +37,10 @@ def look_up(train, test):
             labels[train.documents[doc].text[span.start : span.end]].append(span.label)
     terms = [(term, max(sorted(own), key=own.count)) for term, own in labels.items()]
     kinds, docs = sorted({kind for _, kind in terms}), list(test.documents)
-    batch = Batch([test.documents[doc].text for doc in docs])
+    batch = TokenBatch.read([test.documents[doc].text for doc in docs])
     found = {doc: [] for doc in docs}
     for first, after, kind, _ in zip(*Dictionary.of(terms).look_up(batch), strict=True):
-        start, end = int(batch.edges[first, 0]), int(batch.edges[after - 1, 1])
+        start, end = map(int, batch.offsets(first, after))
         found[docs[batch.doc[first]]].append(Span(start, end, kinds[kind]))
     return found
 

@@ -7,33 +7,35 @@ import numpy as np
 import pytest
 
 from crowdtally.maths.chain import (
-    Links,
-    Scheme,
+    Bioes,
     TokenSpans,
+    Transitions,
     forward_backward,
     span_probabilities,
-    viterbi,
+    span_tokens,
 )
 from crowdtally.maths.decoding import best_threshold, choose_spans
 
 LENGTHS = np.array([4, 0, 1, 3])
-SCHEMES = [Scheme(1), Scheme(2), Scheme(1, marks_ends=True), Scheme(2, marks_ends=True)]
+SCHEMES = [Bioes(1), Bioes(2)]
 
 
 def random_chain(scheme):
     rng = np.random.default_rng(scheme.n_states)
-    links = Links(*(link + rng.normal(size=link.shape) for link in scheme.links()))
-    return 2 * rng.normal(size=(LENGTHS.sum(), scheme.n_states)), links
+    transitions = Transitions(
+        *(link + rng.normal(size=link.shape) for link in scheme.transitions())
+    )
+    return 2 * rng.normal(size=(LENGTHS.sum(), scheme.n_states)), transitions
 
 
-def sequences(scores, links):
+def sequences(scores, transitions):
     """Each sequence's offset, with the weight of each of its permitted paths."""
     for offset, length in zip(np.cumsum(LENGTHS) - LENGTHS, LENGTHS, strict=True):
         if length:
-            paths = np.array(list(product(range(len(links.first)), repeat=length)))
+            paths = np.array(list(product(range(len(transitions.first)), repeat=length)))
             total = scores[offset + np.arange(length), paths].sum(axis=1)
-            total += links.step[paths[:, :-1], paths[:, 1:]].sum(axis=1)
-            total += links.first[paths[:, 0]] + links.last[paths[:, -1]]
+            total += transitions.step[paths[:, :-1], paths[:, 1:]].sum(axis=1)
+            total += transitions.first[paths[:, 0]] + transitions.last[paths[:, -1]]
             yield offset, {tuple(p): w for p, w in zip(paths, np.exp(total), strict=True) if w}
 
 
@@ -51,31 +53,22 @@ def spans_of(path, scheme):
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_inference_matches_enumeration(scheme, block_tokens, monkeypatch):
     monkeypatch.setattr("crowdtally.maths.chain._BLOCK_TOKENS", block_tokens)
-    scores, links = random_chain(scheme)
-    marginals, counts = np.zeros_like(scores), Links(*map(np.zeros_like, links))
-    totals, best, spans = [], [], Counter()
-    for offset, weights in sequences(scores, links):
-        totals.append(sum(weights.values()))
-        best += max(weights, key=weights.get)
+    scores, transitions = random_chain(scheme)
+    marginals, counts = np.zeros_like(scores), np.zeros_like(transitions.step)
+    spans = Counter()
+    for offset, weights in sequences(scores, transitions):
+        total = sum(weights.values())
         for path, weight in weights.items():
-            p = weight / totals[-1]
+            p = weight / total
             marginals[offset + np.arange(len(path)), path] += p
-            np.add.at(counts.step, (list(path[:-1]), list(path[1:])), p)
-            counts.first[path[0]] += p
-            counts.last[path[-1]] += p
+            np.add.at(counts, (list(path[:-1]), list(path[1:])), p)
             for start, end, label in spans_of(path, scheme):
                 spans[offset + start, offset + end, label] += p
 
-    posterior = forward_backward(scores, links, LENGTHS)
-    np.testing.assert_allclose(posterior.marginals, marginals, atol=1e-12)
-    np.testing.assert_allclose(posterior.log_partition, np.insert(np.log(totals), 1, 0))
-    for found, expected in zip(posterior.counts, counts, strict=True):
-        np.testing.assert_allclose(found, expected, atol=1e-12)
-    overwritten = forward_backward(scores.copy(), links, LENGTHS, overwrite=True)
-    np.testing.assert_array_equal(overwritten.marginals, posterior.marginals)
-    np.testing.assert_array_equal(overwritten.log_partition, posterior.log_partition)
-    assert viterbi(scores, links, LENGTHS).tolist() == best
-    listed = span_probabilities(scores, links, LENGTHS, scheme, floor=0.003)
+    found, steps = forward_backward(scores.copy(), transitions, LENGTHS)
+    np.testing.assert_allclose(found, marginals, atol=1e-12)
+    np.testing.assert_allclose(steps, counts, atol=1e-12)
+    listed = span_probabilities(scores, transitions, LENGTHS, scheme, floor=0.003)
     assert {span[:3]: span[3] for span in zip(*listed, strict=True)} == pytest.approx(
         {span: p for span, p in spans.items() if p >= 0.003}
     )
@@ -86,15 +79,18 @@ def test_each_permitted_path_is_the_spelling_of_its_spans(scheme):
     _, weights = next(sequences(*random_chain(scheme)))
     assert len(weights) == {1: 34, 2: 153}[scheme.n_labels]
     for path in weights:
-        assert tuple(scheme.encode(*spans_of(path, scheme).T, len(path))) == path
+        start, end, label = spans_of(path, scheme).T
+        states = np.zeros(len(path), dtype=int)
+        states[span_tokens(start, end)[1]] = scheme.states(start, end, label)
+        assert tuple(states) == path
 
 
 def test_long_sequences_with_extreme_scores_stay_finite():
-    scheme = Scheme(2)
+    scheme = Bioes(2)
     scores = np.random.default_rng(0).normal(scale=500, size=(20_000, scheme.n_states))
-    posterior = forward_backward(scores, scheme.links(), np.array([20_000]))
-    np.testing.assert_allclose(posterior.marginals.sum(axis=1), 1)
-    assert np.isfinite(posterior.log_partition).all()
+    marginals, counts = forward_backward(scores, scheme.transitions(), np.array([20_000]))
+    np.testing.assert_allclose(marginals.sum(axis=1), 1)
+    assert counts.sum() == pytest.approx(19_999)
 
 
 @pytest.mark.parametrize("seed", range(5))

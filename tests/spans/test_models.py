@@ -9,15 +9,16 @@ from scipy.special import expit
 
 from crowdtally import notices
 from crowdtally.data.documents import Corpus, Document, Reading, Span
+from crowdtally.data.tokenized import TokenizedTexts
 from crowdtally.errors import CrowdtallyWarning, InputError
-from crowdtally.maths.chain import Scheme
+from crowdtally.maths.chain import Bioes
 from crowdtally.spans.aggregate import aggregate_spans
 from crowdtally.spans.models import SequenceModel
-from crowdtally.spans.models.habits import Habits
-from crowdtally.spans.models.wording import Wording
+from crowdtally.spans.models.text_prior import TextPrior
+from crowdtally.spans.models.worker_confusion import WorkerConfusion
 from crowdtally.spans.scoring import count_spans
 from crowdtally.spans.simulate import simulate_spans
-from crowdtally.spans.table import SpanTable, Text
+from crowdtally.spans.table import SpanTable
 from tests.spans.crowds import by_doc, crowd, part
 
 
@@ -67,35 +68,35 @@ def test_evidence_is_the_likelihood_of_each_reading_walked_token_by_token():
     marked = crowd(
         a=["[a b] c [d|Gene] e", "a [b c d] [e]", "a b c d e"], b=["[x|Gene] [y z]", "x y z"]
     )
-    table, scheme = SpanTable.from_corpus(marked), Scheme(2, marks_ends=True)
-    habits = Habits(table, table.marks, scheme)
-    habits.learn(np.random.default_rng(0).dirichlet(np.ones(9), size=8))
+    table, scheme = SpanTable.from_corpus(marked), Bioes(2)
+    confusion = WorkerConfusion(table, table.marks, scheme)
+    confusion.learn(np.random.default_rng(0).dirichlet(np.ones(9), size=8))
     expected = np.zeros((8, 9))
     for reading, (doc, worker) in enumerate(
         zip(table.reading_doc, table.reading_worker, strict=True)
     ):
         own = table.marks.take(table.marks.owner == reading)
         opening, closing = (
-            expit(habits._logits[worker, r]) for r in (habits._opening, habits._closing)
+            expit(confusion._logits[worker, r]) for r in (confusion._opening, confusion._closing)
         )
         for t in range(*table.text.bounds[doc : doc + 2]):
             chance = 1 - opening
             for first, after, label in zip(own.first, own.after, own.label, strict=True):
                 if first <= t < after:
-                    named = opening * habits._naming[worker, label, scheme.label + 1]
+                    named = opening * confusion._naming[worker, label, scheme.label + 1]
                     chance = (named if t == first else 1) * (
                         closing if t == after - 1 else 1 - closing
                     )
             expected[t] += np.log(chance)
-    np.testing.assert_allclose(habits.evidence(), expected)
+    np.testing.assert_allclose(confusion.evidence(), expected)
 
 
-def test_the_text_model_never_sees_the_document_that_it_judges():
-    text = Text.read([f"gout and flu {n}" for n in range(8)])
+def test_the_text_prior_never_sees_the_document_that_it_judges():
+    text = TokenizedTexts.read([f"gout and flu {n}" for n in range(8)])
     targets, known, shares = np.tile([[0.9, 0.1]], (32, 1)), np.ones(32, bool), np.ones(2) / 2
-    before = Wording(text, 0).predict(targets, known, shares)
+    before = TextPrior(text, 0).predict(targets, known, shares)
     targets[:4] = [0, 1]
-    after = Wording(text, 0).predict(targets, known, shares)
+    after = TextPrior(text, 0).predict(targets, known, shares)
     np.testing.assert_array_equal(after[:4], before[:4])
     assert after[4:, 1].sum() > before[4:, 1].sum()
 

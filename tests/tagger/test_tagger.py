@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from crowdtally.archive import read_archive, write_archive
 from crowdtally.data.documents import Corpus, Document, Reading, Span
 from crowdtally.errors import InputError
+from crowdtally.spans.models.tagger_opinion import cross_tag
 from crowdtally.spans.scoring import count_spans
-from crowdtally.tagger.folds import cross_tag
-from crowdtally.tagger.model import KIND, VERSION, Tagger
+from crowdtally.tagger.model import ARCHIVE_NAME, VERSION, Tagger
 from tests.tagger.notes import chances, clinic_notes, found_in, marked, word
 
 
@@ -136,7 +136,7 @@ def test_a_tagger_saved_in_version_1_still_gives_its_answers():
 
 @pytest.mark.parametrize("name", ["buckets", "weights", "step", "terms"])
 def test_a_damaged_tagger_is_refused(tmp_path, name):
-    saved = read_archive(Path(__file__).with_name("version1.tagger"), KIND, VERSION)
+    saved = read_archive(Path(__file__).with_name("version1.tagger"), ARCHIVE_NAME, VERSION)
     arrays = {**saved.arrays, name: saved.arrays[name][:-1]}
     write_archive(tmp_path / "tagger", saved._replace(arrays=arrays))
     with pytest.raises(InputError, match="damaged"):
@@ -168,7 +168,7 @@ def test_a_span_inside_a_word_is_widened_with_a_warning():
 
 def test_cross_tagging_never_lets_a_tagger_judge_what_it_saw():
     corpus = marked(["The [zzz|Odd] one."] * 2 + [f"We saw [gout|Disease] {n}." for n in range(6)])
-    found = cross_tag(corpus, folds=3)
+    found = cross_tag(corpus, seed=0)
     assert found.keys() == corpus.documents.keys()
     assert "Odd" not in {span.label for span in found["note0"] + found["note1"]}
     assert max(found["note5"], key=lambda span: span.probability)[:3] == (7, 11, "Disease")

@@ -15,9 +15,11 @@ from crowdtally.maths.compiled import kernel
 from crowdtally.maths.threads import in_threads
 
 _BLOCK_TOKENS = 30_000
+_POSITIONS = "BIES"
+_WIDTH = len(_POSITIONS)
 
 
-class Links(NamedTuple):
+class Transitions(NamedTuple):
     """The scores of a chain's steps.
 
     Attributes:
@@ -29,21 +31,6 @@ class Links(NamedTuple):
     step: Floats
     first: Floats
     last: Floats
-
-
-class Posterior(NamedTuple):
-    """What forward-backward finds.
-
-    Attributes:
-        marginals: Each token's state probabilities, with shape (tokens, states).
-        counts: How often each link is expected to be used, which is the gradient of the
-            summed `log_partition` with respect to the links.
-        log_partition: The log of each sequence's total weight, with shape (sequences,).
-    """
-
-    marginals: Floats
-    counts: Links
-    log_partition: Floats
 
 
 class TokenSpans(NamedTuple):
@@ -60,106 +47,97 @@ class TokenSpans(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scheme:
+class Bioes:
     """How spans are spelled as states.
 
-    State 0 is outside any span. Each label then has begin and inside states, and with
-    `marks_ends` also end and single states: the BIO and BIOES schemes.
+    State 0 is outside any span. Each label then has begin, inside, end and single states.
     """
 
     n_labels: int
-    marks_ends: bool = False
 
     @property
     def n_states(self) -> int:
-        return 1 + self._width * self.n_labels
+        return 1 + _WIDTH * self.n_labels
 
     @property
     def label(self) -> Ints:
         """Each state's label, or -1 for outside, with shape (states,)."""
-        return (np.arange(self.n_states) - 1) // self._width
+        return (np.arange(self.n_states) - 1) // _WIDTH
 
     @property
     def opens(self) -> Bools:
         """Which states are the first token of a span, with shape (states,)."""
-        return self._has_role("BS")
+        return self._at("BS")
 
     @property
     def closes(self) -> Bools:
-        """Which states are known to be the last token of a span, with shape (states,)."""
-        return self._has_role("ES")
-
-    def links(self) -> Links:
-        """Scores of zero for the links that spell spans properly, and minus infinity elsewhere."""
-        continues, may_go_on = self._has_role("IE"), self._has_role("BI")
-        may_stop = ~(may_go_on & self.marks_ends)
-        within = may_go_on[:, None] & (self.label[:, None] == self.label)
-        step = np.where(continues, within, may_stop[:, None])
-        return Links(*(np.where(ok, 0.0, -np.inf) for ok in (step, ~continues, may_stop)))
-
-    def encode(self, start: Ints, end: Ints, label: Ints, n_tokens: int) -> Ints:
-        """Spell spans that do not overlap as states, with shape (tokens,)."""
-        begin = 1 + self._width * label
-        changes = np.zeros(n_tokens + 1, dtype=np.int64)
-        changes[start] += begin + 1
-        changes[end] -= begin + 1
-        states = np.cumsum(changes[:-1])
-        states[start] = begin
-        if self.marks_ends:
-            states[end - 1] = begin + 2 + (end - start == 1)
-        return states
+        """Which states are the last token of a span, with shape (states,)."""
+        return self._at("ES")
 
     @property
-    def _width(self) -> int:
-        return 4 if self.marks_ends else 2
+    def goes_on(self) -> Bools:
+        """Which states leave their span open for the next token, with shape (states,)."""
+        return self._at("BI")
 
-    def _has_role(self, roles: str) -> Bools:
-        return np.array([role in roles for role in "O" + "BIES"[: self._width] * self.n_labels])
+    def transitions(self) -> Transitions:
+        """Scores of zero for the steps that spell spans properly, and minus infinity elsewhere."""
+        continues, may_stop = self._at("IE"), ~self.goes_on
+        within = self.goes_on[:, None] & (self.label[:, None] == self.label)
+        step = np.where(continues, within, may_stop[:, None])
+        return Transitions(*(np.where(ok, 0.0, -np.inf) for ok in (step, ~continues, may_stop)))
+
+    def states(self, start: Ints, end: Ints, label: Ints) -> Ints:
+        """The state of each token that `span_tokens` lists for these spans."""
+        span, token = span_tokens(start, end)
+        first, last = token == start[span], token == end[span] - 1
+        begin, inside, closing, single = range(1, 1 + _WIDTH)
+        position = np.select([first & last, first, last], [single, begin, closing], inside)
+        return np.asarray(_WIDTH * label[span] + position)
+
+    def _at(self, positions: str) -> Bools:
+        return np.array([own in positions for own in "O" + _POSITIONS * self.n_labels])
+
+
+def span_tokens(start: Ints, end: Ints) -> tuple[Ints, Ints]:
+    """List every token of every span, one span after another: which span, and which token."""
+    span = np.repeat(np.arange(len(start)), end - start)
+    return span, (end - np.cumsum(end - start))[span] + np.arange(len(span))
 
 
 def forward_backward(
-    scores: Floats, links: Links, lengths: Ints, *, overwrite: bool = False
-) -> Posterior:
+    scores: Floats, transitions: Transitions, lengths: Ints
+) -> tuple[Floats, Floats]:
     """Sum over all paths. `scores` has shape (tokens, states), and `lengths` may hold zeros.
 
-    With `overwrite` the marginals take the place of the scores, which saves their memory.
+    Returns:
+        Each token's state probabilities, which overwrite the scores to save their memory, and
+        how often each step is expected to be taken, with shape (states, states).
     """
-    marginals, weights = scores if overwrite else np.empty(scores.shape), _link_weights(links)
+    weights = _transition_weights(transitions)
 
-    def smooth(block: _Block) -> tuple[Floats, ...]:
+    def smooth(block: _Block) -> Floats:
         own = _weights(scores[block.tokens])
-        counts = Links(*(np.zeros(link.shape) for link in links))
-        peaks = np.append(0, _peaks(scores[block.tokens]).cumsum())
-        log_partition = np.diff(peaks[block.bounds])
-        _smooth(own, *weights, block.bounds, *counts, log_partition)
-        marginals[block.tokens] = own
-        return log_partition, *counts
+        counts = _smooth(own, *weights, block.bounds)
+        scores[block.tokens] = own
+        return counts
 
-    log_partition, *counts = zip(*in_threads(smooth, _blocks(lengths)), strict=True)
-    summed = Links(*(np.sum(parts, axis=0) for parts in counts))
-    return Posterior(marginals, summed, np.concatenate(log_partition))
-
-
-def viterbi(scores: Floats, links: Links, lengths: Ints) -> Ints:
-    """Find each sequence's heaviest path, as states with shape (tokens,)."""
-    step, first, last = (np.ascontiguousarray(link, dtype=np.float64) for link in links)
-    return _viterbi(np.ascontiguousarray(scores), step, first, last, _bounds(lengths))
+    return scores, np.sum(list(in_threads(smooth, _blocks(lengths))), axis=0)
 
 
 def span_probabilities(
-    scores: Floats, links: Links, lengths: Ints, scheme: Scheme, floor: float = 0.01
+    scores: Floats, transitions: Transitions, lengths: Ints, scheme: Bioes, floor: float
 ) -> TokenSpans:
     """List every whole span whose probability is at least `floor`, in order of start."""
-    weights, label, opens = _link_weights(links), scheme.label, scheme.opens
+    weights, opens = _transition_weights(transitions), scheme.opens
 
     def search(block: _Block) -> Floats:
-        found = _spans(_weights(scores[block.tokens]), *weights, block.bounds, label, opens, floor)
+        found = _spans(_weights(scores[block.tokens]), *weights, block.bounds, opens, floor)
         found[:, :2] += block.tokens.start
         return found
 
     found = np.concatenate(list(in_threads(search, _blocks(lengths))))
-    start, end, kind = np.ascontiguousarray(found[:, :3].T, dtype=np.int64)
-    return TokenSpans(start, end, kind, np.minimum(found[:, 3], 1.0))
+    start, end, label = np.ascontiguousarray(found[:, :3].T, dtype=np.int64)
+    return TokenSpans(start, end, label, np.minimum(found[:, 3], 1.0))
 
 
 class _Block(NamedTuple):
@@ -170,7 +148,7 @@ class _Block(NamedTuple):
 
 
 def _blocks(lengths: Ints) -> list[_Block]:
-    bounds = _bounds(lengths)
+    bounds = np.append(0, np.cumsum(lengths))
     cuts = np.flatnonzero(np.diff(bounds[:-1] // _BLOCK_TOKENS)) + 1
     return [
         _Block(slice(bounds[first], bounds[after]), bounds[first : after + 1] - bounds[first])
@@ -178,12 +156,10 @@ def _blocks(lengths: Ints) -> list[_Block]:
     ]
 
 
-def _bounds(lengths: Ints) -> Ints:
-    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
-
-
-def _link_weights(links: Links) -> Links:
-    return Links(*(np.exp(np.ascontiguousarray(link, dtype=np.float64)) for link in links))
+def _transition_weights(transitions: Transitions) -> Transitions:
+    return Transitions(
+        *(np.exp(np.ascontiguousarray(part, dtype=np.float64)) for part in transitions)
+    )
 
 
 def _weights(scores: Floats) -> Floats:
@@ -193,20 +169,14 @@ def _weights(scores: Floats) -> Floats:
 
 
 @kernel
-def _peaks(scores: Floats) -> Floats:
-    peaks = np.full(len(scores), -np.inf)
-    for t in range(scores.shape[0]):
-        for state in range(scores.shape[1]):
-            peaks[t] = max(peaks[t], scores[t, state])
-    return peaks
-
-
-@kernel
 def _lowered(scores: Floats) -> Floats:
-    peaks, lowered = _peaks(scores), np.empty(scores.shape)
+    lowered = np.empty(scores.shape)
     for t in range(scores.shape[0]):
+        peak = -np.inf
         for state in range(scores.shape[1]):
-            gap = scores[t, state] - peaks[t]
+            peak = max(peak, scores[t, state])
+        for state in range(scores.shape[1]):
+            gap = scores[t, state] - peak
             lowered[t, state] = gap if gap == -np.inf else max(gap, -200.0)
     return lowered
 
@@ -214,14 +184,13 @@ def _lowered(scores: Floats) -> Floats:
 @kernel
 def sweep(
     weights: Floats, step: Floats, first: Floats, last: Floats, forward: Floats, backward: Floats
-) -> float:
-    """Fill in one sequence's messages, and return the log of its total weight.
+) -> None:
+    """Fill in one sequence's messages.
 
     `weights` is rescaled in place so that `forward * backward` are the marginals, and
     `forward[t - 1, a] * step[a, b] * weights[t, b] * backward[t, b]` those of a pair.
     """
     length, n_states = weights.shape
-    log_total, product = 0.0, 1.0
     for t in range(length):
         total = 0.0
         for b in range(n_states):
@@ -236,9 +205,6 @@ def sweep(
         for b in range(n_states):
             forward[t, b] *= scale
             weights[t, b] *= scale
-        product *= total
-        if not 1e-100 < product < 1e100:
-            log_total, product = log_total + np.log(product), 1.0
     for b in range(n_states):
         backward[length - 1, b] = last[b]
     for t in range(length - 1, 0, -1):
@@ -247,12 +213,11 @@ def sweep(
             for b in range(n_states):
                 leaving += step[a, b] * weights[t, b] * backward[t, b]
             backward[t - 1, a] = min(leaving, 1e200)
-    return float(log_total + np.log(product))
 
 
 @kernel
 def _room(bounds: Ints, n_states: int) -> Floats:
-    """Space for one kind of message along the longest sequence."""
+    """Space for the messages in one direction along the longest sequence."""
     longest = 0
     for sequence in range(len(bounds) - 1):
         longest = max(longest, bounds[sequence + 1] - bounds[sequence])
@@ -260,60 +225,23 @@ def _room(bounds: Ints, n_states: int) -> Floats:
 
 
 @kernel
-def _smooth(
-    weights: Floats,
-    step: Floats,
-    first: Floats,
-    last: Floats,
-    bounds: Ints,
-    step_counts: Floats,
-    first_counts: Floats,
-    last_counts: Floats,
-    log_partition: Floats,
-) -> None:
-    """Turn `weights` into marginals, and add to the counts and `log_partition`."""
+def _smooth(weights: Floats, step: Floats, first: Floats, last: Floats, bounds: Ints) -> Floats:
+    """Turn `weights` into marginals, and return the expected count of each step."""
     n_states = len(first)
     forward, backward = _room(bounds, n_states), _room(bounds, n_states)
+    counts = np.zeros(step.shape)
     for sequence in range(len(bounds) - 1):
         own = weights[bounds[sequence] : bounds[sequence + 1]]
-        if len(own) == 0:
-            continue
-        log_partition[sequence] += sweep(own, step, first, last, forward, backward)
+        if len(own):
+            sweep(own, step, first, last, forward, backward)
         for t in range(len(own)):
             for b in range(n_states):
                 if t:
                     onward = own[t, b] * backward[t, b]
                     for a in range(n_states):
-                        step_counts[a, b] += forward[t - 1, a] * step[a, b] * onward
+                        counts[a, b] += forward[t - 1, a] * step[a, b] * onward
                 own[t, b] = forward[t, b] * backward[t, b]
-        for b in range(n_states):
-            first_counts[b] += own[0, b]
-            last_counts[b] += own[-1, b]
-
-
-@kernel
-def _viterbi(scores: Floats, step: Floats, first: Floats, last: Floats, bounds: Ints) -> Ints:
-    path = np.zeros(len(scores), dtype=np.int64)
-    best = _room(bounds, len(first))
-    for sequence in range(len(bounds) - 1):
-        offset, length = bounds[sequence], bounds[sequence + 1] - bounds[sequence]
-        for t in range(length):
-            for b in range(len(first)):
-                arriving = _best_source(best[t - 1], step[:, b])[1] if t else first[b]
-                best[t, b] = arriving + scores[offset + t, b]
-        for t in range(length - 1, -1, -1):
-            onward = last[:] if t == length - 1 else step[:, path[offset + t + 1]]
-            path[offset + t] = _best_source(best[t], onward)[0]
-    return path
-
-
-@kernel
-def _best_source(scores: Floats, onward: Floats) -> tuple[int, float]:
-    source, top = 0, -np.inf
-    for state in range(len(scores)):
-        if scores[state] + onward[state] > top:
-            source, top = state, scores[state] + onward[state]
-    return source, top
+    return counts
 
 
 @kernel
@@ -323,16 +251,14 @@ def _spans(
     first: Floats,
     last: Floats,
     bounds: Ints,
-    label: Ints,
     opens: Bools,
     floor: float,
 ) -> Floats:
     """Grow a span from each likely first token until too little probability is left in it."""
     n_states = len(first)
-    n_labels = label[-1] + 1
-    width = (n_states - 1) // max(n_labels, 1)
+    n_labels = n_states // _WIDTH
     forward, backward = _room(bounds, n_states), _room(bounds, n_states)
-    inside, grown = np.empty(width), np.empty(width)
+    inside, grown = np.empty(_WIDTH), np.empty(_WIDTH)
     found = [0.0 for _ in range(0)]
     for sequence in range(len(bounds) - 1):
         offset = bounds[sequence]
@@ -340,20 +266,20 @@ def _spans(
         if len(own):
             sweep(own, step, first, last, forward, backward)
         for candidate in range(len(own) * n_labels):
-            start, kind = divmod(candidate, n_labels)
-            base, end, mass = 1 + width * kind, start + 1, 0.0
-            for a in range(width):
+            start, label = divmod(candidate, n_labels)
+            base, end, mass = 1 + _WIDTH * label, start + 1, 0.0
+            for a in range(_WIDTH):
                 inside[a] = forward[start, base + a] * opens[base + a]
                 mass += inside[a] * backward[start, base + a]
             while mass >= floor:
                 remaining = 0.0
-                for b in range(width if end < len(own) else 0):
+                for b in range(_WIDTH if end < len(own) else 0):
                     grown[b] = 0.0
-                    for a in range(0 if opens[base + b] else width):
+                    for a in range(0 if opens[base + b] else _WIDTH):
                         grown[b] += inside[a] * step[base + a, base + b] * own[end, base + b]
                     remaining += grown[b] * backward[end, base + b]
                 if mass - remaining >= floor:
-                    for value in (offset + start, offset + end, kind):
+                    for value in (offset + start, offset + end, label):
                         found.append(float(value))
                     found.append(mass - remaining)
                 inside, grown, mass, end = grown, inside, remaining, end + 1

@@ -31,7 +31,6 @@ from crowdtally.spans.models import SequenceModel, SpanModel, SpanVote
 from crowdtally.spans.models.base import span_rows, spans_by_doc
 from crowdtally.spans.policy import SpanOutlook, doubt, span_outlook
 from crowdtally.spans.table import SpanTable
-from crowdtally.spans.tagger_reader import tagger_opinion
 from crowdtally.spans.workers import worker_table
 
 RESTS_ON = (
@@ -265,4 +264,4 @@ def _estimator(model: str, k: int | None, beta: float, tagger: bool, seed: int) 
         raise InputError(f"There is no span model named {model!r}.", "Choose auto or vote.")
     if k is not None:
         raise InputError("The default model needs no K.", "Add --model vote, or leave out --k.")
-    return SequenceModel(beta=beta, seed=seed, reviewer=tagger_opinion if tagger else None)
+    return SequenceModel(beta=beta, seed=seed, tagger=tagger)

@@ -46,7 +46,7 @@ def agreement(table: SpanTable) -> Agreement:
         np.bincount(table.reading_worker, compared),
     )
 
-    marked = np.bincount(table.marked_tokens()[1], minlength=len(table.text.doc))
+    marked = np.bincount(table.marked_tokens()[1], minlength=table.text.n_tokens)
     votes = np.column_stack([marked, table.readers[table.text.doc] - marked])
     return Agreement(
         float(agreeing.sum() / chances.sum()) if chances.any() else None,

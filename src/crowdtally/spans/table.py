@@ -1,18 +1,19 @@
-"""A crowd's marks as arrays. Ids become integer codes here, once, in sorted order."""
+"""A crowd's marks as arrays. Ids become integer codes here, once, in sorted order.
 
-from collections import defaultdict
+A mark is one worker's span in one reading. Several workers' marks can vote for the same span.
+"""
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from crowdtally.data.documents import Corpus, Span
-from crowdtally.data.tokens import code_points, tokenize, touched
+from crowdtally.data.tokenized import TokenizedTexts
 from crowdtally.maths.arrays import Bools, Ints
+from crowdtally.maths.chain import span_tokens
 
 EXACT = ["doc", "start", "end", "label"]
 """The columns that two spans share when they are the same, character for character."""
@@ -21,93 +22,13 @@ SNAPPED = ["first", "after", "label"]
 """The columns that two spans share when they touch the same tokens."""
 
 
-@dataclass(frozen=True)
-class Text:
-    """The tokens of many documents, end to end.
-
-    Attributes:
-        texts: The documents' text, or nothing if it was not given.
-        tokens: Each token's offsets in its own document, with shape (tokens, 2).
-        lengths: How many tokens each document has.
-        words: Each token's place in `vocabulary`.
-        gaps: What stands before each token: 0 for nothing, 1 for space, 2 for a new line.
-    """
-
-    texts: tuple[str, ...]
-    tokens: Ints
-    lengths: Ints
-    words: Ints
-    gaps: Ints
-    vocabulary: tuple[str, ...]
-
-    @classmethod
-    def read(cls, texts: Sequence[str]) -> "Text":
-        """Tokenise each text."""
-        codes: defaultdict[str, int] = defaultdict(count().__next__)
-        tokens, words, gaps = [], [], []
-        for text in texts:
-            own = tokenize(text)
-            start, end = own.T
-            spellings = map(text.__getitem__, map(slice, start.tolist(), end.tolist()))
-            words.append(np.fromiter(map(codes.__getitem__, spellings), np.int32, len(own)))
-            gap = np.zeros(len(own), dtype=np.int8)
-            gap[1:] = start[1:] > end[:-1]
-            points = code_points(text)
-            line_starts = np.searchsorted(start, np.append(np.flatnonzero(points == ord("\n")), 0))
-            gap[line_starts[line_starts < len(own)]] = 2
-            tokens.append(own)
-            gaps.append(gap)
-        lengths = np.array([len(own) for own in tokens])
-        return cls(
-            tuple(texts),
-            np.vstack(tokens),
-            lengths,
-            np.hstack(words),
-            np.hstack(gaps),
-            tuple(codes),
-        )
-
-    @classmethod
-    def unseen(cls, edges: Sequence[Sequence[int]]) -> "Text":
-        """Stand in for missing texts, with tokens about a word long that end at marks' edges."""
-        cuts = [_cuts(own) for own in edges]
-        tokens = np.vstack([np.column_stack([own[:-1], own[1:]]) for own in cuts])
-        blank = np.zeros(len(tokens), dtype=np.int32)
-        return cls((), tokens, np.array([len(own) - 1 for own in cuts]), blank, blank, ())
-
-    @cached_property
-    def bounds(self) -> Ints:
-        """Where each document's tokens begin, and then the number of tokens."""
-        return np.concatenate([[0], np.cumsum(self.lengths)])
-
-    @cached_property
-    def doc(self) -> Ints:
-        """Each token's document."""
-        return np.repeat(np.arange(len(self.lengths), dtype=np.int32), self.lengths)
-
-    def cover(self, first: Ints, after: Ints) -> Ints:
-        """How many of these stretches of tokens cover each token."""
-        size = len(self.doc) + 1
-        return np.cumsum(np.bincount(first, minlength=size) - np.bincount(after, minlength=size))[
-            :-1
-        ]
-
-    def locate(self, doc: Ints, start: Ints, end: Ints) -> tuple[Ints, Ints]:
-        """Snap stretches of documents to tokens: each one's first, and the one after its last."""
-        if not len(doc):
-            return start, end
-        shift = doc.astype(np.int64) << 32
-        shifted = np.add(self.tokens, self.doc[:, None].astype(np.int64) << 32, order="F")
-        return touched(shifted, shift + start, shift + end)
-
-
-class Marks(NamedTuple):
-    """Distinct marks, sorted by owner and offsets. All have shape (marks,).
+class CodedSpans(NamedTuple):
+    """Marks or gold spans, distinct, and sorted by owner and offsets. All have shape (spans,).
 
     Attributes:
         owner: The reading that holds the mark or, for gold, the document.
         start, end: The offsets, untouched.
-        first, after: The first token that the mark touches, and the one after the last.
+        first, after: The first token that the span touches, and the one after the last.
     """
 
     owner: Ints
@@ -117,14 +38,9 @@ class Marks(NamedTuple):
     first: Ints
     after: Ints
 
-    def take(self, chosen: Ints | Bools) -> "Marks":
-        """Keep the marks that an index or a mask picks."""
-        return Marks(*(column[chosen] for column in self))
-
-    def tokens(self) -> Ints:
-        """List every token of every mark, one mark after another."""
-        lengths = self.after - self.first
-        return np.repeat(self.after - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+    def take(self, chosen: Ints | Bools) -> "CodedSpans":
+        """Keep the spans that an index or a mask picks."""
+        return CodedSpans(*(column[chosen] for column in self))
 
 
 @dataclass(frozen=True)
@@ -142,12 +58,12 @@ class SpanTable:
     labels: tuple[str, ...]
     groups: tuple[str, ...]
     worker_group: Ints
-    text: Text
+    text: TokenizedTexts
     reading_doc: Ints
     reading_worker: Ints
-    marks: Marks
+    marks: CodedSpans
     has_gold: Bools
-    gold: Marks
+    gold: CodedSpans
 
     @classmethod
     def from_corpus(
@@ -166,12 +82,12 @@ class SpanTable:
         group_codes = _codes(set(memberships))
         reading_doc = np.array([docs[reading.doc] for reading in readings])
         if crowd.documents:
-            text = Text.read([crowd.documents[doc].text for doc in docs])
+            text = TokenizedTexts.read([crowd.documents[doc].text for doc in docs])
         else:
             edges = [[edge for span in spans for edge in span[:2]] for spans in trusted]
             for doc, spans in zip(reading_doc, marked, strict=True):
                 edges[doc] += [edge for span in spans for edge in span[:2]]
-            text = Text.unseen(edges)
+            text = _stand_in(edges)
         return cls(
             docs=tuple(docs),
             workers=tuple(workers),
@@ -181,9 +97,9 @@ class SpanTable:
             text=text,
             reading_doc=reading_doc,
             reading_worker=np.array([workers[reading.worker] for reading in readings]),
-            marks=_marks(marked, reading_doc, labels, text),
+            marks=_coded(marked, reading_doc, labels, text),
             has_gold=np.array([doc in (gold or {}) for doc in docs]),
-            gold=_marks(trusted, np.arange(len(docs)), labels, text),
+            gold=_coded(trusted, np.arange(len(docs)), labels, text),
         )
 
     @property
@@ -196,7 +112,7 @@ class SpanTable:
         """Each mark's document."""
         return self.reading_doc[self.marks.owner]
 
-    def mark_frame(self, marks: Marks | None = None) -> pl.DataFrame:
+    def mark_frame(self, marks: CodedSpans | None = None) -> pl.DataFrame:
         """List the marks, or some of them, with their documents and workers."""
         marks = self.marks if marks is None else marks
         who = {"doc": self.reading_doc[marks.owner], "worker": self.reading_worker[marks.owner]}
@@ -211,8 +127,8 @@ class SpanTable:
         marks = self.marks
         shift = marks.owner << 32
         reached = np.maximum.accumulate(np.append(0, shift + marks.after))[:-1] - shift
-        fresh = marks._replace(first=np.clip(reached, marks.first, marks.after))
-        return np.repeat(fresh.owner, fresh.after - fresh.first), fresh.tokens()
+        mark, token = span_tokens(np.clip(reached, marks.first, marks.after), marks.after)
+        return marks.owner[mark], token
 
     def with_readings(self, kept: Bools) -> "SpanTable":
         """Keep the readings that a mask picks. Documents and workers keep their codes."""
@@ -230,6 +146,14 @@ class SpanTable:
         return replace(self, has_gold=self.has_gold & kept, gold=gold)
 
 
+def _stand_in(edges: Sequence[Sequence[int]]) -> TokenizedTexts:
+    """Stand in for missing texts, with tokens about a word long that end at marks' edges."""
+    cuts = [_cuts(own) for own in edges]
+    tokens = np.vstack([np.column_stack([own[:-1], own[1:]]) for own in cuts])
+    blank = np.zeros(len(tokens), dtype=np.int32)
+    return TokenizedTexts((), tokens, np.array([len(own) - 1 for own in cuts]), blank, blank, ())
+
+
 def _cuts(edges: Sequence[int]) -> Ints:
     end = max(edges, default=0) + 1
     word = max(6, end // (100 * len(edges) + 1))  # Wild offsets must not make endless tokens.
@@ -240,13 +164,16 @@ def _codes(names: set[str]) -> dict[str, int]:
     return {name: code for code, name in enumerate(sorted(names))}
 
 
-def _marks(
-    by_owner: Sequence[Sequence[Span]], owner_doc: Ints, labels: Mapping[str, int], text: Text
-) -> Marks:
+def _coded(
+    by_owner: Sequence[Sequence[Span]],
+    owner_doc: Ints,
+    labels: Mapping[str, int],
+    text: TokenizedTexts,
+) -> CodedSpans:
     rows = [
         (owner, *mark)
         for owner, spans in enumerate(by_owner)
         for mark in sorted({(span.start, span.end, labels[span.label]) for span in spans})
     ]
     owner, start, end, label = np.array(rows, dtype=np.int64).reshape(-1, 4).T.copy()
-    return Marks(owner, start, end, label, *text.locate(owner_doc[owner], start, end))
+    return CodedSpans(owner, start, end, label, *text.locate(owner_doc[owner], start, end))

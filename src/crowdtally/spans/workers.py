@@ -7,6 +7,7 @@ import polars as pl
 from scipy.special import expit, logit, ndtri
 
 from crowdtally.maths.arrays import Floats
+from crowdtally.maths.chain import span_tokens
 from crowdtally.maths.pooling import Hyperprior, Pooled
 from crowdtally.maths.rates import pooled_rates
 from crowdtally.spans.table import SNAPPED, SpanTable
@@ -76,7 +77,8 @@ def _average(mean: Floats, variance: Floats) -> Floats:
 def _token_accuracy(table: SpanTable, consensus: pl.DataFrame) -> Floats:
     """The share of the tokens read that a worker and the consensus both mark, or both leave."""
     text, chosen = table.text, consensus.filter("chosen")
-    inside = text.cover(chosen["first"].to_numpy(), chosen["after"].to_numpy()) > 0
+    inside = np.zeros(text.n_tokens, dtype=np.bool_)
+    inside[span_tokens(chosen["first"].to_numpy(), chosen["after"].to_numpy())[1]] = True
     reading, token = table.marked_tokens()
     n_readings = len(table.reading_doc)
     wrong = np.bincount(text.doc, inside, len(table.docs))[table.reading_doc]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crowdtally.maths.arrays import Ints
-from crowdtally.tagger.batch import Batch
+from crowdtally.tagger.batch import TokenBatch
 
 _BRACKETED = re.compile(r"[(\[]\s?(\w[\w\-/+ ]{0,9}?\w)\s?[)\];,]")
 _CLAUSE_END = re.compile(r"[.;:!?]\s|[()\[\]]")
@@ -30,7 +30,7 @@ class Definition(NamedTuple):
     long_end: int
 
 
-class Uses(NamedTuple):
+class ShortFormUses(NamedTuple):
     """Each use of a defined short form, and its long form, as token positions of shape (uses,)."""
 
     start: Ints
@@ -39,9 +39,9 @@ class Uses(NamedTuple):
     long_end: Ints
 
 
-def find_uses(batch: Batch) -> Uses:
+def find_uses(batch: TokenBatch) -> ShortFormUses:
     """Find the short forms that each text defines, wherever it uses them, plurals included."""
-    found = [np.empty((4, 0), dtype=np.int64)]
+    uses = []
     for doc, text in enumerate(batch.texts):
         defined: dict[str, Definition] = {}
         for definition in islice(find_definitions(text), _MOST_DEFINITIONS):
@@ -50,14 +50,10 @@ def find_uses(batch: Batch) -> Uses:
         if not defined:
             continue
         shorts = "|".join(map(re.escape, sorted(defined, key=len, reverse=True)))
-        uses = [
-            (*use.span(), defined[use[1]].long_start, defined[use[1]].long_end)
-            for use in re.finditer(rf"(?<!\w)({shorts})s?(?!\w)", text)
-        ]
-        start, end, long_start, long_end = np.array(uses, dtype=np.int64).reshape(-1, 4).T
-        short_form = batch.locate(doc, start, end)
-        found.append(np.stack([*short_form, *batch.locate(doc, long_start, long_end)]))
-    return Uses(*np.concatenate(found, axis=1))
+        for use in re.finditer(rf"(?<!\w)({shorts})s?(?!\w)", text):
+            uses.append((doc, *use.span(), defined[use[1]].long_start, defined[use[1]].long_end))
+    docs, start, end, long_start, long_end = np.array(uses, dtype=np.int64).reshape(-1, 5).T
+    return ShortFormUses(*batch.locate(docs, start, end), *batch.locate(docs, long_start, long_end))
 
 
 def find_definitions(text: str) -> Iterator[Definition]:

@@ -4,8 +4,8 @@ import numpy as np
 
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.chain import TokenSpans
-from crowdtally.tagger.abbreviations import Uses
-from crowdtally.tagger.batch import Batch
+from crowdtally.tagger.abbreviations import ShortFormUses
+from crowdtally.tagger.batch import TokenBatch
 from crowdtally.tagger.words import combine
 
 _REPEAT_WEIGHT = 0.4
@@ -14,22 +14,24 @@ _LONGEST_REPEAT = 6
 _WORTH_REPEATING = 0.1
 
 
-def reconcile(found: TokenSpans, batch: Batch, uses: Uses, n_labels: int) -> TokenSpans:
+def reconcile(
+    found: TokenSpans, batch: TokenBatch, uses: ShortFormUses, n_labels: int
+) -> TokenSpans:
     """Move each phrase toward its likeliest use in its document, and short forms toward long."""
     if not len(found.start):
         return found
     start, end, phrase = _repeats(found.take(found.probability > _WORTH_REPEATING), batch)
     best = np.zeros((len(start), n_labels))
     np.maximum.at(best, phrase, _look_up(found, start, end, n_labels))
-    repeated = _blend(found, start, end, best[phrase], _REPEAT_WEIGHT, len(batch))
+    repeated = _blend(found, start, end, best[phrase], _REPEAT_WEIGHT, batch.n_tokens)
 
-    ending = np.zeros((len(batch) + 1, n_labels))
+    ending = np.zeros((batch.n_tokens + 1, n_labels))
     np.add.at(ending, (found.end, found.label), found.probability)
     long_forms = ending[uses.long_end]
-    return _blend(repeated, uses.start, uses.end, long_forms, _LONG_FORM_WEIGHT, len(batch))
+    return _blend(repeated, uses.start, uses.end, long_forms, _LONG_FORM_WEIGHT, batch.n_tokens)
 
 
-def _repeats(likely: TokenSpans, batch: Batch) -> tuple[Ints, Ints, Ints]:
+def _repeats(likely: TokenSpans, batch: TokenBatch) -> tuple[Ints, Ints, Ints]:
     """Every place where a likely span's words recur in its document: start, end, which phrase."""
     starts, ends, phrases = [], [], []
     words = combine(batch.doc, batch.traits["lower"])

@@ -10,10 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from crowdtally import notices
+from crowdtally.maths.adagrad import SparseFeatures, add_scores, descend
 from crowdtally.maths.arrays import Floats, Ints
-from crowdtally.maths.chain import Links, sweep
+from crowdtally.maths.chain import Bioes, Transitions, sweep
 from crowdtally.maths.compiled import kernel
 from crowdtally.tagger.features import Features
+from crowdtally.tagger.targets import cut_points
 
 _RATE = 0.1
 _STEP_RATE = 0.05
@@ -35,10 +37,10 @@ class Weights(NamedTuple):
     features: Floats
     step: Floats
 
-    def links(self, allowed: Links) -> Links:
+    def transitions(self, scheme: Bioes) -> Transitions:
         """The chain's scores. A text is read as if it stood between two tokens in no span."""
-        step = self.step + allowed.step
-        return Links(step, step[0], step[:, 0])
+        step = self.step + scheme.transitions().step
+        return Transitions(step, step[0], step[:, 0])
 
 
 class _Dropout(NamedTuple):
@@ -59,14 +61,7 @@ class _Dropout(NamedTuple):
 
 
 def learn(
-    features: Features,
-    targets: Floats,
-    bounds: Ints,
-    cuts: Ints,
-    allowed: Links,
-    *,
-    epochs: int,
-    seed: int,
+    features: Features, targets: Floats, bounds: Ints, scheme: Bioes, *, epochs: int, seed: int
 ) -> Weights:
     """Fit the weights, and return their mean over the second half of the epochs.
 
@@ -74,10 +69,9 @@ def learn(
         features: Numbered by their rows in the weights.
         targets: State probabilities, with shape (tokens, states).
         bounds: Each document's first token, then the number of tokens.
-        cuts: The positions where a document may be cut into runs.
-        allowed: Zero for the links that may be used, and minus infinity for the rest.
     """
-    n_tokens, n_states = len(targets), len(allowed.first)
+    n_tokens, n_states = len(targets), scheme.n_states
+    cuts, allowed = cut_points(targets, scheme), np.exp(scheme.transitions().step)
     n_features = max(features.context.max(), features.pieces.max()) + 1
     weights, total = (
         Weights(np.zeros((n_features, n_states), np.float32), np.zeros((n_states, n_states)))
@@ -94,7 +88,7 @@ def learn(
             dropout = _Dropout(rarity, random.random(n_tokens), keep, offset)
             edges = np.union1d(bounds, cuts[random.integers(_RUN_LENGTH, size=len(cuts)) == 0])
             runs = random.permutation(np.stack([edges[:-1], edges[1:]], axis=1))
-            _epoch(features, targets, runs, np.exp(allowed.step), dropout, weights, squares)
+            _epoch(features, targets, runs, allowed, dropout, weights, squares)
             if epoch >= epochs // 2:
                 for mean, now in zip(total, weights, strict=True):
                     mean += now / (epochs - epochs // 2)
@@ -149,20 +143,19 @@ def _epoch(
     for start, end in runs:
         for a, b in np.ndindex(step.shape):
             step[a, b] = allowed[a, b] and np.exp(weights.step[a, b])
-        rows, values, bounds = _surviving(features, start, end, dropout)
-        potentials = _potentials(rows, values, bounds, weights.features)
+        kept = _surviving(features, start, end, dropout)
+        potentials = _potentials(kept, weights.features)
         errors, step_errors = gradient(potentials, step, targets[start:end])
-        _descend(rows, values, bounds, errors, weights.features, squares.features)
+        for t in range(len(errors)):
+            descend(kept, t, errors[t], weights.features, squares.features, _RATE, _SETTLED)
         for a, b in np.ndindex(step.shape):
             squares.step[a, b] += step_errors[a, b] ** 2
             weights.step[a, b] -= _STEP_RATE * step_errors[a, b] / np.sqrt(squares.step[a, b])
 
 
 @kernel
-def _surviving(
-    features: Features, start: int, end: int, dropout: _Dropout
-) -> tuple[Ints, Floats, Ints]:
-    """The features that dropout leaves to a run of tokens, their values, and each token's first."""
+def _surviving(features: Features, start: int, end: int, dropout: _Dropout) -> SparseFeatures:
+    """The features that dropout leaves to a run of tokens."""
     context, word, pieces, piece_bounds = features
     rarity, novelty, keep, offset = dropout
     width, room = context.shape[1], 0
@@ -179,20 +172,17 @@ def _surviving(
                 n += np.uint64(keep[draw] & (rarity[np.uint32(row)] <= bar))
                 draw += np.uint64(1)
         bounds[t - start + 1] = n
-    return rows, values, bounds
+    return SparseFeatures(rows, values, bounds)
 
 
 @kernel
-def _potentials(rows: Ints, values: Floats, bounds: Ints, weights: Floats) -> Floats:
+def _potentials(features: SparseFeatures, weights: Floats) -> Floats:
     """Exponentiated scores, relative to each token's best state and scaled up for the dropout."""
-    potentials = np.empty((len(bounds) - 1, weights.shape[1]))
+    potentials = np.empty((len(features.bounds) - 1, weights.shape[1]))
     scores = np.empty(weights.shape[1], dtype=np.float32)
     for t in range(len(potentials)):
         scores[:] = 0
-        for i in range(bounds[t], bounds[t + 1]):
-            row, value = rows[i], values[i]
-            for state in range(len(scores)):
-                scores[state] += value * weights[row, state]
+        add_scores(features, t, weights, scores)
         best = scores.max()
         for state, score in enumerate(scores):
             potentials[t, state] = np.exp(max(score - best, -50) / (1 - _DROPOUT))
@@ -229,22 +219,3 @@ def gradient(potentials: Floats, step: Floats, targets: Floats) -> tuple[Floats,
         step_errors[0, a] += errors[0, a]
         step_errors[a, 0] += errors[-1, a]
     return errors, step_errors
-
-
-@kernel
-def _descend(
-    rows: Ints, values: Floats, bounds: Ints, errors: Floats, weights: Floats, squares: Floats
-) -> None:
-    """Move the weights against each token's error. A feature's states share one AdaGrad rate."""
-    for t in range(len(errors)):
-        square = np.float32(0)
-        for error in errors[t]:
-            square += error * error
-        if square < _SETTLED:
-            continue
-        for i in range(bounds[t], bounds[t + 1]):
-            row = rows[i]
-            squares[row] += square
-            rate = np.float32(_RATE) * values[i] / np.sqrt(squares[row])
-            for state in range(errors.shape[1]):
-                weights[row, state] -= rate * errors[t, state]

@@ -4,13 +4,15 @@ Saved taggers hold a weight for each bucket, so a change here needs a new format
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from crowdtally.maths.arrays import Bools, Ints
-from crowdtally.tagger.abbreviations import Uses
-from crowdtally.tagger.batch import Batch
+from crowdtally.maths.chain import span_tokens
+from crowdtally.tagger.abbreviations import ShortFormUses
+from crowdtally.tagger.batch import TokenBatch
 from crowdtally.tagger.dictionary import Dictionary
 from crowdtally.tagger.words import Keys, combine
 
@@ -60,7 +62,7 @@ def row_numbers(buckets: Ints) -> Ints:
     return rows
 
 
-def extract_features(batch: Batch, uses: Uses, dictionary: Dictionary) -> Features:
+def extract_features(batch: TokenBatch, uses: ShortFormUses, dictionary: Dictionary) -> Features:
     """Describe every token of a batch."""
     groups = [_word_and_neighbours(batch), _document(batch), _abbreviations(batch, uses)]
     if len(dictionary.keys):
@@ -71,18 +73,20 @@ def extract_features(batch: Batch, uses: Uses, dictionary: Dictionary) -> Featur
         for number, template in enumerate(templates)
     ]
     context = np.ascontiguousarray(np.stack(columns).T)
-    return Features(context, batch.word, _bucket(combine(batch.pieces)), batch.piece_bounds)
+    pieces = np.fromiter(chain.from_iterable(word.pieces for word in batch.described), np.uint64)
+    piece_bounds = np.cumsum([0, *(len(word.pieces) for word in batch.described)])
+    return Features(context, batch.words, _bucket(combine(pieces)), piece_bounds)
 
 
-def _word_and_neighbours(batch: Batch) -> Iterator[_Template]:
+def _word_and_neighbours(batch: TokenBatch) -> Iterator[_Template]:
     def at(name: str, step: int = 0) -> Ints:
         return batch.beside(batch.traits[name], step) if step else batch.traits[name]
 
-    yield (np.zeros_like(batch.word),)
+    yield (np.zeros_like(batch.words),)
     for name in ("word", "lower", "stem", "shape", "outline", "last1"):
         yield (at(name),)
     yield at("outline", -1), at("outline"), at("outline", 1)
-    yield batch.gap, at("outline"), batch.beside(batch.gap, 1)
+    yield batch.gaps, at("outline"), batch.beside(batch.gaps, 1)
     for side in (-1, 1):
         for distance, names in _NEIGHBOURS.items():
             for name in names:
@@ -94,60 +98,59 @@ def _word_and_neighbours(batch: Batch) -> Iterator[_Template]:
         yield at("stem", side), at("stem", 2 * side)
 
 
-def _document(batch: Batch) -> Iterator[_Template]:
+def _document(batch: TokenBatch) -> Iterator[_Template]:
     """How the document uses the word elsewhere, and above all where it first uses it."""
     stem, outline = batch.traits["stem"], batch.traits["outline"]
     _, first, same, count = np.unique(
         combine(batch.doc, stem), return_index=True, return_inverse=True, return_counts=True
     )
     first, offset = first[same], batch.bounds[batch.doc]
-    capital = np.array([word[0].isupper() for word in batch.words], dtype=np.bool_)[batch.word]
+    capital = np.array([word[0].isupper() for word in batch.vocabulary], bool)[batch.words]
     yield outline, np.minimum(count[same], 4), first - offset < _OPENING
     yield outline, np.bincount(same, ~capital)[same] > 0
-    yield (np.frexp(np.arange(len(batch)) - offset + 1)[1],)
+    yield (np.frexp(np.arange(batch.n_tokens) - offset + 1)[1],)
     for side in (-1, 1):
         yield (batch.beside(stem, side)[first] * capital,)
         yield (batch.beside(outline, side)[first] * capital,)
 
 
-def _abbreviations(batch: Batch, uses: Uses) -> Iterator[_Template]:
+def _abbreviations(batch: TokenBatch, uses: ShortFormUses) -> Iterator[_Template]:
     """A short form borrows the words of its long form, and a long form shows its extent."""
-    short = _Stretches(len(batch), uses.start, uses.end)
-    long = _Stretches(len(batch), uses.long_start, uses.long_end)
+    short = _Stretches(batch.n_tokens, uses.start, uses.end)
+    long = _Stretches(batch.n_tokens, uses.long_start, uses.long_end)
     stem, head = batch.traits["stem"], uses.long_end - 1
-    yield (short.role,)
-    yield (long.role,)
-    yield short.role, short.spread(stem[head])
-    yield short.role, short.spread(batch.traits["last3"][head])
-    yield short.role, short.spread(stem[uses.long_start])
-    yield long.role, long.spread(stem[head])
+    yield (short.place,)
+    yield (long.place,)
+    yield short.place, short.spread(stem[head])
+    yield short.place, short.spread(batch.traits["last3"][head])
+    yield short.place, short.spread(stem[uses.long_start])
+    yield long.place, long.spread(stem[head])
 
 
-def _terms(batch: Batch, uses: Uses, dictionary: Dictionary) -> Iterator[_Template]:
+def _terms(batch: TokenBatch, uses: ShortFormUses, dictionary: Dictionary) -> Iterator[_Template]:
     found = dictionary.look_up(batch)
-    terms = _Stretches(len(batch), found.start, found.end)
-    match = terms.role + 5 * terms.spread(found.label)
-    short = _Stretches(len(batch), uses.start, uses.end)
+    terms = _Stretches(batch.n_tokens, found.start, found.end)
+    match = terms.place + 5 * terms.spread(found.label)
+    short = _Stretches(batch.n_tokens, uses.start, uses.end)
     yield (match,)
     yield match, batch.traits["outline"]
     yield match, batch.beside(match, -1)
     yield match, batch.beside(match, 1)
-    yield short.role, short.spread(match[uses.long_end - 1])
+    yield short.place, short.spread(match[uses.long_end - 1])
 
 
 class _Stretches:
-    """Runs of tokens. `role` is 0 outside them, then 1 to 4 for inside, first, last and alone."""
+    """Runs of tokens. `place` is 0 outside, then 1 to 4 for inside, first, last and alone."""
 
     def __init__(self, n_tokens: int, start: Ints, end: Ints) -> None:
-        self._run = np.repeat(np.arange(len(start)), end - start)
-        within = np.arange(len(self._run)) - np.searchsorted(self._run, self._run)
-        self._token = start[self._run] + within
-        self.role = np.zeros(n_tokens, dtype=np.uint64)
-        self.role[self._token] = 1 + (within == 0) + 2 * (self._token == end[self._run] - 1)
+        self._run, self._token = span_tokens(start, end)
+        first, last = self._token == start[self._run], self._token == end[self._run] - 1
+        self.place = np.zeros(n_tokens, dtype=np.uint64)
+        self.place[self._token] = 1 + first + 2 * last
 
     def spread(self, values: Ints) -> Keys:
         """Give each run's value to its tokens, and zero to all others."""
-        spread = np.zeros_like(self.role)
+        spread = np.zeros_like(self.place)
         spread[self._token] = values[self._run]
         return spread
 

@@ -8,20 +8,21 @@ import numpy as np
 from crowdtally import notices
 from crowdtally.archive import Archive, read_archive, write_archive
 from crowdtally.data.documents import Corpus, Document, Reading, Span
+from crowdtally.data.tokenized import TokenizedTexts
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.maths.arrays import Floats, Ints
-from crowdtally.maths.chain import Scheme, TokenSpans, span_probabilities
+from crowdtally.maths.chain import Bioes, TokenSpans, span_probabilities
 from crowdtally.maths.decoding import choose_spans
 from crowdtally.tagger import crf
 from crowdtally.tagger.abbreviations import find_uses
-from crowdtally.tagger.batch import Batch
+from crowdtally.tagger.batch import TokenBatch
 from crowdtally.tagger.consistency import reconcile
 from crowdtally.tagger.dictionary import Dictionary, Term
 from crowdtally.tagger.features import extract_features, row_numbers
-from crowdtally.tagger.targets import quiet_places, state_targets
+from crowdtally.tagger.targets import state_targets
 
-KIND, VERSION = "mention tagger", 1
+ARCHIVE_NAME, VERSION = "mention tagger", 1
 MAX_LABELS = 50
 THRESHOLD = 0.38
 
@@ -40,7 +41,7 @@ class Tagger:
     """A linear-chain CRF that learns from hard spans or from span probabilities.
 
     Args:
-        dictionary: Known terms, each a string or a pair of a string and its kind. A match is
+        dictionary: Known terms, each a string or a pair of a string and its label. A match is
             evidence, and the tagger learns how far to trust it.
         epochs: Passes over the corpus. The default is 12, and up to 40 for a small corpus.
         seed: For the order of the text and the dropout.
@@ -66,21 +67,24 @@ class Tagger:
         readings = _single_readings(corpus)
         labels = sorted({span.label for reading in readings for span in reading.spans})
         _check_labels(labels)
-        batch = Batch([corpus.documents[reading.doc].text for reading in readings])
-        spans = _token_spans(batch, readings, labels)
-        scheme = Scheme(len(labels), marks_ends=True)
-        targets = state_targets(spans, scheme, len(batch))
+        batch = TokenBatch.read([corpus.documents[reading.doc].text for reading in readings])
+        spans, n_widened = token_spans(batch, (reading.spans for reading in readings), labels)
+        if not spans.probability.any():
+            problem = "No span has both words and a probability above 0."
+            raise InputError(problem, "Check the corpus.")
+        if n_widened:
+            notices.warn(
+                "Spans that begin or end inside a word were widened to whole words: "
+                f"{n_widened:,} of {len(spans.start):,}."
+            )
+        scheme = Bioes(len(labels))
+        targets = state_targets(spans, scheme, batch.n_tokens)
         features = extract_features(batch, find_uses(batch), self._dictionary)
         buckets = features.buckets()
         features = features.renumbered(row_numbers(buckets))
+        epochs = self.epochs or min(max(12, 500_000 // batch.n_tokens), 40)
         weights, step = crf.learn(
-            features,
-            targets,
-            batch.bounds,
-            quiet_places(targets),
-            scheme.links(),
-            epochs=self.epochs or min(max(12, 500_000 // len(batch)), 40),
-            seed=self.seed,
+            features, targets, batch.bounds, scheme, epochs=epochs, seed=self.seed
         )
         kept = np.flatnonzero(np.abs(weights[1:]).max(axis=1) > _NEGLIGIBLE_WEIGHT)
         self.labels_, self.n_documents_ = labels, len(readings)
@@ -120,14 +124,14 @@ class Tagger:
             "weights": self._weights.features[1:].astype(np.float16),
             "step": self._weights.step,
             "terms": self._dictionary.keys,
-            "term_kinds": self._dictionary.kinds,
+            "term_kinds": self._dictionary.labels,
         }
-        write_archive(path, Archive(KIND, VERSION, contents, arrays), inputs=inputs)
+        write_archive(path, Archive(ARCHIVE_NAME, VERSION, contents, arrays), inputs=inputs)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
         """Read a tagger that `save` wrote."""
-        _, _, contents, arrays = read_archive(path, KIND, VERSION)
+        _, _, contents, arrays = read_archive(path, ARCHIVE_NAME, VERSION)
         try:
             tagger = cls(epochs=contents["epochs"], seed=contents["seed"])
             tagger.labels_ = [str(label) for label in contents["labels"]]
@@ -141,7 +145,7 @@ class Tagger:
 
     def _adopt(self, buckets: Ints, weights: Floats, step: Floats) -> None:
         """Take up learned or saved weights. Reshaping checks them, as the kernels do not."""
-        self._scheme = Scheme(len(self.labels_), marks_ends=True)
+        self._scheme = Bioes(len(self.labels_))
         n_states = self._scheme.n_states
         table = np.zeros((len(buckets) + 1, n_states), dtype=np.float32)
         table[1:] = np.asarray_chkfinite(weights).reshape(len(buckets), n_states)
@@ -155,18 +159,18 @@ class Tagger:
     def _stream(self, documents: Texts, threshold: float | None) -> Tagged:
         self._check_fitted()
         for group in _in_groups(_as_documents(documents)):
-            batch = Batch([document.text for document in group])
+            batch = TokenBatch.read([document.text for document in group])
             found = self._find(batch)
             if threshold is not None:
                 found = found.take(choose_spans(found, threshold))
             yield from zip(group, _text_spans(batch, found, self.labels_), strict=True)
 
-    def _find(self, batch: Batch) -> TokenSpans:
+    def _find(self, batch: TokenBatch) -> TokenSpans:
         uses = find_uses(batch)
         features = extract_features(batch, uses, self._dictionary).renumbered(self._rows)
         scores = crf.token_scores(features, self._weights.features)
-        links = self._weights.links(self._scheme.links())
-        found = span_probabilities(scores, links, np.diff(batch.bounds), self._scheme, _CHAIN_FLOOR)
+        transitions = self._weights.transitions(self._scheme)
+        found = span_probabilities(scores, transitions, batch.lengths, self._scheme, _CHAIN_FLOOR)
         found = reconcile(found, batch, uses, len(self.labels_))
         return found.take(found.probability >= _CANDIDATE_FLOOR)
 
@@ -196,41 +200,31 @@ def _check_labels(labels: Sequence[str]) -> None:
         )
 
 
-def _token_spans(batch: Batch, readings: Sequence[Reading], labels: Sequence[str]) -> TokenSpans:
-    """Snap the readings' spans to whole tokens."""
+def token_spans(
+    text: TokenizedTexts, spans: Iterable[Iterable[Span]], labels: Sequence[str]
+) -> tuple[TokenSpans, int]:
+    """Widen each text's spans to whole tokens, and say how many needed it. Blank ones go."""
     code = {label: number for number, label in enumerate(labels)}
-    parts, n_cutting = [], 0
-    for doc, reading in enumerate(readings):
-        rows = sorted(
-            (s.start, s.end, code[s.label], 1.0 if s.probability is None else s.probability)
-            for s in reading.spans
-        )
-        table = np.array(rows, dtype=np.float64).reshape(-1, 4)
-        start, end, label = table[:, :3].T.astype(np.int64)
-        first, after = batch.locate(doc, start, end)
-        real = after > first
-        part = TokenSpans(first, after, label, table[:, 3]).take(real)
-        opens_late = batch.edges[part.start, 0] < start[real]
-        n_cutting += int(np.sum(opens_late | (end[real] < batch.edges[part.end - 1, 1])))
-        parts.append(part)
-    spans = TokenSpans(*map(np.concatenate, zip(*parts, strict=True)))
-    if not spans.probability.any():
-        raise InputError("No span has both words and a probability above 0.", "Check the corpus.")
-    if n_cutting:
-        notices.warn(
-            f"Spans that begin or end inside a word were widened to whole words: "
-            f"{n_cutting:,} of {len(spans.start):,}."
-        )
-    return spans
+    rows = sorted(
+        (doc, s.start, s.end, code[s.label], 1.0 if s.probability is None else s.probability)
+        for doc, own in enumerate(spans)
+        for s in own
+    )
+    table = np.array(rows, dtype=np.float64).reshape(-1, 5)
+    doc, start, end, label = table[:, :4].T.astype(np.int64)
+    first, after = text.locate(doc, start, end)
+    real = after > first
+    low, high = text.offsets(first[real], after[real])
+    n_widened = int(np.sum((low < start[real]) | (end[real] < high)))
+    return TokenSpans(first, after, label, table[:, 4]).take(real), n_widened
 
 
-def _text_spans(batch: Batch, found: TokenSpans, labels: Sequence[str]) -> list[list[Span]]:
+def _text_spans(batch: TokenBatch, found: TokenSpans, labels: Sequence[str]) -> list[list[Span]]:
     """Turn spans of tokens into each text's spans of code points."""
     spans: list[list[Span]] = [[] for _ in batch.texts]
     columns = (
         batch.doc[found.start],
-        batch.edges[found.start, 0],
-        batch.edges[found.end - 1, 1],
+        *batch.offsets(found.start, found.end),
         found.label,
         found.probability.round(4),
     )

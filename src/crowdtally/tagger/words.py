@@ -22,7 +22,7 @@ _RUN = re.compile(r"(.)\1+")
 _LONG_RUN = re.compile(r"(.)\1{4,}")
 
 
-class Word(NamedTuple):
+class WordHashes(NamedTuple):
     """A word's hashes.
 
     Attributes:
@@ -38,7 +38,7 @@ TRAITS = ("word", "lower", "stem", "shape", "outline", "first4", "last3", "last2
 
 
 @lru_cache(maxsize=100_000)
-def describe(word: str) -> Word:
+def describe(word: str) -> WordHashes:
     """Hash a word's traits and pieces."""
     if len(word) > _LONGEST:
         word = word[: _LONGEST // 2] + word[-_LONGEST // 2 :]
@@ -46,13 +46,13 @@ def describe(word: str) -> Word:
     lower = word.lower()
     stem = _DIGITS.sub("0", lower)
     stem = stem[:-3] + "y" if stem.endswith("ies") else _PLURAL.sub("", stem)
-    kinds = "".join(map(_kind, word))
-    shape, outline = _LONG_RUN.sub(r"\1\1\1\1", kinds), _RUN.sub(r"\1", kinds)
+    categories = "".join(map(_category, word))
+    shape, outline = _LONG_RUN.sub(r"\1\1\1\1", categories), _RUN.sub(r"\1", categories)
     traits = word, lower, stem, shape, outline, stem[:4], stem[-3:], stem[-2:], lower[-1:]
     edged = f"<{stem}>"
     pieces = [edged[i : i + n] for n in (3, 4) for i in range(len(edged) - n + 1)]
     pieces += edged[:5], edged[:6], edged[-5:], edged[-6:]
-    return Word(tuple(map(text_key, traits)), tuple(map(text_key, dict.fromkeys(pieces))))
+    return WordHashes(tuple(map(text_key, traits)), tuple(map(text_key, dict.fromkeys(pieces))))
 
 
 def text_key(text: str) -> int:
@@ -70,7 +70,7 @@ def combine(*parts: ArrayLike) -> Keys:
     return keys
 
 
-def _kind(character: str) -> str:
+def _category(character: str) -> str:
     if character.isalpha():
         return "A" if character.isupper() else "a" if character.islower() else "x"
     return "0" if character.isdigit() else character

@@ -1,6 +1,4 @@
-"""The default span model: a chain of true states, seen through workers' habits and the text."""
-
-from collections.abc import Callable
+"""The default span model: a chain of true states, seen through workers' errors and the text."""
 
 import numpy as np
 import polars as pl
@@ -10,25 +8,23 @@ from crowdtally.errors import InputError
 from crowdtally.maths.chain import TokenSpans
 from crowdtally.maths.decoding import best_threshold, choose_spans
 from crowdtally.spans.models.base import CONSENSUS, SpanModel
-from crowdtally.spans.models.beliefs import Beliefs
-from crowdtally.spans.models.snapping import Snapped, snap, with_offsets
-from crowdtally.spans.models.wording import Wording
-from crowdtally.spans.table import SNAPPED, Marks, SpanTable
-
-Reviewer = Callable[[SpanTable, pl.DataFrame, int], pl.DataFrame]
-"""From a table, a first consensus and a seed to spans of its own, each with an `opinion`."""
+from crowdtally.spans.models.posterior import TokenPosterior
+from crowdtally.spans.models.snapping import SnappedMarks, snap, with_offsets
+from crowdtally.spans.models.tagger_opinion import tagger_opinion
+from crowdtally.spans.models.text_prior import TextPrior
+from crowdtally.spans.table import SNAPPED, CodedSpans, SpanTable
 
 MOST_LABELS = 50
 
 _CANDIDATE = 0.02
 _VOTE_WEIGHT = 0.25
 """The part of a span's probability that is its plain share of the readers."""
-_REVIEWER_WEIGHT = 0.3
-"""The part that is a reviewer's opinion, where there is one."""
-_WORDING_STEPS = (3, 6)
-"""The steps at which the text model is fitted."""
+_TAGGER_WEIGHT = 0.3
+"""The part that is the tagger's opinion, where there is one."""
+_PRIOR_STEPS = (3, 6)
+"""The steps at which the text prior is fitted."""
 _LARGE = 500_000
-"""With more tokens than this, fitting the text model a second time gains nothing."""
+"""With more tokens than this, fitting the text prior a second time gains nothing."""
 _TOLERANCE = 0.02
 
 
@@ -37,9 +33,9 @@ class SequenceModel(SpanModel):
 
     Args:
         beta: Above 1 leans toward recall, and below 1 toward precision, as in F-beta.
-        seed: Splits the documents for the text model.
+        seed: Splits the documents for the text prior.
         max_iterations: The most steps of EM.
-        reviewer: Learns from a first consensus and gives a second opinion, as a tagger can.
+        tagger: Let taggers learn from a first consensus, and give a second opinion.
 
     Attributes:
         threshold_: After `fit`, the probability that a span needed.
@@ -49,26 +45,17 @@ class SequenceModel(SpanModel):
     uses_gold = True
 
     def __init__(
-        self,
-        *,
-        beta: float = 1.0,
-        seed: int = 0,
-        max_iterations: int = 50,
-        reviewer: Reviewer | None = None,
+        self, *, beta: float = 1.0, seed: int = 0, max_iterations: int = 50, tagger: bool = False
     ) -> None:
         if not 0.1 <= beta <= 10:
             raise InputError(f"Beta cannot be {beta}.", "Give 0.1 (precision) to 10 (recall).")
         self.beta = beta
         self.seed = seed
         self.max_iterations = max_iterations
-        self.reviewer = reviewer
+        self.tagger = tagger
 
     def settings(self) -> dict[str, float]:
-        return {
-            "beta": self.beta,
-            "threshold": round(self.threshold_, 4),
-            "tagger": bool(self.reviewer),
-        }
+        return {"beta": self.beta, "threshold": round(self.threshold_, 4), "tagger": self.tagger}
 
     def candidates(self) -> pl.DataFrame:
         return self.consensus_.filter(pl.col("chosen") | (pl.col("probability") >= _CANDIDATE))
@@ -83,32 +70,27 @@ class SequenceModel(SpanModel):
         snapped = snap(table)
         self.threshold_ = best_threshold(np.zeros(0), self.beta)
         if not len(snapped.flat.owner):
-            return _trusted(table)
-        spans = _blend(self._infer(table, snapped.flat), table, snapped)
+            return _gold_spans(table)
+        spans = _with_votes(self._infer(table, snapped.flat), table, snapped)
         consensus = self._decide(spans, table, snapped)
-        if self.reviewer is None:
-            return consensus
-        opinions = self.reviewer(table, consensus, self.seed)
-        return (
-            self._decide(_reviewed(spans, opinions), table, snapped)
-            if opinions.height
-            else consensus
-        )
+        if self.tagger and (opinions := tagger_opinion(table, consensus, self.seed)).height:
+            return self._decide(_with_opinions(spans, opinions), table, snapped)
+        return consensus
 
-    def _infer(self, table: SpanTable, marks: Marks) -> TokenSpans:
+    def _infer(self, table: SpanTable, marks: CodedSpans) -> TokenSpans:
         """Run EM until the tokens' states settle."""
-        beliefs = Beliefs(table, marks)
-        wording = Wording(table.text, self.seed) if table.text.texts else None
-        lessons = _WORDING_STEPS[: 1 if len(table.text.doc) > _LARGE else None]
+        posterior = TokenPosterior(table, marks)
+        prior = TextPrior(table.text, self.seed) if table.text.texts else None
+        prior_steps = _PRIOR_STEPS[: 1 if table.text.n_tokens > _LARGE else None]
         self.converged_ = False
         with notices.progress("Merging spans") as advance:
             for step in range(self.max_iterations):
-                if wording and step in lessons:
-                    beliefs.consult(wording)
-                change = beliefs.improve()
+                if prior and step in prior_steps:
+                    posterior.fit_prior(prior)
+                change = posterior.step()
                 self.iterations_ = step + 1
                 advance(1)
-                if change < _TOLERANCE and step >= lessons[-1]:
+                if change < _TOLERANCE and step >= prior_steps[-1]:
                     self.converged_ = True
                     break
             else:
@@ -116,9 +98,9 @@ class SequenceModel(SpanModel):
                     f"The span model had not settled after {self.max_iterations} steps. "
                     "Its probabilities are rough; more readers or some gold would steady them."
                 )
-        return beliefs.spans()
+        return posterior.spans()
 
-    def _decide(self, spans: pl.DataFrame, table: SpanTable, snapped: Snapped) -> pl.DataFrame:
+    def _decide(self, spans: pl.DataFrame, table: SpanTable, snapped: SnappedMarks) -> pl.DataFrame:
         """Choose spans, which overlap only where workers nested them, and put the gold in."""
         listed = TokenSpans(*(spans[name].to_numpy() for name in (*SNAPPED, "probability")))
         self.threshold_ = best_threshold(listed.probability, self.beta)
@@ -127,11 +109,11 @@ class SequenceModel(SpanModel):
         for layer in nested, ~nested:
             chosen[layer] = choose_spans(listed.take(layer), self.threshold_)
         spans = with_offsets(spans.with_columns(chosen=chosen), table, snapped)
-        parts = spans.filter(~table.has_gold[spans["doc"].to_numpy()]), _trusted(table)
+        parts = spans.filter(~table.has_gold[spans["doc"].to_numpy()]), _gold_spans(table)
         return pl.concat([part.select(*CONSENSUS) for part in parts], how="vertical_relaxed")
 
 
-def _blend(found: TokenSpans, table: SpanTable, snapped: Snapped) -> pl.DataFrame:
+def _with_votes(found: TokenSpans, table: SpanTable, snapped: SnappedMarks) -> pl.DataFrame:
     """Average the chain's probabilities with the votes, which alone speak for nested spans."""
     columns = dict(zip((*SNAPPED, "chain"), found, strict=True))
     layers = [table.mark_frame(marks).with_columns(nested=i) for i, marks in enumerate(snapped[:2])]
@@ -150,16 +132,16 @@ def _blend(found: TokenSpans, table: SpanTable, snapped: Snapped) -> pl.DataFram
     return spans.with_columns(probability=pl.max_horizontal(blended, share * pl.col("nested")))
 
 
-def _reviewed(spans: pl.DataFrame, opinions: pl.DataFrame) -> pl.DataFrame:
+def _with_opinions(spans: pl.DataFrame, opinions: pl.DataFrame) -> pl.DataFrame:
     both = spans.join(opinions, SNAPPED, how="full", coalesce=True).sort(SNAPPED)
     both = both.fill_null(0).with_columns(pl.col("nested").fill_null(False))
-    weight = _REVIEWER_WEIGHT * ~pl.col("nested")
+    weight = _TAGGER_WEIGHT * ~pl.col("nested")
     return both.with_columns(
         probability=(1 - weight) * pl.col("probability") + weight * pl.col("opinion")
     )
 
 
-def _trusted(table: SpanTable) -> pl.DataFrame:
+def _gold_spans(table: SpanTable) -> pl.DataFrame:
     """The gold spans, untouched and certain."""
     votes = table.mark_frame().group_by(SNAPPED).agg(votes=pl.col("owner").n_unique())
     gold = pl.DataFrame(table.gold._asdict()).rename({"owner": "doc"}).cast(pl.Int64)

@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 
 from crowdtally.maths.arrays import Bools
-from crowdtally.spans.table import SNAPPED, Marks, SpanTable
+from crowdtally.spans.table import SNAPPED, CodedSpans, SpanTable
 
 _RARE_CUTS = 0.15
 """Where fewer marks than this cut through a word, a cut is a slip and not the task's custom."""
 
 
-class Snapped(NamedTuple):
+class SnappedMarks(NamedTuple):
     """A table's marks, sorted for the chain.
 
     Attributes:
@@ -21,23 +21,23 @@ class Snapped(NamedTuple):
         cuts_are_rare: Whether workers nearly always mark whole words.
     """
 
-    flat: Marks
-    nested: Marks
+    flat: CodedSpans
+    nested: CodedSpans
     cuts_are_rare: bool
 
 
-def snap(table: SpanTable) -> Snapped:
-    """Leave out marks of white space and echoes, and set nested marks aside."""
+def snap(table: SpanTable) -> SnappedMarks:
+    """Leave out marks of white space and a tool's repeats, and set nested marks aside."""
     marks = table.marks.take(table.marks.after > table.marks.first)
-    tokens = table.text.tokens
-    cuts = (marks.start > tokens[marks.first, 0]) | (marks.end < tokens[marks.after - 1, 1])
+    low, high = table.text.offsets(marks.first, marks.after)
+    cuts = (marks.start > low) | (marks.end < high)
     rare = bool(cuts.sum() < _RARE_CUTS * len(cuts))
     if rare and cuts.any():
-        marks = marks.take(~_echoes(table, marks, cuts))
-    return Snapped(*flatten(marks), rare)
+        marks = marks.take(~_repeats(table, marks, cuts))
+    return SnappedMarks(*flatten(marks), rare)
 
 
-def flatten(marks: Marks) -> tuple[Marks, Marks]:
+def flatten(marks: CodedSpans) -> tuple[CodedSpans, CodedSpans]:
     """Split each owner's marks into the outermost ones, and those that begin inside another."""
     marks = marks.take(marks.after > marks.first)
     marks = marks.take(np.lexsort((marks.label, -marks.after, marks.first, marks.owner)))
@@ -47,14 +47,14 @@ def flatten(marks: Marks) -> tuple[Marks, Marks]:
     return marks.take(~inside), marks.take(inside)
 
 
-def with_offsets(spans: pl.DataFrame, table: SpanTable, snapped: Snapped) -> pl.DataFrame:
+def with_offsets(spans: pl.DataFrame, table: SpanTable, snapped: SnappedMarks) -> pl.DataFrame:
     """Give spans of tokens their documents and offsets.
 
-    A span covers whole tokens, unless its markers favour one stretch that cuts through a word,
+    A span covers whole tokens, unless its workers favour one stretch that cuts through a word,
     as they do where a language joins particles to its nouns.
     """
-    tokens, marks = table.text.tokens, snapped.flat
-    low, high = tokens[marks.first, 0], tokens[marks.after - 1, 1]
+    text, marks = table.text, snapped.flat
+    low, high = text.offsets(marks.first, marks.after)
     trimmed = marks._replace(start=np.maximum(marks.start, low), end=np.minimum(marks.end, high))
     cut = pl.Series((marks.start > low) | (marks.end < high))
     handicap = 1.5 if snapped.cuts_are_rare else 0.5
@@ -69,15 +69,15 @@ def with_offsets(spans: pl.DataFrame, table: SpanTable, snapped: Snapped) -> pl.
         .select(*SNAPPED, "start", "end")
     )
     spans = spans.join(favourites, SNAPPED, how="left")
-    first, last = spans["first"].to_numpy(), spans["after"].to_numpy() - 1
+    start, end = text.offsets(spans["first"].to_numpy(), spans["after"].to_numpy())
     return spans.with_columns(
-        doc=table.text.doc[first],
-        start=pl.col("start").fill_null(pl.Series(tokens[first, 0])),
-        end=pl.col("end").fill_null(pl.Series(tokens[last, 1])),
+        doc=text.doc[spans["first"].to_numpy()],
+        start=pl.col("start").fill_null(pl.Series(start)),
+        end=pl.col("end").fill_null(pl.Series(end)),
     )
 
 
-def _echoes(table: SpanTable, marks: Marks, cuts: Bools) -> Bools:
+def _repeats(table: SpanTable, marks: CodedSpans, cuts: Bools) -> Bools:
     """Find parts of words that were marked only because they repeat another of the reading's marks.
 
     Some tools mark every occurrence of a string, so that `Syria` also lights up in `Syrians`.
@@ -91,6 +91,6 @@ def _echoes(table: SpanTable, marks: Marks, cuts: Bools) -> Bools:
 
     beside_cuts = np.isin(marks.owner, marks.owner[cuts]) & ~cuts
     originals = {spelling(index) for index in np.flatnonzero(beside_cuts).tolist()}
-    echoes = np.zeros_like(cuts)
-    echoes[cuts] = [spelling(index) in originals for index in np.flatnonzero(cuts).tolist()]
-    return echoes
+    repeats = np.zeros_like(cuts)
+    repeats[cuts] = [spelling(index) in originals for index in np.flatnonzero(cuts).tolist()]
+    return repeats

@@ -5,47 +5,29 @@ chance of each depends on what the token truly is. Missing a long span, or runni
 is therefore one mistake and not one for each token.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import sparse
 from scipy.special import log_expit, logit
 
 from crowdtally.maths.arrays import Floats, Ints
-from crowdtally.maths.chain import Scheme
+from crowdtally.maths.chain import Bioes, span_tokens
 from crowdtally.maths.pooling import Hyperprior, Pooled
 from crowdtally.maths.rates import pooled_rates
-from crowdtally.spans.table import Marks, SpanTable
+from crowdtally.spans.table import CodedSpans, SpanTable
 
 _NAMING_WEIGHT = 5.0
 """How many marks a group's choice of labels is worth to a worker, and the crowd's to a group."""
 
 
-class _Tally(NamedTuple):
-    """Expected counts of tokens in each true state, with shape (workers, states).
-
-    `opened` has shape (workers, labels, states).
-    """
-
-    seen: Floats
-    covered: Floats
-    closed: Floats
-    opened: Floats
-
-
-class Habits:
+class WorkerConfusion:
     """Workers' rates of opening, closing and naming marks, pooled over their groups.
 
     A worker's logits are, in order, for opening: outside a span, inside one, and at the start
     of one of each label; and for closing: outside a span, inside one, and at its end.
-
-    Args:
-        table: The readings.
-        marks: Their marks, which must not overlap within a reading.
-        scheme: A scheme that marks ends.
+    The `marks` of one reading must not overlap.
     """
 
-    def __init__(self, table: SpanTable, marks: Marks, scheme: Scheme) -> None:
+    def __init__(self, table: SpanTable, marks: CodedSpans, scheme: Bioes) -> None:
         self._groups, self._label = table.worker_group, scheme.label
         self._n_workers, self._n_labels = len(table.workers), scheme.n_labels
         within = (scheme.label >= 0).astype(np.int64)
@@ -61,16 +43,19 @@ class Habits:
 
     def learn(self, marginals: Floats) -> None:
         """Update every rate from the true states' probabilities, with shape (tokens, states)."""
-        tally = self._tally(marginals)
-        opened = tally.opened.sum(axis=1)
+        # Each worker's expected tokens in each true state: read, covered, closed at and opened at.
+        edges = self._readers.shape[0] + self._n_workers * np.arange(3)
+        by_doc, covered, closed, by_label = np.split(self._events.T @ marginals, edges)
+        by_label = by_label.reshape(self._n_workers, self._n_labels, -1)
+        read, opened = self._readers.T @ by_doc, by_label.sum(axis=1)
+
         rates = np.eye(len(self._hyperprior.mean))
         opening, closing = rates[self._opening], rates[self._closing]
-        done = opened @ opening + tally.closed @ closing
-        chances = (tally.seen - tally.covered + opened) @ opening + tally.covered @ closing
-        chances = np.maximum(chances, done)
+        done = opened @ opening + closed @ closing
+        chances = np.maximum((read - covered + opened) @ opening + covered @ closing, done)
         self._pooled = pooled_rates(done, chances, self._groups, self._hyperprior, self._pooled)
         self._logits = self._pooled.mode
-        self._naming = self._pool_naming(tally.opened @ np.eye(self._n_labels + 1)[self._label + 1])
+        self._naming = self._pool_naming(by_label @ np.eye(self._n_labels + 1)[self._label + 1])
 
     def evidence(self) -> Floats:
         """The log likelihood of everyone's marks under each state, with shape (tokens, states)."""
@@ -85,12 +70,6 @@ class Habits:
         ]
         return np.asarray(self._events @ np.vstack(per_event))
 
-    def _tally(self, marginals: Floats) -> _Tally:
-        edges = self._readers.shape[0] + self._n_workers * np.arange(3)
-        by_doc, covered, closed, opened = np.split(self._events.T @ marginals, edges)
-        opened = opened.reshape(self._n_workers, self._n_labels, -1)
-        return _Tally(self._readers.T @ by_doc, covered, closed, opened)
-
     def _pool_naming(self, counts: Floats) -> Floats:
         """Which label a mark gets, with shape (workers, given label, outside or true label)."""
 
@@ -104,7 +83,7 @@ class Habits:
         return shrunk(counts, shrunk(by_group, shrunk(counts.sum(axis=0), usual))[self._groups])
 
 
-def _events(table: SpanTable, marks: Marks) -> sparse.csr_array:
+def _events(table: SpanTable, marks: CodedSpans) -> sparse.csr_array:
     """Say what happened at each token, so that evidence and counts are one sparse product each.
 
     The columns are: it is in this document; this worker covered it; closed a mark at it; and
@@ -112,15 +91,16 @@ def _events(table: SpanTable, marks: Marks) -> sparse.csr_array:
     """
     text, n_workers, n_labels = table.text, len(table.workers), len(table.labels)
     worker, base = table.reading_worker[marks.owner], len(table.docs)
-    tokens: list[Ints] = [np.arange(len(text.doc)), marks.tokens(), marks.after - 1, marks.first]
+    mark, covered = span_tokens(marks.first, marks.after)
+    tokens: list[Ints] = [np.arange(text.n_tokens), covered, marks.after - 1, marks.first]
     columns = [
         text.doc,
-        np.repeat(base + worker, marks.after - marks.first),
+        base + worker[mark],
         base + n_workers + worker,
         base + 2 * n_workers + worker * n_labels + marks.label,
     ]
     places = np.concatenate(tokens, dtype=np.int32), np.concatenate(columns, dtype=np.int32)
-    shape = len(text.doc), base + n_workers * (2 + n_labels)
+    shape = text.n_tokens, base + n_workers * (2 + n_labels)
     return sparse.csr_array((np.ones(len(places[0])), places), shape=shape)
 
 

@@ -8,14 +8,15 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from zlib import crc32
 
 import numpy as np
 
+from crowdtally.data.tokenized import TokenizedTexts
+from crowdtally.maths.adagrad import SparseFeatures, add_scores, descend
 from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.maths.compiled import kernel
 from crowdtally.maths.threads import in_threads
-from crowdtally.spans.table import Text
+from crowdtally.tagger.words import text_key
 
 _FOLDS = 4
 _PASSES = 2
@@ -23,7 +24,8 @@ _MOST_STEPS = 300_000
 _LEARNING_RATE = 0.2
 _MOST_WEIGHTS = 1 << 21
 _BATCH = 20_000
-_NEGLIGIBLE = 1e-5
+_SETTLED = 1e-5
+_FIRST_SQUARE = 0.1
 _HIGHEST_SCORE = np.float32(60)
 _REACH = 2
 
@@ -42,18 +44,20 @@ _TEMPLATES = [
 """Each feature joins up to three views of tokens, each at an offset from the one to predict."""
 
 
-class Wording:
+class TextPrior:
     """Predicts tokens' states from their words, shapes and neighbours.
 
     Folds and the order of learning come from the texts, not their ids, so that renaming
     changes nothing and copies of a document share a fold.
     """
 
-    def __init__(self, text: Text, seed: int) -> None:
-        views = np.array([[*map(_hash, _views(word))] for word in text.vocabulary], dtype=np.uint32)
+    def __init__(self, text: TokenizedTexts, seed: int) -> None:
+        views = np.array(
+            [[*map(text_key, _views(word))] for word in text.vocabulary], dtype=np.uint32
+        )
         templates = np.array([parts + [(-1, 0)] * (3 - len(parts)) for parts in _TEMPLATES])
         self._sources = views, text.words, text.gaps, text.doc, templates
-        salted = np.array([_hash(f"{seed}:{own}") for own in text.texts])
+        salted = np.array([text_key(f"{seed}:{own}") for own in text.texts])
         self._fold = (np.unique(salted, return_inverse=True)[1] % _FOLDS).astype(np.int8)[text.doc]
         self._order = np.argsort(salted[text.doc], kind="stable").astype(np.int32)
         self._rng = np.random.default_rng(seed)
@@ -75,36 +79,34 @@ class Wording:
 
         def judge(fold: int) -> None:
             weights = np.zeros((n_rows, len(shares) + 1), dtype=np.float32)
+            weights[:, -1] = _FIRST_SQUARE
             for tokens in _batches(steps[self._fold[steps] != fold]):
-                _learn(
-                    weights, bias, _features(tokens, *self._sources) & n_rows - 1, targets[tokens]
-                )
+                _learn(self._features(tokens, n_rows), targets[tokens], weights, bias)
             for tokens in _batches(np.flatnonzero(self._fold == fold).astype(np.int32)):
-                predicted[tokens] = _apply(
-                    weights, bias, _features(tokens, *self._sources) & n_rows - 1
-                )
+                predicted[tokens] = _predict(self._features(tokens, n_rows), weights, bias)
 
         list(in_threads(judge, range(_FOLDS)))
         return predicted
 
+    def _features(self, tokens: Ints, n_rows: int) -> SparseFeatures:
+        rows = _hashes(tokens, *self._sources).ravel() & n_rows - 1
+        bounds = len(_TEMPLATES) * np.arange(len(tokens) + 1)
+        return SparseFeatures(rows, np.ones(len(rows), dtype=np.float32), bounds)
+
 
 def _views(word: str) -> tuple[str, ...]:
     lower = word.casefold()
-    return word, lower, _shape("".join(map(_kind, word))), lower[:4], lower[-3:]
+    return word, lower, _shape("".join(map(_category, word))), lower[:4], lower[-3:]
 
 
 @cache
-def _kind(character: str) -> str:
+def _category(character: str) -> str:
     return unicodedata.category(character)[-1] if character.isalnum() else character
 
 
 @lru_cache(maxsize=4096)
-def _shape(kinds: str) -> str:
-    return re.sub(r"(.)\1+", r"\1\1", kinds)
-
-
-def _hash(text: str) -> int:
-    return crc32(text.encode(errors="surrogatepass"))
+def _shape(categories: str) -> str:
+    return re.sub(r"(.)\1+", r"\1\1", categories)
 
 
 def _batches(tokens: Ints) -> Iterator[Ints]:
@@ -112,9 +114,7 @@ def _batches(tokens: Ints) -> Iterator[Ints]:
 
 
 @kernel
-def _features(
-    tokens: Ints, views: Ints, words: Ints, gaps: Ints, doc: Ints, templates: Ints
-) -> Ints:
+def _hashes(tokens: Ints, views: Ints, words: Ints, gaps: Ints, doc: Ints, templates: Ints) -> Ints:
     """Hash each template at each of these tokens, giving shape (tokens, templates)."""
     features = np.empty((len(tokens), len(templates)), dtype=np.int32)
     near = np.empty((2 * _REACH + 1, views.shape[1]), dtype=np.int64)
@@ -136,40 +136,32 @@ def _features(
 
 
 @kernel
-def _learn(weights: Floats, bias: Floats, features: Ints, targets: Floats) -> None:
-    """AdaGrad. The last column of `weights` sums a feature's squared errors, for its step size."""
-    n_states = len(bias)
-    error = np.empty(n_states, dtype=np.float32)
-    for i in range(len(features)):
-        total = size = np.float32(0)
-        for state in range(n_states):
-            score = bias[state]
-            for index in range(features.shape[1]):
-                score += weights[features[i, index], state]
-            error[state] = np.exp(min(score, _HIGHEST_SCORE))
-            total += error[state]
-        for state in range(n_states):
-            error[state] = error[state] / total - targets[i, state]
-            size += error[state] * error[state]
-        for index in range(features.shape[1] if size > _NEGLIGIBLE else 0):
-            row = features[i, index]
-            weights[row, n_states] += size
-            rate = np.float32(_LEARNING_RATE) / np.sqrt(weights[row, n_states] + np.float32(0.1))
-            for state in range(n_states):
-                weights[row, state] -= rate * error[state]
+def _learn(features: SparseFeatures, targets: Floats, weights: Floats, bias: Floats) -> None:
+    """AdaGrad's sums are the last column of `weights`, so one read from memory fetches both."""
+    error, squares = np.empty_like(bias), weights[:, -1]
+    for t in range(len(targets)):
+        _softmax(features, t, weights, bias, error)
+        for state in range(len(bias)):
+            error[state] -= targets[t, state]
+        descend(features, t, error, weights, squares, _LEARNING_RATE, _SETTLED)
 
 
 @kernel
-def _apply(weights: Floats, bias: Floats, features: Ints) -> Floats:
-    predicted = np.empty((len(features), len(bias)), dtype=np.float32)
-    for i in range(len(features)):
-        total = np.float32(0)
-        for state in range(len(bias)):
-            score = bias[state]
-            for index in range(features.shape[1]):
-                score += weights[features[i, index], state]
-            predicted[i, state] = np.exp(min(score, _HIGHEST_SCORE))
-            total += predicted[i, state]
-        for state in range(len(bias)):
-            predicted[i, state] /= total
+def _predict(features: SparseFeatures, weights: Floats, bias: Floats) -> Floats:
+    predicted = np.empty((len(features.bounds) - 1, len(bias)), dtype=np.float32)
+    for t in range(len(predicted)):
+        _softmax(features, t, weights, bias, predicted[t])
     return predicted
+
+
+@kernel
+def _softmax(features: SparseFeatures, t: int, weights: Floats, bias: Floats, out: Floats) -> None:
+    for state in range(len(bias)):
+        out[state] = bias[state]
+    add_scores(features, t, weights, out)
+    total = np.float32(0)
+    for state in range(len(bias)):
+        out[state] = np.exp(min(out[state], _HIGHEST_SCORE))
+        total += out[state]
+    for state in range(len(bias)):
+        out[state] /= total
