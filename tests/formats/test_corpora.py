@@ -203,6 +203,14 @@ def test_brat_fragments_and_text_that_windows_saved_again(save, heard):
     assert all(word in " ".join(heard) for word in ("CRLF", "Discontinuous", "Relations"))
 
 
+def test_xml_is_read_in_the_encoding_that_it_declares(save):
+    xml = (
+        '<?xml version="1.0" encoding="ISO-8859-2"?><collection><document><id>a</id>'
+        "<passage><offset>0</offset><text>Łódź</text></passage></document></collection>"
+    )
+    assert read_corpus(save(xml.encode("iso8859-2"))).documents["a"].text == "Łódź"
+
+
 def test_bioc_offsets_in_bytes(save):
     annotation = {"text": "flu", "locations": [{"offset": 9, "length": 3}]}
     passages = [

@@ -143,6 +143,22 @@ def test_an_ambiguous_comma_is_settled_by_an_option(save):
     assert read_labels(path, TableOptions(decimal="."))["label"][0] == "1250"
 
 
+@pytest.mark.parametrize(
+    ("label", "encoding"),
+    [("½", "utf-8"), ("½", "utf-8-sig"), ("✓", "utf-8"), ("€5", "cp1252"), ("Größe", "cp1252")],
+)
+@pytest.mark.parametrize("rows", [1, 200])
+def test_symbols_do_not_hide_the_encoding(label, encoding, rows, save):
+    text = "item,worker,label\n" + "".join(f"{n},w{n % 3},{label}\n" for n in range(rows))
+    assert set(read_labels(save(text.encode(encoding)))["label"]) == {label}
+
+
+def test_an_accent_far_down_a_file_settles_its_encoding(save, heard):
+    text = "item,worker,label\n" + "1,ann,yes\n" * 150_000 + "2,Zoë,yes\n"
+    assert read_labels(save(text.encode("cp1252")))["worker"][-1] == "Zoë"
+    assert "line 150002: Read as Windows-1252" in heard[0]
+
+
 def test_another_script_is_not_taken_for_windows_1252(save):
     path = save("item,worker,label\n1,Наталья,включить\n".encode("cp1251"))
     with pytest.raises(InputError, match=r"line 2.*--encoding"):
@@ -166,6 +182,7 @@ def test_another_script_is_not_taken_for_windows_1252(save):
         ('{"item": 1, "worker": 1, "label": 1}\n\n{"item": 2,\n', "line 3: This is not valid JSON"),
         ('[\n{"item": 1, "worker": 1, "label": 1},\n{"item": 2}]', "line 3: 'worker' is empty"),
         ("item,worker,label\na,é,x\n".encode() + "b,é,x\n".encode("cp1252"), "line 3.*not UTF-8"),
+        ("item,worker,label\na,w,x\nb,w,y\0\n", "line 3.*NUL byte"),
         ("doc,worker,start,end,label\na,w,0,1,x\n", "aggregate spans"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\1\2", "not a text file"),
         pytest.param(gzip.compress(CLEAN.encode())[:-9], "cut short", id="half a gzip file"),

@@ -2,10 +2,13 @@
 
 import codecs
 import gzip
+import io
 import re
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+from charset_normalizer import from_bytes
 
 from crowdtally import notices
 from crowdtally.errors import InputError
@@ -13,14 +16,11 @@ from crowdtally.files import StrPath
 from crowdtally.formats import limits
 
 _BLOCK = 2**20
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
-_UTF8_LETTER = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|[\xe2-\xe9\xef][\x80-\xbf]{2}|\xf0\x9f..")
+_WITH_NULS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_WITHOUT_NULS = ["utf_16", "cp1252"]  # Here UTF-16 is known by its byte order mark.
+_MOST_NOISE = 0.3  # Tables have more symbols than prose: the usual 0.2 refuses a column of €5.
+_DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!(?i:utf))([\w-]+)""")
+_UTF8_LETTER = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|[\xe2-\xe9\xef][\x80-\xbf]{2}|\xf0\x9f")
 _SAVE_AGAIN = "Save it as UTF-8, or name its encoding with --encoding."
 
 
@@ -96,68 +96,46 @@ def read_pieces(path: StrPath, encoding: str) -> Iterator[str]:
 
 def split_lines(pieces: Iterable[str]) -> Iterator[str]:
     """Yield lines without their ends. LF, CRLF and CR end a line, and nothing else does."""
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
     pending: list[str] = []
-    after_return = False
     for piece in pieces:
-        piece = piece.removeprefix("\n") if after_return else piece
-        after_return = piece.endswith("\r")
-        *lines, rest = (re.sub("\r\n?", "\n", piece) if "\r" in piece else piece).split("\n")
+        *lines, rest = line_ends.decode(piece).split("\n")
         if lines:
-            lines[0] = "".join([*pending, lines[0]])
+            yield "".join([*pending, lines[0]])
+            yield from lines[1:]
             pending.clear()
-            yield from lines
         pending.append(rest)
     if last := "".join(pending):
         yield last
 
 
 def find_encoding(path: StrPath) -> str:
-    """Work out a file's encoding. Of the older ones, only Windows-1252 is ever assumed."""
-    head = next(read_blocks(path), b"")
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[:4096:2].count(0), head[1:4096:2].count(0)
-    if max(even, odd) > max(len(head[:4096]) // 16, 4 * min(even, odd)):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    if b"\0" in head:
-        if re.search(rb"[\1-\x08]", head) is None and 20 * head.count(0) < len(head):
-            line = head.count(b"\n", 0, head.index(0)) + 1
-            raise InputError("This line holds a NUL byte.", "Remove it.", source=path, line=line)
-        remedy = "Give a table, a corpus or a tool's export; see docs/files.md."
-        raise InputError("This is not a text file.", remedy, source=path)
-    decoder, line, seen_utf8 = codecs.getincrementaldecoder("utf-8")(), 1, False
-    for block in read_blocks(path):
-        try:
-            seen_utf8 |= not decoder.decode(block).isascii()
-        except UnicodeDecodeError as error:
-            line += error.object[: error.start].count(b"\n")
-            if (declared := _DECLARED.match(head)) and not declared[1].lower().startswith(b"utf"):
-                return declared[1].decode()
-            _check_western(block, path, line, mixed=seen_utf8)
-            around = error.object[max(error.start - 12, 0) : error.start + 12]
-            sample = " ".join(around.decode("cp1252", "replace").split())
-            message = f"Read as Windows-1252. If {sample!r} looks wrong, use --encoding."
-            notices.warn(message, path, line)
-            return "cp1252"
-        line += block.count(b"\n")
-    return "cp1252" if decoder.getstate()[0] and not seen_utf8 else "utf-8"
-
-
-def _check_western(block: bytes, path: StrPath, line: int, *, mixed: bool) -> None:
-    """Accented letters stand alone among ASCII ones; other scripts come in runs of high bytes."""
-    runs = re.findall(rb"[\x80-\xff]+", block)
-    if mixed or any(_UTF8_LETTER.match(run) and _is_utf8(run) for run in runs):
-        problem = "This line is not UTF-8, though other lines are."
-        raise InputError(problem, "Retype its accented letters.", source=path, line=line)
-    if 2 * sum(len(run) for run in runs if len(run) > 3) > sum(map(len, runs)):
-        from charset_normalizer import from_bytes
-
-        guess = from_bytes(block[:65536]).best()
-        hint = f" It may be {guess.encoding}." if guess else ""
-        problem = f"This text is neither UTF-8 nor Western European.{hint}"
+    """Name a file's encoding. Of the older ones, only Windows-1252 is ever assumed."""
+    line = None
+    try:  # Valid UTF-8 is never put to a guess, which symbols such as ½ would lead astray.
+        nuls = ["\0" in piece for piece in read_pieces(path, "utf-8")]
+        if not any(nuls[:1]):  # NULs at the start are the sign of UTF-16.
+            return "utf-8"
+    except InputError as error:
+        if (line := error.line) is None:
+            raise
+    data = b"".join(read_blocks(path))
+    if declared := _DECLARED.match(data):
+        return declared[1].decode()
+    if 0 < 20 * data.count(0) < len(data) and not re.search(rb"[\1-\x08]|\A[\xfe\xff]", data):
+        line = data.count(b"\n", 0, data.index(0)) + 1
+        raise InputError("This line holds a NUL byte.", "Remove it.", source=path, line=line)
+    encodings = _WITH_NULS if 0 in data else _WITHOUT_NULS
+    match = from_bytes(data, cp_isolation=encodings, threshold=_MOST_NOISE).best()
+    if match is None:
+        problem = "This is not a text file, or it is neither UTF-8 nor Western European."
         raise InputError(problem, _SAVE_AGAIN, source=path, line=line)
-
-
-def _is_utf8(data: bytes) -> bool:
-    return data.decode("utf-8", "ignore").encode() == data
+    if match.encoding == "cp1252":
+        if _UTF8_LETTER.search(data):
+            problem = "This line is not UTF-8, though other lines are."
+            raise InputError(problem, "Retype its accented letters.", source=path, line=line)
+        accent = data.decode("ascii", "replace").index("\ufffd")
+        sample = " ".join(data[max(accent - 12, 0) : accent + 12].decode("cp1252").split())
+        message = f"Read as Windows-1252. If {sample!r} looks wrong, use --encoding."
+        notices.warn(message, path, line)
+    return match.encoding
