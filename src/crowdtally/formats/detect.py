@@ -7,7 +7,7 @@ from crowdtally.files import StrPath
 from crowdtally.formats import registry
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.registry import Content, Format
-from crowdtally.formats.source import Source
+from crowdtally.formats.source import Source, once
 from crowdtally.formats.tables.delimited import find_dialect
 
 
@@ -30,12 +30,9 @@ def file_content(path: StrPath, options: TableOptions = DETECT) -> Content:
         return detect(Source(path, options)).content
 
 
+@once
 def detect(source: Source) -> Detected:
     """Return the format that the user named, or else the first that knows the file."""
-    return source.once(_detect)
-
-
-def _detect(source: Source) -> Detected:
     name = source.options.format
     if name is not None:
         found = registry.load(name)

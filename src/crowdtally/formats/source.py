@@ -1,9 +1,9 @@
 """An input file, and the ways of looking at it that formats share."""
 
-import io
+import os
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -40,16 +40,10 @@ class Source:
     ) -> None:
         self.path = path = _main_file(Path(path))
         self.companion = companion
-        self.options = _names_only(options) if companion else options
+        names = options.item, options.worker, options.label, options.question
+        self.options = TableOptions(*names, sheet=options.sheet) if companion else options
         self.warnings = WarningCounts(path)
-        self._results: dict[Callable[[Source], Any], Any] = {}
-
-    def once(self, read: Callable[["Source"], T]) -> T:
-        """Return `read(self)`, doing the work only once however many formats ask."""
-        if read not in self._results:
-            self._results[read] = read(self)
-        result: T = self._results[read]
-        return result
+        self.results: dict[Callable[[Source], Any], Any] = {}
 
     def error(self, problem: str, remedy: str, line: int | None = None) -> InputError:
         """Make an error that names this file."""
@@ -62,7 +56,7 @@ class Source:
 
     @cached_property
     def syntax(self) -> Syntax:
-        """The kind of container, judged by content and not by name."""
+        """The container, judged by content and not by name."""
         if self.path.is_dir():
             return "folder"
         if binary := _SIGNATURES.get(next(text.read_blocks(self.path), b"")[:4]):
@@ -90,15 +84,18 @@ class Source:
         """The first lines that are not blank."""
         return [line for line in text.split_lines([self.head]) if line.strip()][:200]
 
+    @cached_property
+    def files(self) -> list[Path]:
+        """Every file in a folder and below it, in order, apart from hidden ones."""
+        found = []
+        for folder, inner, names in os.walk(self.path):
+            inner[:] = filter(_is_visible, inner)
+            found += [Path(folder, name) for name in names if _is_visible(name)]
+        return sorted(found)
+
     def pieces(self) -> Iterator[str]:
         """Yield the text piece by piece."""
         return text.read_pieces(self.path, self.encoding)
-
-    def utf8(self) -> bytes:
-        """The whole text, in UTF-8."""
-        buffer = io.BytesIO()
-        buffer.writelines(piece.encode() for piece in self.pieces())
-        return buffer.getvalue()
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yield each line with its number. A byte order mark left by joining files is dropped."""
@@ -115,6 +112,23 @@ class Source:
         return False
 
 
+def once(read: Callable[[Source], T]) -> Callable[[Source], T]:
+    """Make a way of reading do its work once for each source, however many formats ask."""
+
+    @wraps(read)
+    def remembered(source: Source) -> T:
+        if read not in source.results:
+            source.results[read] = read(source)
+        result: T = source.results[read]
+        return result
+
+    return remembered
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith(".") and name not in ("__MACOSX", "Thumbs.db", "desktop.ini")
+
+
 def _main_file(path: Path) -> Path:
     """A folder of our own files stands for the chief one in it."""
     names = ("annotations.csv", "annotations.tsv", "spans.csv", "labels.csv", "documents.jsonl")
@@ -122,9 +136,3 @@ def _main_file(path: Path) -> Path:
         return next((path / name for name in names if (path / name).is_file()), path)
     except OSError as error:
         raise text.unreadable(path, error) from error
-
-
-def _names_only(options: TableOptions) -> TableOptions:
-    return TableOptions(
-        options.item, options.worker, options.label, options.question, sheet=options.sheet
-    )

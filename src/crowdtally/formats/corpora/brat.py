@@ -7,7 +7,6 @@ from pathlib import Path
 from crowdtally.data.documents import NOBODY, Span
 from crowdtally.formats.corpora.records import RawSpan, Record, join_fragments, read_probability
 from crowdtally.formats.corpora.safe_names import PROBABILITY, SafeNames, on_one_line
-from crowdtally.formats.corpora.texts import files_in
 from crowdtally.formats.output import open_text
 from crowdtally.formats.registry import Annotated, Content, Format, Target
 from crowdtally.formats.source import Source
@@ -26,7 +25,7 @@ _FILE_NAME = (
 
 def _detect(source: Source) -> Content | None:
     if source.syntax == "folder":
-        found = any(path.suffix.lower() == ".ann" for path in source.once(files_in))
+        found = any(path.suffix.lower() == ".ann" for path in source.files)
         return "spans" if found or (source.path / "annotation.conf").is_file() else None
     paired = source.suffix == ".txt" and _partner(source.path, ".ann").is_file()
     return "spans" if paired or source.suffix == ".ann" else None
@@ -37,9 +36,7 @@ def _records(source: Source) -> Iterator[Record]:
         yield _record(source.path, source.path.stem, NOBODY, source)
         return
     paths = {
-        path.with_suffix(".txt")
-        for path in source.once(files_in)
-        if path.suffix.lower() in (".txt", ".ann")
+        path.with_suffix(".txt") for path in source.files if path.suffix.lower() in (".txt", ".ann")
     }
     places = {path: path.relative_to(source.path).with_suffix("").parts for path in sorted(paths)}
     inner = [parts[1:] for parts in places.values() if parts[1:]]

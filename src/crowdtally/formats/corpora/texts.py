@@ -1,6 +1,5 @@
 """A folder of texts or images, or one plain text. A file's name is its item's id."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,25 +16,11 @@ from crowdtally.formats.tables.table import Table
 _KINDS = dict.fromkeys((".txt", ".text", ".md"), "text") | dict.fromkeys(
     (".png", ".jpg", ".jpeg", ".gif", ".webp"), "image"
 )
-_LITTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
-
-
-def files_in(source: Source) -> list[Path]:
-    """Every file in a folder and below it, in order, apart from hidden ones."""
-    found = []
-    for folder, inner, names in os.walk(source.path):
-        inner[:] = filter(_is_visible, inner)
-        found += [Path(folder, name) for name in names if _is_visible(name)]
-    return sorted(found)
-
-
-def _is_visible(name: str) -> bool:
-    return not name.startswith(".") and name not in _LITTER
 
 
 def _detect(source: Source) -> Content | None:
     if source.syntax == "folder":
-        return "items" if any(p.suffix.lower() in _KINDS for p in source.once(files_in)) else None
+        return "items" if any(p.suffix.lower() in _KINDS for p in source.files) else None
     if _KINDS.get(source.suffix) != "text" or source.options.named_columns():
         return None
     lines = source.head_lines
@@ -50,7 +35,7 @@ def _files_by_item(source: Source) -> dict[str, dict[str, Path]]:
     if source.syntax != "folder":
         return {source.path.stem: {"text": source.path}}
     items: dict[str, dict[str, Path]] = {}
-    for path in source.once(files_in):
+    for path in source.files:
         if kind := _KINDS.get(path.suffix.lower()):
             name = path.relative_to(source.path).as_posix().encode(errors="replace").decode()
             stem = name.removesuffix(path.suffix)

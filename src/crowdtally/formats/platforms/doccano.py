@@ -5,7 +5,6 @@ from typing import Any
 
 from crowdtally.data.documents import NOBODY, Span
 from crowdtally.formats.corpora.records import RawSpan
-from crowdtally.formats.corpora.texts import files_in
 from crowdtally.formats.platforms.submissions import Submission, tool_format
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.json_nodes import Node, first_node, new_node, read_nodes, spell
@@ -17,7 +16,7 @@ _OTHER = {*_ANSWERS, "id", "text", "data", "meta", "relations", "Comments", "ann
 def _files(source: Source) -> list[Source]:
     if source.syntax != "folder":
         return [source]
-    paths = (path for path in source.once(files_in) if path.suffix in (".jsonl", ".json"))
+    paths = (path for path in source.files if path.suffix in (".jsonl", ".json"))
     return [Source(path, source.options) for path in paths if path.stat().st_size]
 
 

@@ -15,7 +15,7 @@ from crowdtally.files import StrPath
 from crowdtally.formats import limits
 from crowdtally.formats.corpora.records import RawSpan, Record
 from crowdtally.formats.registry import Content, Format
-from crowdtally.formats.source import Source
+from crowdtally.formats.source import Source, once
 from crowdtally.formats.tables.columns import SURE_IDS, name_key, usual_columns
 from crowdtally.formats.tables.item_rows import name_for
 from crowdtally.formats.tables.table import Table
@@ -62,6 +62,7 @@ def tool_format(
 ) -> Format:
     """Make a tool's format from its parser. `utf16` says that it counts offsets in JavaScript."""
 
+    @once
     def read(source: Source) -> list[Submission]:
         submissions = list(parse(source))
         if not submissions:
@@ -70,11 +71,11 @@ def tool_format(
         return _with_ids(submissions, source)
 
     return Format(
-        detect=lambda source: _content(source.once(read)) if recognise(source) else None,
-        labels=lambda source: _labels(source.once(read), source),
-        gold=lambda source: _gold(source.once(read), source),
-        records=lambda source: _records(source.once(read), source, utf16=utf16),
-        items=lambda source: _items(source.once(read), source),
+        detect=lambda source: _content(read(source)) if recognise(source) else None,
+        labels=lambda source: _labels(read(source), source),
+        gold=lambda source: _gold(read(source), source),
+        records=lambda source: _records(read(source), source, utf16=utf16),
+        items=lambda source: _items(read(source), source),
     )
 
 

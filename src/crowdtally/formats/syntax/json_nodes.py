@@ -3,14 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import repeat
-from typing import Any
+from itertools import chain
+from json.scanner import py_make_scanner  # type: ignore[attr-defined]
+from typing import Any, cast
 
 from crowdtally.errors import InputError
 from crowdtally.formats import limits
-from crowdtally.formats.source import Source
+from crowdtally.formats.source import Source, once
 
-_BRACKET = re.compile(r'(?:[^"{}\[\]]++|"(?:[^"\\]++|\\.)*+")*+([{}\[\]])', re.DOTALL)
 _SURROGATE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 _GAP = re.compile(r"[\s,\ufeff]*")
 _EXPORT_AGAIN = "Mend it, or export the file again."
@@ -83,9 +83,10 @@ def read_nodes(source: Source) -> Iterator[Node]:
         for number, line in source.lines():
             yield from parse_nodes(line, source, number)
     else:
-        yield from source.once(_parse_whole)
+        yield from _parse_whole(source)
 
 
+@once
 def _parse_whole(source: Source) -> list[Node]:
     pieces, size = [], 0
     for piece in source.pieces():
@@ -94,12 +95,9 @@ def _parse_whole(source: Source) -> list[Node]:
     return parse_nodes(re.sub("\r\n?", "\n", "".join(pieces)), source, 1)
 
 
+@once
 def first_node(source: Source) -> Node:
     """The file's first object, by which its format is told; an empty one if there is none."""
-    return source.once(_first_node)
-
-
-def _first_node(source: Source) -> Node:
     return next(read_nodes(source), None) or new_node({}, source, 1)
 
 
@@ -108,17 +106,16 @@ def parse_nodes(text: str, source: Source, line: int) -> list[Node]:
     _check_length(len(text), source, line)
     if "\\ud" in text or "\\uD" in text:  # Half an emoji cannot be stored; its place is kept.
         text = _SURROGATE.sub(lambda match: match[1] or r"\ufffd", text)
-    simple = "\n" not in text and text.count("{") + text.count("[") <= limits.DEPTH
-    lines = repeat(line) if simple else iter(_object_lines(text, source, line))
-    decoder = json.JSONDecoder(
-        object_hook=lambda fields: new_node(fields, source, next(lines, line)),
-        parse_constant=lambda name: None,
-        strict=False,
-    )
-    nodes, position = [], _skip(text, 0)
+    decoder, nodes, position = _decoder(text, source, line), [], _skip(text, 0)
     while position < len(text):
         try:
             value, end = decoder.raw_decode(text, position)
+            if end - position > 2 * limits.DEPTH:
+                _check_depth(value)
+        except RecursionError:
+            problem = f"This JSON is nested more than {limits.DEPTH} levels deep, the limit."
+            at = line + text.count("\n", 0, position)
+            raise source.error(problem, "Check that it is the right file.", at) from None
         except ValueError as error:
             reason = getattr(error, "msg", "a number is too long").removesuffix(" at").lower()
             at = line + getattr(error, "lineno", 1) - 1
@@ -139,23 +136,35 @@ def _is_json_lines(source: Source) -> bool:
     return not rest or (rest[0].startswith("{") and not first.endswith(("[", ":")))
 
 
-def _object_lines(text: str, source: Source, line: int) -> list[int]:
-    """The line on which each object opens, in the order in which they close."""
-    opened: list[int] = []
-    closed: list[int] = []
-    position = 0
-    while match := _BRACKET.match(text, position):
-        line += text.count("\n", position, position := match.end())
-        if match[1] in "{[":
-            opened.append(line)
-            if len(opened) > limits.DEPTH:
-                problem = f"This JSON is nested more than {limits.DEPTH} levels deep, the limit."
-                raise source.error(problem, "Check that it is the right file.", line)
-        elif opened:
-            start = opened.pop()
-            if match[1] == "}":
-                closed.append(start)
-    return closed
+def _decoder(text: str, source: Source, line: int) -> json.JSONDecoder:
+    """A decoder that gives each object the line on which it opens."""
+    decoder: Any = json.JSONDecoder(
+        object_hook=lambda fields: new_node(fields, source, line),
+        parse_constant=lambda name: None,
+        strict=False,
+    )
+    parse_object, counted = decoder.parse_object, 0
+
+    def parse_with_line(place: tuple[str, int], *hooks: Any) -> tuple[Node, int]:
+        nonlocal line, counted
+        opens = line = line + text.count("\n", counted, counted := place[1])
+        node, end = parse_object(place, *hooks)
+        node.line = opens
+        return node, end
+
+    if "\n" in text:  # Unlike json's scanner in C, its scanner in Python tells where it is.
+        decoder.parse_object = parse_with_line
+        decoder.scan_once = py_make_scanner(decoder)
+    return cast(json.JSONDecoder, decoder)
+
+
+def _check_depth(value: Any) -> None:
+    level = [[value]]
+    for _ in range(limits.DEPTH + 1):
+        inner = chain.from_iterable(v.values() if isinstance(v, Node) else v for v in level)
+        if not (level := [v for v in inner if type(v) in (Node, list)]):
+            return
+    raise RecursionError
 
 
 def _check_length(size: int, source: Source, line: int | None) -> None:

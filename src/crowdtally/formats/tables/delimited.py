@@ -1,11 +1,10 @@
-"""CSV and its kin. Polars reads regular files; Python's reader takes the rest and finds faults."""
+"""CSV and its kin. Polars parses the rows, once their quotes and line ends are standard."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import polars as pl
@@ -13,12 +12,12 @@ import polars as pl
 from crowdtally.errors import InputError
 from crowdtally.formats import limits
 from crowdtally.formats.output import unguard
-from crowdtally.formats.source import Source
+from crowdtally.formats.source import Source, once
 from crowdtally.formats.tables.columns import count_roles, find_header
 from crowdtally.formats.tables.table import Table, blank_to_null, column_names, tidy
 
-_LINE = "\0line"
 _COMPACT_BYTES = 2**26  # Above this, columns are Categorical: a quarter of the memory.
+_QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
 
 
 class Dialect(NamedTuple):
@@ -41,32 +40,16 @@ def read_delimited(source: Source) -> Table:
     cells = [name.strip(' "') for name in dialect.header] if dialect.padded else dialect.header
     header = pl.select(unguard(pl.lit(pl.Series(cells, dtype=pl.String)))).to_series()
     names = column_names(header.to_list(), source.path, dialect.header_line)
-    data = source.utf8()
-    rows = max(data.count(b"\n"), data.count(b"\r"))
-    if len(names) * rows > max(20 * len(data), limits.SHEET_CELLS // 10):
-        problem = f"Rows have far fewer cells than the header's {len(names):,}."
-        raise source.error(problem, "Check the header, or use --delimiter.", dialect.header_line)
-    frame = None if dialect.padded else _read_regular(data, dialect, names)
-    del data
-    if frame is None:
-        frame = _read_irregular(source, dialect, names)
-    table = Table(
-        frame.drop(_LINE),
-        source.path,
-        frame[_LINE],
-        source.options,
-        source.companion,
-        decimal_comma=dialect.delimiter == ";",
-    )
-    return tidy(table)
+    frame = _read_rows(source, dialect)
+    lines = frame.drop_in_place("line")
+    frame.columns = names
+    semicolons = dialect.delimiter == ";"
+    return tidy(Table(frame, source.path, lines, source.options, source.companion, semicolons))
 
 
+@once
 def find_dialect(source: Source) -> Dialect:
     """Choose the delimiter under which the first rows look most like a table."""
-    return source.once(_find_dialect)
-
-
-def _find_dialect(source: Source) -> Dialect:
     given = source.options.delimiter
     given = "\t" if given in ("tab", "\\t") else given
     if given is not None and (len(given.encode()) != 1 or given in '"\r\n'):
@@ -89,108 +72,106 @@ def _try_delimiter(source: Source, delimiter: str) -> tuple[tuple[int, ...], Dia
             rows.append(row)
             ends.append(reader.line_num)
     if not rows:
-        return (0, 0, 0), Dialect(delimiter, [], 1, 2)
+        return (0, 0, 0), Dialect(delimiter, [""], 1, 2)
     index = find_header(rows, source.options)
-    header, body = rows[index], [row for row in rows[index:] if row]
+    header, body = rows[index] or [""], [row for row in rows[index:] if row]
     regular = sum(len(row) == len(header) for row in body) * 10 // max(len(body), 1)
     score = len(header) > 1, count_roles(header, source.options), regular, len(header)
     return score, Dialect(delimiter, header, ends[index] + 1, ends[index + 1] + 1)
 
 
-def _read_regular(data: bytes, dialect: Dialect, names: list[str]) -> pl.DataFrame | None:
-    """Read quickly, unless the file has something that Polars could misread."""
-    quoted = b'"' in data
+def _read_rows(source: Source, dialect: Dialect) -> pl.DataFrame:
+    """The line and the cells of each row below the header."""
+    data, width = _body(source, dialect), len(dialect.header)
+    rows = max(data.count(b"\n"), data.count(b"\r"))
+    if width * rows > max(20 * len(data), limits.SHEET_CELLS // 10):
+        problem = f"Rows have far fewer cells than the header's {width:,}."
+        raise source.error(problem, "Check the header, or use --delimiter.", dialect.header_line)
+    if not _is_standard(data, dialect):
+        data = _standardised(data, dialect, source)
+    with suppress(pl.exceptions.ComputeError):
+        return _parse(data, dialect, truncate=False)
+    # Some row is longer than the header. That is harmless only where the extra cells are empty.
+    frame = _parse(data, dialect, truncate=True)
+    unquoted = re.sub(_QUOTED, lambda cell: b"\1" if cell[0].strip(b'" ') else b"", data)
+    for line, row in zip(frame["line"], unquoted.split(b"\n")[1:], strict=False):
+        cells = row.split(dialect.delimiter.encode())
+        if any(cell.strip() for cell in cells[width:]):
+            problem = f"This row has {len(cells)} cells, but the header has {width}."
+            remedy = f"Put quotes around any cell that holds {dialect.delimiter!r}."
+            raise source.error(problem, remedy, line)
+    return frame
+
+
+def _body(source: Source, dialect: Dialect) -> bytes:
+    """The text below the header in UTF-8, after a stand-in row that tells Polars the width."""
+    pieces, buffer = source.pieces(), io.BytesIO()
+    stand_in = dialect.delimiter.join("·" * len(dialect.header)) + "\n"
+    below_header = islice(io.StringIO(next(pieces), newline=""), dialect.body_line - 1, None)
+    buffer.writelines(map(str.encode, chain([stand_in], below_header, pieces)))
+    return buffer.getvalue()
+
+
+def _is_standard(data: bytes, dialect: Dialect) -> bool:
+    """Whether every line ends in LF or CRLF, and every quotation mark is in a quoted cell."""
     if b"\r" in data and data.count(b"\r") != data.count(b"\r\n"):
-        return None
-    if not names or (quoted and not _is_well_quoted(data, dialect.delimiter)):
-        return None
-    keys = [str(index) for index in range(len(names))]
-    cells = pl.col(keys)
-    line = pl.col(_LINE)
-    if quoted:
-        breaks = pl.sum_horizontal(cells.str.count_matches("\n", literal=True))
+        return False
+    if b'"' not in data:
+        return True
+    inner = _inside_cell(dialect)
+    cell = rb"(?<!%b)%b(?!%b)" % (inner, _QUOTED, inner)
+    return not dialect.padded and bool(re.fullmatch(rb'[^"]*+(?:%b[^"]*+)*+' % cell, data))
+
+
+def _standardised(data: bytes, dialect: Dialect, source: Source, *, quoting: bool = True) -> bytes:
+    """Drop the padding of cells, quote those with a stray mark (5" wide), and end lines in LF."""
+    inner = _inside_cell(dialect)
+    space = b"" if dialect.delimiter == " " else b" *+"
+    quoted = rb"%b(%b)%b(?!%b)" % (space, _QUOTED, space, inner) if quoting else rb"(?!)()"
+    bare = rb"(%b++)" % inner if dialect.padded else rb'(%b*?"%b*+)' % (inner, inner)
+
+    def respell(found: re.Match[bytes]) -> bytes:
+        if found[2] is None:
+            return found[1] or b"\n"
+        cell = found[2].lstrip(b" ") if dialect.padded else found[2]
+        if quoting and cell.startswith(b'"'):
+            raise source.error(
+                "A quotation mark opens a cell here, and is not closed at the cell's end.",
+                'Close it, and double any that belong to the text ("").',
+                dialect.body_line + len(data[: found.end()].splitlines()) - 2,
+            )
+        return b'"%b"' % cell.replace(b'"', b'""')
+
+    try:
+        return re.sub(rb"(?<!%b)(?:%b|%b)|\r\n?" % (inner, quoted, bare), respell, data)
+    except InputError:
+        if dialect.delimiter != "\t":  # Many programs write TSV with no quoting at all.
+            raise
+        return _standardised(data, dialect, source, quoting=False)
+
+
+def _inside_cell(dialect: Dialect) -> bytes:
+    """The pattern of a byte that does not end a cell."""
+    return rb"[^%b\r\n]" % re.escape(dialect.delimiter).encode()
+
+
+def _parse(data: bytes, dialect: Dialect, *, truncate: bool) -> pl.DataFrame:
+    schema = dict.fromkeys(map(str, range(len(dialect.header))), pl.String)
+    cells, line = pl.col(*schema), pl.col("line")
+    if b'"' in data:
+        breaks = pl.sum_horizontal(cells.str.count_matches(r"\r\n?|\n"))
         line = line + breaks.cum_sum() - breaks
+    elif dialect.padded:
+        cells = cells.str.strip_chars_start(" ")
     cells = blank_to_null(unguard(cells) if b"'" in data else cells).name.keep()
     if len(data) > _COMPACT_BYTES:
         cells = cells.cast(pl.Categorical)
-    try:
-        rows = pl.scan_csv(
-            data,
-            has_header=False,
-            separator=dialect.delimiter,
-            skip_lines=dialect.header_line - 1,
-            schema=dict.fromkeys(keys, pl.String),
-        )
-        rows = rows.with_row_index(_LINE, dialect.header_line).select(line, cells).slice(1)
-        frame = rows.collect(engine="streaming")
-    except pl.exceptions.PolarsError:
-        return None
-    frame.columns = [_LINE, *names]
-    return frame
-
-
-def _is_well_quoted(data: bytes, delimiter: str) -> bool:
-    edge = re.escape(delimiter).encode()
-    cell = rb'(?<![^%b\r\n])"[^"]*+(?:""[^"]*+)*+"(?![^%b\r\n])' % (edge, edge)
-    return bool(re.fullmatch(rb'[^"]*+(?:%b[^"]*+)*+' % cell, data))
-
-
-def _read_irregular(source: Source, dialect: Dialect, names: list[str]) -> pl.DataFrame:
-    schema = {_LINE: pl.UInt32} | dict.fromkeys(map(str, range(len(names))), pl.String)
-    rows = _checked_rows(source, dialect, len(names))
-    parts = [pl.DataFrame(schema=schema)]
-    while batch := list(islice(rows, 1 + 500_000 // len(schema))):
-        parts.append(pl.DataFrame(batch, schema=schema, orient="row"))
-    cells = blank_to_null(unguard(pl.exclude(_LINE))).name.keep()
-    frame = pl.concat(parts).with_columns(cells)
-    frame.columns = [_LINE, *names]
-    return frame
-
-
-def _checked_rows(source: Source, dialect: Dialect, width: int) -> Iterator[list[object]]:
-    for line, row in _records(source, dialect):
-        if any(cell.strip() for cell in row[width:]):
-            raise source.error(
-                f"This row has {len(row)} cells, but the header has {width}.",
-                f"Put quotes around any cell that holds {dialect.delimiter!r}.",
-                line,
-            )
-        if row:
-            yield [line, *row[:width], *[None] * (width - len(row))]
-
-
-def _records(source: Source, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
-    """Yield each row below the header, with the line on which it starts."""
-    text = "".join(source.pieces())
-    edge = re.escape(dialect.delimiter)
-    spaced = rf'(?<![^{edge}\r\n]) *+("[^"]*+(?:""[^"]*+)*+") *+(?![^{edge}\r\n])'
-    text = re.sub(spaced, r"\1", text) if '"' in text else text
-    if dialect.delimiter == "\t" and '"' in text:
-        try:
-            return iter(list(_parse(text, dialect, source, quoting=True)))
-        except InputError:  # Many programs write tab-separated files with no quoting at all.
-            return _parse(text, dialect, source, quoting=False)
-    return _parse(text, dialect, source, quoting=True)
-
-
-def _parse(
-    text: str, dialect: Dialect, source: Source, *, quoting: bool
-) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(
-        islice(io.StringIO(text, newline=""), dialect.body_line - 1, None),
-        delimiter=dialect.delimiter,
-        quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
-        skipinitialspace=dialect.padded,
-        strict=True,
+    rows = pl.scan_csv(
+        data,
+        has_header=False,
+        separator=dialect.delimiter,
+        schema=schema,
+        truncate_ragged_lines=truncate,
     )
-    line = dialect.body_line
-    try:
-        for row in reader:
-            yield line, row
-            line = dialect.body_line + reader.line_num
-    except csv.Error:
-        raise source.error(
-            "A quotation mark opens a cell here, and is not closed at the cell's end.",
-            'Close it, and double any that belong to the text ("").',
-            line,
-        ) from None
+    rows = rows.with_row_index("line", dialect.body_line - 1).select(line, cells).slice(1)
+    return rows.collect(engine="streaming")

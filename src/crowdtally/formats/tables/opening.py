@@ -9,7 +9,7 @@ from crowdtally.data.frames import Frame, to_polars
 from crowdtally.files import StrPath
 from crowdtally.formats import limits
 from crowdtally.formats.options import DETECT, TableOptions
-from crowdtally.formats.source import Source
+from crowdtally.formats.source import Source, once
 from crowdtally.formats.syntax.json_nodes import Node, first_node, new_node, read_nodes, spell
 from crowdtally.formats.tables.columns import name_key
 from crowdtally.formats.tables.delimited import find_dialect, read_delimited
@@ -31,12 +31,9 @@ def frame_table(
     return Table(to_polars(frame, name), name, None, options, companion)
 
 
+@once
 def open_table(source: Source) -> Table:
-    """Return the table in a file, reading it only once however many formats ask."""
-    return source.once(_read)
-
-
-def _read(source: Source) -> Table:
+    """Return the table in a file."""
     match source.syntax:
         case "text":
             return read_delimited(source)
@@ -91,7 +88,7 @@ def _read_flat_json_lines(source: Source) -> Table | None:
     """Let Polars read a long file of flat objects with the same fields, ten times as fast."""
     if len(source.head) < 100_000:
         return None
-    data = source.utf8().rstrip()
+    data = b"".join(map(str.encode, source.pieces())).rstrip()
     rows, fields = data.count(b"\n") + 1, list(first_node(source))
     if b"[" in data or data.count(b"{") != rows or data.count(b'":') != rows * len(fields):
         return None
