@@ -155,7 +155,7 @@ def measure(folder, crowd, readings, processes):
         assert Counter(r.worker for r in stored) == Counter(
             {p.name: p.acknowledged for p in players}
         )
-        counts = Counter(r.item for r in stored if r.kind == "regular")
+        counts = Counter(r.item for r in stored if r.role == "regular")
         assert max(counts.values()) <= campaign.settings.max_readings
         assert not any(reading.reason == "fallback" for reading in stored)
     return phases

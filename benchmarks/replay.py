@@ -7,7 +7,8 @@ import polars as pl
 from benchmarks.tables import public_set, show
 from crowdtally import notices
 from crowdtally.adaptive.policy import Policy
-from crowdtally.labels.replay import replay_labels
+from crowdtally.adaptive.replay import replay
+from crowdtally.labels.replay import LabelRecording
 
 SETS = (
     "bird",
@@ -31,12 +32,12 @@ def vote_on_all(labels, truth):
 def measure(name, seed):
     labels, truth = public_set(name)
     policy = Policy(error_cost=1000, max_readings=1000, seed=seed)  # As the command sets them.
-    replay = replay_labels(labels, budget=0.5, policy=policy, truth=truth)
-    fixed = replay.curves.filter(method="Fixed redundancy")
+    replayed = replay(LabelRecording, labels, budget=0.5, policy=policy, truth=truth)
+    fixed = replayed.curves.filter(method="Fixed redundancy")
     return {
         "set": name,
-        "share used": replay.summary["share_used"],
-        "adaptive": replay.summary["quality"],
+        "share used": replayed.summary["share_used"],
+        "adaptive": replayed.summary["quality"],
         "even": fixed.filter(pl.col("cost") < 0.5001)["quality"][-1],
         "vote on all": vote_on_all(labels, truth),
         "model on all": fixed["quality"][-1],

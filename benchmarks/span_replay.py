@@ -13,14 +13,15 @@ import polars as pl
 
 from benchmarks.span_sets import fewer_documents, ncbi, real
 from crowdtally.adaptive.policy import Policy
-from crowdtally.spans.replay import replay_spans
+from crowdtally.adaptive.replay import replay
+from crowdtally.spans.replay import SpanRecording
 
 
 def measure(crowd, truth, share, seed):
     readers = len(crowd.readings) / len(truth.readings)
     eager = Policy(error_cost=1000, seed=seed)
-    fixed_budget = replay_spans(crowd, budget=share, policy=eager, truth=truth)
-    own_stop = replay_spans(crowd, budget=1, policy=Policy(seed=seed), truth=truth).summary
+    fixed_budget = replay(SpanRecording, crowd, budget=share, policy=eager, truth=truth)
+    own_stop = replay(SpanRecording, crowd, budget=1, policy=Policy(seed=seed), truth=truth).summary
     curves = fixed_budget.curves
     even = curves.filter(method="Fixed redundancy")
     return {

@@ -1,7 +1,7 @@
 """The one error family. Each message says where, what, and how to mend it."""
 
 from os import PathLike, fspath
-from typing import Self
+from typing import Literal, Self
 
 
 class CrowdtallyError(Exception):
@@ -47,6 +47,26 @@ class NotFittedError(CrowdtallyError, AttributeError):
     def of(cls, model: object) -> Self:
         """The error for this unfitted model."""
         return cls(f"This {type(model).__name__} has not been fitted yet.", "Call `fit` first.")
+
+
+RefusalCode = Literal[
+    "unknown_token",
+    "not_invited",
+    "id_taken",
+    "not_found",
+    "wrong_stage",
+    "already_answered",
+    "lease_expired",
+    "invalid",
+]
+
+
+class Refusal(CrowdtallyError):
+    """A request that the protocol does not allow. `code` says why, for a program."""
+
+    def __init__(self, code: RefusalCode, problem: str, remedy: str = "") -> None:
+        super().__init__(problem, remedy)
+        self.code = code
 
 
 class CrowdtallyWarning(UserWarning):

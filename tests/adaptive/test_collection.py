@@ -6,11 +6,12 @@ import numpy as np
 import polars as pl
 import pytest
 
-from crowdtally.adaptive.choosing import advise, choose
 from crowdtally.adaptive.policy import Policy
+from crowdtally.adaptive.replay import replay
+from crowdtally.adaptive.stopping import advise, choose
 from crowdtally.labels.models.correlated import CorrelatedWorkers
-from crowdtally.labels.policy import Outlook
-from crowdtally.labels.replay import replay_labels
+from crowdtally.labels.policy import LabelValues, reading_values
+from crowdtally.labels.replay import LabelRecording
 from crowdtally.labels.simulate import simulate_crowd
 
 pytestmark = pytest.mark.filterwarnings("ignore::crowdtally.errors.CrowdtallyWarning")
@@ -36,36 +37,36 @@ def screening():
 
 
 @pytest.fixture(scope="module")
-def outlook(screening):
-    return Outlook.of(CorrelatedWorkers().fit(screening[0], groups=screening[1]))
+def fitted(screening):
+    return reading_values(CorrelatedWorkers().fit(screening[0], groups=screening[1]))
 
 
-def test_an_arriving_worker_gets_the_doubtful_item_and_never_the_settled_one(outlook):
+def test_an_arriving_worker_gets_the_doubtful_item_and_never_the_settled_one(fitted):
     policy = Policy(audit_share=0)
-    assert choose(outlook, policy, "new", "novice", {"clear": 9, "torn": 2}).item == "torn"
-    assert choose(outlook, policy, "new", "novice", {"clear": 9}) is None
-    assert choose(outlook, policy, "new", "unheard of", {"torn": 2, "unread": 0}).item == "unread"
+    assert choose(fitted, policy, "new", "novice", {"clear": 9, "torn": 2}).item == "torn"
+    assert choose(fitted, policy, "new", "novice", {"clear": 9}) is None
+    assert choose(fitted, policy, "new", "unheard of", {"torn": 2, "unread": 0}).item == "unread"
 
 
-def test_an_expert_is_kept_for_doubt_and_only_at_a_fair_price(outlook):
+def test_an_expert_is_kept_for_doubt_and_only_at_a_fair_price(fitted):
     def best_buy(price, item="torn"):
         policy = Policy(group_prices={"expert": price})
-        return advise(outlook, policy, [item], [2])["group"].item()
+        return advise(fitted, policy, [item], [2])["group"].item()
 
     assert (best_buy(0.08), best_buy(1.0)) == ("expert", "novice")
     assert best_buy(0.08, "clear") == "novice"
     policy = Policy(group_prices={"expert": 0.5}, audit_share=0)
-    assert choose(outlook, policy, "new", "expert", {"unread": 0, "torn": 2}).item == "torn"
+    assert choose(fitted, policy, "new", "expert", {"unread": 0, "torn": 2}).item == "torn"
 
 
-def test_an_outlook_reaches_another_process_whole(outlook):
+def test_values_reach_another_process_whole(fitted):
     items, policy = ["torn", "clear", "unread"], Policy(miss_cost=5)
-    copy = Outlook.from_bytes(outlook.to_bytes())
-    assert advise(copy, policy, items, [2, 9, 0]).equals(advise(outlook, policy, items, [2, 9, 0]))
+    copy = LabelValues.from_bytes(fitted.to_bytes())
+    assert advise(copy, policy, items, [2, 9, 0]).equals(advise(fitted, policy, items, [2, 9, 0]))
 
 
-def test_open_leases_spread_the_work(outlook):
-    values = advise(outlook, Policy(), ["torn", "torn"], [2, 4])["value"]
+def test_open_leases_spread_the_work(fitted):
+    values = advise(fitted, Policy(), ["torn", "torn"], [2, 4])["value"]
     assert values[1] == pytest.approx(values[0] / 4)
 
 
@@ -75,7 +76,7 @@ def test_a_branch_that_nobody_took_is_no_doubt():
     said = labels.filter(~on_branch).group_by("item").agg((pl.col("label") == "0").all())
     plain = said.filter("label")["item"].to_list()
     fit = CorrelatedWorkers().fit(labels.filter(~(on_branch & pl.col("item").is_in(plain))))
-    advice = advise(Outlook.of(fit), Policy(audit_share=0), plain, [8] * len(plain))
+    advice = advise(reading_values(fit), Policy(audit_share=0), plain, [8] * len(plain))
     assert set(advice["reason"]) == {"settled"}
 
 
@@ -104,7 +105,7 @@ def crowd():
 @pytest.fixture(scope="module")
 def replayed(crowd):
     policy = Policy(error_cost=1000, audit_share=0.04)
-    return replay_labels(crowd.labels, budget=0.5, policy=policy, truth=crowd.truth)
+    return replay(LabelRecording, crowd.labels, budget=0.5, policy=policy, truth=crowd.truth)
 
 
 def test_adaptive_beats_an_even_spread_within_the_budget(replayed):
@@ -122,7 +123,9 @@ def test_undrawn_labels_truth_and_row_order_steer_nothing(crowd, replayed):
     undrawn = labels.join(used, on=["item", "worker"], how="anti")
     flipped = undrawn.with_columns(pl.col("label").replace({"0": "1", "1": "0"}))
     other = pl.concat([used.drop("reason"), flipped]).sample(fraction=1, shuffle=True, seed=0)
-    again = replay_labels(other, budget=0.5, policy=Policy(error_cost=1000, audit_share=0.04))
+    again = replay(
+        LabelRecording, other, budget=0.5, policy=Policy(error_cost=1000, audit_share=0.04)
+    )
     assert again.tables["used"].equals(used)
     assert again.tables["items"].equals(replayed.tables["items"])
 
@@ -130,7 +133,7 @@ def test_undrawn_labels_truth_and_row_order_steer_nothing(crowd, replayed):
 def test_group_prices_set_the_cost(screening):
     labels, groups = screening
     policy = Policy(price=1, group_prices={"expert": 10}, error_cost=1000)
-    used = replay_labels(labels, budget=0.3, policy=policy, groups=groups).tables["used"]
+    used = replay(LabelRecording, labels, budget=0.3, policy=policy, groups=groups).tables["used"]
 
     def cost(rows):
         return rows.height + 9 * rows.join(groups.filter(group="expert"), on="worker").height

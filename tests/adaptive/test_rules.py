@@ -5,10 +5,17 @@ from itertools import product
 import numpy as np
 import pytest
 
-from crowdtally.adaptive.choosing import advise, choose
-from crowdtally.adaptive.policy import REASONS, Policy, decide, shopping_list
+from crowdtally.adaptive.policy import Policy
+from crowdtally.adaptive.stopping import (
+    REASONS,
+    advise,
+    choose,
+    decide,
+    in_audit_sample,
+    shopping_list,
+)
+from crowdtally.adaptive.values import BEFORE_ANY_FIT
 from crowdtally.errors import InputError
-from crowdtally.labels.policy import Outlook
 from crowdtally.maths.lookahead import label_values
 
 ZERO = np.zeros(1, np.int64)
@@ -69,8 +76,8 @@ def test_reasons_and_their_order():
     assert " ".join(REASONS[reasons]) == "audit minimum minimum doubt doubt settled maximum"
     assert (np.diff(priority) < 0).all()
     assert (priority > 0).sum() == 5
-    dear = decide(Policy(max_readings=5), readings, values, 0.5, audited, dear=True)[1]
-    assert dear.argmax() == 3
+    costly = decide(Policy(max_readings=5), readings, values, 0.5, audited, costlier=True)[1]
+    assert costly.argmax() == 3
 
 
 def test_unpaid_readings_also_stop():
@@ -80,23 +87,26 @@ def test_unpaid_readings_also_stop():
 
 def test_the_audit_sample_is_stable_and_of_the_right_size():
     items, policy = [str(n) for n in range(5000)], Policy(audit_share=0.1)
-    audited = policy.audited(items)
+    audited = in_audit_sample(policy, items)
     assert audited.mean() == pytest.approx(0.1, abs=0.015)
-    assert (policy.audited(items[::-1]) == audited[::-1]).all()
-    assert (Policy(audit_share=0.1, seed=1).audited(items) != audited).any()
+    assert (in_audit_sample(policy, items[::-1]) == audited[::-1]).all()
+    assert (in_audit_sample(Policy(audit_share=0.1, seed=1), items) != audited).any()
 
 
 def test_with_no_fit_the_least_read_item_comes_first_and_work_is_bounded():
-    cold, policy = Outlook.cold(), Policy(audit_share=0)
+    cold, policy = BEFORE_ANY_FIT, Policy(audit_share=0)
     choice = choose(cold, policy, "w", None, {"a": 1, "b": 0, "c": 3})
     assert (choice.item, choice.reason) == ("b", "minimum")
     assert choose(cold, policy, "w", None, {"c": 3}).why.startswith("Still in doubt")
     assert choose(cold, policy, "w", None, {"c": 4}) is None
 
 
+def test_before_any_fit_a_reading_is_worth_that_of_a_middling_worker_at_even_odds():
+    assert BEFORE_ANY_FIT.gains(ZERO, ZERO, ZERO + 8, 1) == pytest.approx(binary(0.5, 0.75, room=8))
+
+
 def test_a_budget_is_never_passed():
-    cold, policy = Outlook.cold(), Policy(price=0.1)
-    assert choose(cold, policy, "w", None, {"a": 0}, money_left=0.09) is None
+    cold, policy = BEFORE_ANY_FIT, Policy(price=0.1)
     advice = advise(cold, policy, list("abcde"), [1, 0, 1, 0, 0])
     assert shopping_list(advice, 0.3)["item"].to_list() == ["b", "d", "e"]
 

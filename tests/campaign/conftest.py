@@ -7,7 +7,7 @@ import pytest
 import tomlkit
 
 from crowdtally.campaign.folder import URL_VARIABLE, open_campaign
-from crowdtally.campaign.upkeep import quota
+from crowdtally.campaign.settings_changes import quota
 from crowdtally.store import items as stored_items
 from tests.campaign.helpers import Clock, documents
 from tests.campaign.postgres import cluster, find_programs

@@ -9,14 +9,14 @@ import tomlkit
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.people import joining
 from crowdtally.campaign.work import path, readings
-from crowdtally.campaign.work.steps import Answer, Mark, Refusal
+from crowdtally.data.items import Item
+from crowdtally.errors import Refusal
 from crowdtally.store import listings, state
-from crowdtally.store.items import Item
 
 on_both = pytest.mark.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
 
-RIGHT = Answer(spans=[Mark(start=0, end=6, label="Disease")])
-NOTHING = Answer(spans=[])
+RIGHT = {"spans": [{"start": 0, "end": 6, "label": "Disease"}]}
+NOTHING = {"spans": []}
 QUIZ = [{"text": f"Statement {n}", "answer": True, "explanation": "Because."} for n in range(5)]
 QUESTIONS = [
     {"name": "shape", "text": "Shape?", "choices": ["Smooth", "Disk"], "positive": "Disk"},
@@ -38,12 +38,12 @@ def documents(regular=3, gold=0, training=0):
     counts = {"training": training, "gold": gold, "regular": regular}
     return [
         Item(
-            name=f"{kind}{n}",
-            text=f"Asthma 😀 is named in {kind}{n}",
-            gold=None if kind == "regular" else [[0, 6, "Disease"]],
-            kind=kind,
+            name=f"{role}{n}",
+            text=f"Asthma 😀 is named in {role}{n}",
+            gold=None if role == "regular" else [[0, 6, "Disease"]],
+            role=role,
         )
-        for kind, count in counts.items()
+        for role, count in counts.items()
         for n in range(count)
     ]
 

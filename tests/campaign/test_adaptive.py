@@ -6,18 +6,16 @@ from decimal import Decimal
 
 import pytest
 
-from crowdtally.campaign import refit as refits
-from crowdtally.campaign.evidence import Evidence
+from crowdtally.campaign.fitting import refit as refits
+from crowdtally.campaign.fitting.evidence import load_evidence
+from crowdtally.campaign.fitting.refit import refit, refitting
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.items import review
 from crowdtally.campaign.overview import overview
 from crowdtally.campaign.people import access, roster
-from crowdtally.campaign.refit import refit, refitting
-from crowdtally.campaign.steering import conclude
 from crowdtally.campaign.work.path import next_step
-from crowdtally.campaign.work.steps import Answer
+from crowdtally.data.items import Item
 from crowdtally.store import picks, snapshot
-from crowdtally.store.items import Item
 from tests.campaign.helpers import (
     NOTHING,
     RIGHT,
@@ -55,7 +53,7 @@ def reader(campaign, invitation=None, **options):
 
     def answer(step):
         is_yes = (worker.id if step.text in SPLIT else int(step.text)) % 2
-        return Answer(answers={"q": "Yes" if is_yes else "No"})
+        return {"answers": {"q": "Yes" if is_yes else "No"}}
 
     work(campaign, worker, answer, **options)
     return worker
@@ -79,7 +77,7 @@ def test_only_doubtful_items_get_more_than_the_minimum(adaptive):
     assert {(r.item, r.reason) for r in extra} == {(item, "doubt") for item in SPLIT}
     assert all("price of 0.06" in reading.detail for reading in extra)
     detail = review.item_detail(campaign, 10)
-    assert detail.consensus.answers == {"q": "Yes"} and detail.probabilities[0] > 0.9
+    assert detail.consensus == {"q": "Yes"} and detail.probabilities[0] > 0.9
     assert roster.worker_detail(campaign, first.id)[0].estimates[0]["accuracy"] > 0.8
     assert_counters_match_evidence(campaign)
 
@@ -123,7 +121,7 @@ def test_work_goes_on_when_a_refit_fails_and_the_organiser_is_told(adaptive, mon
     for _ in range(2):
         reader(campaign)
     with monkeypatch.context() as patch:
-        patch.setattr(refits, "conclude", lambda evidence: 1 / 0)
+        patch.setattr(refits, "conclude", lambda *evidence: 1 / 0)
         refit(campaign)
     assert any("ZeroDivisionError" in notice for notice in overview(campaign).notices)
     for _ in range(8):
@@ -152,7 +150,9 @@ def test_a_fit_makes_no_offer_on_an_item_that_was_read_meanwhile(adaptive):
         reader(campaign)
     refit(campaign)
     with campaign.database.read() as db:
-        stale = conclude(Evidence.load(db, campaign.settings, numbered=True))
+        stale = refits.conclude(
+            campaign.settings, load_evidence(db, campaign.settings, numbered=True)
+        )
     reader(campaign, limit=1)
     next_step(campaign, arrive(campaign))
     with campaign.database.write() as db:
@@ -170,7 +170,7 @@ def test_a_lapsed_lease_on_a_doubt_is_offered_again(adaptive):
     campaign.clock.now += 3600
     next_step(campaign, late := arrive(campaign))
     refit(campaign)
-    assert len(work(campaign, late, Answer(answers={"q": "No"}))) == len(SPLIT)
+    assert len(work(campaign, late, {"answers": {"q": "No"}})) == len(SPLIT)
 
 
 @on_both
@@ -186,5 +186,5 @@ def test_one_server_refits_spans_in_the_background_and_the_others_follow(make):
                 time.sleep(0.05)
         assert one.matcher.revision == other.matcher.revision
         assert review.doubtful_items(other).total >= 1
-        assert review.item_detail(other, 2).consensus == RIGHT
+        assert review.item_detail(other, 2).consensus == RIGHT["spans"]
         assert 0 < roster.list_workers(other).rows[0].estimates[0]["f"] <= 1

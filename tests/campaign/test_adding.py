@@ -48,7 +48,8 @@ def test_each_template_is_ready_to_run(cli, tmp_path, template):
             assert "[[" not in item.text
             assert not item.image or review.item_image(campaign, number).is_file()
             if item.gold is not None:  # It must be an answer that a worker could give.
-                review.set_gold(campaign, number, review.item_detail(campaign, number).gold)
+                gold = review.item_detail(campaign, number).gold
+                review.set_gold(campaign, number, {campaign.settings.task.answer_field: gold})
 
 
 def test_init_replaces_nothing(cli, tmp_path):
@@ -69,7 +70,7 @@ def test_the_first_add_replaces_the_samples_and_their_readings(tmp_path):
         second = add_items(campaign, pubtator(tmp_path / "b.txt", range(15, 30)))
         assert second == ([], 1, 9, False)
         assert sorted(map(int, contents(campaign))) == [*range(30)]
-        assert [f.kind for f in work(campaign, worker, NOTHING, limit=4)] == ["training"] * 4
+        assert [f.role for f in work(campaign, worker, NOTHING, limit=4)] == ["training"] * 4
         assert_counters_match_evidence(campaign)
 
 
@@ -80,7 +81,7 @@ def test_only_training_and_gold_keep_their_annotations(make, tmp_path):
     added = add_items(campaign, corpus, training=3, training_ids=["9", "2"], gold_share=0.1)
     assert (added.training[:2], len(added.training), added.gold) == (["9", "2"], 3, 3)
     found = contents(campaign).values()
-    assert Counter((item.kind, bool(item.gold)) for item in found) == {
+    assert Counter((item.role, bool(item.gold)) for item in found) == {
         ("training", True): 3,
         ("gold", True): 3,
         ("regular", False): 24,
@@ -89,12 +90,12 @@ def test_only_training_and_gold_keep_their_annotations(make, tmp_path):
 
 
 def test_the_picks_do_not_depend_on_the_order_of_the_file(make, tmp_path):
-    kinds = []
+    roles = []
     for order in (range(40), reversed(range(40))):
         campaign = make([])
         add_items(campaign, pubtator(tmp_path / "a.txt", order))
-        kinds.append({name: item.kind for name, item in contents(campaign).items()})
-    assert kinds[0] == kinds[1]
+        roles.append({name: item.role for name, item in contents(campaign).items()})
+    assert roles[0] == roles[1]
 
 
 def test_plain_abstracts_run_without_training_or_gold_and_say_so(cli, tmp_path):

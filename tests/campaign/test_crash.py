@@ -33,9 +33,7 @@ def test_acknowledged_readings_survive_kill_9(make, database_url, tmp_path):
             with suppress(httpx.TransportError):
                 client.post("/consent")
                 while (step := client.get("/next").json())["stage"] == "reading":
-                    client.post(
-                        f"/readings/{step['lease']}", json=RIGHT.model_dump()
-                    ).raise_for_status()
+                    client.post(f"/readings/{step['lease']}", json=RIGHT).raise_for_status()
                     acknowledged.append((name, step["text"].split()[-1]))
                     progress.release()
 
@@ -67,5 +65,5 @@ def test_acknowledged_readings_survive_kill_9(make, database_url, tmp_path):
     with open_campaign(campaign.folder) as survivor:
         for token in tokens:
             work(survivor, worker_for(survivor, token))
-        counts = Counter(r.item for r in stored(survivor) if r.kind == "regular")
+        counts = Counter(r.item for r in stored(survivor) if r.role == "regular")
     assert max(counts.values()) == 5 and len(counts) == 60

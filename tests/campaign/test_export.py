@@ -11,11 +11,10 @@ from crowdtally.campaign.export import export_campaign
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.people.joining import join, worker_for
 from crowdtally.campaign.work.path import answer_survey
-from crowdtally.campaign.work.steps import Answer
+from crowdtally.data.items import Item
 from crowdtally.errors import InputError
 from crowdtally.formats.corpus import read_corpus
 from crowdtally.formats.labels import read_labels
-from crowdtally.store.items import Item
 from tests.campaign.helpers import (
     NOTHING,
     QUESTIONS,
@@ -63,7 +62,7 @@ def test_only_the_questions_that_were_asked_are_exported(make, tmp_path):
     campaign = make([Item("007", text="A")], questions=QUESTIONS)
     export_campaign(campaign, tmp_path / "out")
     assert rows(tmp_path / "out" / "labels.csv") == []
-    work(campaign, arrive(campaign, "w"), Answer(answers={"shape": "Disk", "edge": "Yes"}))
+    work(campaign, arrive(campaign, "w"), {"answers": {"shape": "Disk", "edge": "Yes"}})
     export_campaign(campaign, tmp_path / "out")
     assert read_labels(tmp_path / "out" / "labels.csv").rows() == [
         ("007", "w", "Disk", "shape"),

@@ -30,7 +30,7 @@ def check(folder):
         ]
         assert access.invitations(campaign)[0].workers == 1
         assert survey_summary(campaign)[2].counts == [("baker", 2)]
-        assert review.item_detail(campaign, 1).gold == RIGHT
+        assert review.item_detail(campaign, 1).gold == RIGHT["spans"]
         assert len(work(campaign, worker_for(campaign, TOKEN))) == 3
         assert_counters_match_evidence(campaign)
 

@@ -97,7 +97,7 @@ def test_racing_servers_overfill_and_overspend_nothing(make, budget):
     readings = stored(campaign)
     assert len({(r.worker, r.item) for r in readings}) == len(readings)
     assert overview(campaign).spent == len(readings) * Decimal("0.06")
-    counts = Counter(r.item for r in readings if r.kind == "regular")
+    counts = Counter(r.item for r in readings if r.role == "regular")
     if budget:
         assert len(readings) == 33 and max(counts.values()) <= 5
     else:

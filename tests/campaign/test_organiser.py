@@ -38,7 +38,7 @@ def test_lists_are_paged_and_searched_literally(make):
     last = review.list_items(campaign, page=99)
     assert (last.number, last.total, len(last.rows)) == (2, 61, 11)
     assert review.list_items(campaign, "REGULAR5").total == 11
-    assert review.list_items(campaign, kind="gold").rows[0].readings == 1
+    assert review.list_items(campaign, role="gold").rows[0].readings == 1
     (found,) = roster.list_workers(campaign, "%").rows
     assert (found.status, found.gold_readings, found.gold_score) == ("active", 1, 1)
     assert (found.seconds, found.earned) == (pytest.approx(20), Decimal("0.60"))
@@ -52,12 +52,13 @@ def test_a_settled_item_becomes_gold(make):
     for answer in (RIGHT, RIGHT, NOTHING):
         work(campaign, arrive(campaign), answer)
     detail = review.item_detail(campaign, 1)
-    assert (detail.consensus, detail.spans[0].count, len(detail.readings)) == (RIGHT, 2, 3)
+    assert detail.consensus == RIGHT["spans"]
+    assert (detail.counts[0]["count"], len(detail.readings)) == (2, 3)
     review.set_gold(campaign, 1, NOTHING)
     scores = {f.text[-8:]: f.score for f in work(campaign, arrive(campaign))}
     assert scores == {"regular0": 0, "regular1": None, "regular2": None}
     review.clear_gold(campaign, 1)
-    assert [f.kind for f in work(campaign, arrive(campaign))] == ["regular"] * 3
+    assert [f.role for f in work(campaign, arrive(campaign))] == ["regular"] * 3
 
 
 def test_plain_items_can_be_marked_for_training_while_one_is_out_on_lease(make):
@@ -67,7 +68,7 @@ def test_plain_items_can_be_marked_for_training_while_one_is_out_on_lease(make):
     for item in (3, 1, 2):
         review.set_gold(campaign, item, RIGHT, "training")
     review.clear_gold(campaign, 2)
-    assert submit(campaign, early, held.lease, NOTHING).missed == []
+    assert "missed" not in submit(campaign, early, held.lease, NOTHING).model_dump()
     assert [f.text[-1] for f in work(campaign, arrive(campaign))] == ["2", "0", "1"]
 
 

@@ -11,8 +11,7 @@ from crowdtally.campaign.people.joining import join
 from crowdtally.campaign.work.assignment import gold_is_due
 from crowdtally.campaign.work.path import answer_quiz, answer_survey, consent, next_step
 from crowdtally.campaign.work.readings import feedback, pending_feedback, submit
-from crowdtally.campaign.work.steps import Answer, Mark
-from crowdtally.store.items import Item
+from crowdtally.data.items import Item
 from tests.campaign.helpers import (
     NOTHING,
     QUESTIONS,
@@ -47,7 +46,7 @@ def test_the_steps_come_in_order_and_cannot_be_skipped(make):
     assert next_step(campaign, worker).training == (1, 2)
     done = work(campaign, worker)
     assert [name_of(f) for f in done[:2]] == ["training0", "training1"]
-    assert [f.kind for f in done] == ["training"] * 2 + ["regular"] * 3
+    assert [f.role for f in done] == ["training"] * 2 + ["regular"] * 3
     end = next_step(campaign, worker)
     assert (end.outcome, end.reason, end.progress.earned) == (
         "finished",
@@ -86,11 +85,13 @@ def test_survey_answers_must_fit(make, answers):
 
 def test_feedback_says_what_was_right_missed_and_wrong(make):
     gold = [[0, 4, "Disease"], [9, 13, "Disease"], [20, 23, "Disease"]]
-    lesson = Item("t", text="Gout and acne or preflu", gold=gold, kind="training")
+    lesson = Item("t", text="Gout and acne or preflu", gold=gold, role="training")
     campaign = make([lesson, *documents()])
-    marks = [Mark(start=0, end=4), Mark(start=5, end=8), Mark(start=17, end=23)]
-    result = work(campaign, arrive(campaign), Answer(spans=marks), limit=1)[0]
-    starts = [[mark.start for mark in part] for part in (result.right, result.missed, result.wrong)]
+    marks = [{"start": 0, "end": 4}, {"start": 5, "end": 8}, {"start": 17, "end": 23}]
+    result = work(campaign, arrive(campaign), {"spans": marks}, limit=1)[0]
+    starts = [
+        [mark["start"] for mark in part] for part in (result.right, result.missed, result.wrong)
+    ]
     assert starts == [[0, 17], [9], [5]]  # Gold inside a word is met by marking the word.
     assert result.score == pytest.approx(2 / 3)
 
@@ -104,7 +105,7 @@ def test_gold_looks_like_any_other_item_until_it_is_answered(make):
         shapes.add(step.model_dump_json(exclude={"lease", "text", "progress"}))
         return RIGHT
 
-    assert Counter(f.kind for f in work(campaign, worker, look)) == {"regular": 20, "gold": 2}
+    assert Counter(f.role for f in work(campaign, worker, look)) == {"regular": 20, "gold": 2}
     assert len(shapes) == 1
 
 
@@ -120,7 +121,7 @@ def test_least_read_gold_goes_first_and_running_out_is_reported(make):
     campaign = make(documents(regular=40, gold=3), work={"readings": 4})
     for _ in range(3):
         work(campaign, arrive(campaign), limit=10)
-    assert sorted(r.item for r in stored(campaign) if r.kind == "gold") == [
+    assert sorted(r.item for r in stored(campaign) if r.role == "gold") == [
         "gold0",
         "gold1",
         "gold2",
@@ -134,7 +135,7 @@ def test_three_failed_gold_in_a_row_block_and_the_work_is_paid(make):
     campaign = make(documents(regular=80, gold=9, training=4))
     worker, plan = arrive(campaign), iter([NOTHING, NOTHING, RIGHT, NOTHING, NOTHING, NOTHING])
     done = work(campaign, worker, lambda s: next(plan) if "gold" in s.text else NOTHING)
-    assert [f.score for f in done if f.kind == "gold"] == [0, 0, 1, 0, 0, 0]
+    assert [f.score for f in done if f.role == "gold"] == [0, 0, 1, 0, 0, 0]
     assert [f.blocked for f in done] == [False] * (len(done) - 1) + [True]
     end = next_step(campaign, worker)
     assert (end.reason, end.progress.earned) == ("blocked", len(done) * Decimal("0.06"))
@@ -147,7 +148,7 @@ def test_others_marks_follow_an_ordinary_item_without_names(make):
     for name, answer in (("ann", RIGHT), ("bob", RIGHT), ("cat", NOTHING)):
         work(campaign, arrive(campaign, name), answer)
     (result,) = work(campaign, arrive(campaign, "dan"), NOTHING)
-    assert (result.others, [mark.count for mark in result.other_spans]) == (3, [2])
+    assert (result.others, [mark["count"] for mark in result.other_spans]) == (3, [2])
     assert result.score is None and "bob" not in result.model_dump_json()
 
 
@@ -170,12 +171,12 @@ def test_submitting_twice_stores_and_pays_once(make):
 @pytest.mark.parametrize(
     "answer",
     [
-        Answer(),
-        Answer(answers={"shape": "Disk"}),
-        Answer(spans=[Mark(start=3, end=3)]),
-        Answer(spans=[Mark(start=-1, end=3)]),
-        Answer(spans=[Mark(start=0, end=30)]),
-        Answer(spans=[Mark(start=0, end=3, label="Gene")]),
+        {},
+        {"answers": {"shape": "Disk"}},
+        {"spans": [{"start": 3, "end": 3}]},
+        {"spans": [{"start": -1, "end": 3}]},
+        {"spans": [{"start": 0, "end": 30}]},
+        {"spans": [{"start": 0, "end": 3, "label": "Gene"}]},
     ],
 )
 def test_spans_must_fit(make, answer):
@@ -188,13 +189,13 @@ def test_spans_must_fit(make, answer):
 def test_questions_branch_and_are_graded_on_those_asked(make):
     gold = {"shape": "Disk", "edge": "No", "bar": "Yes"}
     campaign = make(
-        [Item("t", text="t", gold=gold, kind="training"), Item("r", text="r")], questions=QUESTIONS
+        [Item("t", text="t", gold=gold, role="training"), Item("r", text="r")], questions=QUESTIONS
     )
     worker = arrive(campaign)
     lease = next_step(campaign, worker).lease
     for wrong in ({"shape": "Disk"}, {"shape": "Smooth", "edge": "No"}, {"shape": "Round"}):
-        assert refusal(submit, campaign, worker, lease, Answer(answers=wrong)) == "invalid"
-    result = submit(campaign, worker, lease, Answer(answers={"shape": "Disk", "edge": "Yes"}))
+        assert refusal(submit, campaign, worker, lease, {"answers": wrong}) == "invalid"
+    result = submit(campaign, worker, lease, {"answers": {"shape": "Disk", "edge": "Yes"}})
     assert (result.score, result.gold_answers) == (0.5, gold)
 
 

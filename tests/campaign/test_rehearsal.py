@@ -9,11 +9,11 @@ import pytest
 from crowdtally.campaign.export import export_campaign
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.overview import overview
+from crowdtally.data.items import Item
 from crowdtally.formats.corpus import write_corpus
 from crowdtally.rehearsal.rehearse import rehearse
 from crowdtally.rehearsal.rules import check_rules
 from crowdtally.spans.samples import sample_corpus
-from crowdtally.store.items import Item
 from tests.campaign.helpers import QUESTIONS, arrive, documents, work
 
 

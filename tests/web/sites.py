@@ -18,7 +18,6 @@ from crowdtally.campaign.items import review
 from crowdtally.campaign.items.adding import add_items
 from crowdtally.campaign.people import joining
 from crowdtally.campaign.work import path
-from crowdtally.campaign.work.steps import Answer, Mark
 from crowdtally.web.app import create_app
 from crowdtally.web.organiser.sign_in import new_set_up_path
 
@@ -51,9 +50,9 @@ class Site(NamedTuple):
         (found,) = review.list_items(self.campaign, search=name).rows
         return review.item_detail(self.campaign, found.id)
 
-    def set_gold(self, name, phrases, kind="gold"):
+    def set_gold(self, name, phrases, role="gold"):
         item = self.item(name)
-        review.set_gold(self.campaign, item.id, marking(item.text, *phrases), kind)
+        review.set_gold(self.campaign, item.id, {"spans": marking(item.text, *phrases)}, role)
 
     def set_up_link(self):
         return self.url + new_set_up_path(self.campaign)
@@ -61,7 +60,7 @@ class Site(NamedTuple):
 
 def marking(text, *phrases, label="Disease"):
     starts = {phrase: text.index(phrase) for phrase in phrases}
-    return Answer(spans=[Mark(start=s, end=s + len(p), label=label) for p, s in starts.items()])
+    return [{"start": s, "end": s + len(p), "label": label} for p, s in starts.items()]
 
 
 def make_campaign(folder, template="disease-mentions", documents=(), **changes):

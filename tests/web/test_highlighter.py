@@ -132,7 +132,7 @@ def test_a_second_tab_cannot_change_the_answer(reading):
     Mouse(page).toggle("gout")
     page.get_by_role("button", name="Submit").click()
     expect(page.get_by_role("alert")).to_contain_text("cannot be changed")
-    assert site.item("doc-00").readings[0].answer.spans == []
+    assert site.item("doc-00").readings[0].answer == []
     Mouse(page).button("Reload")
     expect(page.get_by_text("You are the first")).to_be_visible()
 

@@ -4,9 +4,9 @@ import zipfile
 
 from playwright.sync_api import expect
 
-from crowdtally.campaign.refit import refit
+from crowdtally.campaign.fitting.refit import refit
 from crowdtally.campaign.work import path, readings
-from crowdtally.campaign.work.steps import Answer, ReadingStep
+from crowdtally.campaign.work.steps import ReadingStep
 from tests.web.hands import Mouse, document_text, leaving, marks
 from tests.web.sites import AWKWARD, PASSWORD, marking, organiser
 
@@ -36,7 +36,9 @@ def read_site(serve):
     site = serve("disease-mentions", DOCUMENTS, work={"readings": 4})
     site.set_gold("doc-00", ["CF"], "training")
     for name, phrase in [("<b>ada</b>", "gout"), ("bo", "gout"), ("cy", "then"), ("di", "then")]:
-        read_all(site, name, lambda step, phrase=phrase: marking(step.text, "CF", phrase))
+        read_all(
+            site, name, lambda step, phrase=phrase: {"spans": marking(step.text, "CF", phrase)}
+        )
     refit(site.campaign)
     return site
 
@@ -47,13 +49,13 @@ def test_marking_training_and_gold_in_plain_documents(serve, new_page):
     mouse = Mouse(page)
     expect(page.get_by_text("There is no gold")).to_be_visible()
     mouse.button("Mark training and gold items")
-    for kind in "Training", "Gold":
-        expect(page.get_by_role("radio", name=kind)).to_be_checked()
+    for role in "Training", "Gold":
+        expect(page.get_by_role("radio", name=role)).to_be_checked()
         text = document_text(page)
         mouse.sweep("cystic", "fibrosis")
         mouse.button("Save")
         item = site.item(f"doc-{DOCUMENTS.index(text):02}")
-        assert (item.kind, item.gold) == (kind.lower(), marking(text, "cystic fibrosis"))
+        assert (item.role, item.gold) == (role.lower(), marking(text, "cystic fibrosis"))
     mouse.button("Stop here")
     expect(page.locator(".notice.warn")).to_have_count(0)
 
@@ -115,7 +117,7 @@ def test_settling_then_the_report_and_the_export(serve, new_page):
         mouse.toggle(extra)
     mouse.button("Save")
     settled = site.item(f"doc-{DOCUMENTS.index(text):02}")
-    assert (settled.kind, settled.gold) == ("gold", marking(text, "CF"))
+    assert (settled.role, settled.gold) == ("gold", marking(text, "CF"))
 
     tab(page, "Results")
     for survey in False, True:
@@ -134,7 +136,7 @@ def test_settling_then_the_report_and_the_export(serve, new_page):
 def test_settling_a_question(serve, new_page):
     site = serve("citation-screening", gold={"share": 0})
     for name, choice in ("ada", "Include"), ("bo", "Exclude"):
-        read_all(site, name, lambda step, choice=choice: Answer(answers={"include": choice}))
+        read_all(site, name, lambda step, choice=choice: {"answers": {"include": choice}})
     refit(site.campaign)
     page = signed_in(site, new_page())
     tab(page, "Workers")
@@ -143,15 +145,15 @@ def test_settling_a_question(serve, new_page):
     page.goto(f"{site.url}/organiser/items/{site.item('sample-09').id}/mark")
     page.keyboard.press("e")
     Mouse(page).button("Save")
-    assert site.item("sample-09").gold.answers == {"include": "Exclude"}
+    assert site.item("sample-09").gold == {"include": "Exclude"}
     Mouse(page).button("Make ordinary")
-    assert site.item("sample-09").kind == "regular"
+    assert site.item("sample-09").role == "regular"
 
 
 def test_a_failed_refit_is_shown(serve, monkeypatch):
     site = serve()
-    read_all(site, "ada", lambda step: Answer(spans=[]))
-    monkeypatch.setattr("crowdtally.campaign.refit.conclude", lambda *evidence: 1 / 0)
+    read_all(site, "ada", lambda step: {"spans": []})
+    monkeypatch.setattr("crowdtally.campaign.fitting.refit.conclude", lambda *evidence: 1 / 0)
     refit(site.campaign)
     assert "ZeroDivisionError" in organiser(site).get("/organiser").text
 

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crowdtally.campaign.creating import TEMPLATES, create_campaign
+from crowdtally.reports.highlights import Highlight, paragraphs
 from crowdtally.web import prose
-from crowdtally.web.highlights import Highlight, paragraphs
 from crowdtally.web.rendering import money
 
 

@@ -45,7 +45,7 @@ def test_others_marks_come_only_after_the_answer(serve):
         site = serve("disease-mentions", [TEXT])
         earlier, _ = site.qualified("earlier-worker")
         lease = path.next_step(site.campaign, earlier).lease
-        readings.submit(site.campaign, earlier, lease, marking(TEXT, *phrases))
+        readings.submit(site.campaign, earlier, lease, {"spans": marking(TEXT, *phrases)})
         visitor = Visitor(site.url, site.qualified("ada")[1])
         pages.append(sent(visitor.first))
         after = visitor.submit(visitor.first, spans="[]").text

@@ -18,7 +18,7 @@ def awkward_site(serve):
         site.set_gold(f"doc-{n:02}", ["cystic fibrosis", "CF"], "training" if n < 2 else "gold")
     earlier, _ = site.qualified("earlier-worker")
     while isinstance(step := path.next_step(site.campaign, earlier), ReadingStep):
-        answer = marking(step.text, "cystic fibrosis", "CF")
+        answer = {"spans": marking(step.text, "cystic fibrosis", "CF")}
         readings.submit(site.campaign, earlier, step.lease, answer)
     return site
 
@@ -114,7 +114,7 @@ def test_branching_questions_by_their_shortcuts(serve, new_page):
         page.keyboard.press("Enter")
     expect(page.locator(".badge.bad")).to_have_count(2)
     (reading,) = site.item("sample-01").readings
-    assert reading.answer.answers == {
+    assert reading.answer == {
         "shape": "Disk",
         "edge_on": "No",
         "bar": "Yes",

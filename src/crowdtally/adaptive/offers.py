@@ -6,9 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from crowdtally.adaptive.choosing import reading_values
-from crowdtally.adaptive.policy import Policy, Reason, decide
-from crowdtally.labels.policy import Outlook
+from crowdtally.adaptive.policy import Policy
+from crowdtally.adaptive.stopping import Reason, decide, in_audit_sample, worth_of
+from crowdtally.adaptive.values import ReadingValues
 from crowdtally.maths.arrays import Floats, Ints
 
 _ROUNDING = 1e-10
@@ -21,6 +21,7 @@ class Offers:
     Attributes:
         item_ids: The distinct items.
         workers: The distinct workers, each with their group.
+        reading: (offers,), the row of each in the frame of readings.
         item: (offers,), indices into `item_ids`.
         worker: (offers,), indices into `workers`.
         price: (offers,), the worker's price.
@@ -29,6 +30,7 @@ class Offers:
 
     item_ids: list[str]
     workers: list[tuple[str, str]]
+    reading: Ints
     item: Ints
     worker: Ints
     price: Floats
@@ -36,13 +38,15 @@ class Offers:
 
     @classmethod
     def of(cls, readings: pl.DataFrame, policy: Policy) -> Self:
-        """Price a frame of item, worker, group and `labels`, the number that the reading holds."""
+        """Shuffle and price a frame of item, worker, group and size."""
+        shuffled = np.random.default_rng(policy.seed).permutation(readings.height)
+        readings = readings[shuffled]
         workers = readings.select("worker", "group").unique().sort("worker").rows()
         item, worker = (readings[name].rank("dense").to_numpy() - 1 for name in ("item", "worker"))
         price = np.array([policy.price_of(group) for _, group in workers], np.float64)[worker]
-        cost = readings["labels"].to_numpy() * (price if price.any() else 1.0)
+        cost = readings["size"].to_numpy() * (price if price.any() else 1.0)
         item_ids = readings["item"].unique().sort().to_list()
-        return cls(item_ids, workers, item, worker, price, cost / cost.sum())
+        return cls(item_ids, workers, shuffled, item, worker, price, cost / cost.sum())
 
     def affordable(self, order: Ints, money: float) -> Ints:
         """The longest start of `order` that `money` pays for."""
@@ -62,7 +66,7 @@ def even_order(offers: Offers) -> Ints:
 
 
 def next_round(
-    offers: Offers, drawn: Ints, outlook: Outlook, policy: Policy, budget: float, rounds: int
+    offers: Offers, drawn: Ints, fitted: ReadingValues, policy: Policy, budget: float, rounds: int
 ) -> Round:
     """Buy the best of the offers left: none, if the budget is spent or none is worth its price.
 
@@ -73,7 +77,7 @@ def next_round(
     Args:
         offers: What can be bought.
         drawn: The offers bought so far.
-        outlook: The fit of those.
+        fitted: What the fit of those expects of a reading.
         policy: The settings.
         budget: For all rounds together, as a share of the whole table's cost.
         rounds: How many more rounds, with this one, share what is left of it.
@@ -83,7 +87,7 @@ def next_round(
     within_reach[drawn] = False
     left = np.flatnonzero(within_reach)
     readings = np.bincount(offers.item[drawn], minlength=len(offers.item_ids))
-    reasons, priority = _judge(offers, left, readings, policy, outlook)
+    reasons, priority = _judge(offers, left, readings, policy, fitted)
     order = np.argsort(-priority, kind="stable")[: np.count_nonzero(priority > 0)]
     if (routine := reasons[order] < Reason.DOUBT).any():
         order, allowance = order[routine], money
@@ -94,16 +98,16 @@ def next_round(
 
 
 def _judge(
-    offers: Offers, which: Ints, readings: Ints, policy: Policy, outlook: Outlook
+    offers: Offers, which: Ints, readings: Ints, policy: Policy, fitted: ReadingValues
 ) -> tuple[Ints, Floats]:
     """Put offers to the policy, each as if the better offers for its item were open leases."""
     item, price = offers.item[which], offers.price[which]
-    rows = outlook.item_rows(offers.item_ids)[item]
-    workers = np.array([outlook.worker_row(*who) for who in offers.workers])[offers.worker[which]]
-    alone = reading_values(outlook, policy, rows, workers, readings[item])
-    ahead = readings[item] + _turns(item, policy.worth(alone, price))
-    values = reading_values(outlook, policy, rows, workers, ahead)
-    return decide(policy, ahead, values, price, policy.audited(offers.item_ids)[item])
+    rows = fitted.item_rows(offers.item_ids)[item]
+    workers = np.array([fitted.worker_row(*who) for who in offers.workers])[offers.worker[which]]
+    alone = fitted.expected(policy, rows, workers, readings[item])
+    ahead = readings[item] + _turns(item, worth_of(policy, alone, price))
+    values = fitted.expected(policy, rows, workers, ahead)
+    return decide(policy, ahead, values, price, in_audit_sample(policy, offers.item_ids)[item])
 
 
 def _turns(item: Ints, merit: Floats) -> Ints:

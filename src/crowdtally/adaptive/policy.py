@@ -1,37 +1,11 @@
-"""The rules of adaptive collection, which questions and spans share.
-
-Given the value of one more reading, they say whether to buy it, how urgently, and why.
-"""
+"""The settings of adaptive collection, with the defaults that commands and campaigns share."""
 
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from enum import IntEnum
-from hashlib import blake2b
-
-import numpy as np
-import polars as pl
 
 from crowdtally import notices
 from crowdtally.errors import InputError
-from crowdtally.maths.arrays import Bools, Floats, Ints
-
-_FREE_READING = 1e-3
-"""The errors that an unpaid reading must prevent: a volunteer's time is worth something."""
-
-
-class Reason(IntEnum):
-    """Why an item gets another reading, or does not."""
-
-    AUDIT = 0
-    MINIMUM = 1
-    DOUBT = 2
-    SETTLED = 3
-    MAXIMUM = 4
-
-
-REASONS = np.array([reason.name.lower() for reason in Reason])
-"""Each reason as it is written in files."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,74 +56,6 @@ class Policy:
         """What a reading by a worker of this group costs."""
         return self.group_prices.get(group or "", self.price)
 
-    def is_dear(self, group: str | None) -> bool:
+    def costs_more(self, group: str | None) -> bool:
         """Whether some other worker would do a reading for less."""
         return self.price_of(group) > min((self.price, *self.group_prices.values()))
-
-    def audited(self, items: Iterable[str]) -> Bools:
-        """Which items are in the audit sample. That depends on nothing but the id and the seed."""
-        digests = b"".join(
-            blake2b(f"{self.seed}:{item}".encode(), digest_size=4).digest() for item in items
-        )
-        return np.frombuffer(digests, "<u4") < self.audit_share * 2**32
-
-    def worth(self, values: Floats, prices: Floats | float) -> Floats:
-        """What readings return for their price. Above 1, they pay for themselves."""
-        paid = np.where(np.greater(prices, 0), prices, _FREE_READING * self.error_cost)
-        return np.asarray(values * self.error_cost / paid)
-
-
-def decide(
-    policy: Policy,
-    readings: Ints,
-    values: Floats,
-    prices: Floats | float,
-    audited: Bools,
-    *,
-    dear: bool = False,
-) -> tuple[Ints, Floats]:
-    """Apply the policy to some possible readings.
-
-    The audit sample comes first, then items under the minimum (the least read first), then
-    doubtful ones. Within each, the reading that returns most for its price leads.
-
-    Args:
-        policy: The settings.
-        readings: (n,), the readings that each item has, open leases included.
-        values: (n,), the errors that one more is expected to prevent.
-        prices: (n,) or one number, what it costs.
-        audited: (n,), from `policy.audited`.
-        dear: The reader costs more than others do, so put doubtful items before routine work.
-
-    Returns:
-        Each reading's `Reason`, and its priority: above 0 if it is wanted, and higher is sooner.
-    """
-    worth = policy.worth(values, prices)
-    missing = policy.min_readings - readings
-    reasons = np.select(
-        [readings >= policy.max_readings, audited, missing > 0, worth > 1],
-        [Reason.MAXIMUM, Reason.AUDIT, Reason.MINIMUM, Reason.DOUBT],
-        Reason.SETTLED,
-    )
-    top = policy.min_readings + 1
-    tier = np.choose(reasons, [top, missing, top + 1 if dear else 0, -1, -2])
-    return reasons, tier + worth / (1 + worth)
-
-
-def explain(policy: Policy, reason: Reason, value: float, price: float) -> str:
-    """Say why a reading was assigned, for the record."""
-    if reason == Reason.AUDIT:
-        return f"In the random sample that gets all {policy.max_readings} readings."
-    if reason == Reason.MINIMUM:
-        return f"It had fewer readings than the minimum of {policy.min_readings}."
-    return (
-        f"Still in doubt: this reading should prevent {value:.2g} errors, "
-        f"worth {value * policy.error_cost:.2f} against a price of {price:.2f}."
-    )
-
-
-def shopping_list(advice: pl.DataFrame, money: float = math.inf) -> pl.DataFrame:
-    """The wanted rows of some advice, the most urgent first, as far as `money` goes."""
-    wanted = advice.filter("wanted").sort("priority", "item", descending=[True, False])
-    affordable = wanted.filter(pl.col("price").cum_sum() <= money * (1 + 1e-12))
-    return affordable.select("item", "readings", "group", "value", "price", "reason")

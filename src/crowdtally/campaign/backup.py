@@ -15,14 +15,9 @@ import tomlkit
 
 from crowdtally import files
 from crowdtally.campaign.creating import refuse_to_replace
-from crowdtally.campaign.folder import (
-    DATABASE_FILE,
-    ITEM_IMAGES,
-    SETTINGS_FILE,
-    Campaign,
-    database_of,
-)
+from crowdtally.campaign.folder import DATABASE_FILE, SETTINGS_FILE, Campaign, database_of
 from crowdtally.campaign.settings_file import read_settings, read_text
+from crowdtally.data.items import IMAGE_FOLDER
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.store import state
@@ -30,7 +25,7 @@ from crowdtally.store.database import Database
 from crowdtally.store.transfer import copy_all
 
 _FILES = (SETTINGS_FILE, "instructions.md", "consent.md")
-_FOLDERS = ("images", ITEM_IMAGES)
+_FOLDERS = ("images", IMAGE_FOLDER)
 
 
 def back_up(campaign: Campaign, path: StrPath) -> None:

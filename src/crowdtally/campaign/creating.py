@@ -6,16 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from crowdtally import files
-from crowdtally.campaign.answers import stored_spans
-from crowdtally.campaign.folder import DATABASE_FILE, ITEM_IMAGES, Campaign, open_campaign
+from crowdtally.campaign.folder import DATABASE_FILE, Campaign, open_campaign
 from crowdtally.campaign.items.images import copied_images
-from crowdtally.campaign.settings import Settings
-from crowdtally.campaign.upkeep import quota
-from crowdtally.data.brackets import without_marks
+from crowdtally.campaign.settings_changes import quota
+from crowdtally.data.items import IMAGE_FOLDER, Item
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.store import items, state
-from crowdtally.store.items import Item
+from crowdtally.task import Task
 
 TEMPLATES = ("disease-mentions", "citation-screening", "galaxy-questions")
 
@@ -40,11 +38,11 @@ def create_campaign(folder: StrPath, template: str) -> Campaign:
         )
         with open_campaign(scratch, database=scratch / DATABASE_FILE) as campaign:
             samples = [
-                item._replace(gold=None) if item.kind == "regular" else item
-                for item in sample_items(template, campaign.settings)
+                item._replace(gold=None) if item.role == "regular" else item
+                for item in sample_items(template, campaign.settings.task)
             ]
             with (
-                copied_images(samples, scratch / ITEM_IMAGES) as new,
+                copied_images(samples, scratch / IMAGE_FOLDER) as new,
                 campaign.database.write() as db,
             ):
                 items.add(db, new, quota(campaign.settings), campaign.random)
@@ -61,23 +59,20 @@ def refuse_to_replace(folder: Path, scratch: Path) -> None:
             raise InputError(f"This folder already has a {new}.", remedy, source=folder)
 
 
-def sample_items(template: str, settings: Settings) -> list[Item]:
-    """A template's samples, each with its true answer as `gold`, whatever its kind."""
+def sample_items(template: str, task: Task) -> list[Item]:
+    """A template's samples, each with its true answer as `gold`, whatever its role."""
     source = _FOLDER / template
     samples = tomllib.loads((source / "samples.toml").read_text(encoding="utf-8"))["samples"]
-    return [_sample(sample, source, settings) for sample in samples]
+    return [task.from_sample(_sample(sample, source)) for sample in samples]
 
 
-def _sample(sample: dict[str, Any], template: Path, settings: Settings) -> Item:
-    text, gold = sample.get("text", ""), sample.get("answers")
-    if settings.takes_spans:
-        text, spans = without_marks(text, settings.labels[0])
-        gold = stored_spans(spans)
+def _sample(sample: dict[str, Any], template: Path) -> Item:
     return Item(
         name=sample["id"],
         title=sample.get("title", ""),
-        text=text,
+        text=sample.get("text", ""),
         image=str(template / sample["image"]) if "image" in sample else "",
-        gold=gold,
-        kind=sample["kind"],
+        payload=sample.get("payload"),
+        gold=sample.get("answers"),
+        role=sample["role"],
     )

@@ -1,21 +1,18 @@
 """A campaign's records as plain files, and its report."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime
-from pathlib import Path
 
 import polars as pl
 
 from crowdtally import files
-from crowdtally.campaign.evidence import FITTING, Evidence, choice_table, text_table
-from crowdtally.campaign.folder import ITEM_IMAGES, Campaign
-from crowdtally.data.documents import Corpus
+from crowdtally.campaign.fitting.evidence import FITTING, load_evidence
+from crowdtally.campaign.folder import Campaign
+from crowdtally.errors import InputError
 from crowdtally.files import StrPath
-from crowdtally.formats.corpus import write_corpus
-from crowdtally.formats.output import write_csv
+from crowdtally.formats.output import text_table, write_csv
 from crowdtally.store import listings
 from crowdtally.store.database import Transaction
-from crowdtally.store.items import StoredAnswer
 
 Tables = Iterator[tuple[str, pl.DataFrame]]
 
@@ -27,53 +24,29 @@ def export_campaign(campaign: Campaign, folder: StrPath, *, survey: bool = False
         survey: Also write the survey's answers, which are personal data.
     """
     with campaign.database.read() as db:
-        evidence = Evidence.load(db, campaign.settings, unread=True)
+        evidence = load_evidence(db, campaign.settings, unread=True)
         tables = dict(_records(db, survey))
     with files.new_files(folder) as scratch:
-        for name, table in (*tables.items(), *_answers(evidence)):
+        for name, table in (*tables.items(), ("groups.csv", evidence.groups)):
             write_csv(table, scratch / name)
-        if campaign.settings.takes_spans:
-            write_corpus(Corpus(evidence.documents()), scratch / "documents.jsonl")
+        campaign.settings.task.export(evidence, scratch)
         return sorted(path.name for path in scratch.iterdir())
 
 
 def report_html(campaign: Campaign) -> str:
     """Fit the default model to the readings so far, and return its report."""
     with campaign.database.read() as db:
-        evidence = Evidence.load(db, campaign.settings)
+        evidence = load_evidence(db, campaign.settings)
+    if not evidence.readings:
+        raise InputError("There are no readings yet.", "Try again once workers have begun.")
     with FITTING:
-        fit = evidence.fit_spans if campaign.settings.takes_spans else evidence.fit_labels
-        return fit().report()
-
-
-def _answers(evidence: Evidence) -> Tables:
-    yield "groups.csv", evidence.group_table()
-    if evidence.settings.takes_spans:
-        by_worker = (((doc, worker), spans) for doc, worker, spans in evidence.readings)
-        yield "annotations.csv", _span_table(("doc", "worker"), by_worker)
-        yield "gold.csv", _span_table(("doc",), (((d,), s) for d, s in evidence.gold().items()))
-        return
-    yield "labels.csv", evidence.label_table()
-    yield "gold.csv", choice_table(evidence.gold())
-    contents = [
-        (item.name, item.title, item.text, item.image and Path(ITEM_IMAGES, item.image).as_posix())
-        for item in evidence.items.values()
-    ]
-    yield "contents.csv", text_table(("item", "title", "text", "image"), contents)
-
-
-def _span_table(
-    keys: tuple[str, ...], readings: Iterable[tuple[tuple[str, ...], StoredAnswer]]
-) -> pl.DataFrame:
-    rows = [(*key, *span) for key, spans in readings for span in spans or [[None, None, None]]]
-    schema = dict.fromkeys(keys, pl.String) | {"start": pl.Int64, "end": pl.Int64}
-    return pl.DataFrame(rows, schema=schema | {"label": pl.String}, orient="row")
+        return campaign.settings.task.fit(evidence).result.report()
 
 
 def _records(db: Transaction, survey: bool) -> Tables:
     readings = [
         (
-            *(r.worker, r.item, str(r.order), r.kind, _number(r.score), f"{r.seconds:.2f}"),
+            *(r.worker, r.item, str(r.order), r.role, _number(r.score), f"{r.seconds:.2f}"),
             *(r.reason, r.detail, _moment(r.submitted_at)),
         )
         for r in listings.all_readings(db)

@@ -10,19 +10,18 @@ from random import Random
 from typing import TYPE_CHECKING, Self
 
 from crowdtally.campaign.settings import Settings
+from crowdtally.campaign.settings_changes import check_settings, follow_settings
 from crowdtally.campaign.settings_file import read_settings, read_text
-from crowdtally.campaign.upkeep import check_settings, follow_settings
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.store import state
 from crowdtally.store.database import Database
 
 if TYPE_CHECKING:
-    from crowdtally.campaign.steering import Matcher
+    from crowdtally.campaign.fitting.matching import Matcher
 
 SETTINGS_FILE = "campaign.toml"
 DATABASE_FILE = "campaign.db"
-ITEM_IMAGES = "items"
 URL_VARIABLE = "CROWDTALLY_DATABASE_URL"
 
 

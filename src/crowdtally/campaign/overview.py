@@ -22,7 +22,7 @@ class Overview(NamedTuple):
     """The state of a campaign.
 
     Attributes:
-        items: How many there are of each kind.
+        items: How many there are in each role.
         readings: All readings. `readings_done` and `readings_left` count those of ordinary
             items. Under the adaptive policy what is left is a floor, since refits may add to it.
         reserved: The price of the open leases.
@@ -66,17 +66,17 @@ def overview(campaign: Campaign) -> Overview:
     """Sum up the campaign."""
     settings, now = campaign.settings, campaign.clock()
     with campaign.database.read() as db:
-        current, kinds, work = state.get(db), items.count_kinds(db), totals.workload(db)
-        funnel, reasons = totals.funnel(db, kinds["training"]), totals.reasons(db)
+        current, roles, work = state.get(db), items.count_roles(db), totals.workload(db)
+        funnel, reasons = totals.funnel(db, roles["training"]), totals.reasons(db)
         spent, (open_leases, reserved) = totals.spent(db), totals.open_leases(db, now)
         recent = totals.recent_readings(db, _RECENT_READINGS)
-    to_buy = round(work.left / (1 - settings.gold.share)) if kinds["gold"] else work.left
-    price = median(r.price for r in recent) if recent else settings.price(settings.recruiting.group)
+    to_buy = round(work.left / (1 - settings.gold.share)) if roles["gold"] else work.left
+    price = median(r.price for r in recent) if recent else settings.usual_price
     seconds = median(r.seconds for r in recent) if recent else None
     summary = Overview(
         paused=current.paused,
         samples=current.samples,
-        items=kinds,
+        items=roles,
         finished_items=work.finished,
         readings=sum(reasons.values()),
         readings_done=work.done,
@@ -89,24 +89,24 @@ def overview(campaign: Campaign) -> Overview:
         seconds_left=_seconds_left(recent, to_buy, now),
         median_seconds=seconds,
         hourly_pay=(price * 3600 / Decimal(max(seconds, 1))).quantize(_CENT) if seconds else None,
-        funnel=_stages(settings, funnel, kinds),
+        funnel=_stages(settings, funnel, roles),
         reasons=reasons,
         refitted_at=current.refitted_at,
         notices=[],
     )
-    summary.notices.extend(missing_steps(settings, kinds))
+    summary.notices.extend(missing_steps(settings, roles))
     summary.notices.extend(_notices(settings, summary, funnel, current.refit_error))
     return summary
 
 
-def missing_steps(settings: Settings, kinds: dict[str, int]) -> Iterator[str]:
+def missing_steps(settings: Settings, roles: dict[str, int]) -> Iterator[str]:
     """Say which steps of the protocol the campaign has no items for."""
     mend = "Mark some on the organiser's Items page, or add annotated ones."
-    if not kinds["regular"]:
+    if not roles["regular"]:
         yield "There are no ordinary items, so there is no work. Add some with `crowdtally add`."
-    if settings.training.items and not kinds["training"]:
+    if settings.training.items and not roles["training"]:
         yield f"There are no training items, so workers start without training. {mend}"
-    if settings.gold.share and not kinds["gold"]:
+    if settings.gold.share and not roles["gold"]:
         yield f"There is no gold, so workers are neither checked nor blocked. {mend}"
 
 
@@ -138,14 +138,14 @@ def _seconds_left(recent: list[Recent], to_buy: int, now: float) -> float | None
     return to_buy * (now - min(r.submitted_at - r.seconds for r in lately)) / len(lately)
 
 
-def _stages(settings: Settings, funnel: Funnel, kinds: dict[str, int]) -> list[tuple[str, int]]:
+def _stages(settings: Settings, funnel: Funnel, roles: dict[str, int]) -> list[tuple[str, int]]:
     stages = (
         ("Arrived", funnel.joined, True),
         ("Consented", funnel.consented, True),
         ("Took the quiz", funnel.quizzed, settings.quiz.questions),
         ("Passed the quiz", funnel.qualified, settings.quiz.questions),
         ("Answered the survey", funnel.surveyed, settings.survey.enabled),
-        ("Finished training", funnel.trained, kinds["training"]),
+        ("Finished training", funnel.trained, roles["training"]),
         ("Active", funnel.working, True),
     )
     return [(name, count) for name, count, applies in stages if applies]

@@ -1,66 +1,23 @@
 """What `campaign.toml` can say. Defaults are those of Good et al. (2015), where they have one."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
-from crowdtally.data.classes import class_key
+from crowdtally import kinds
+from crowdtally.adaptive.policy import Policy
+from crowdtally.data.sections import Name, Section, check_distinct
+from crowdtally.task import Task
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Money = Annotated[Decimal, Field(ge=0, le=10**9, decimal_places=4)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1, le=10**6, strict=True)]
 Positive = Annotated[float, Field(gt=0, le=10**9)]
 Address = Annotated[str, StringConstraints(pattern=r"^(https?://\S+)?$")]
 Outcome = Literal["finished", "screened_out", "no_work"]
-
-
-def _distinct(names: Iterable[str], what: str) -> None:
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise ValueError(f"the {what} {name!r} is there twice")
-
-
-class Section(BaseModel):
-    """A table of the file. It refuses names that it does not know."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
-
-
-class Question(Section):
-    """One choice question. `when` names earlier questions and the answers that lead here."""
-
-    name: Name
-    text: str
-    choices: Annotated[tuple[Name, ...], Field(min_length=2)]
-    keys: tuple[Annotated[str, StringConstraints(min_length=1, max_length=1)], ...] = ()
-    when: dict[str, Name | tuple[Name, ...]] = {}
-    positive: Name | None = None
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        _distinct(map(class_key, self.choices), "choice")
-        _distinct(map(str.casefold, self.keys), "key")
-        if self.keys and len(self.keys) != len(self.choices):
-            raise ValueError("give one key for each choice")
-        if self.positive is not None and (
-            self.positive not in self.choices or len(self.choices) != 2
-        ):
-            raise ValueError("`positive` must be one of exactly two choices")
-        return self
-
-    @property
-    def conditions(self) -> dict[str, tuple[str, ...]]:
-        """`when`, with the answers always as a tuple."""
-        return {name: (to,) if isinstance(to, str) else to for name, to in self.when.items()}
-
-    def is_asked(self, answers: Mapping[str, str]) -> bool:
-        """Whether these answers to earlier questions lead to this one."""
-        return all(answers.get(name) in leading for name, leading in self.conditions.items())
 
 
 class QuizQuestion(Section):
@@ -118,7 +75,7 @@ class Survey(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _distinct((question.name for question in self.questions), "question name")
+        check_distinct((question.name for question in self.questions), "question name")
         return self
 
 
@@ -141,7 +98,7 @@ class Work(Section):
     """How ordinary items are handed out."""
 
     policy: Literal["fixed", "adaptive"] = "fixed"
-    readings: Count = 15
+    readings: Count = Policy.max_readings
     lease_minutes: Positive = 30
     show_others: bool = True
 
@@ -149,11 +106,11 @@ class Work(Section):
 class Adaptive(Section):
     """When the adaptive policy buys another reading."""
 
-    min_readings: Count = 2
+    min_readings: Count = Policy.min_readings
     max_readings: Count | None = None
     error_cost: Positive | None = None
-    miss_cost: Positive = 1
-    audit_share: Share = 0.02
+    miss_cost: Positive = Policy.miss_cost
+    audit_share: Share = Policy.audit_share
     refit_seconds: Positive = 5
 
 
@@ -161,7 +118,7 @@ class Pay(Section):
     """What workers earn, and the most that they can earn between them."""
 
     currency: Annotated[str, StringConstraints(pattern=r"^[A-Z]{3}$")] = "USD"
-    reading: Money = Decimal("0.06")
+    reading: Money = Decimal(str(Policy.price))
     survey: Money = Decimal("0.06")
     budget: Money | None = None
 
@@ -229,12 +186,10 @@ class Storage(Section):
 
 
 class Settings(Section):
-    """The whole file. A campaign has either `labels` for spans, or `questions`."""
+    """The whole file. Beside these, it has the settings of one task."""
 
     title: Name
     description: str = ""
-    labels: tuple[Name, ...] = ()
-    questions: tuple[Question, ...] = ()
     quiz: Quiz = Quiz()
     survey: Survey = Survey()
     training: Training = Training()
@@ -242,17 +197,21 @@ class Settings(Section):
     work: Work = Work()
     adaptive: Adaptive = Adaptive()
     pay: Pay = Pay()
-    groups: dict[Name, Group] = {}
+    groups: dict[Name, Group] = Field(default_factory=dict)
     recruiting: Recruiting = Recruiting()
     database: Storage = Storage()
+    _task: Task
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _with_task(cls, table: Mapping[str, Any], validate: Callable[[Any], Self]) -> Self:
+        of_tasks = kinds.task_settings()
+        settings = validate({name: table[name] for name in table if name not in of_tasks})
+        settings._task = kinds.task_from(table)
+        return settings
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if bool(self.labels) == bool(self.questions):
-            raise ValueError("give either `labels`, for spans, or `[[questions]]`")
-        _distinct(map(class_key, self.labels), "label")
-        _distinct((question.name for question in self.questions), "question name")
-        _check_branches(self.questions)
         if self.recruiting.group not in ("", *self.groups):
             raise ValueError(f"`recruiting.group` needs a [groups.{self.recruiting.group}] table")
         if self.is_adaptive and self.adaptive.min_readings > self.max_readings:
@@ -262,9 +221,9 @@ class Settings(Section):
         return self
 
     @property
-    def takes_spans(self) -> bool:
-        """Whether workers mark spans. If not, they answer questions."""
-        return bool(self.labels)
+    def task(self) -> Task:
+        """What workers are asked."""
+        return self._task
 
     @property
     def is_adaptive(self) -> bool:
@@ -286,21 +245,12 @@ class Settings(Section):
         """The groups that a worker can join. The empty name stands for no group."""
         return sorted({self.recruiting.group, *self.groups})
 
+    @property
+    def usual_price(self) -> Decimal:
+        """What a worker who has no invitation earns for a reading."""
+        return self.price(self.recruiting.group)
+
     def price(self, group: str) -> Decimal:
         """What a member of this group earns for a reading."""
         own = self.groups[group].reading if group in self.groups else None
         return self.pay.reading if own is None else own
-
-
-def _check_branches(questions: Iterable[Question]) -> None:
-    earlier: dict[str, tuple[str, ...]] = {}
-    for question in questions:
-        for name, leading in question.conditions.items():
-            if name not in earlier:
-                raise ValueError(f"`when` of {question.name!r} names no earlier question: {name!r}")
-            if not leading or not set(leading) <= set(earlier[name]):
-                raise ValueError(
-                    f"`when` of {question.name!r} needs choices of {name!r}: "
-                    + ", ".join(earlier[name])
-                )
-        earlier[question.name] = question.choices

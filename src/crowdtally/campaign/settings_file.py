@@ -11,9 +11,11 @@ from typing import Any, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from crowdtally.campaign.settings import Section, Settings
+from crowdtally.campaign.settings import Settings
+from crowdtally.data.sections import Section
 from crowdtally.errors import InputError
 from crowdtally.formats.syntax import text as formats_text
+from crowdtally.kinds import task_settings
 
 MAX_BYTES = 1 << 20
 
@@ -40,13 +42,21 @@ def read_settings(path: Path) -> Settings:
         raise _setting_error(fault, text, path) from error
 
 
-def setting_names(section: type[Section] = Settings) -> Iterator[str]:
-    """Every table and setting, by its dotted name."""
-    for name, field in section.model_fields.items():
+def setting_names() -> list[str]:
+    """Every table and setting, the tasks' too, by its dotted name."""
+    return list(_names(_types(Settings) | task_settings()))
+
+
+def _types(section: type[Section]) -> dict[str, Any]:
+    return {name: field.annotation for name, field in section.model_fields.items()}
+
+
+def _names(types: dict[str, Any]) -> Iterator[str]:
+    for name, annotation in types.items():
         yield name
-        for annotation in (field.annotation, *get_args(field.annotation)):
-            if isinstance(annotation, type) and issubclass(annotation, Section):
-                yield from (f"{name}.{inner}" for inner in setting_names(annotation))
+        for part in (annotation, *get_args(annotation)):
+            if isinstance(part, type) and issubclass(part, Section):
+                yield from (f"{name}.{inner}" for inner in _names(_types(part)))
 
 
 def _syntax_error(message: str, path: Path) -> InputError:

@@ -23,11 +23,9 @@ def command(
 
     with open_campaign(folder, follow=False) as campaign:
         written = export_campaign(campaign, out, survey=survey)
-    kind, answers = ("labels", "labels.csv")
-    if campaign.settings.takes_spans:
-        kind, answers = ("spans", "annotations.csv")
+    task = campaign.settings.task
     console.say(f"Wrote {', '.join(written)} in {out}. To merge the answers:\n")
-    merge = ["crowdtally", "aggregate", kind, out / answers]
+    merge = ["crowdtally", "aggregate", task.kind, out / task.answers_file]
     for option in "gold", "groups":
         if len((table := out / f"{option}.csv").read_bytes().splitlines()) > 1:
             merge += [f"--{option}", table]

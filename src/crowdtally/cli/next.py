@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from crowdtally.adaptive.policy import Policy
 from crowdtally.cli import console
 from crowdtally.cli import policy_options as shared
-from crowdtally.cli.kinds import refuse_options
-from crowdtally.cli.options import with_table_options
+from crowdtally.cli.options import with_options, with_table_options
 from crowdtally.files import new_file
 from crowdtally.formats.options import TableOptions
 
@@ -17,6 +17,7 @@ _SHOWN = 20
 
 
 @with_table_options
+@with_options("rules", shared.policy_from)
 def command(
     file: Annotated[Path, Argument(help="The labels or spans so far.")],
     out: Annotated[
@@ -34,52 +35,19 @@ def command(
     groups: shared.Groups = None,
     documents: shared.Documents = None,
     positive: shared.Positive = None,
-    price: shared.Price = 0.06,
-    group_price: shared.GroupPrices = None,
-    error_cost: shared.ErrorCost = 3.0,
-    miss_cost: shared.MissCost = 1.0,
-    min_readings: shared.MinReadings = 2,
-    max_readings: shared.MaxReadings = 15,
-    audit_share: shared.AuditShare = 0.02,
-    seed: shared.Seed = 0,
     *,
+    rules: Policy,
     options: TableOptions,
 ) -> None:
     """List the items that need another reading, the most urgent first."""
-    from crowdtally.adaptive.policy import Policy, shopping_list
-    from crowdtally.formats.detect import holds_spans
+    from crowdtally.adaptive.stopping import shopping_list
     from crowdtally.formats.output import write_csv
+    from crowdtally.kinds import job_for
 
-    policy = Policy(
-        price=price,
-        group_prices=shared.group_prices(group_price),
-        error_cost=error_cost,
-        miss_cost=miss_cost,
-        min_readings=min_readings,
-        max_readings=max_readings,
-        audit_share=audit_share,
-        seed=seed,
+    advise = job_for(
+        "next_readings", [file], options, positive=positive, items=items, documents=documents
     )
-    if holds_spans(file, options):
-        from crowdtally.spans.replay import next_spans
-
-        refuse_options({"--positive": positive, "--items": items}, "spans")
-        advice = next_spans(
-            file, policy=policy, documents=documents, groups=groups, gold=gold, options=options
-        )
-    else:
-        from crowdtally.labels.advice import next_labels
-
-        refuse_options({"--documents": documents}, "labels")
-        advice = next_labels(
-            file,
-            policy=policy,
-            items=items,
-            groups=groups,
-            gold=gold,
-            positive=positive,
-            options=options,
-        )
+    advice = advise(file, rules, groups=groups, gold=gold)
     listed = shopping_list(advice, math.inf if budget is None else budget)
     if out is not None:
         with new_file(out, inputs=(file, items, gold, groups, documents)) as scratch:

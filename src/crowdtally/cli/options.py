@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import Field, fields
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -34,27 +34,44 @@ _FLAGS = {
 }
 
 
-def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the reading options. They reach it together, as its `options` parameter."""
+Command = Callable[..., None]
 
-    @functools.wraps(command)
-    def run(**arguments: Any) -> None:
-        chosen = {name: arguments.pop(f"table_{name}") for name in _FLAGS}
-        command(**arguments, options=TableOptions(**chosen))
 
-    signature = inspect.signature(command, eval_str=True)
-    parameters = [p for p in signature.parameters.values() if p.name != "options"]
-    for field in fields(TableOptions):
-        flag, metavar, text = _FLAGS[field.name]
-        option = typer.Option(flag, metavar=metavar, help=text, rich_help_panel="Reading the file")
-        parameters.append(
-            inspect.Parameter(
-                f"table_{field.name}",
-                inspect.Parameter.KEYWORD_ONLY,
-                default=field.default,
-                annotation=Annotated[field.type, option],
-            )
-        )
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    run.__dict__["__signature__"] = signature.replace(parameters=parameters)
-    return run
+def with_options(name: str, build: Callable[..., Any]) -> Callable[[Command], Command]:
+    """Give a command the options of `build`. It gets their result as its parameter `name`."""
+    shared = inspect.signature(build).parameters
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**arguments: Any) -> None:
+            built = build(**{option: arguments.pop(option) for option in shared})
+            command(**arguments, **{name: built})
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
+        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        run.__dict__["__signature__"] = inspect.Signature(parameters)
+        return run
+
+    return decorate
+
+
+def _table_options(**chosen: Any) -> TableOptions:
+    return TableOptions(**{name.removeprefix("table_"): value for name, value in chosen.items()})
+
+
+def _table_parameter(field: Field[Any]) -> inspect.Parameter:
+    flag, metavar, text = _FLAGS[field.name]
+    option = typer.Option(flag, metavar=metavar, help=text, rich_help_panel="Reading the file")
+    return inspect.Parameter(
+        f"table_{field.name}",
+        inspect.Parameter.KEYWORD_ONLY,
+        default=field.default,
+        annotation=Annotated[field.type, option],
+    )
+
+
+_table_options.__dict__["__signature__"] = inspect.Signature(
+    [_table_parameter(field) for field in fields(TableOptions)]
+)
+with_table_options = with_options("options", _table_options)

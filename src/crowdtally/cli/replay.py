@@ -1,18 +1,23 @@
 """`crowdtally replay`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from crowdtally.adaptive.policy import Policy
 from crowdtally.cli import console
 from crowdtally.cli import policy_options as shared
-from crowdtally.cli.kinds import refuse_options
-from crowdtally.cli.options import with_table_options
+from crowdtally.cli.options import with_options, with_table_options
 from crowdtally.formats.options import TableOptions
+
+# The budget is what limits a replay, so by default its policy wants nearly every reading.
+_EAGER = partial(shared.policy_from, error_cost=1000.0, max_readings=1000)
 
 
 @with_table_options
+@with_options("rules", _EAGER)
 def command(
     file: Annotated[Path, Argument(help="A finished table of labels or spans.")],
     budget: Annotated[
@@ -28,61 +33,25 @@ def command(
     groups: shared.Groups = None,
     documents: shared.Documents = None,
     positive: shared.Positive = None,
-    price: shared.Price = 0.06,
-    group_price: shared.GroupPrices = None,
-    error_cost: shared.ErrorCost = 1000.0,
-    miss_cost: shared.MissCost = 1.0,
-    min_readings: shared.MinReadings = 2,
-    max_readings: shared.MaxReadings = 1000,
-    audit_share: shared.AuditShare = 0.02,
-    seed: shared.Seed = 0,
     *,
+    rules: Policy,
     options: TableOptions,
 ) -> None:
     """Collect a finished table again for less, and plot quality against cost."""
-    from crowdtally.adaptive.policy import Policy
-    from crowdtally.formats.detect import holds_spans
+    from crowdtally.adaptive.replay import replay
+    from crowdtally.kinds import job_for
 
-    rules = Policy(
-        price=price,
-        group_prices=shared.group_prices(group_price),
-        error_cost=error_cost,
-        miss_cost=miss_cost,
-        min_readings=min_readings,
-        max_readings=max_readings,
-        audit_share=audit_share,
-        seed=seed,
+    replayed = replay(
+        job_for("record", [file], options, positive=positive, documents=documents),
+        file,
+        budget=budget,
+        policy=rules,
+        adaptive=policy == "adaptive",
+        truth=truth,
+        groups=groups,
     )
-    if holds_spans(file, options):
-        from crowdtally.spans.replay import replay_spans
-
-        refuse_options({"--positive": positive}, "spans")
-        replay = replay_spans(
-            file,
-            budget=budget,
-            policy=rules,
-            adaptive=policy == "adaptive",
-            truth=truth,
-            groups=groups,
-            documents=documents,
-            options=options,
-        )
-    else:
-        from crowdtally.labels.replay import replay_labels
-
-        refuse_options({"--documents": documents}, "labels")
-        replay = replay_labels(
-            file,
-            budget=budget,
-            policy=rules,
-            adaptive=policy == "adaptive",
-            truth=truth,
-            groups=groups,
-            positive=positive,
-            options=options,
-        )
-    replay.save(out)
-    told = replay.summary
+    replayed.save(out, inputs=(file, truth, groups, documents))
+    told = replayed.summary
     console.say(
         f"The {policy} policy drew {told['used']:,} of {told['available']:,} {told['unit']} "
         f"({told['share_used']:.0%}). {told['measure']} against {told['against']}: "

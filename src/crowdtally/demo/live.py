@@ -5,15 +5,13 @@ import webbrowser
 from collections.abc import Callable
 from pathlib import Path
 
-from crowdtally.campaign.answers import as_answer
 from crowdtally.campaign.creating import create_campaign, sample_items
 from crowdtally.campaign.folder import SETTINGS_FILE, Campaign
 from crowdtally.campaign.people import joining
 from crowdtally.campaign.work import path, readings
-from crowdtally.campaign.work.steps import Answer, Mark, ReadingStep
-from crowdtally.data.documents import Corpus, Document, Span
+from crowdtally.campaign.work.steps import ReadingStep
 from crowdtally.files import StrPath
-from crowdtally.spans.simulate import SpanCrowd
+from crowdtally.task import SimulatedWorker
 from crowdtally.web.server import Links, serve
 
 _TEMPLATE = "disease-mentions"
@@ -35,17 +33,14 @@ def open_sample(folder: StrPath, announce: Callable[[Links], None]) -> None:
 
 
 def _simulate_readers(campaign: Campaign) -> None:
-    truth = {
-        item.text: [Span(m.start, m.end, m.label) for m in as_answer(item.gold or []).spans or []]
-        for item in sample_items(_TEMPLATE, campaign.settings)
-    }
-    crowd = SpanCrowd(Corpus.annotated({text: Document(text, text) for text in truth}, truth))
+    task = campaign.settings.task
+    by_text = {item.text: item for item in sample_items(_TEMPLATE, task)}
+    simulate = task.simulate(by_text, {text: item.gold for text, item in by_text.items()}, seed=0)
     for number in range(1, _SIMULATED_WORKERS + 1):
         worker, _ = joining.join(campaign, {"worker": f"simulated-{number}"})
         path.consent(campaign, worker)
         path.answer_quiz(campaign, worker, [q.answer for q in campaign.settings.quiz.questions])
         path.answer_survey(campaign, worker, {})
         while isinstance(step := path.next_step(campaign, worker), ReadingStep):
-            spans = crowd.mark(worker.name, step.text)
-            marks = [Mark(start=span.start, end=span.end, label=span.label) for span in spans]
-            readings.submit(campaign, worker, step.lease, Answer(spans=marks))
+            answer = task.as_sent(simulate(SimulatedWorker(worker.name), step.text))
+            readings.submit(campaign, worker, step.lease, {task.answer_field: answer})

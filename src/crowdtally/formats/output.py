@@ -3,7 +3,7 @@
 import io
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import IO, Any
@@ -18,6 +18,11 @@ TABLE_FORMATS = ("csv", "tsv", "jsonl", "parquet")
 # that already has apostrophes there gets one more, so that reading can always take one away.
 _FORMULA = r"'*(?:\s*[=+\-@]|[\t\r])"
 _HARMLESS = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$|^[+-]$"
+
+
+def text_table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> pl.DataFrame:
+    """A table whose columns are all text, even when it has no rows."""
+    return pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
 
 
 def write_csv(frame: pl.DataFrame, path: StrPath) -> None:

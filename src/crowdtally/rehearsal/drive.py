@@ -13,13 +13,14 @@ from typing import Any
 import httpx
 from fastapi import FastAPI
 
+from crowdtally.campaign.fitting.refit import refit
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.overview import overview
 from crowdtally.campaign.people import access
-from crowdtally.campaign.refit import refit
 from crowdtally.notices import Advance
-from crowdtally.rehearsal.crowd import Answerer, Player
+from crowdtally.rehearsal.crowd import Player
 from crowdtally.store import items, leases
+from crowdtally.task import Simulator
 from crowdtally.web.worker import api
 
 START = 1_767_225_600.0
@@ -37,7 +38,7 @@ class _Visitor:
         self._headers: dict[str, str] = {}
 
     async def join(self, invitation: str) -> None:
-        arrival = await self.post("workers", worker=self.player.name, invitation=invitation)
+        arrival = await self.post("workers", worker=self.player.worker.name, invitation=invitation)
         self._headers = {"Authorization": f"Bearer {arrival['token']}"}
 
     async def next_step(self) -> Any:
@@ -53,7 +54,9 @@ class _Visitor:
 class Driver:
     """Runs a crowd against a campaign until nobody can get more work."""
 
-    def __init__(self, campaign: Campaign, answer: Answerer, random: Random, step: Advance) -> None:
+    def __init__(
+        self, campaign: Campaign, answer: Simulator, random: Random, step: Advance
+    ) -> None:
         self._campaign, self._answer, self._random, self._step = campaign, answer, random, step
         self._now = START
         self._agenda: list[tuple[float, int, _Visitor]] = []
@@ -122,10 +125,12 @@ class Driver:
             item = lease and items.get(db, lease.item_id)
         assert lease and item
         visitor.lease = None
-        if await visitor.post(f"readings/{lease.id}", **self._answer(visitor.player, item.name)):
+        task = self._campaign.settings.task
+        answer = task.as_sent(self._answer(visitor.player.worker, item.name))
+        if await visitor.post(f"readings/{lease.id}", **{task.answer_field: answer}):
             self._readings += 1
             self._step(1)
-        self._schedule(visitor, 0 if lease.kind == "training" else visitor.player.rest)
+        self._schedule(visitor, 0 if lease.role == "training" else visitor.player.rest)
 
     def _schedule(self, visitor: _Visitor, usual_seconds: float) -> None:
         due = self._now + usual_seconds * self._random.lognormvariate(0, 0.3)

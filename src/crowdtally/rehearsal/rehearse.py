@@ -2,7 +2,7 @@
 
 import asyncio
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from decimal import Decimal
@@ -10,27 +10,24 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-import polars as pl
-
 from crowdtally import files, notices
-from crowdtally.campaign.answers import as_spans
-from crowdtally.campaign.evidence import Evidence, choice_table
 from crowdtally.campaign.export import export_campaign
+from crowdtally.campaign.fitting.evidence import load_evidence
 from crowdtally.campaign.folder import DATABASE_FILE, Campaign
-from crowdtally.campaign.items.intake import Known, read_known
+from crowdtally.campaign.items.intake import read_known
 from crowdtally.campaign.overview import overview
-from crowdtally.campaign.upkeep import quota
+from crowdtally.campaign.settings_changes import quota
+from crowdtally.data.items import Item, Known
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.output import write_json
-from crowdtally.rehearsal.crowd import answerer, recruit
+from crowdtally.rehearsal.crowd import recruit
 from crowdtally.rehearsal.drive import Driver
 from crowdtally.rehearsal.rules import check_rules
-from crowdtally.spans.scoring import count_spans
 from crowdtally.store import items, listings, state
 from crowdtally.store.database import Database
-from crowdtally.store.items import Item
+from crowdtally.task import Evidence, Task
 
 _SIMULATED = "These workers are simulated, so real ones will give other figures."
 
@@ -40,7 +37,7 @@ class Rehearsal(NamedTuple):
 
     Attributes:
         readings_per_item: The mean over the ordinary items.
-        quality: The default model's F, or accuracy, on the ordinary items that were read.
+        quality: The default model's `measure` on the ordinary items that were read.
         rules: Whether each rule of the protocol held in the exported files.
     """
 
@@ -82,15 +79,15 @@ def rehearse(
     ):
         settings, random = copy.settings, Random(seed)
         crowd = recruit(settings, workers, guessers, random)
-        answer = answerer(Evidence(settings, {i.name: i for i in cast}, {}, []), known, seed)
+        answer = settings.task.simulate({item.name: item for item in cast}, known, seed)
         with notices.progress("Rehearsing", overview(copy).readings_left or None) as step:
             asyncio.run(Driver(copy, answer, random, step).run(crowd))
         with copy.database.read() as db:
-            evidence = Evidence.load(db, settings, unread=True)
+            evidence = load_evidence(db, settings, unread=True)
             blocked = {name for _, name, _, status in listings.roster(db) if status == "blocked"}
         if not evidence.readings:
             raise InputError("The workers got no work.", "Raise the budget, or the lease's length.")
-        quality = _report(evidence, known, folder, seed)
+        quality = _report(settings.task, evidence, known, folder, seed)
         export_campaign(copy, folder)
         end = overview(copy)
         result = Rehearsal(
@@ -98,9 +95,9 @@ def rehearse(
             readings_per_item=end.readings_done / end.items["regular"],
             spent=end.spent,
             currency=settings.pay.currency,
-            guessers_blocked=sum(p.name in blocked for p in crowd if p.guesser),
-            honest_blocked=sum(p.name in blocked for p in crowd if not p.guesser),
-            measure="F" if settings.takes_spans else "accuracy",
+            guessers_blocked=sum(w.name in blocked for w, *_ in crowd if w.guesser),
+            honest_blocked=sum(w.name in blocked for w, *_ in crowd if not w.guesser),
+            measure=settings.task.measure,
             quality=quality,
             rules=check_rules(folder, settings, cast),
             notices=end.notices,
@@ -114,10 +111,10 @@ def _items_with_truth(
 ) -> tuple[list[Item], Known]:
     with campaign.database.read() as db:
         every = [item for _, item in items.every(db)]
-    known = read_known(campaign.settings, truth, every, options)
+    known = read_known(campaign.settings.task, truth, every, options)
     known = {item.name: item.gold for item in every if item.gold is not None} | known
     cast = [item for item in every if item.name in known]
-    if not any(item.kind == "regular" for item in cast):
+    if not any(item.role == "regular" for item in cast):
         remedy = "Give truth for some items that are neither training nor gold."
         raise InputError("This file has no truth for an ordinary item.", remedy, source=truth)
     if left_out := len(every) - len(cast):
@@ -139,7 +136,7 @@ def _scratch_copy(campaign: Campaign, cast: Sequence[Item], seed: int) -> Iterat
         random, secret = Random(f"campaign/{seed}"), f"rehearsal/{seed}"
         with database.write() as db:
             state.create(db, secret)
-            ordered = sorted(cast, key=lambda item: "" if item.kind == "training" else item.name)
+            ordered = sorted(cast, key=lambda item: "" if item.role == "training" else item.name)
             items.add(db, ordered, quota(settings), random)
         yield replace(
             campaign,
@@ -151,20 +148,11 @@ def _scratch_copy(campaign: Campaign, cast: Sequence[Item], seed: int) -> Iterat
         )
 
 
-def _report(evidence: Evidence, known: Known, folder: Path, seed: int) -> float | None:
+def _report(task: Task, evidence: Evidence, known: Known, folder: Path, seed: int) -> float | None:
     """Fit and report, and return the quality on the read items whose answers the fit never saw."""
     read = {item for item, _, _ in evidence.readings if evidence.items[item].gold is None}
-    unseen: Mapping[str, items.StoredAnswer] = {name: known[name] for name in sorted(read)}
-    if evidence.settings.takes_spans:
-        spans = evidence.fit_spans(seed, evidence.corpus(unseen) if unseen else None)
-        spans.warnings.append(_SIMULATED)
-        spans.save(folder)
-        found = {reading.doc: reading.spans for reading in spans.corpus.readings}
-        return count_spans(found, {d: as_spans(s) for d, s in unseen.items()}).f if unseen else None
-    labels = evidence.fit_labels(seed)
-    labels.summary["warnings"].append(_SIMULATED)
-    labels.save(folder)
-    found_labels = labels.items.select(pl.col("item", "question", "label").cast(pl.String))
-    true_labels = choice_table(unseen)
-    right = true_labels.join(found_labels, on=found_labels.columns, how="semi")
-    return len(right) / len(true_labels) if unseen else None
+    unseen = {name: known[name] for name in sorted(read)}
+    fit = task.fit(evidence, seed, unseen)
+    fit.result.summary["warnings"].append(_SIMULATED)
+    fit.result.save(folder)
+    return fit.score(unseen) if unseen else None

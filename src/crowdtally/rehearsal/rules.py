@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from crowdtally.campaign.settings import Settings
+from crowdtally.data.items import Item
 from crowdtally.formats.tables.opening import read_table
-from crowdtally.store.items import Item
 
 Rows = list[dict[str, Any]]
 
@@ -22,8 +22,8 @@ def check_rules(folder: Path, settings: Settings, items: Sequence[Item]) -> dict
     paths: dict[str, Rows] = {worker["worker"]: [] for worker in roster}
     for reading in readings:
         paths[reading["worker"]].append(reading)
-    training = [item.name for item in items if item.kind == "training"]
-    gold_items = sum(item.kind == "gold" for item in items)
+    training = [item.name for item in items if item.role == "training"]
+    gold_items = sum(item.role == "gold" for item in items)
     blocked = {worker["worker"] for worker in roster if worker["status"] == "blocked"}
     return {
         "Nobody reads an item twice": all(
@@ -53,7 +53,7 @@ def _redundancy(
     settings: Settings, items: Sequence[Item], readings: Rows
 ) -> Iterator[tuple[str, bool]]:
     tally = Counter(reading["item"] for reading in readings)
-    counts = [tally[item.name] for item in items if item.kind == "regular"]
+    counts = [tally[item.name] for item in items if item.role == "regular"]
     most = settings.max_readings
     least = settings.adaptive.min_readings if settings.is_adaptive else most
     yield f"No ordinary item has more than {most} readings", max(counts) <= most
@@ -61,10 +61,10 @@ def _redundancy(
 
 
 def _has_share(path: Rows, share: float, available: int) -> bool:
-    kinds = [reading["kind"] for reading in path if reading["kind"] != "training"]
-    due = share * len(kinds)
+    roles = [reading["kind"] for reading in path if reading["kind"] != "training"]
+    due = share * len(roles)
     least, most = min(math.floor(due - 1e-9), available), min(math.ceil(due + 1e-9), available)
-    return least <= kinds.count("gold") <= most
+    return least <= roles.count("gold") <= most
 
 
 def _blocking_point(settings: Settings, path: Rows) -> int | None:

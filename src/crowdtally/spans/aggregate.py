@@ -29,7 +29,7 @@ from crowdtally.spans.inputs import (
 )
 from crowdtally.spans.models import SequenceModel, SpanModel, SpanVote
 from crowdtally.spans.models.base import span_rows, spans_by_doc
-from crowdtally.spans.policy import SpanOutlook, doubt, span_outlook
+from crowdtally.spans.policy import doubt
 from crowdtally.spans.table import SpanTable
 from crowdtally.spans.workers import worker_table
 
@@ -110,10 +110,6 @@ class SpanResult:
 
     def __repr__(self) -> str:
         return f"<SpanResult: {self._spans.height:,} spans in {len(self.table.docs):,} documents>"
-
-    def outlook(self) -> SpanOutlook:
-        """What the adaptive policy needs to value another reading of each document."""
-        return span_outlook(self.table, self.model.consensus_)
 
     def report(self) -> str:
         """Return the report, as one page of HTML."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from crowdtally.labels.policy import Outlook
+from crowdtally.adaptive.values import ReadingValues, numbered
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.compiled import kernel
 from crowdtally.spans.table import SpanTable
@@ -21,8 +21,8 @@ _FADING = 0.5
 
 
 @dataclass(frozen=True)
-class SpanOutlook(Outlook):
-    """An outlook whose items are documents.
+class SpanValues(ReadingValues):
+    """What one more reading of each document is worth.
 
     Attributes:
         probability: Every plausible span's probability, one document after another.
@@ -40,7 +40,7 @@ class SpanOutlook(Outlook):
     false_alarm: Floats
     typical: float
 
-    def values(self, items: Ints, workers: Ints, room: Ints, miss_cost: float = 1.0) -> Floats:
+    def gains(self, items: Ints, workers: Ints, room: Ints, miss_cost: float) -> Floats:
         """The errors, in documents, that each (document, worker) reading should prevent."""
         hit, false_alarm = self.hit[workers], self.false_alarm[workers]
         known = _gains(self.probability, self.bounds, items, hit, false_alarm, float(miss_cost))
@@ -49,8 +49,8 @@ class SpanOutlook(Outlook):
         return np.where(room > 0, (known + found) / fading / (2 * self.typical), 0.0)
 
 
-def span_outlook(table: SpanTable, consensus: pl.DataFrame) -> SpanOutlook:
-    """Take the outlook of a fitted span model, from its table and its `consensus_`."""
+def reading_values(table: SpanTable, consensus: pl.DataFrame) -> SpanValues:
+    """Value readings by a fitted span model, from its table and its `consensus_`."""
     workers, newcomers = skill(table, consensus)
     stranger = workers[table.reading_worker].mean(axis=0)
     precision, recall = np.vstack([workers, newcomers, stranger]).T
@@ -59,12 +59,11 @@ def span_outlook(table: SpanTable, consensus: pl.DataFrame) -> SpanOutlook:
     typical = max(probability[table.readers[doc] > 0].sum() / np.count_nonzero(table.readers), 1.0)
     missed_by_all = np.bincount(table.reading_doc, np.log1p(-recall[table.reading_worker]), n_docs)
     unfound = typical * np.exp(missed_by_all) * ~table.has_gold
-    return SpanOutlook(
-        items={name: row for row, name in enumerate(table.docs)},
-        workers={name: row for row, name in enumerate(table.workers)},
-        groups={name: row for row, name in enumerate(table.groups, len(table.workers))},
+    return SpanValues(
+        items=numbered(table.docs),
+        workers=numbered(table.workers),
+        groups=numbered(table.groups, len(table.workers)),
         readings=np.append(table.readers, 0),
-        beliefs=(),
         probability=probability,
         bounds=np.searchsorted(doc, np.arange(n_docs + 2)),
         unfound=np.append(unfound, typical),

@@ -1,30 +1,16 @@
-"""Items, and what kind each one is."""
+"""Items, and the role of each."""
 
 from collections.abc import Iterator, Sequence
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import bindparam, case, delete, func, insert, select, text, update
 
+from crowdtally.data.items import Item, Role, StoredAnswer
 from crowdtally.store import schema
 from crowdtally.store.database import Transaction
 from crowdtally.store.prepared import Prepared
 from crowdtally.store.schema import MAX_ID, items, queue
-
-StoredAnswer = list[list[Any]] | dict[str, str]
-"""Spans as sorted [start, end, label] lists, or a choice for each question."""
-
-
-class Item(NamedTuple):
-    """An item. `image` is a file in the campaign's `items` folder, or empty."""
-
-    name: str
-    title: str = ""
-    text: str = ""
-    passages: Sequence[Any] = ()
-    image: str = ""
-    gold: StoredAnswer | None = None
-    kind: Any = "regular"
 
 
 class Quota(NamedTuple):
@@ -39,7 +25,7 @@ class Quota(NamedTuple):
         return self.audited if audit_lot < self.audit_share else self.usual
 
 
-_ALL = select(*items.c[Item._fields[:-1]], queue.c.kind).join_from(items, queue)
+_ALL = select(*items.c[Item._fields[:-1]], queue.c.role).join_from(items, queue)
 _GET = Prepared(_ALL.where(items.c.id == bindparam("item")))
 
 
@@ -53,7 +39,7 @@ def every(db: Transaction, *, known_only: bool = False) -> Iterator[tuple[int, I
     """Each item with its id, in the order added. `known_only` keeps those read, or with gold."""
     query = _ALL.add_columns(items.c.id).order_by(items.c.id)
     if known_only:
-        known = select(queue.c.item_id).where((queue.c.readings > 0) | (queue.c.kind != "regular"))
+        known = select(queue.c.item_id).where((queue.c.readings > 0) | (queue.c.role != "regular"))
         query = query.where(items.c.id.in_(known.correlate(None)))
     for *fields, item in db.execute(query):
         yield item, Item(*fields)
@@ -64,9 +50,9 @@ def names(db: Transaction) -> set[str]:
     return set(db.scalars(select(items.c.name)))
 
 
-def count_kinds(db: Transaction) -> dict[str, int]:
-    """How many items there are of each kind."""
-    counts = db.execute(select(queue.c.kind, func.count()).group_by(queue.c.kind))
+def count_roles(db: Transaction) -> dict[str, int]:
+    """How many items there are in each role."""
+    counts = db.execute(select(queue.c.role, func.count()).group_by(queue.c.role))
     return {"training": 0, "gold": 0, "regular": 0} | dict(counts.all())
 
 
@@ -79,15 +65,15 @@ def add(db: Transaction, new: Sequence[Item], quota: Quota, random: Random) -> N
     rows, places = [], []
     for number, item in enumerate(new, first):
         row = item._asdict() | {"id": number}
-        kind, audit_lot = row.pop("kind"), random.random()
-        position += kind == "training"
+        role, audit_lot = row.pop("role"), random.random()
+        position += role == "training"
         rows.append(row)
         places.append(
             {
                 "item_id": number,
-                "kind": kind,
-                "position": position if kind == "training" else 0,
-                "wanted": quota.wanted(audit_lot) if kind == "regular" else 0,
+                "role": role,
+                "position": position if role == "training" else 0,
+                "wanted": quota.wanted(audit_lot) if role == "regular" else 0,
                 "lot": random.random(),
                 "audit_lot": audit_lot,
             }
@@ -98,14 +84,14 @@ def add(db: Transaction, new: Sequence[Item], quota: Quota, random: Random) -> N
         db.execute(text("ANALYZE items, queue"))
 
 
-def set_gold(db: Transaction, item: int, kind: str, gold: StoredAnswer | None) -> None:
-    """Change an item's kind and gold. It wants no readings until `apply_quota` says so."""
+def set_gold(db: Transaction, item: int, role: Role, gold: StoredAnswer | None) -> None:
+    """Change an item's role and gold. It wants no readings until `apply_quota` says so."""
     db.execute(update(items).where(items.c.id == item).values(gold=gold))
-    position = _last_position(db) + 1 if kind == "training" else 0
+    position = _last_position(db) + 1 if role == "training" else 0
     db.execute(
         update(queue)
-        .where(queue.c.item_id == item, queue.c.kind != kind)
-        .values(kind=kind, position=position, wanted=0, fresh=False)
+        .where(queue.c.item_id == item, queue.c.role != role)
+        .values(role=role, position=position, wanted=0, fresh=False)
     )
     db.execute(delete(schema.offers).where(schema.offers.c.item_id == item))
 
@@ -113,10 +99,10 @@ def set_gold(db: Transaction, item: int, kind: str, gold: StoredAnswer | None) -
 def apply_quota(db: Transaction, quota: Quota, item: int | None = None) -> None:
     """Set what one ordinary item wants, or all of them, and have the model look at them again."""
     wanted = case((queue.c.audit_lot < quota.audit_share, quota.audited), else_=quota.usual)
-    change = update(queue).where(queue.c.kind == "regular")
+    change = update(queue).where(queue.c.role == "regular")
     if item is None:
         db.execute(delete(schema.offers))
-        db.execute(delete(schema.outlooks))
+        db.execute(delete(schema.reading_values))
     else:
         change = change.where(queue.c.item_id == item)
     db.execute(change.values(wanted=wanted, fresh=queue.c.readings > 0))
@@ -124,7 +110,7 @@ def apply_quota(db: Transaction, quota: Quota, item: int | None = None) -> None:
 
 def remove_all(db: Transaction) -> None:
     """Delete the sample items and the readings of them. Pay stays in the ledger, as `sample`."""
-    snapshot = (schema.conclusions, schema.offers, schema.estimates, schema.outlooks)
+    snapshot = (schema.conclusions, schema.offers, schema.estimates, schema.reading_values)
     for table in (*snapshot, schema.readings, schema.assignments, queue, items):
         db.execute(delete(table))
     for_readings = update(schema.ledger).where(schema.ledger.c.reason != "survey")
@@ -136,4 +122,4 @@ def remove_all(db: Transaction) -> None:
 
 
 def _last_position(db: Transaction) -> int:
-    return db.scalar(select(func.max(queue.c.position)).where(queue.c.kind == "training")) or 0
+    return db.scalar(select(func.max(queue.c.position)).where(queue.c.role == "training")) or 0

@@ -9,20 +9,20 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, delete, insert, select, text, update
 
+from crowdtally.data.items import Role, StoredAnswer
 from crowdtally.store import state
 from crowdtally.store.database import Transaction
-from crowdtally.store.items import StoredAnswer
 from crowdtally.store.prepared import Prepared
 from crowdtally.store.schema import IS_OPEN, MAX_ID, assignments, offers, queue, readings
 
 
 class Lease(NamedTuple):
-    """An item assigned to a worker. `kind` is what the item was then."""
+    """An item assigned to a worker. `role` is the one that the item had then."""
 
     id: int
     worker_id: int
     item_id: int
-    kind: Any
+    role: Role
     price: Decimal
     state: str
     leased_at: float
@@ -37,7 +37,7 @@ _ADD = Prepared(insert(assignments).returning(*assignments.c[Lease._fields]))
 _CHANGE = Prepared(update(assignments).where(_THIS_LEASE))
 
 _PLACE = update(queue).where(queue.c.item_id == bindparam("item"))
-_IS_REGULAR = queue.c.kind == "regular"
+_IS_REGULAR = queue.c.role == "regular"
 _TAKE = Prepared(_PLACE.values(taken=queue.c.taken + 1))
 _FREE = Prepared(_PLACE.values(taken=queue.c.taken - 1, fresh=_IS_REGULAR & (queue.c.readings > 0)))
 _FILL = Prepared(_PLACE.values(readings=queue.c.readings + 1, fresh=_IS_REGULAR))

@@ -7,8 +7,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from sqlalchemy import Select, case, func, or_, select
 
+from crowdtally.data.items import StoredAnswer
 from crowdtally.store.database import Transaction
-from crowdtally.store.items import StoredAnswer
 from crowdtally.store.schema import (
     assignments,
     conclusions,
@@ -61,7 +61,7 @@ class ItemSummary(NamedTuple):
 
     id: int
     name: str
-    kind: str
+    role: str
     preview: str
     readings: int
     doubt: float | None
@@ -76,7 +76,7 @@ class ReadingSummary(NamedTuple):
     item_id: int
     item: str
     order: int
-    kind: str
+    role: str
     reason: str
     detail: str
     score: float | None
@@ -89,7 +89,7 @@ def _of_worker(table: Any, value: Any, *conditions: Any) -> Any:
     return select(value).where(table.c.worker_id == workers.c.id, *conditions).scalar_subquery()
 
 
-_IS_GOLD = (assignments.c.id == readings.c.assignment_id, assignments.c.kind == "gold")
+_IS_GOLD = (assignments.c.id == readings.c.assignment_id, assignments.c.role == "gold")
 _STATUS = case(
     (workers.c.blocked, "blocked"),
     (workers.c.qualified, "active"),
@@ -112,7 +112,7 @@ _ITEMS = (
     select(
         items.c.id,
         items.c.name,
-        queue.c.kind,
+        queue.c.role,
         func.substr(case((items.c.title != "", items.c.title), else_=items.c.text), 1, 160),
         queue.c.readings,
         conclusions.c.doubt,
@@ -127,7 +127,7 @@ _READINGS = (
         *workers.c["id", "name"],
         *items.c["id", "name"],
         readings.c.position,
-        *assignments.c["kind", "reason", "detail"],
+        *assignments.c["role", "reason", "detail"],
         *readings.c["score", "seconds", "answer", "submitted_at"],
     )
     .join_from(readings, assignments)
@@ -154,17 +154,17 @@ def roster(db: Transaction) -> list[tuple[int, str, str, str]]:
     return [tuple(row) for row in db.execute(query)]
 
 
-def page_of_items(db: Transaction, search: str, kind: str | None, page: int) -> Page[ItemSummary]:
+def page_of_items(db: Transaction, search: str, role: str | None, page: int) -> Page[ItemSummary]:
     """Items whose name, title or text contains `search`, in the order added."""
     query = _containing(_ITEMS, search, items.c.name, items.c.title, items.c.text)
-    if kind:
-        query = query.where(queue.c.kind == kind)
+    if role:
+        query = query.where(queue.c.role == role)
     return _page(db, query.order_by(items.c.id), page, ItemSummary._make)
 
 
 def page_of_doubts(db: Transaction, least: float, page: int) -> Page[ItemSummary]:
     """Ordinary items with at least this much doubt: finished ones first, most doubtful first."""
-    query = _ITEMS.where(queue.c.kind == "regular", conclusions.c.doubt >= least)
+    query = _ITEMS.where(queue.c.role == "regular", conclusions.c.doubt >= least)
     order = (IS_FINISHED.desc(), conclusions.c.doubt.desc(), items.c.id)
     return _page(db, query.order_by(*order), page, ItemSummary._make)
 

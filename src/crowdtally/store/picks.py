@@ -17,12 +17,12 @@ class Place(NamedTuple):
     """An item's place in the queue. `taken` counts its readings and open leases."""
 
     item: int
-    kind: str
+    role: str
     taken: int
     wanted: int
 
 
-_PLACES = select(*queue.c["item_id", "kind", "taken", "wanted"])
+_PLACES = select(*queue.c["item_id", "role", "taken", "wanted"])
 _UNREAD = _PLACES.where(
     ~exists().where(
         readings.c.worker_id == bindparam("worker"), readings.c.item_id == queue.c.item_id
@@ -37,9 +37,9 @@ _RANDOM = Prepared(
 )
 _LEAST_READ = Prepared(_UNREAD.where(text(HAS_ROOM)).order_by(*_BY_READINGS).limit(1))
 _FRESH = Prepared(_UNREAD.where(text(IS_FRESH), _BELOW_MOST).order_by(*_BY_READINGS).limit(1))
-_GOLD = Prepared(_UNREAD.where(queue.c.kind == "gold").order_by(*_BY_READINGS).limit(1))
-_TRAINING = Prepared(_UNREAD.where(queue.c.kind == "training").order_by(queue.c.position).limit(1))
-_TRAINING_TOTAL = Prepared(select(func.count()).where(queue.c.kind == "training"))
+_GOLD = Prepared(_UNREAD.where(queue.c.role == "gold").order_by(*_BY_READINGS).limit(1))
+_TRAINING = Prepared(_UNREAD.where(queue.c.role == "training").order_by(queue.c.position).limit(1))
+_TRAINING_TOTAL = Prepared(select(func.count()).where(queue.c.role == "training"))
 _OFFERED = Prepared(
     _UNREAD.join_from(offers, queue, offers.c.item_id == queue.c.item_id)
     .where(offers.c.group_name == bindparam("group"))

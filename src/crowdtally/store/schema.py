@@ -27,7 +27,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 MAX_ID = 2**31 - 1
 
 
@@ -62,8 +62,13 @@ def _id() -> Column[int]:
     return Column("id", Integer, primary_key=True)
 
 
-def _required(name: str, kind: Any, default: Any = None) -> Column[Any]:
-    return Column(name, kind, nullable=False, default=default)
+def _required(name: str, sql_type: Any, default: Any = None) -> Column[Any]:
+    return Column(name, sql_type, nullable=False, default=default)
+
+
+def _role() -> Column[str]:
+    """Training, gold or regular. The database keeps the column's released name."""
+    return Column("kind", Text, nullable=False, key="role")
 
 
 def _link(name: str, table: str, *, key: bool = False) -> Column[int]:
@@ -125,6 +130,7 @@ items = Table(
     _required("passages", _Json),
     _required("image", Text),
     Column("gold", _Json),
+    Column("payload", _Json),
 )
 
 # The changing part of each item, kept apart so that a lease does not rewrite its text.
@@ -132,7 +138,7 @@ queue = Table(
     "queue",
     metadata,
     _link("item_id", "items", key=True),
-    _required("kind", Text),
+    _role(),
     _required("position", Integer, 0),  # The order of training items.
     _required("wanted", Integer),  # Readings to buy whatever the model says.
     _required("taken", Integer, 0),  # Readings, plus open leases.
@@ -143,7 +149,7 @@ queue = Table(
     _partial_index("ix_queue_random", "lot", where=HAS_ROOM),
     _partial_index("ix_queue_least_read", "taken", "lot", where=HAS_ROOM),
     _partial_index("ix_queue_fresh", "taken", "lot", where=IS_FRESH),
-    Index(None, "kind", "taken", "lot"),
+    Index(None, "role", "taken", "lot"),
 )
 
 workers = Table(
@@ -195,7 +201,7 @@ assignments = Table(
     _id(),
     _link("worker_id", "workers"),
     _link("item_id", "items"),
-    _required("kind", Text),
+    _role(),
     _required("reason", Text),
     _required("detail", Text),
     _required("price", Money),
@@ -214,7 +220,7 @@ readings = Table(
     _link("item_id", "items"),
     _link("sitting_id", "sittings"),
     _required("position", Integer),  # 1, 2, … for each worker.
-    _required("answer", _Json),  # [[start, end, label], …] or {question: choice}.
+    _required("answer", _Json),  # In the form that the task stores.
     Column("score", Double),
     _required("seconds", Double),
     _required("submitted_at", Double),
@@ -279,8 +285,8 @@ estimates = Table(
     _required("rates", _Json),
 )
 
-outlooks = Table(
-    "outlooks",
+reading_values = Table(
+    "reading_values",
     metadata,
     Column("revision", BigInteger, primary_key=True, autoincrement=False),
     _required("contents", LargeBinary),

@@ -5,23 +5,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import delete, insert, select, update
 
+from crowdtally.data.items import Conclusion
 from crowdtally.store.database import Transaction
-from crowdtally.store.items import StoredAnswer
-from crowdtally.store.schema import conclusions, estimates, offers, outlooks, queue
-
-
-class Conclusion(NamedTuple):
-    """The model's view of an item.
-
-    Attributes:
-        answer: The consensus.
-        probabilities: One for each of its spans or choices.
-        doubt: The number of errors that it is expected to hold.
-    """
-
-    answer: StoredAnswer
-    probabilities: list[float]
-    doubt: float
+from crowdtally.store.schema import conclusions, estimates, offers, queue, reading_values
 
 
 class Verdict(NamedTuple):
@@ -39,7 +25,7 @@ def publish_items(db: Transaction, verdicts: Sequence[Verdict]) -> None:
     places = {
         row.item_id: row
         for row in db.execute(
-            select(*queue.c["item_id", "kind", "taken", "readings"]).where(queue.c.item_id.in_(ids))
+            select(*queue.c["item_id", "role", "taken", "readings"]).where(queue.c.item_id.in_(ids))
         )
     }
     judged = [v for v in verdicts if v.readings == places[v.item].readings]
@@ -56,7 +42,7 @@ def publish_items(db: Transaction, verdicts: Sequence[Verdict]) -> None:
     offered = [
         {"item_id": v.item, "group_name": group, "priority": priority}
         for v in judged
-        if places[v.item].kind == "regular" and places[v.item].taken == v.readings
+        if places[v.item].role == "regular" and places[v.item].taken == v.readings
         for group, priority in v.priorities.items()
     ]
     if offered:
@@ -70,15 +56,15 @@ def publish_workers(db: Transaction, rates: Mapping[int, list[dict[str, Any]]]) 
         db.execute(insert(estimates), [{"worker_id": w, "rates": r} for w, r in rates.items()])
 
 
-def publish_outlook(db: Transaction, revision: int, contents: bytes) -> None:
-    """Replace the saved outlook, through which other processes match workers to items."""
-    db.execute(delete(outlooks))
-    db.execute(insert(outlooks).values(revision=revision, contents=contents))
+def publish_values(db: Transaction, revision: int, contents: bytes) -> None:
+    """Replace the values of readings, through which other processes match workers to items."""
+    db.execute(delete(reading_values))
+    db.execute(insert(reading_values).values(revision=revision, contents=contents))
 
 
-def newer_outlook(db: Transaction, revision: int) -> tuple[int, bytes] | None:
-    """The saved outlook and its revision, if it is newer than this one."""
-    row = db.execute(select(outlooks).where(outlooks.c.revision > revision)).first()
+def newer_values(db: Transaction, revision: int) -> tuple[int, bytes] | None:
+    """The values of readings and their revision, if it is newer than this one."""
+    row = db.execute(select(reading_values).where(reading_values.c.revision > revision)).first()
     return None if row is None else (row.revision, row.contents)
 
 

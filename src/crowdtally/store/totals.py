@@ -10,7 +10,7 @@ from crowdtally.store.schema import IS_OPEN, assignments, ledger, offers, queue,
 
 _IS_OFFERED = exists().where(offers.c.item_id == queue.c.item_id)
 _READINGS_LEFT = case(
-    (queue.c.kind != "regular", 0),
+    (queue.c.role != "regular", 0),
     (queue.c.wanted > queue.c.readings, queue.c.wanted - queue.c.readings),
     ((queue.c.taken > queue.c.readings) | _IS_OFFERED, 1),
     else_=0,
@@ -52,7 +52,7 @@ class Recent(NamedTuple):
 def workload(db: Transaction) -> Workload:
     """Sum up the ordinary items."""
     sums = (func.count().filter(IS_FINISHED), func.sum(queue.c.readings), func.sum(_READINGS_LEFT))
-    row = db.execute(select(*sums).where(queue.c.kind == "regular")).one()
+    row = db.execute(select(*sums).where(queue.c.role == "regular")).one()
     return Workload(*(int(value or 0) for value in row))
 
 

@@ -12,11 +12,11 @@ from starlette.responses import JSONResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from crowdtally.campaign.fitting.refit import refitting
 from crowdtally.campaign.folder import open_campaign
-from crowdtally.campaign.refit import refitting
-from crowdtally.campaign.work.steps import Refusal
-from crowdtally.errors import InputError
+from crowdtally.errors import InputError, Refusal
 from crowdtally.files import StrPath
+from crowdtally.kinds import TASKS
 from crowdtally.web.guard import Guard
 from crowdtally.web.organiser import item_pages, overview_pages, result_pages, roster_pages, sign_in
 from crowdtally.web.visit import Detour, Visit
@@ -24,6 +24,7 @@ from crowdtally.web.worker import api
 from crowdtally.web.worker import pages as worker_pages
 
 _PAGES = (worker_pages, sign_in, overview_pages, roster_pages, item_pages, result_pages)
+_WITH_STATIC_FILES = ("crowdtally.web", "crowdtally.web.worker", "crowdtally.web.organiser")
 _ERROR_CODES = {404: "not_found", 413: "too_large", 500: "server_error"}
 _NO_SUCH_PAGE = "There is no such page. Check that the whole link was copied."
 
@@ -41,11 +42,13 @@ def create_app(folder: StrPath) -> ASGIApp:
     app.include_router(api.router)
     for pages in _PAGES:
         app.include_router(pages.router)
-    app.mount("/static", _PublicFiles(directory=Path(__file__).parent / "static"))
+    for kind, task in TASKS.items():
+        app.mount(f"/static/{kind}", _PublicFiles(directory=task.browser / "static"))
+    app.mount("/static", _PublicFiles(packages=[(name, "static") for name in _WITH_STATIC_FILES]))
     if (images := Path(folder) / "images").is_dir():
         app.mount("/images", _PublicFiles(directory=images))
-    for kind in (Detour, Refusal, InputError, HTTPException, RequestValidationError, Exception):
-        app.add_exception_handler(kind, _answer_error)
+    for error in (Detour, Refusal, InputError, HTTPException, RequestValidationError, Exception):
+        app.add_exception_handler(error, _answer_error)
     return Guard(app)
 
 

@@ -10,7 +10,7 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from crowdtally.data.brackets import MARK
-from crowdtally.web.highlights import label_style
+from crowdtally.reports.highlights import label_style
 
 _COMMENT = re.compile(r"^<!--.*?-->", re.DOTALL | re.MULTILINE)
 _IMAGE = re.compile(r"!\[(.*)\]\((\S+)\)")

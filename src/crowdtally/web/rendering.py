@@ -4,10 +4,19 @@ import re
 import time
 from decimal import Decimal
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import (
+    ChoiceLoader,
+    Environment,
+    FunctionLoader,
+    PackageLoader,
+    PrefixLoader,
+    StrictUndefined,
+)
 from markupsafe import Markup, escape
 
-from crowdtally.web import highlights, prose
+from crowdtally.kinds import TASKS
+from crowdtally.reports import highlights
+from crowdtally.web import prose
 
 _SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€"}
 _UNKNOWN = "–"
@@ -40,8 +49,17 @@ def with_code(message: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(message)))
 
 
+def _views_of(kind: str) -> str:
+    return (TASKS[kind].browser / "views.html").read_text(encoding="utf-8")
+
+
+_FOLDERS = {
+    "worker": PackageLoader("crowdtally.web.worker"),
+    "organiser": PackageLoader("crowdtally.web.organiser"),
+    "views": FunctionLoader(_views_of),
+}
 environment = Environment(
-    loader=PackageLoader("crowdtally.web"),
+    loader=ChoiceLoader([PackageLoader("crowdtally.web"), PrefixLoader(_FOLDERS)]),
     autoescape=True,
     undefined=StrictUndefined,
     auto_reload=False,
@@ -60,4 +78,4 @@ environment.filters.update(
     prose=prose.render,
     label_style=highlights.label_style,
 )
-environment.globals.update(highlights=highlights)
+environment.globals.update(paragraphs=highlights.paragraphs)

@@ -17,6 +17,8 @@ from starlette.datastructures import FormData
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
 from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.work.answers import Answer
+from crowdtally.errors import Refusal
 from crowdtally.web.rendering import environment
 
 _DAY = 24 * 3600
@@ -48,6 +50,14 @@ class Visit:
         """A field of the form, or nothing."""
         return str(self.form.get(name, ""))
 
+    def answer(self) -> Answer:
+        """The answer in the form. Whether it fits its item is for the campaign to judge."""
+        task = self.campaign.settings.task
+        try:
+            return {task.answer_field: task.from_form({n: self.field(n) for n in self.form})}
+        except ValueError:
+            raise Refusal("invalid", "The answer could not be read.", "Reload the page.") from None
+
     def digest(self, *parts: object) -> str:
         """A name for these values that gives nothing away, and differs between campaigns."""
         return hmac.digest(self.campaign.secret.encode(), ascii(parts).encode(), "sha256").hex()
@@ -76,6 +86,7 @@ class Visit:
             self.set_cookie("notice", None)
         html = environment.get_template(template).render(
             settings=self.campaign.settings,
+            task=self.campaign.settings.task,
             path=self.request.scope["path"],
             csrf=self.cookie("form"),
             notice=notice,

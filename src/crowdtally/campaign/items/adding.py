@@ -9,17 +9,17 @@ from random import Random
 from typing import NamedTuple
 
 from crowdtally import notices
-from crowdtally.campaign.folder import ITEM_IMAGES, Campaign
+from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.items.images import copied_images, remove_images
-from crowdtally.campaign.items.intake import Known, read_known, read_new_items
+from crowdtally.campaign.items.intake import read_known, read_new_items
 from crowdtally.campaign.overview import missing_steps
-from crowdtally.campaign.upkeep import quota
+from crowdtally.campaign.settings_changes import quota
+from crowdtally.data.items import IMAGE_FOLDER, Item, Known
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.store import items, state, totals
 from crowdtally.store.database import Transaction
-from crowdtally.store.items import Item
 
 
 class Added(NamedTuple):
@@ -56,29 +56,31 @@ def add_items(
         options: How to read the file.
     """
     settings, path = campaign.settings, Path(path)
-    found, known = read_new_items(settings, path, options)
-    if gold is not None:
-        known = read_known(settings, Path(gold), found, options)
+    found = read_new_items(settings.task, path, options)
+    if gold is None:
+        known = {item.name: item.gold for item in found if item.gold is not None}
+    else:
+        known = read_known(settings.task, Path(gold), found, options)
     if gold_share is None:
         gold_share = settings.gold.item_share if gold is None else 1.0
     if not 0 <= gold_share <= 1:
         raise InputError("The share of gold must be from 0 to 1.", "Change --gold-share.")
-    images = campaign.folder / ITEM_IMAGES
+    images = campaign.folder / IMAGE_FOLDER
     with copied_images(found, images) as found, campaign.database.write() as db:
         replaced = state.get(db).samples
         samples = _remove_samples(db) if replaced else []
         new = _not_yet_added(db, found, path)
         known = {item.name: known[item.name] for item in new if item.name in known}
         if training is None:
-            lacking = settings.training.items - items.count_kinds(db)["training"]
+            lacking = settings.training.items - items.count_roles(db)["training"]
             training = 0 if training_ids else max(min(lacking, len(known), len(new) // 2), 0)
         random = Random(seed)
         taught = _pick_training(known, training, training_ids, random, path)
         hidden = _pick_gold(known, taught, gold_share, random)
         items.add(db, _with_roles(new, known, taught, hidden), quota(settings), campaign.random)
-        kinds = items.count_kinds(db)
+        roles = items.count_roles(db)
     remove_images({item.image for item in samples} - {item.image for item in found}, images)
-    for notice in missing_steps(settings, kinds):
+    for notice in missing_steps(settings, roles):
         notices.warn(notice)
     return Added(taught, len(hidden), len(new) - len(taught) - len(hidden), replaced)
 
@@ -99,7 +101,7 @@ def _not_yet_added(db: Transaction, found: list[Item], path: Path) -> list[Item]
         return found
     for _, old in items.every(db):
         again = repeats.get(old.name, old)
-        if (again.title, again.text, again.image) != (old.title, old.text, old.image):
+        if _content(again) != _content(old):
             raise InputError(
                 f"The campaign already has an item {old.name}, with different content.",
                 "An item never changes, so give the new one another id. Nothing was added.",
@@ -109,10 +111,14 @@ def _not_yet_added(db: Transaction, found: list[Item], path: Path) -> list[Item]
     return [item for item in found if item.name not in repeats]
 
 
+def _content(item: Item) -> tuple[object, ...]:
+    return item.title, item.text, item.image, item.payload
+
+
 def _pick_training(
     known: Known, count: int, named: Sequence[str], random: Random, path: Path
 ) -> list[str]:
-    """The named items, then ones that teach something: they have spans, or an unseen answer."""
+    """The named items, then ones that teach something: an answer that is not empty, or unseen."""
     named = list(dict.fromkeys(named))
     if missing := [name for name in named if name not in known]:
         raise InputError(
@@ -144,8 +150,8 @@ def _pick_gold(known: Known, taught: list[str], share: float, random: Random) ->
 
 
 def _with_roles(new: list[Item], known: Known, taught: list[str], hidden: set[str]) -> list[Item]:
-    rest = {item.name: item for item in new}
-    first = [rest.pop(name)._replace(kind="training", gold=known[name]) for name in taught]
+    rest = {item.name: item._replace(gold=None) for item in new}
+    first = [rest.pop(name)._replace(role="training", gold=known[name]) for name in taught]
     for name in hidden:
-        rest[name] = rest[name]._replace(kind="gold", gold=known[name])
+        rest[name] = rest[name]._replace(role="gold", gold=known[name])
     return [*first, *rest.values()]

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from crowdtally import files, notices
+from crowdtally.data.items import Item
 from crowdtally.errors import InputError
-from crowdtally.store.items import Item
 
 MAX_BYTES = 50 << 20
 

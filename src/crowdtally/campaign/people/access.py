@@ -3,7 +3,7 @@
 import secrets
 
 from crowdtally.campaign.folder import Campaign
-from crowdtally.campaign.work.steps import Refusal
+from crowdtally.errors import Refusal
 from crowdtally.store import state
 from crowdtally.store.state import Invitation
 

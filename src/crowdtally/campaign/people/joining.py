@@ -7,7 +7,8 @@ from collections.abc import Mapping
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.settings import Outcome
-from crowdtally.campaign.work.steps import Ending, Refusal, Worker
+from crowdtally.campaign.work.steps import Ending, Worker
+from crowdtally.errors import Refusal
 from crowdtally.store import leases, state, workers
 from crowdtally.store.database import Transaction
 from crowdtally.store.workers import Standing

@@ -1,11 +1,8 @@
 """What the organiser can see of workers, and do about them."""
 
-from dataclasses import replace
-
-from crowdtally.campaign.answers import as_answer
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people.joining import ERASED_PREFIX, end_sitting, new_token
-from crowdtally.campaign.work.steps import Refusal
+from crowdtally.errors import Refusal
 from crowdtally.store import listings, workers
 from crowdtally.store.database import Transaction
 from crowdtally.store.listings import Page, ReadingSummary, WorkerSummary
@@ -24,16 +21,7 @@ def worker_detail(
     """One worker, and a page of their readings."""
     with campaign.database.read() as db:
         _find(db, worker)
-        summary, found = (
-            listings.one_worker(db, worker),
-            listings.page_of_readings(db, worker, page),
-        )
-    return summary, replace(found, rows=with_answers(found.rows))
-
-
-def with_answers(readings: list[ReadingSummary]) -> list[ReadingSummary]:
-    """Give each reading an `Answer` in place of its stored form."""
-    return [reading._replace(answer=as_answer(reading.answer)) for reading in readings]
+        return listings.one_worker(db, worker), listings.page_of_readings(db, worker, page)
 
 
 def block(campaign: Campaign, worker: int) -> None:

@@ -7,7 +7,7 @@ from random import Random
 from typing import Literal, NamedTuple
 
 from crowdtally.campaign.folder import Campaign
-from crowdtally.campaign.work.steps import Kind
+from crowdtally.data.items import Role
 from crowdtally.store import leases, picks, state, workers
 from crowdtally.store.database import Transaction
 from crowdtally.store.leases import Lease
@@ -19,11 +19,11 @@ PATIENCE_SECONDS = 120
 """How long a refit may be overdue before work goes on without it."""
 
 
-class Choice(NamedTuple):
+class Pick(NamedTuple):
     """An item to assign. `reason` is a word for why, and `detail` may say more."""
 
     item: int
-    kind: Kind
+    role: Role
     reason: str
     detail: str = ""
 
@@ -33,24 +33,24 @@ Shortage = Literal["no_work", "budget", "refit"]
 
 def ordinary_work(
     campaign: Campaign, db: Transaction, standing: Standing, current: State
-) -> Choice | Shortage:
+) -> Pick | Shortage:
     """The ordinary item that the policy has for this worker, or why there is none."""
-    found: Choice | Shortage
+    found: Pick | Shortage
     if campaign.settings.is_adaptive:
         found = _adaptive(campaign, db, standing, current)
     else:
         place = picks.at_random(db, standing.id, campaign.random.random())
-        found = "no_work" if place is None else Choice(place.item, "regular", "random")
+        found = "no_work" if place is None else Pick(place.item, "regular", "random")
     price = campaign.settings.price(standing.group)
     return found if found == "no_work" or can_pay(campaign, current, price) else "budget"
 
 
 def assign(
-    campaign: Campaign, db: Transaction, standing: Standing, ordinary: Choice | None
+    campaign: Campaign, db: Transaction, standing: Standing, ordinary: Pick | None
 ) -> Lease | None:
     """Lease the worker's next item: training, then gold if it is due, or else `ordinary`."""
     if place := picks.training(db, standing.id):
-        choice = Choice(place.item, "training", "training")
+        choice = Pick(place.item, "training", "training")
     elif ordinary is None:
         return None
     else:
@@ -61,7 +61,7 @@ def assign(
         campaign.random.random(),
         worker_id=standing.id,
         item_id=choice.item,
-        kind=choice.kind,
+        role=choice.role,
         reason=choice.reason,
         detail=choice.detail,
         price=campaign.settings.price(standing.group),
@@ -75,7 +75,7 @@ def assign(
 def reclaim(campaign: Campaign, db: Transaction, lease: Lease, leased_at: float) -> Lease | None:
     """Open a lapsed lease again, if its item still has room and the budget allows."""
     place = picks.place(db, lease.item_id)
-    has_room = place.kind != "regular" or place.taken < campaign.settings.max_readings
+    has_room = place.role != "regular" or place.taken < campaign.settings.max_readings
     if has_room and can_pay(campaign, state.get(db), lease.price):
         return leases.renew(db, lease, leased_at, _expiry(campaign))
     return None
@@ -105,47 +105,47 @@ def _expiry(campaign: Campaign) -> float:
     return campaign.clock() + 60 * campaign.settings.work.lease_minutes
 
 
-def _due_gold(campaign: Campaign, db: Transaction, standing: Standing) -> Choice | None:
+def _due_gold(campaign: Campaign, db: Transaction, standing: Standing) -> Pick | None:
     done = standing.readings - standing.trained
     if not gold_is_due(campaign.settings.gold.share, campaign.secret, standing.id, done):
         return None
     place = picks.gold(db, standing.id)
     if standing.out_of_gold != (place is None):
         workers.change(db, standing.id, out_of_gold=place is None)
-    return None if place is None else Choice(place.item, "gold", "gold")
+    return None if place is None else Pick(place.item, "gold", "gold")
 
 
 def _adaptive(
     campaign: Campaign, db: Transaction, standing: Standing, current: State
-) -> Choice | Shortage:
-    """Every item gets its minimum before any gets more, but dear groups go to the doubts first."""
+) -> Pick | Shortage:
+    """Every item gets its minimum before any gets more, but costly groups go to doubts first."""
     settings = campaign.settings
-    is_dear = settings.price(standing.group) > min(map(settings.price, settings.group_names))
-    for source in (_doubtful, _below_quota) if is_dear else (_below_quota, _doubtful):
+    costs_more = settings.price(standing.group) > min(map(settings.price, settings.group_names))
+    for source in (_doubtful, _below_quota) if costs_more else (_below_quota, _doubtful):
         if choice := source(campaign, db, standing):
             return choice
     place = picks.unjudged(db, standing.id, settings.max_readings)
     if place is None:
         return "no_work"
     if current.refit_error or campaign.clock() > current.refit_due_at + PATIENCE_SECONDS:
-        return Choice(place.item, "regular", "fallback", "The model could not be refitted in time.")
+        return Pick(place.item, "regular", "fallback", "The model could not be refitted in time.")
     return "refit"
 
 
-def _below_quota(campaign: Campaign, db: Transaction, standing: Standing) -> Choice | None:
+def _below_quota(campaign: Campaign, db: Transaction, standing: Standing) -> Pick | None:
     place = picks.least_read(db, standing.id)
     if place is None:
         return None
     is_short = place.taken < campaign.settings.adaptive.min_readings
-    return Choice(place.item, "regular", "minimum" if is_short else "audit")
+    return Pick(place.item, "regular", "minimum" if is_short else "audit")
 
 
-def _doubtful(campaign: Campaign, db: Transaction, standing: Standing) -> Choice | None:
+def _doubtful(campaign: Campaign, db: Transaction, standing: Standing) -> Pick | None:
     matcher = campaign.matcher
     shortlist = picks.offered(db, standing.id, standing.group, SHORTLIST if matcher else 1)
     if not shortlist:
         return None
     if matcher is None:
-        return Choice(shortlist[0].item, "regular", "doubt")
+        return Pick(shortlist[0].item, "regular", "doubt")
     best = matcher.best(standing.id, standing.group, {p.item: p.taken for p in shortlist})
-    return None if best is None else Choice(best[0], "regular", "doubt", best[1])
+    return None if best is None else Pick(best[0], "regular", "doubt", best[1])

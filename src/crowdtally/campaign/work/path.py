@@ -6,6 +6,7 @@ from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people.joining import FINAL_ENDINGS, end_sitting, standing_of
 from crowdtally.campaign.settings import Settings, SurveyQuestion
 from crowdtally.campaign.work import assignment
+from crowdtally.campaign.work.answers import view_of
 from crowdtally.campaign.work.steps import (
     ConsentStep,
     Ending,
@@ -15,12 +16,12 @@ from crowdtally.campaign.work.steps import (
     QuizReview,
     QuizStep,
     ReadingStep,
-    Refusal,
     Step,
     SurveyStep,
     WaitStep,
     Worker,
 )
+from crowdtally.errors import Refusal
 from crowdtally.store import items, leases, picks, state, workers
 from crowdtally.store.database import Transaction
 from crowdtally.store.leases import Lease
@@ -178,19 +179,14 @@ def _reading_step(
     item = items.get(db, lease.item_id)
     assert item is not None
     number = standing.trained + 1
-    training = (number, max(number, picks.count_training(db))) if lease.kind == "training" else None
+    training = (number, max(number, picks.count_training(db))) if lease.role == "training" else None
     return ReadingStep(
         progress=_progress(campaign.settings, standing),
         lease=lease.id,
         seconds_left=round(lease.expires_at - campaign.clock(), 1),
         training=training,
-        title=item.title,
-        text=item.text,
-        passages=list(item.passages),
-        has_image=bool(item.image),
-        labels=campaign.settings.labels,
-        questions=campaign.settings.questions,
         reward=lease.price,
+        **view_of(campaign.settings.task, item),
     )
 
 

@@ -3,14 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from crowdtally.campaign import answers
-from crowdtally.campaign.folder import ITEM_IMAGES, Campaign
+from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people.joining import end_sitting, standing_of
 from crowdtally.campaign.work import assignment
-from crowdtally.campaign.work.steps import Answer, Feedback, Refusal, Worker
+from crowdtally.campaign.work.answers import Answer, checked, view_of
+from crowdtally.campaign.work.steps import Feedback, Worker
+from crowdtally.data.items import IMAGE_FOLDER, Item, StoredAnswer
+from crowdtally.errors import Refusal
 from crowdtally.store import items, leases, workers
 from crowdtally.store.database import Transaction
-from crowdtally.store.items import Item, StoredAnswer
 from crowdtally.store.leases import Lease
 from crowdtally.store.workers import Standing
 
@@ -23,7 +24,7 @@ def submit(campaign: Campaign, worker: Worker, lease_id: int, answer: Answer) ->
     with campaign.database.write() as db:
         standing = standing_of(db, worker)
         lease, item = _leased(db, worker, lease_id)
-        stored = answers.checked(campaign.settings, item.text, answer)
+        stored = checked(campaign.settings.task, item, answer)
         if lease.state != "done":
             standing = _record(
                 campaign, db, standing, _held(campaign, db, standing, lease), item, stored
@@ -60,7 +61,7 @@ def lease_image(campaign: Campaign, worker: Worker, lease_id: int) -> Path:
 
 def image_of(campaign: Campaign, item: Item) -> Path:
     """The file that holds an item's image."""
-    path = campaign.folder / ITEM_IMAGES / Path(item.image).name
+    path = campaign.folder / IMAGE_FOLDER / Path(item.image).name
     if not path.is_file():
         raise Refusal("not_found", "This item has no image.")
     return path
@@ -99,12 +100,12 @@ def _record(
     now, rules = campaign.clock(), campaign.settings.gold
     seconds = max(now - lease.leased_at, 0.0)
     gold = _gold_of(lease, item)
-    score = None if gold is None else answers.grade(item.text, answer, gold).score
+    score = None if gold is None else campaign.settings.task.grade(item, answer, gold).score
     counters: dict[str, Any] = {
         "readings": standing.readings + 1,
-        "trained": standing.trained + (lease.kind == "training"),
+        "trained": standing.trained + (lease.role == "training"),
     }
-    if lease.kind == "gold" and score is not None:
+    if lease.role == "gold" and score is not None:
         strikes = standing.strikes + 1 if score < rules.block_below else 0
         counters |= {"strikes": strikes, "blocked": strikes >= rules.block_after}
     leases.finish(
@@ -117,7 +118,7 @@ def _record(
         seconds=seconds,
         submitted_at=now,
     )
-    workers.pay(db, standing.id, lease.kind, lease.price, now)
+    workers.pay(db, standing.id, lease.role, lease.price, now)
     workers.change(db, standing.id, **counters)
     workers.change_sitting(
         db,
@@ -133,11 +134,11 @@ def _record(
 
 def _gold_of(lease: Lease, item: Item) -> StoredAnswer | None:
     """An item that became gold after it was leased is not graded, and its gold stays hidden."""
-    return None if lease.kind == "regular" else item.gold
+    return None if lease.role == "regular" else item.gold
 
 
 def _others(campaign: Campaign, db: Transaction, lease: Lease) -> list[StoredAnswer]:
-    is_shown = lease.kind == "regular" and campaign.settings.work.show_others
+    is_shown = lease.role == "regular" and campaign.settings.work.show_others
     return leases.other_answers(db, lease) if is_shown else []
 
 
@@ -149,20 +150,17 @@ def _feedback(
     answer: StoredAnswer,
     others: list[StoredAnswer],
 ) -> Feedback:
-    gold = _gold_of(lease, item)
+    task, gold = campaign.settings.task, _gold_of(lease, item)
+    score, details = (None, {}) if gold is None else task.grade(item, answer, gold)
     return Feedback(
         lease=lease.id,
-        kind="regular" if gold is None else lease.kind,
-        title=item.title,
-        text=item.text,
-        passages=list(item.passages),
-        has_image=bool(item.image),
-        answer=answers.as_answer(answer),
+        role="regular" if gold is None else lease.role,
+        answer={task.answer_field: task.as_sent(answer)},
         reward=lease.price,
         blocked=standing.blocked,
-        gold_answers=gold if isinstance(gold, dict) else {},
+        score=score,
         others=len(others),
-        other_spans=answers.tally_spans(others),
-        other_answers=answers.tally_choices(campaign.settings, others),
-        **({} if gold is None else answers.grade(item.text, answer, gold)._asdict()),
+        **{f"other_{task.answer_field}": task.tally(others).counts},
+        **details,
+        **view_of(task, item),
     )

@@ -1,39 +1,18 @@
 """What a worker is shown, and what they send back. The pages and the JSON API share these.
 
-No step holds an item's id or kind, gold, the quiz key or others' answers. Those come only in
+No step holds an item's id or role, gold, the quiz key or others' answers. Those come only in
 the `Feedback` and `QuizResult` that follow a stored answer.
 """
 
 from decimal import Decimal
-from typing import Annotated, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt
+from pydantic import BaseModel, ConfigDict, Field
 
-from crowdtally.campaign.settings import Outcome, Question, SurveyQuestion
-from crowdtally.errors import CrowdtallyError
+from crowdtally.campaign.settings import Outcome, SurveyQuestion
+from crowdtally.data.items import Role
 
-MAX_SPANS = 5000
-
-Kind = Literal["training", "gold", "regular"]
 Ending = Literal["sitting_over", "stopped", "no_work", "budget", "quiz", "blocked"]
-RefusalCode = Literal[
-    "unknown_token",
-    "not_invited",
-    "id_taken",
-    "not_found",
-    "wrong_stage",
-    "already_answered",
-    "lease_expired",
-    "invalid",
-]
-
-
-class Refusal(CrowdtallyError):
-    """A request that the protocol does not allow. `code` says why, for a program."""
-
-    def __init__(self, code: RefusalCode, problem: str, remedy: str = "") -> None:
-        super().__init__(problem, remedy)
-        self.code = code
 
 
 class Worker(NamedTuple):
@@ -50,25 +29,14 @@ class Record(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class Mark(Record):
-    """A span, in code points. The label may be left out where the campaign has only one."""
+class ItemView(Record):
+    """An item as it is shown. `payload` is what its task lets workers see of that."""
 
-    start: StrictInt
-    end: StrictInt
-    label: str = ""
-
-
-class SharedMark(Mark):
-    """A span, and how many workers marked it."""
-
-    count: int
-
-
-class Answer(Record):
-    """A reading's content: `spans` (empty for nothing to mark), or `answers` by question."""
-
-    spans: Annotated[list[Mark], Field(max_length=MAX_SPANS)] | None = None
-    answers: dict[str, str] | None = None
+    title: str
+    text: str
+    passages: list[tuple[int, int, str]]
+    has_image: bool
+    payload: dict[str, Any]
 
 
 class Progress(Record):
@@ -109,19 +77,13 @@ class SurveyStep(_Step):
     reward: Decimal
 
 
-class ReadingStep(_Step):
+class ReadingStep(_Step, ItemView):
     """Read one item. `training` is its place among the training items and their number."""
 
     stage: Literal["reading"] = "reading"
     lease: int
     seconds_left: float
     training: tuple[int, int] | None
-    title: str
-    text: str
-    passages: list[tuple[int, int, str]]
-    has_image: bool
-    labels: tuple[str, ...]
-    questions: tuple[Question, ...]
     reward: Decimal
 
 
@@ -164,27 +126,17 @@ class QuizResult(Record):
     review: list[QuizReview]
 
 
-class Feedback(Record):
+class Feedback(ItemView, extra="allow"):
     """What follows a stored reading.
 
-    Training and gold items have a `score`, with `right`, `missed` and `wrong` for spans or
-    `gold_answers` for questions. Regular items have what the `others` who read them said.
+    Training and gold items have a `score`, and the further fields of the task's grade. Regular
+    items have the task's tally of the `others` who read them, as `other_` and its answer field.
     """
 
     lease: int
-    kind: Kind
-    title: str
-    text: str
-    passages: list[tuple[int, int, str]]
-    has_image: bool
-    answer: Answer
+    role: Role = Field(serialization_alias="kind")
+    answer: dict[str, Any]
     reward: Decimal
     blocked: bool
-    score: float | None = None
-    right: list[Mark] = Field(default_factory=list)
-    missed: list[Mark] = Field(default_factory=list)
-    wrong: list[Mark] = Field(default_factory=list)
-    gold_answers: dict[str, str] = Field(default_factory=dict)
-    others: int = 0
-    other_spans: list[SharedMark] = Field(default_factory=list)
-    other_answers: dict[str, dict[str, int]] = Field(default_factory=dict)
+    score: float | None
+    others: int

@@ -6,8 +6,7 @@ from fastapi import APIRouter
 from starlette.responses import FileResponse, Response
 
 from crowdtally.campaign.items import review
-from crowdtally.campaign.work.steps import Answer, Kind
-from crowdtally.web.answers import posted_answer
+from crowdtally.data.items import Role
 from crowdtally.web.organiser.sign_in import OrganiserVisit
 
 router = APIRouter(prefix="/organiser")
@@ -15,13 +14,15 @@ router = APIRouter(prefix="/organiser")
 Run = Literal["", "queue", "unmarked"]
 """The series of items that the organiser is working through, if any."""
 
+_ANSWERED: tuple[Role, ...] = ("training", "gold")
+
 
 @router.get("/items")
 def items(
-    visit: OrganiserVisit, search: str = "", kind: Kind | Literal[""] = "", page: int = 1
+    visit: OrganiserVisit, search: str = "", kind: Role | Literal[""] = "", page: int = 1
 ) -> Response:
     found = review.list_items(visit.campaign, search, kind or None, page)
-    return visit.page("organiser/items.html", page=found, search=search, kind=kind)
+    return visit.page("organiser/items.html", page=found, search=search, role=kind)
 
 
 @router.get("/queue")
@@ -34,7 +35,7 @@ def next_in_run(visit: OrganiserVisit, run: Run) -> Response:
     if run == "queue":
         waiting, done = review.doubtful_items(visit.campaign), "/organiser/queue"
     else:
-        waiting, done = review.list_items(visit.campaign, kind="regular"), "/organiser/items"
+        waiting, done = review.list_items(visit.campaign, role="regular"), "/organiser/items"
     if not waiting.rows:
         return visit.redirect(done)
     return visit.redirect(f"/organiser/items/{waiting.rows[0].id}/mark?run={run}")
@@ -54,13 +55,13 @@ def image(visit: OrganiserVisit, item: int) -> Response:
 def mark(visit: OrganiserVisit, item: int, run: Run = "") -> Response:
     campaign = visit.campaign
     found = review.item_detail(campaign, item)
-    counts = {k: review.list_items(campaign, kind=k).total for k in ("training", "gold")}
+    counts = {role: review.list_items(campaign, role=role).total for role in _ANSWERED}
     short = run == "unmarked" and counts["training"] < campaign.settings.training.items
     return visit.page(
         "organiser/mark.html",
         item=found,
-        start=found.gold or found.consensus or Answer(),
-        as_training=short or found.kind == "training",
+        start=found.consensus if found.gold is None else found.gold,
+        as_training=short or found.role == "training",
         counts=counts,
         run=run,
         draft=visit.digest("organiser", item, found.name, found.gold),
@@ -70,7 +71,7 @@ def mark(visit: OrganiserVisit, item: int, run: Run = "") -> Response:
 @router.post("/items/{item}/mark")
 def set_gold(visit: OrganiserVisit, item: int, run: Run = "") -> Response:
     training = visit.field("kind") == "training"
-    review.set_gold(visit.campaign, item, posted_answer(visit), "training" if training else "gold")
+    review.set_gold(visit.campaign, item, visit.answer(), "training" if training else "gold")
     return visit.redirect(
         f"/organiser/next/{run}" if run else f"/organiser/items/{item}",
         "Saved as a training item." if training else "Saved as gold.",

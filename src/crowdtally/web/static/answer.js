@@ -15,7 +15,22 @@ function withStorage(action) {
   }
 }
 
-export class Draft {
+/**
+ * Bring the page's answer form to life. Each kind's `editor.js` calls this with its class:
+ *   new Editor(form, restored, keep)  shows `restored`, an earlier draft, or else the form's own
+ *                                     start, and calls `keep(draft)` whenever the answer changes.
+ *                                     It keeps the form's fields and its submit button up to date.
+ *   focus()                           puts the focus where work begins.
+ */
+export function startEditor(Editor) {
+  const form = document.querySelector("form[data-draft]");
+  const draft = new Draft(form);
+  const editor = new Editor(form, draft.read(), (answer) => draft.write(answer));
+  sendPatiently(form, draft);
+  editor.focus();
+}
+
+class Draft {
   constructor(form) {
     this.key = PREFIX + form.dataset.draft;
     withStorage((storage) => {
@@ -40,7 +55,7 @@ export class Draft {
 }
 
 /** Submit a form until the server answers. It stores an answer once, however often it is sent. */
-export function sendPatiently(form, draft) {
+function sendPatiently(form, draft) {
   const status = form.querySelector("[data-part=status]");
 
   function setSending(sending) {

@@ -7,12 +7,14 @@ from fastapi import APIRouter, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.routing import APIRoute
-from pydantic import BaseModel, Field, StrictBool
+from pydantic import Field, StrictBool
+from pydantic_core import to_json
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people import joining
 from crowdtally.campaign.work import path, readings
-from crowdtally.campaign.work.steps import Answer, Record, Refusal, RefusalCode, Worker
+from crowdtally.campaign.work.steps import Feedback, Record, Worker
+from crowdtally.errors import Refusal, RefusalCode
 from crowdtally.store.database import StorageError
 
 STATUS: dict[RefusalCode, int] = {
@@ -24,6 +26,14 @@ STATUS: dict[RefusalCode, int] = {
     "already_answered": 409,
     "lease_expired": 410,
     "invalid": 422,
+}
+
+# Programs may rely on these fields in every campaign. They are empty where its task has none.
+_TASK_FIELDS: dict[str, Any] = {"labels": [], "questions": []}
+_ANSWER_FIELDS = {"spans": None, "answers": None}
+_FEEDBACK_FIELDS: dict[str, Any] = {
+    **{name: [] for name in ("right", "missed", "wrong", "other_spans")},
+    **{name: {} for name in ("gold_answers", "other_answers")},
 }
 
 
@@ -72,9 +82,9 @@ router = APIRouter(prefix="/api/v1", route_class=_JsonErrors)
 @router.get("/campaign")
 def describe(request: Request) -> Response:
     campaign: Campaign = request.app.state.campaign
-    shown = {"title", "description", "labels", "questions"}
+    about = campaign.settings.model_dump(include={"title", "description"})
     words = {"consent": campaign.consent, "instructions": campaign.instructions}
-    return JSONResponse(campaign.settings.model_dump(mode="json", include=shown) | words)
+    return _json(about | _TASK_FIELDS | vars(campaign.settings.task) | words)
 
 
 @router.post("/workers")
@@ -86,7 +96,11 @@ def join(request: Request, body: _Arrival | None = None) -> Response:
 
 @router.get("/next")
 def next_step(request: Request) -> Response:
-    return _json(path.next_step(*_caller(request)))
+    campaign, worker = _caller(request)
+    step = path.next_step(campaign, worker)
+    if step.stage == "reading":
+        return _json(dict(step) | _TASK_FIELDS | vars(campaign.settings.task))
+    return _json(step)
 
 
 @router.post("/consent")
@@ -107,13 +121,13 @@ def answer_survey(request: Request, body: _SurveyAnswers) -> Response:
 
 
 @router.post("/readings/{lease}")
-def submit(request: Request, lease: int, body: Answer) -> Response:
-    return _json(readings.submit(*_caller(request), lease, body))
+def submit(request: Request, lease: int, body: dict[str, Any]) -> Response:
+    return _feedback(readings.submit(*_caller(request), lease, body))
 
 
 @router.get("/readings/{lease}")
 def feedback(request: Request, lease: int) -> Response:
-    return _json(readings.feedback(*_caller(request), lease))
+    return _feedback(readings.feedback(*_caller(request), lease))
 
 
 @router.get("/readings/{lease}/image")
@@ -147,8 +161,13 @@ def _as_link(campaign: Campaign, sitting: _Sitting, worker: str = "") -> dict[st
     return dict(zip(campaign.settings.recruiting.parameters, values, strict=True))
 
 
-def _json(value: BaseModel) -> Response:
-    return Response(value.model_dump_json(), media_type="application/json")
+def _feedback(feedback: Feedback) -> Response:
+    answer = {"answer": _ANSWER_FIELDS | feedback.answer}
+    return _json(_FEEDBACK_FIELDS | feedback.model_dump(by_alias=True) | answer)
+
+
+def _json(value: object) -> Response:
+    return Response(to_json(value), media_type="application/json")
 
 
 def _error(status: int, code: str, message: str) -> Response:

@@ -5,8 +5,8 @@ from starlette.responses import FileResponse, Response
 
 from crowdtally.campaign.people import joining
 from crowdtally.campaign.work import path, readings
-from crowdtally.campaign.work.steps import Feedback, QuizStep, ReadingStep, Refusal, Worker
-from crowdtally.web.answers import posted_answer
+from crowdtally.campaign.work.steps import Feedback, QuizStep, ReadingStep, Worker
+from crowdtally.errors import Refusal
 from crowdtally.web.visit import AnyVisit, Visit
 
 router = APIRouter()
@@ -145,7 +145,8 @@ def _step_page(visit: Visit, worker: Worker) -> Response:
     step = path.next_step(campaign, worker)
     if isinstance(step, ReadingStep):
         # A draft is named after the text, so it outlives a lease that lapses and is renewed.
-        draft = visit.digest(worker.id, step.title, step.text, step.has_image and step.lease)
+        shown = (step.title, step.text, step.has_image and step.lease, *step.payload.items())
+        draft = visit.digest(worker.id, *shown)
         return visit.page("worker/reading.html", step=step, draft=draft)
     return visit.page(
         f"worker/{step.stage}.html",
@@ -187,7 +188,7 @@ def answer_survey(visit: AnyVisit) -> Response:
 @router.post("/work/readings/{lease}")
 def submit(visit: AnyVisit, lease: int) -> Response:
     worker = _signed_in(visit)
-    feedback = readings.submit(visit.campaign, worker, lease, posted_answer(visit))
+    feedback = readings.submit(visit.campaign, worker, lease, visit.answer())
     if _has_news(visit, feedback):
         return visit.page("worker/feedback.html", feedback=feedback)
     return visit.redirect("/work/next")

@@ -1,0 +1,195 @@
+"""The stopping rule: whether to buy one more reading, how urgently, and why.
+
+A live campaign, `next` and `replay` all decide here, for every kind of answer.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from enum import IntEnum
+from hashlib import blake2b
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from crowdtally.adaptive.policy import Policy
+from crowdtally.adaptive.values import ReadingValues
+from crowdtally.maths.arrays import Bools, Floats, Ints
+
+_FREE_READING = 1e-3
+"""The errors that an unpaid reading must prevent: a volunteer's time is worth something."""
+
+
+class Reason(IntEnum):
+    """Why an item gets another reading, or does not."""
+
+    AUDIT = 0
+    MINIMUM = 1
+    DOUBT = 2
+    SETTLED = 3
+    MAXIMUM = 4
+
+
+REASONS = np.array([reason.name.lower() for reason in Reason])
+"""Each reason as it is written in files."""
+
+
+class Match(NamedTuple):
+    """The item for a worker, the errors their reading should prevent, and why it was chosen."""
+
+    item: str
+    reason: str
+    value: float
+    why: str
+
+
+def in_audit_sample(policy: Policy, items: Iterable[str]) -> Bools:
+    """Which items get the most readings. That depends on nothing but the id and the seed."""
+    digests = b"".join(
+        blake2b(f"{policy.seed}:{item}".encode(), digest_size=4).digest() for item in items
+    )
+    return np.frombuffer(digests, "<u4") < policy.audit_share * 2**32
+
+
+def worth_of(policy: Policy, values: Floats, prices: Floats | float) -> Floats:
+    """What readings return for their price. Above 1, they pay for themselves."""
+    paid = np.where(np.greater(prices, 0), prices, _FREE_READING * policy.error_cost)
+    return np.asarray(values * policy.error_cost / paid)
+
+
+def decide(
+    policy: Policy,
+    readings: Ints,
+    values: Floats,
+    prices: Floats | float,
+    audited: Bools,
+    *,
+    costlier: bool = False,
+) -> tuple[Ints, Floats]:
+    """Apply the policy to some possible readings.
+
+    The audit sample comes first, then items under the minimum (the least read first), then
+    doubtful ones. Within each, the reading that returns most for its price leads.
+
+    Args:
+        policy: The settings.
+        readings: (n,), the readings that each item has, open leases included.
+        values: (n,), the errors that one more is expected to prevent.
+        prices: (n,) or one number, what it costs.
+        audited: (n,), from `in_audit_sample`.
+        costlier: The reader costs more than others do, so put doubtful items before routine work.
+
+    Returns:
+        Each reading's `Reason`, and its priority: above 0 if it is wanted, and higher is sooner.
+    """
+    worth = worth_of(policy, values, prices)
+    missing = policy.min_readings - readings
+    reasons = np.select(
+        [readings >= policy.max_readings, audited, missing > 0, worth > 1],
+        [Reason.MAXIMUM, Reason.AUDIT, Reason.MINIMUM, Reason.DOUBT],
+        Reason.SETTLED,
+    )
+    top = policy.min_readings + 1
+    tier = np.choose(reasons, [top, missing, top + 1 if costlier else 0, -1, -2])
+    return reasons, tier + worth / (1 + worth)
+
+
+def choose(
+    fitted: ReadingValues,
+    policy: Policy,
+    worker: str,
+    group: str | None,
+    candidates: Mapping[str, int],
+) -> Match | None:
+    """Give an arriving worker the item where they help most, or none if none is worth their price.
+
+    Args:
+        fitted: What the latest fit expects of a reading.
+        policy: The settings.
+        worker: Who has arrived.
+        group: Their group, which sets their price.
+        candidates: Items that they have not read, each with its readings and open leases.
+    """
+    price = policy.price_of(group)
+    if not candidates:
+        return None
+    items, readings = list(candidates), np.array(list(candidates.values()), np.int64)
+    row = fitted.worker_row(worker, group)
+    values = fitted.expected(policy, fitted.item_rows(items), row, readings)
+    audited = in_audit_sample(policy, items)
+    reasons, priority = decide(
+        policy, readings, values, price, audited, costlier=policy.costs_more(group)
+    )
+    best = int(priority.argmax())
+    reason, value = Reason(reasons[best]), float(values[best])
+    if reason >= Reason.SETTLED:
+        return None
+    return Match(items[best], str(REASONS[reason]), value, _explain(policy, reason, value, price))
+
+
+def advise(
+    fitted: ReadingValues,
+    policy: Policy,
+    items: Sequence[str],
+    readings: Sequence[int] | None = None,
+    group: str | None = None,
+) -> pl.DataFrame:
+    """Say which items need another reading, and from which group.
+
+    Args:
+        fitted: What the latest fit expects of a reading.
+        policy: The settings.
+        items: The items to judge.
+        readings: How many readings each has, if not as many as the fit saw.
+        group: Judge for this group alone, not for whichever returns most for its price.
+
+    Returns:
+        A row for each item, in order: item, readings, wanted, priority, group, value, price and
+        reason.
+    """
+    rows = fitted.item_rows(items)
+    counts = fitted.readings[rows] if readings is None else np.array(readings, np.int64)
+    known = sorted({*fitted.groups, *policy.group_prices}) or [""]
+    groups = known if group is None else [group]
+    prices = np.array([policy.price_of(name) for name in groups])
+    newcomers = [fitted.worker_row(None, name) for name in groups]
+    values = np.array([fitted.expected(policy, rows, row, counts) for row in newcomers])
+    worth = worth_of(policy, values, prices[:, None])
+    # A reading that only a rule asks for goes to the cheapest group.
+    best = np.where(worth.max(axis=0) > 1, worth.argmax(axis=0), prices.argmin())
+    value, price = values[best, np.arange(len(items))], prices[best]
+    costlier = group is not None and policy.costs_more(group)
+    reasons, priority = decide(
+        policy, counts, value, price, in_audit_sample(policy, items), costlier=costlier
+    )
+    return pl.DataFrame(
+        {
+            "item": pl.Series(items, dtype=pl.String),
+            "readings": counts,
+            "wanted": reasons < Reason.SETTLED,
+            "priority": priority,
+            "group": pl.Series(groups).gather(best),
+            "value": value,
+            "price": price,
+            "reason": pl.Series(REASONS).gather(reasons),
+        }
+    )
+
+
+def shopping_list(advice: pl.DataFrame, money: float = math.inf) -> pl.DataFrame:
+    """The wanted rows of some advice, the most urgent first, as far as `money` goes."""
+    wanted = advice.filter("wanted").sort("priority", "item", descending=[True, False])
+    affordable = wanted.filter(pl.col("price").cum_sum() <= money * (1 + 1e-12))
+    return affordable.select("item", "readings", "group", "value", "price", "reason")
+
+
+def _explain(policy: Policy, reason: Reason, value: float, price: float) -> str:
+    """Say why a reading was assigned, for the record."""
+    if reason == Reason.AUDIT:
+        return f"In the random sample that gets all {policy.max_readings} readings."
+    if reason == Reason.MINIMUM:
+        return f"It had fewer readings than the minimum of {policy.min_readings}."
+    return (
+        f"Still in doubt: this reading should prevent {value:.2g} errors, "
+        f"worth {value * policy.error_cost:.2f} against a price of {price:.2f}."
+    )

@@ -1,0 +1,58 @@
+"""The adaptive policy in a campaign: which doubtful items are offered, and who gets which.
+
+The campaign holds its minimum and its audit sample as a quota on each item, so that they need no
+fit, and asks the stopping rule about every reading beyond those.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from crowdtally.adaptive.policy import Policy
+from crowdtally.adaptive.stopping import advise, choose
+from crowdtally.adaptive.values import ReadingValues
+from crowdtally.campaign.settings import Settings
+
+_READINGS_AN_ERROR = Policy.error_cost / Policy.price
+"""Unless the settings say otherwise, one error costs as much as this many usual readings."""
+
+
+class Matcher:
+    """Gives an arriving worker the doubtful item on which they, in particular, help most."""
+
+    def __init__(self, settings: Settings, revision: int, packed: bytes) -> None:
+        self.revision = revision
+        self._policy = policy_of(settings)
+        self._values = settings.task.unpack_values(packed)
+        self.best(0, "", {0: 0})  # Loads the compiled kernels now, and not in somebody's request.
+
+    def best(self, worker: int, group: str, taken: Mapping[int, int]) -> tuple[int, str] | None:
+        """Choose among items with so many readings, and say why, if any is worth the price."""
+        candidates = {str(item): count for item, count in taken.items()}
+        match = choose(self._values, self._policy, str(worker), group, candidates)
+        return None if match is None else (int(match.item), match.why)
+
+
+def policy_of(settings: Settings) -> Policy:
+    """The adaptive policy for readings beyond an item's quota."""
+    price = float(settings.usual_price)
+    return Policy(
+        price=price,
+        group_prices={group: float(settings.price(group)) for group in settings.group_names},
+        error_cost=settings.adaptive.error_cost or _READINGS_AN_ERROR * (price or Policy.price),
+        miss_cost=settings.adaptive.miss_cost,
+        min_readings=settings.adaptive.min_readings,
+        max_readings=settings.max_readings,
+        audit_share=0,
+    )
+
+
+def offers_for(
+    settings: Settings, values: ReadingValues, counts: Mapping[str, int]
+) -> dict[str, dict[str, float]]:
+    """For each item in doubt, its priority for each group whose reading is worth its price."""
+    offers: defaultdict[str, dict[str, float]] = defaultdict(dict)
+    for group in settings.group_names if counts else ():
+        advice = advise(values, policy_of(settings), list(counts), list(counts.values()), group)
+        for item, priority in advice.filter(reason="doubt").select("item", "priority").rows():
+            offers[item][group] = priority
+    return offers

@@ -1,0 +1,146 @@
+"""Refitting the model in the background, and publishing what it concludes.
+
+No fit runs inside a request or a write transaction. Server processes agree through the database
+on which of them fits next, and the others pick up what it publishes.
+"""
+
+import logging
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from crowdtally import notices
+from crowdtally.campaign.fitting.evidence import FITTING, load_evidence
+from crowdtally.campaign.fitting.matching import Matcher, offers_for
+from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.settings import Settings
+from crowdtally.campaign.work.assignment import PATIENCE_SECONDS
+from crowdtally.store import snapshot, state
+from crowdtally.store.database import StorageError
+from crowdtally.store.snapshot import Verdict
+from crowdtally.task import Evidence
+
+_POLL_SECONDS = 0.5
+_BATCH = 1000
+_REST = {"adaptive": 4, "fixed": 20}
+"""The rest after a fit, as a multiple of its length, so that fitting never crowds out requests."""
+
+_log = logging.getLogger(__name__)
+
+
+class Findings(NamedTuple):
+    """What a refit publishes. Only the adaptive policy needs the packed `values` of readings."""
+
+    verdicts: list[Verdict]
+    rates: dict[int, list[dict[str, Any]]]
+    values: bytes | None
+
+
+@contextmanager
+def refitting(campaign: Campaign) -> Iterator[None]:
+    """Keep the campaign's model up to date while the block runs."""
+    stop = threading.Event()
+    thread = threading.Thread(target=_watch, args=(campaign, stop), name="refit", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join(timeout=5)  # Abandoning a long fit loses nothing that cannot be derived again.
+
+
+def refit(campaign: Campaign) -> None:
+    """Fit the readings so far and publish the result. A failure is noted for the organiser."""
+    started, failure = time.monotonic(), None
+    try:
+        with notices.collecting(quiet=True):
+            _fit_and_publish(campaign)
+    except Exception as error:  # Whatever goes wrong in a model, the workers must carry on.
+        _log.exception("The refit failed.")
+        failure = f"{type(error).__name__}: {error}"[:500]
+    settings, took = campaign.settings, time.monotonic() - started
+    rest = max(_REST[settings.work.policy] * took, settings.adaptive.refit_seconds)
+    with campaign.database.write() as db:
+        state.change(db, refit_error=failure, refit_took=took, refit_due_at=campaign.clock() + rest)
+
+
+def conclude(settings: Settings, evidence: Evidence) -> Findings:
+    """Fit the task's model to evidence whose items and workers are numbered."""
+    fit = settings.task.fit(evidence)
+    conclusions, values = fit.conclusions(), fit.reading_values() if settings.is_adaptive else None
+    counts = Counter(item for item, _, _ in evidence.readings if evidence.items[item].gold is None)
+    offers = {} if values is None else offers_for(settings, values, counts)
+    verdicts = [
+        Verdict(int(item), count, conclusions[item], offers.get(item, {}))
+        for item, count in counts.items()
+    ]
+    rates = defaultdict(list)
+    for row in fit.result.workers.fill_nan(None).iter_rows(named=True):
+        rates[int(row.pop("worker"))].append(row)
+    return Findings(verdicts, rates, None if values is None else values.to_bytes())
+
+
+def _watch(campaign: Campaign, stop: threading.Event) -> None:
+    while not stop.is_set():
+        try:
+            if _claim(campaign):
+                refit(campaign)
+            _follow(campaign)
+        except StorageError as error:
+            _log.warning("%s", error)
+        stop.wait(_POLL_SECONDS)
+
+
+def _claim(campaign: Campaign) -> bool:
+    """Whether this process should fit now. With nothing to fit, it only shows that it is alive."""
+    now = campaign.clock()
+    with campaign.database.read() as db:
+        seen = state.get(db)
+    is_stale = seen.revision != seen.fitted_revision
+    is_idle = now > seen.refit_due_at + PATIENCE_SECONDS / 2
+    if now < seen.refit_due_at or not (is_stale or is_idle):
+        return False
+    with campaign.database.write() as db:
+        if state.get(db).refit_due_at != seen.refit_due_at:
+            return False
+        # If this process dies in the fit, another takes over when its time has run out.
+        allowed = max(PATIENCE_SECONDS / 2, 3 * seen.refit_took) if is_stale else 0
+        state.change(db, refit_due_at=now + allowed)
+    return is_stale
+
+
+def _fit_and_publish(campaign: Campaign) -> None:
+    with campaign.database.read() as db:
+        before = state.get(db)
+        evidence = load_evidence(db, campaign.settings, numbered=True)
+    if not evidence.readings:
+        with campaign.database.write() as db:
+            state.change(db, fitted_revision=before.revision)
+        return
+    with FITTING:
+        verdicts, rates, values = conclude(campaign.settings, evidence)
+    # Short transactions, so that workers' requests get their turns in between.
+    for start in range(0, len(verdicts), _BATCH):
+        with campaign.database.write() as db:
+            now = state.get(db)
+            if (now.samples, now.rules) != (before.samples, before.rules):
+                return  # The fit is of items or rules that have since been replaced.
+            snapshot.publish_items(db, verdicts[start : start + _BATCH])
+    with campaign.database.write() as db:
+        snapshot.publish_workers(db, rates)
+        if values is not None:
+            snapshot.publish_values(db, before.revision, values)
+        state.change(db, fitted_revision=before.revision, refitted_at=campaign.clock())
+    _follow(campaign)
+
+
+def _follow(campaign: Campaign) -> None:
+    """Take up the newest values of readings, whichever process published them."""
+    if campaign.settings.is_adaptive:
+        with campaign.database.read() as db:
+            newer = snapshot.newer_values(db, campaign.matcher.revision if campaign.matcher else 0)
+        if newer is not None:
+            campaign.matcher = Matcher(campaign.settings, *newer)

@@ -1,0 +1,39 @@
+"""Between what is stored and what travels to and from workers, whatever the task."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from crowdtally.data.items import Item, StoredAnswer
+from crowdtally.errors import Refusal
+from crowdtally.task import Json, Task
+
+Answer = Mapping[str, Json]
+"""An answer as it is sent: one value, under the task's `answer_field`."""
+
+
+def view_of(task: Task, item: Item) -> dict[str, Any]:
+    """The fields of an `ItemView`."""
+    return {
+        "title": item.title,
+        "text": item.text,
+        "passages": item.passages,
+        "has_image": bool(item.image),
+        "payload": task.present(item),
+    }
+
+
+def checked(task: Task, item: Item, answer: Answer) -> StoredAnswer:
+    """Put an answer in its stored form, or refuse it if it does not fit the campaign or item."""
+    field = task.answer_field
+    if answer.get(field) is None or any(answer[other] for other in answer if other != field):
+        raise Refusal(
+            "invalid", f"This campaign takes `{field}`.", "Send that, even if it is empty."
+        )
+    try:
+        return task.check(item, answer[field])
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, (field, *fault["loc"])))
+        raise Refusal("invalid", f"{place}: {fault['msg']}.") from None

@@ -1,0 +1,54 @@
+"""A campaign's items, and the answers that are stored for them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+IMAGE_FOLDER = "items"
+"""Where a campaign keeps its items' images."""
+
+Role = Literal["training", "gold", "regular"]
+
+StoredAnswer = Any
+"""An answer as JSON, in a form that its task chooses, in which equal answers look the same."""
+
+Known = dict[str, StoredAnswer]
+"""Trusted answers, by the name of their item."""
+
+
+class Item(NamedTuple):
+    """Something to be judged.
+
+    Attributes:
+        passages: The start, end and name of each part of the text, such as its title.
+        image: A file in the campaign's image folder, or empty.
+        payload: Whatever else its task needs to ask about it, as JSON.
+        gold: Its trusted answer, if it has one.
+    """
+
+    name: str
+    title: str = ""
+    text: str = ""
+    passages: Sequence[Any] = ()
+    image: str = ""
+    payload: Mapping[str, Any] | None = None
+    gold: StoredAnswer | None = None
+    role: Role = "regular"
+
+
+class Conclusion(NamedTuple):
+    """A model's view of an item.
+
+    Attributes:
+        answer: The consensus.
+        probabilities: One for each part of it, such as a span or a choice.
+        doubt: The number of errors that it is expected to hold.
+    """
+
+    answer: StoredAnswer
+    probabilities: list[float]
+    doubt: float
+
+
+def storable(text: str) -> str:
+    """PostgreSQL cannot hold NUL, so it becomes U+FFFD. Offsets stay right."""
+    return text.replace("\0", "\ufffd")

@@ -1,0 +1,55 @@
+"""The one table from a kind's name to its task, and the ways to find the kind that is meant."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from crowdtally.errors import InputError
+from crowdtally.files import StrPath
+from crowdtally.formats.detect import file_content
+from crowdtally.formats.options import TableOptions
+from crowdtally.labels.task import LabelTask
+from crowdtally.spans.task import SpanTask
+from crowdtally.task import Task
+
+TASKS: dict[str, type[Task]] = {task.kind: task for task in (SpanTask, LabelTask)}
+
+
+def task_settings() -> dict[str, Any]:
+    """The name and type of each setting of every task."""
+    return {field.name: field.type for task in TASKS.values() for field in fields(task)}
+
+
+def task_from(settings: Mapping[str, Any]) -> Task:
+    """Make the one task that these settings ask for, or raise `ValueError`."""
+    chosen = [task for task in TASKS.values() if any(settings.get(f.name) for f in fields(task))]
+    if len(chosen) != 1:
+        raise ValueError("give either " + ", or ".join(task.declared_by for task in TASKS.values()))
+    return TypeAdapter(chosen[0]).validate_python(settings)
+
+
+def job_for(
+    name: str, files: Iterable[StrPath], options: TableOptions, **flags: object
+) -> Callable[..., Any]:
+    """Find a function in the `commands.py` of the kind that some files hold.
+
+    Args:
+        name: The function's name.
+        files: The first kind in the table that any of them holds is meant, or else labels.
+        options: How to read them. The function is given these.
+        flags: Options that only some kinds take. One that is set in vain is refused.
+    """
+    held = {file_content(file, options) for file in files}
+    kind = next((kind for kind in TASKS if kind in held), LabelTask.kind)
+    job = getattr(import_module(f"crowdtally.{kind}.commands"), name)
+    given = {flag: value for flag, value in flags.items() if value not in (None, False)}
+    for flag in given:
+        if flag not in inspect.signature(job).parameters:
+            problem = f"--{flag.replace('_', '-')} does not apply to {kind}."
+            raise InputError(problem, "Leave it out.")
+    return partial(job, options=options, **given)

@@ -1,0 +1,68 @@
+"""What `next`, `replay` and `score` do with labels. Every kind's `commands.py` has these names."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import polars as pl
+
+from crowdtally.adaptive.policy import Policy
+from crowdtally.adaptive.stopping import advise
+from crowdtally.formats.options import DETECT, TableOptions
+from crowdtally.labels.aggregate import aggregate_labels
+from crowdtally.labels.policy import reading_values
+from crowdtally.labels.replay import LabelRecording
+from crowdtally.labels.scoring import score_labels
+from crowdtally.task import Scorecard
+
+record = LabelRecording
+
+
+def next_readings(
+    labels: Path,
+    policy: Policy,
+    *,
+    items: Path | None = None,
+    groups: Path | None = None,
+    gold: Path | None = None,
+    positive: str | None = None,
+    options: TableOptions = DETECT,
+) -> pl.DataFrame:
+    """Fit the labels so far, and put each item that is not gold to the policy."""
+    model = aggregate_labels(
+        labels,
+        gold=gold,
+        groups=groups,
+        items=items,
+        positive=positive,
+        seed=policy.seed,
+        options=options,
+    ).model
+    policy.check_groups(model.table_.groups)
+    undecided = model.item_table().filter(~pl.col("gold"))["item"].unique().sort()
+    return advise(reading_values(model), policy, undecided.to_list())
+
+
+def score(
+    found: Path, truth: Path, seed: int, *, positive: str | None = None, options: TableOptions
+) -> Scorecard:
+    """Score labels, over everything, by question and by class. Nothing here is drawn by `seed`."""
+    scores = score_labels(found, truth, positive=positive, options=options)
+    several = len(scores.by_question) > 1
+    questions = [
+        (name, f"{s.items:,}", s.accuracy, s.balanced_accuracy, s.brier, s.auc)
+        for name, s in (*(scores.by_question.items() if several else ()), ("All", scores.overall))
+    ]
+    classes = [
+        (f"{question}: {name}" if several else name, f"{s.items:,}", s.precision, s.recall, s.f)
+        for question, score in scores.by_question.items()
+        for name, s in score.classes.items()
+    ]
+    tables: dict[tuple[str, ...], Sequence[Sequence[object]]] = {
+        ("Question" if several else "", "Items", "Accuracy", "Balanced", "Brier", "AUC"): questions,
+        ("Class", "Items", "Precision", "Recall", "F"): classes,
+    }
+    named = {name: asdict(score) for name, score in scores.by_question.items() if name}
+    return Scorecard(
+        asdict(scores.overall) | {"missing": scores.missing, "questions": named}, tables
+    )

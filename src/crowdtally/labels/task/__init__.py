@@ -1,0 +1,149 @@
+"""Choice questions in a campaign. An answer is stored and sent as {question: choice}."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import TYPE_CHECKING
+
+import polars as pl
+from pydantic import TypeAdapter
+
+from crowdtally.data.items import IMAGE_FOLDER, Item, Known, StoredAnswer
+from crowdtally.data.sections import check_distinct
+from crowdtally.errors import Refusal
+from crowdtally.formats.options import TableOptions
+from crowdtally.formats.output import text_table, write_csv
+from crowdtally.labels.task.items import answers_in, items_in
+from crowdtally.labels.task.questions import Question, along_branches, check_branches
+from crowdtally.task import Evidence, Fit, Grade, Json, SimulatedWorker, Simulator, Tally, Task
+
+if TYPE_CHECKING:
+    from crowdtally.adaptive.values import ReadingValues
+
+_CHOICES = TypeAdapter(dict[str, str])
+_LOGIT_ACCURACY = 1.8
+"""A typical simulated worker on a typical item is right about 86% of the time."""
+_EXPERT_GAIN = 1.5
+
+
+@dataclass(frozen=True)
+class LabelTask(Task):
+    """Workers answer each question that their earlier answers lead to."""
+
+    questions: tuple[Question, ...]
+
+    kind = "labels"
+    declared_by = "`[[questions]]`"
+    answer_field = "answers"
+    answers_file = "labels.csv"
+    measure = "accuracy"
+    usual_seconds = 20.0
+    browser = Path(__file__).parent
+
+    def __post_init__(self) -> None:
+        check_distinct((question.name for question in self.questions), "question name")
+        check_branches(self.questions)
+
+    def read_items(self, source: Path | pl.DataFrame, options: TableOptions) -> list[Item]:
+        return items_in(source, self.questions, options)
+
+    def read_known(self, path: Path, items: Mapping[str, Item], options: TableOptions) -> Known:
+        return answers_in(path, self.questions, options)
+
+    def from_form(self, form: Mapping[str, str]) -> Json:
+        given = ((q.name, form.get(f"answer-{number}")) for number, q in enumerate(self.questions))
+        return {name: choice for name, choice in given if choice}
+
+    def check(self, item: Item, given: Json) -> StoredAnswer:
+        choices = _CHOICES.validate_python(given)
+        answers: dict[str, str] = {}
+        for question in self.questions:
+            if question.is_asked(answers):
+                if choices.get(question.name) not in question.choices:
+                    raise Refusal(
+                        "invalid",
+                        f"The question {question.name!r} needs an answer.",
+                        f"Its choices are {', '.join(question.choices)}.",
+                    )
+                answers[question.name] = choices[question.name]
+        if stray := sorted(choices.keys() - answers.keys()):
+            raise Refusal("invalid", f"The question {stray[0]!r} was not asked.", "Leave it out.")
+        return answers
+
+    def grade(self, item: Item, answer: StoredAnswer, gold: StoredAnswer) -> Grade:
+        """The share that is right, of the questions that the worker was asked and gold answers."""
+        verdicts = [choice == gold[name] for name, choice in answer.items() if name in gold]
+        return Grade(sum(verdicts) / max(len(verdicts), 1), {"gold_answers": gold})
+
+    def tally(self, answers: Sequence[StoredAnswer]) -> Tally:
+        """Count the choices made for each question that anybody was asked."""
+        made = Counter(pair for answer in answers for pair in answer.items())
+        counts = {q.name: {c: made[q.name, c] for c in q.choices} for q in self.questions}
+        counts = {name: votes for name, votes in counts.items() if any(votes.values())}
+        leaders = {name: max(votes, key=votes.__getitem__) for name, votes in counts.items()}
+        return Tally(counts, along_branches(self.questions, leaders))
+
+    def outdated(self, answer: StoredAnswer) -> Iterator[str]:
+        for name, choice in answer.items():
+            if not any(q.name == name and choice in q.choices for q in self.questions):
+                yield f"the choice {choice!r} of {name!r}"
+
+    def fit(self, evidence: Evidence, seed: int = 0, truth: Known | None = None) -> Fit:
+        from crowdtally.labels.task.fit import LabelFit  # The models are slow to import.
+
+        gold = _gold_table(evidence.gold())
+        return LabelFit(self.questions, _label_table(evidence), gold, evidence.groups, seed)
+
+    def unpack_values(self, packed: bytes) -> "ReadingValues":
+        from crowdtally.labels.policy import LabelValues
+
+        return LabelValues.from_bytes(packed)
+
+    def export(self, evidence: Evidence, folder: Path) -> None:
+        contents = [
+            (item.name, item.title, item.text, item.image and f"{IMAGE_FOLDER}/{item.image}")
+            for item in evidence.items.values()
+        ]
+        write_csv(text_table(("item", "title", "text", "image"), contents), folder / "contents.csv")
+        write_csv(_label_table(evidence), folder / self.answers_file)
+        write_csv(_gold_table(evidence.gold(unread=True)), folder / "gold.csv")
+
+    def simulate(self, items: Mapping[str, Item], truth: Known, seed: int) -> Simulator:
+        """Workers answer by their skill and the item's difficulty, along their own branches."""
+
+        def answer(worker: SimulatedWorker, item: str) -> StoredAnswer:
+            skill = Random(f"{seed}/skill/{worker.name}").gauss(_LOGIT_ACCURACY, 0.5)
+            skill += _EXPERT_GAIN * worker.expert
+            random = Random(f"{seed}/{worker.name}/{item}")
+            given: dict[str, str] = {}
+            for question in self.questions:
+                if not question.is_asked(given):
+                    continue
+                right = None if worker.guesser else truth[item].get(question.name)
+                difficulty = Random(f"{seed}/difficulty/{item}/{question.name}").gauss(0, 0.7)
+                if right is not None and random.random() < 1 / (1 + math.exp(difficulty - skill)):
+                    given[question.name] = right
+                else:
+                    given[question.name] = random.choice(
+                        [c for c in question.choices if c != right]
+                    )
+            return given
+
+        return answer
+
+
+def _label_table(evidence: Evidence) -> pl.DataFrame:
+    rows = [
+        (item, worker, label, question)
+        for item, worker, answer in evidence.readings
+        for question, label in answer.items()
+    ]
+    return text_table(("item", "worker", "label", "question"), rows)
+
+
+def _gold_table(gold: Known) -> pl.DataFrame:
+    rows = [(item, label, q) for item, answer in gold.items() for q, label in answer.items()]
+    return text_table(("item", "label", "question"), rows)

@@ -1,0 +1,56 @@
+"""The default label model, fitted to a campaign's readings."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import polars as pl
+
+from crowdtally.data.items import Conclusion, Known
+from crowdtally.labels.aggregate import aggregate_labels
+from crowdtally.labels.policy import LabelValues, reading_values
+from crowdtally.labels.task.questions import Question, along_branches
+
+
+class LabelFit:
+    """A `Fit` of the questions that somebody has answered."""
+
+    def __init__(
+        self,
+        questions: Sequence[Question],
+        labels: pl.DataFrame,
+        gold: pl.DataFrame,
+        groups: pl.DataFrame,
+        seed: int,
+    ) -> None:
+        answered = labels["question"].unique().to_list()
+        self._questions = [question for question in questions if question.name in answered]
+        gold = gold.filter(pl.col("question").is_in(answered))
+        self.result = aggregate_labels(
+            labels,
+            gold=gold if len(gold) else None,
+            groups=groups if len(groups) else None,
+            classes={q.name: list(q.choices) for q in self._questions},
+            positive={q.name: q.positive for q in self._questions if q.positive},
+            seed=seed,
+        )
+
+    def conclusions(self) -> dict[str, Conclusion]:
+        choices: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        chance = {}
+        rows = self.result.items.select("item", "question", "label", "probability").rows()
+        for item, question, label, probability in rows:
+            choices[item][question], chance[item, question] = label, probability
+        conclusions = {}
+        for item, given in choices.items():
+            answer = along_branches(self._questions, given)
+            probabilities = [chance[item, question] for question in answer]
+            conclusions[item] = Conclusion(answer, probabilities, len(answer) - sum(probabilities))
+        return conclusions
+
+    def reading_values(self) -> LabelValues:
+        return reading_values(self.result.model)
+
+    def score(self, truth: Known) -> float:
+        found = set(self.result.items.select("item", "question", "label").rows())
+        true = [(item, *choice) for item, answer in truth.items() for choice in answer.items()]
+        return sum(choice in found for choice in true) / len(true)

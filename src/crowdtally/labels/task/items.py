@@ -1,0 +1,119 @@
+"""Reading a campaign's items, and the choices already known for them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from crowdtally import notices
+from crowdtally.data.classes import class_key, obvious_positive
+from crowdtally.data.items import Item, Known
+from crowdtally.errors import InputError
+from crowdtally.files import StrPath, source_of
+from crowdtally.formats.items import read_items
+from crowdtally.formats.labels import read_gold
+from crowdtally.formats.options import TableOptions
+from crowdtally.labels.task.questions import Question, along_branches
+
+
+def items_in(
+    source: Path | pl.DataFrame, asked: Sequence[Question], options: TableOptions
+) -> list[Item]:
+    """Read items, with any answers that their columns hold."""
+    table, path = read_items(source, options), source_of(source, "items")
+    found = [_item(row, path) for row in table.iter_rows(named=True)]
+    known = _in_columns(asked, table, path)
+    return [item._replace(gold=known.get(item.name)) for item in found]
+
+
+def answers_in(path: Path, asked: Sequence[Question], options: TableOptions) -> Known:
+    """Read a table of trusted answers."""
+    return _known_choices(asked, _gold_rows(asked, read_gold(path, options), path), path)
+
+
+def _item(row: Mapping[str, str | None], path: StrPath) -> Item:
+    image = row.get("image") or ""
+    if "://" in image:
+        raise InputError(
+            f"The image of item {row['item']} is a web address, and workers' pages load nothing "
+            "from other hosts.",
+            "Download the images, and give their paths.",
+            source=path,
+        )
+    return Item(
+        str(row["item"]),
+        row.get("title") or "",
+        row.get("text") or row.get("abstract") or "",
+        image=image and str(Path(path).parent / image),
+    )
+
+
+def _in_columns(asked: Sequence[Question], table: pl.DataFrame, path: StrPath) -> Known:
+    """A column holds answers if it is named after a question, or is `label` for the only one."""
+    questions = {class_key(question.name): question for question in asked}
+    if len(asked) == 1:
+        questions.setdefault("label", asked[0])
+    rows: list[tuple[str, Question, str]] = []
+    for column in table.columns[1:]:
+        if question := questions.get(class_key(column)):
+            cells = table.select("item", column).filter(pl.col(column) != "").rows()
+            if any(_choice(question, value) for _, value in cells):
+                rows += [(item, question, value) for item, value in cells]
+            elif cells:
+                notices.warn(f"The column {column!r} holds none of the choices: left out.", path)
+    return _known_choices(asked, rows, path)
+
+
+def _gold_rows(
+    asked: Sequence[Question], gold: pl.DataFrame, path: StrPath
+) -> Iterable[tuple[str, Question, str]]:
+    questions = {class_key(question.name): question for question in asked}
+    if len(asked) == 1:
+        questions[""] = asked[0]
+    for row in gold.drop_nulls("label").cast(pl.String).iter_rows(named=True):
+        name = row.get("question") or ""
+        if class_key(name) not in questions:
+            raise InputError(
+                f"The campaign has no question {name!r}." if name else "A row names no question.",
+                "The `question` column takes " + ", ".join(q.name for q in asked) + ".",
+                source=path,
+            )
+        yield row["item"], questions[class_key(name)], row["label"]
+
+
+def _known_choices(
+    asked: Sequence[Question], rows: Iterable[tuple[str, Question, str]], path: StrPath
+) -> Known:
+    given: dict[str, dict[str, str]] = {}
+    for item, question, value in rows:
+        choice = _choice(question, value)
+        if choice is None:
+            raise InputError(
+                f"Item {item} has the answer {value[:80]!r}, which is no choice of "
+                f"{question.name!r}.",
+                f"Use {', '.join(question.choices)}, or leave it empty.",
+                source=path,
+            )
+        if given.setdefault(item, {}).setdefault(question.name, choice) != choice:
+            raise InputError(
+                f"Item {item} has two different answers to {question.name!r}.",
+                "Keep one, or merge them first with `crowdtally aggregate labels`.",
+                source=path,
+            )
+    reached = {item: along_branches(asked, choices) for item, choices in given.items()}
+    if unreached := sum(len(given[item]) - len(reached[item]) for item in given):
+        notices.warn(f"Answers left out because no earlier one leads to them: {unreached:,}.", path)
+    return {item: choices for item, choices in reached.items() if choices}
+
+
+def _choice(question: Question, value: str) -> str | None:
+    """The choice that a value spells. With a positive choice, 1 and 0 or yes and no also serve."""
+    key = class_key(value)
+    if choice := next((c for c in question.choices if class_key(c) == key), None):
+        return choice
+    positive = question.positive or obvious_positive(question.choices)
+    if positive and obvious_positive([value, "0"]) == value:
+        return positive
+    if positive and obvious_positive(["1", value]) == "1":
+        return next(choice for choice in question.choices if choice != positive)
+    return None

@@ -1,0 +1,84 @@
+"""What `next`, `replay` and `score` do with spans. Every kind's `commands.py` has these names."""
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from crowdtally.adaptive.policy import Policy
+from crowdtally.adaptive.stopping import advise
+from crowdtally.formats.options import DETECT, TableOptions
+from crowdtally.spans.inputs import Spans, read_crowd, read_memberships, read_trusted
+from crowdtally.spans.models import SequenceModel
+from crowdtally.spans.policy import reading_values
+from crowdtally.spans.replay import SpanRecording
+from crowdtally.spans.scoring import Score, score_corpus
+from crowdtally.spans.table import SpanTable
+from crowdtally.task import Scorecard
+
+_RATES = ("precision", "recall", "f")
+
+record = SpanRecording
+
+
+def next_readings(
+    annotations: Spans,
+    policy: Policy,
+    *,
+    documents: Path | None = None,
+    groups: Path | None = None,
+    gold: Path | None = None,
+    options: TableOptions = DETECT,
+) -> pl.DataFrame:
+    """Fit the spans so far, and put each document that is not gold to the policy."""
+    crowd = read_crowd(annotations, documents, options)
+    trusted = {} if gold is None else read_trusted(gold, "gold", crowd, unread_too=True)
+    table = SpanTable.from_corpus(crowd, trusted, read_memberships(groups, crowd, options))
+    policy.check_groups(table.groups)
+    values = reading_values(table, SequenceModel(seed=policy.seed).fit(table).consensus_)
+    return advise(values, policy, sorted({*crowd.documents, *table.docs} - trusted.keys()))
+
+
+def score(
+    found: Path,
+    truth: Path,
+    seed: int,
+    *,
+    overlap: bool = False,
+    ignore_labels: bool = False,
+    documents: Path | None = None,
+    options: TableOptions,
+) -> Scorecard:
+    """Score spans, over everything and by label."""
+    scores = score_corpus(
+        found,
+        truth,
+        matching="overlap" if overlap else "strict",
+        ignore_labels=ignore_labels,
+        documents=documents,
+        seed=seed,
+        options=options,
+    )
+    labelled = scores.by_label.items() if len(scores.by_label) > 1 else ()
+    rows = [
+        (label, *(_with_interval(score, rate) for rate in _RATES))
+        for label, score in (*labelled, ("All", scores.overall))
+    ]
+    labels = {label: _as_json(score) for label, score in scores.by_label.items()}
+    right, wrong, missed = scores.overall.counts
+    return Scorecard(
+        _as_json(scores.overall) | {"documents": scores.n_documents, "labels": labels},
+        {("Label", "Precision", "Recall", "F"): rows},
+        f"Spans: {right:,} right, {wrong:,} wrong, {missed:,} missed. "
+        f"Documents: {scores.n_documents:,}. Brackets hold 95% bootstrap intervals.",
+    )
+
+
+def _as_json(score: Score) -> dict[str, Any]:
+    rates = {rate: getattr(score.counts, rate) for rate in _RATES}
+    return rates | score.counts._asdict() | {"intervals": score.intervals}
+
+
+def _with_interval(score: Score, rate: str) -> str:
+    low, high = score.intervals[rate]
+    return f"{getattr(score.counts, rate):.3f} ({low:.3f}–{high:.3f})"

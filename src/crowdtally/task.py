@@ -1,0 +1,183 @@
+"""What a kind of answer must offer, so that a campaign can collect it without knowing which.
+
+To add a kind, write its `Task` and its `Fit`, and list the task in `kinds.py`.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
+
+import polars as pl
+from pydantic_core import from_json
+
+from crowdtally.data.items import Conclusion, Item, Known, StoredAnswer
+from crowdtally.files import StrPath
+from crowdtally.formats.options import TableOptions
+
+if TYPE_CHECKING:
+    from crowdtally.adaptive.values import ReadingValues
+
+Json = Any
+
+
+class Evidence(NamedTuple):
+    """A campaign's readings at one moment.
+
+    Attributes:
+        items: By name. Training and gold items have their `gold`.
+        groups: The worker and group of each reader who has a group.
+        readings: The item's name, the worker's name and the answer of each.
+        price: What the usual reading costs.
+    """
+
+    items: Mapping[str, Item]
+    groups: pl.DataFrame
+    readings: Sequence[tuple[str, str, StoredAnswer]]
+    price: float
+
+    def gold(self, *, unread: bool = False) -> Known:
+        """The answers of the training and gold items that were read, or of all of them."""
+        names = self.items if unread else {item for item, _, _ in self.readings}
+        return {
+            n: item.gold for n, item in self.items.items() if item.gold is not None and n in names
+        }
+
+
+class Grade(NamedTuple):
+    """An answer against gold: a score from 0 to 1, and fields of feedback that explain it."""
+
+    score: float
+    details: Mapping[str, Json]
+
+
+class Tally(NamedTuple):
+    """Several answers to one item: how often each part was given, and what a vote makes of it."""
+
+    counts: Json
+    winner: StoredAnswer
+
+
+class Scorecard(NamedTuple):
+    """What `score` prints: `record` as JSON, or each table's header and rows, and then a note."""
+
+    record: Mapping[str, Json]
+    tables: Mapping[tuple[str, ...], Sequence[Sequence[object]]]
+    note: str = ""
+
+
+class SimulatedWorker(NamedTuple):
+    """Somebody in a rehearsal. An expert is in a group that is paid more."""
+
+    name: str
+    guesser: bool = False
+    expert: bool = False
+
+
+Simulator = Callable[[SimulatedWorker, str], StoredAnswer]
+"""Gives a worker's answer for the item with this name."""
+
+
+class Result(Protocol):
+    """What `aggregate` gives users. `summary["warnings"]` is a list, which its report shows."""
+
+    @property
+    def workers(self) -> Any:
+        """A Polars frame with a `worker` column, and their rates."""
+
+    @property
+    def summary(self) -> dict[str, Any]: ...
+
+    def report(self) -> str: ...
+
+    def save(self, folder: StrPath) -> None: ...
+
+
+class Fit(Protocol):
+    """A task's model, fitted to a campaign's readings."""
+
+    @property
+    def result(self) -> Result:
+        """Each worker's quality, and the report."""
+
+    def conclusions(self) -> Mapping[str, Conclusion]:
+        """The answer and the doubt of each item that was read."""
+
+    def reading_values(self) -> "ReadingValues":
+        """What one more reading of each item is worth."""
+
+    def score(self, truth: Known) -> float:
+        """The task's `measure` of the answers, on the items that `truth` names."""
+
+
+class Task(Protocol):
+    """A kind of answer, with a campaign's settings.
+
+    A task is a frozen dataclass. Its fields are its settings, at the top of `campaign.toml`, and
+    the first of them chooses the kind. Workers can see them all.
+
+    Attributes:
+        kind: Its name, as in `crowdtally aggregate KIND`.
+        declared_by: How to name its first setting to somebody who has chosen no kind.
+        answer_field: The name under which a worker sends an answer.
+        answers_file: The exported file that `aggregate` takes.
+        measure: The name of its score.
+        usual_seconds: How long a simulated worker takes over an item.
+        browser: The folder with its `views.html`, and its `static/editor.js`.
+    """
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+    kind: ClassVar[str]
+    declared_by: ClassVar[str]
+    answer_field: ClassVar[str]
+    answers_file: ClassVar[str]
+    measure: ClassVar[str]
+    usual_seconds: ClassVar[float]
+    browser: ClassVar[Path]
+
+    def read_items(self, source: Path | pl.DataFrame, options: TableOptions) -> list[Item]:
+        """Read items, each with any answer that the file holds for it as its `gold`."""
+
+    def read_known(self, path: Path, items: Mapping[str, Item], options: TableOptions) -> Known:
+        """Read a file of trusted answers for these items."""
+
+    def check(self, item: Item, given: Json) -> StoredAnswer:
+        """Put a worker's answer in its stored form, or raise `Refusal` or `ValidationError`."""
+
+    def grade(self, item: Item, answer: StoredAnswer, gold: StoredAnswer) -> Grade:
+        """Compare an answer with gold."""
+
+    def tally(self, answers: Sequence[StoredAnswer]) -> Tally:
+        """Count the answers to one item, of which there may be none."""
+
+    def outdated(self, answer: StoredAnswer) -> Iterator[str]:
+        """Name whatever a stored answer uses that the settings no longer have."""
+
+    def fit(self, evidence: Evidence, seed: int = 0, truth: Known | None = None) -> Fit:
+        """Fit the default model to some readings. `truth` only scores it, in the report."""
+
+    def unpack_values(self, packed: bytes) -> "ReadingValues":
+        """Read the values that a fit in another process has packed."""
+
+    def export(self, evidence: Evidence, folder: Path) -> None:
+        """Write the items, `answers_file` and gold.csv, as `aggregate` takes them."""
+
+    def simulate(self, items: Mapping[str, Item], truth: Known, seed: int) -> Simulator:
+        """Make a crowd that errs on the truth. The same seed gives the same answers."""
+
+    # The rest have defaults, which suit most kinds.
+
+    def present(self, item: Item) -> Mapping[str, Json]:
+        """What a worker may see of an item's payload."""
+        return item.payload or {}
+
+    def as_sent(self, answer: StoredAnswer) -> Json:
+        """A stored answer as a worker would send it: the inverse of `check`."""
+        return answer
+
+    def from_form(self, form: Mapping[str, str]) -> Json:
+        """The answer in the form that this kind's editor has filled."""
+        return from_json(form.get(self.answer_field, ""))
+
+    def from_sample(self, item: Item) -> Item:
+        """Finish an item as a template's `samples.toml` has written it."""
+        return item
