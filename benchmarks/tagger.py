@@ -16,8 +16,8 @@ from crowdtally import notices
 from crowdtally.data.documents import Span
 from crowdtally.data.tokens import tokenize
 from crowdtally.spans.scoring import count_spans
+from crowdtally.tagger.batch import describe
 from crowdtally.tagger.model import Tagger
-from crowdtally.tagger.words import describe
 
 
 class PlainCrf:

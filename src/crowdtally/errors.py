@@ -1,7 +1,7 @@
 """The one error family. Each message says where, what, and how to mend it."""
 
 from os import PathLike, fspath
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 
 class CrowdtallyError(Exception):
@@ -67,6 +67,18 @@ class Refusal(CrowdtallyError):
     def __init__(self, code: RefusalCode, problem: str, remedy: str = "") -> None:
         super().__init__(problem, remedy)
         self.code = code
+
+
+class Fittable:
+    """A model whose results end in `_`. To ask for one before `fit` is a `NotFittedError`."""
+
+    if not TYPE_CHECKING:  # mypy would let any misspelt attribute pass.
+
+        def __getattr__(self, name: str) -> Any:
+            fitted = any(attribute.endswith("_") for attribute in vars(self))
+            if name.endswith("_") and not name.startswith("_") and not fitted:
+                raise NotFittedError.of(self)
+            return object.__getattribute__(self, name)
 
 
 class CrowdtallyWarning(UserWarning):

@@ -68,7 +68,7 @@ def test_inference_matches_enumeration(scheme, block_tokens, monkeypatch):
     found, steps = forward_backward(scores.copy(), transitions, LENGTHS)
     np.testing.assert_allclose(found, marginals, atol=1e-12)
     np.testing.assert_allclose(steps, counts, atol=1e-12)
-    listed = span_probabilities(scores, transitions, LENGTHS, scheme, floor=0.003)
+    listed = span_probabilities(scores, transitions, LENGTHS, floor=0.003)
     assert {span[:3]: span[3] for span in zip(*listed, strict=True)} == pytest.approx(
         {span: p for span, p in spans.items() if p >= 0.003}
     )

@@ -10,10 +10,10 @@ from scipy.special import expit
 from crowdtally import notices
 from crowdtally.data.documents import Corpus, Document, Reading, Span
 from crowdtally.data.tokenized import TokenizedTexts
-from crowdtally.errors import CrowdtallyWarning, InputError
+from crowdtally.errors import CrowdtallyWarning, InputError, NotFittedError
 from crowdtally.maths.chain import Bioes
 from crowdtally.spans.aggregate import aggregate_spans
-from crowdtally.spans.models import SequenceModel
+from crowdtally.spans.models import SequenceModel, SpanVote
 from crowdtally.spans.models.text_prior import TextPrior
 from crowdtally.spans.models.worker_confusion import WorkerConfusion
 from crowdtally.spans.scoring import count_spans
@@ -219,3 +219,10 @@ def test_a_fit_that_runs_out_of_steps_says_so(simulated):
 def test_free_text_taken_for_labels_is_refused():
     with pytest.raises(InputError, match="60 different labels"):
         merge(crowd(a=[f"[gout|note {n}]" for n in range(60)]))
+
+
+@pytest.mark.parametrize("model", [SequenceModel, SpanVote])
+def test_a_model_says_when_it_has_not_been_fitted(model):
+    for use in model().candidates, model().settings:
+        with pytest.raises(NotFittedError, match=f"This {model.__name__} has not been fitted"):
+            use()

@@ -11,9 +11,8 @@ from crowdtally.maths.chain import Bioes, TokenSpans
 from crowdtally.tagger.abbreviations import find_definitions, find_uses
 from crowdtally.tagger.batch import TokenBatch
 from crowdtally.tagger.consistency import reconcile
-from crowdtally.tagger.crf import gradient
+from crowdtally.tagger.crf import cut_points, gradient, state_targets
 from crowdtally.tagger.dictionary import Dictionary
-from crowdtally.tagger.targets import cut_points, state_targets
 
 SCHEME = Bioes(1)
 
@@ -78,7 +77,7 @@ def test_any_spans_give_targets_that_a_chain_could_have(rows):
     ],
 )
 def test_definitions(text, expected):
-    found = [(text[a:b], text[c:d]) for a, b, c, d in find_definitions(text)]
+    found = [(short, text[start:end]) for short, (start, end) in find_definitions(text)]
     assert found == expected
 
 

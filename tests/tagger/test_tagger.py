@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from crowdtally.archive import read_archive, write_archive
 from crowdtally.data.documents import Corpus, Document, Reading, Span
-from crowdtally.errors import InputError
+from crowdtally.errors import InputError, NotFittedError
 from crowdtally.spans.models.tagger_opinion import cross_tag
 from crowdtally.spans.scoring import count_spans
 from crowdtally.tagger.model import ARCHIVE_NAME, VERSION, Tagger
@@ -172,3 +172,23 @@ def test_cross_tagging_never_lets_a_tagger_judge_what_it_saw():
     assert found.keys() == corpus.documents.keys()
     assert "Odd" not in {span.label for span in found["note0"] + found["note1"]}
     assert max(found["note5"], key=lambda span: span.probability)[:3] == (7, 11, "Disease")
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda tagger: tagger.tag({}),
+        lambda tagger: tagger.candidates({}),
+        lambda tagger: tagger.save("never-written"),
+        lambda tagger: tagger.n_spans_,
+    ],
+)
+def test_a_tagger_says_when_it_has_not_been_fitted(use):
+    with pytest.raises(NotFittedError, match="This Tagger has not been fitted"):
+        use(Tagger())
+
+
+def test_a_tagger_shows_what_it_learned(tagger):
+    assert "not fitted" in repr(Tagger())
+    assert "Disease, Drug" in repr(tagger)
+    assert "Disease, Drug" in tagger._repr_html_()

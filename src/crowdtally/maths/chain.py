@@ -15,8 +15,8 @@ from crowdtally.maths.compiled import kernel
 from crowdtally.maths.threads import in_threads
 
 _BLOCK_TOKENS = 30_000
-_POSITIONS = "BIES"
-_WIDTH = len(_POSITIONS)
+_WIDTH = 4
+_BEGIN, _INSIDE, _END, _SINGLE = range(1, 1 + _WIDTH)
 
 
 class Transitions(NamedTuple):
@@ -31,6 +31,10 @@ class Transitions(NamedTuple):
     step: Floats
     first: Floats
     last: Floats
+
+    def exponentiated(self) -> "Transitions":
+        """The steps' weights, as the kernels take them."""
+        return Transitions(*(np.exp(np.ascontiguousarray(part, np.float64)) for part in self))
 
 
 class TokenSpans(NamedTuple):
@@ -67,21 +71,21 @@ class Bioes:
     @property
     def opens(self) -> Bools:
         """Which states are the first token of a span, with shape (states,)."""
-        return self._at("BS")
+        return self._at(_BEGIN, _SINGLE)
 
     @property
     def closes(self) -> Bools:
         """Which states are the last token of a span, with shape (states,)."""
-        return self._at("ES")
+        return self._at(_END, _SINGLE)
 
     @property
     def goes_on(self) -> Bools:
         """Which states leave their span open for the next token, with shape (states,)."""
-        return self._at("BI")
+        return self._at(_BEGIN, _INSIDE)
 
     def transitions(self) -> Transitions:
         """Scores of zero for the steps that spell spans properly, and minus infinity elsewhere."""
-        continues, may_stop = self._at("IE"), ~self.goes_on
+        continues, may_stop = self._at(_INSIDE, _END), ~self.goes_on
         within = self.goes_on[:, None] & (self.label[:, None] == self.label)
         step = np.where(continues, within, may_stop[:, None])
         return Transitions(*(np.where(ok, 0.0, -np.inf) for ok in (step, ~continues, may_stop)))
@@ -90,12 +94,11 @@ class Bioes:
         """The state of each token that `span_tokens` lists for these spans."""
         span, token = span_tokens(start, end)
         first, last = token == start[span], token == end[span] - 1
-        begin, inside, closing, single = range(1, 1 + _WIDTH)
-        position = np.select([first & last, first, last], [single, begin, closing], inside)
+        position = np.select([first & last, first, last], [_SINGLE, _BEGIN, _END], _INSIDE)
         return np.asarray(_WIDTH * label[span] + position)
 
-    def _at(self, positions: str) -> Bools:
-        return np.array([own in positions for own in "O" + _POSITIONS * self.n_labels])
+    def _at(self, *positions: int) -> Bools:
+        return np.isin([0, *[_BEGIN, _INSIDE, _END, _SINGLE] * self.n_labels], positions)
 
 
 def span_tokens(start: Ints, end: Ints) -> tuple[Ints, Ints]:
@@ -113,53 +116,36 @@ def forward_backward(
         Each token's state probabilities, which overwrite the scores to save their memory, and
         how often each step is expected to be taken, with shape (states, states).
     """
-    weights = _transition_weights(transitions)
+    chain = transitions.exponentiated()
 
-    def smooth(block: _Block) -> Floats:
-        own = _weights(scores[block.tokens])
-        counts = _smooth(own, *weights, block.bounds)
-        scores[block.tokens] = own
+    def smooth(bounds: Ints) -> Floats:
+        weights = _weights(scores[bounds[0] : bounds[-1]])
+        counts = _smooth(weights, chain, bounds - bounds[0])
+        scores[bounds[0] : bounds[-1]] = weights
         return counts
 
     return scores, np.sum(list(in_threads(smooth, _blocks(lengths))), axis=0)
 
 
 def span_probabilities(
-    scores: Floats, transitions: Transitions, lengths: Ints, scheme: Bioes, floor: float
+    scores: Floats, transitions: Transitions, lengths: Ints, floor: float
 ) -> TokenSpans:
-    """List every whole span whose probability is at least `floor`, in order of start."""
-    weights, opens = _transition_weights(transitions), scheme.opens
+    """List every span of `Bioes` states whose probability is at least `floor`, by its start."""
+    chain = transitions.exponentiated()
 
-    def search(block: _Block) -> Floats:
-        found = _spans(_weights(scores[block.tokens]), *weights, block.bounds, opens, floor)
-        found[:, :2] += block.tokens.start
-        return found
+    def search(bounds: Ints) -> Floats:
+        return _spans(_weights(scores[bounds[0] : bounds[-1]]), chain, bounds, floor)
 
     found = np.concatenate(list(in_threads(search, _blocks(lengths))))
     start, end, label = np.ascontiguousarray(found[:, :3].T, dtype=np.int64)
     return TokenSpans(start, end, label, np.minimum(found[:, 3], 1.0))
 
 
-class _Block(NamedTuple):
-    """Consecutive sequences that fit in the processor's cache, and their bounds among `tokens`."""
-
-    tokens: slice
-    bounds: Ints
-
-
-def _blocks(lengths: Ints) -> list[_Block]:
-    bounds = np.append(0, np.cumsum(lengths))
+def _blocks(lengths: Ints) -> list[Ints]:
+    """The bounds of the sequences that have tokens, in blocks that fit the processor's cache."""
+    bounds = np.union1d(0, np.cumsum(lengths))
     cuts = np.flatnonzero(np.diff(bounds[:-1] // _BLOCK_TOKENS)) + 1
-    return [
-        _Block(slice(bounds[first], bounds[after]), bounds[first : after + 1] - bounds[first])
-        for first, after in pairwise([0, *cuts, len(lengths)])
-    ]
-
-
-def _transition_weights(transitions: Transitions) -> Transitions:
-    return Transitions(
-        *(np.exp(np.ascontiguousarray(part, dtype=np.float64)) for part in transitions)
-    )
+    return [bounds[first : last + 1] for first, last in pairwise([0, *cuts, len(bounds) - 1])]
 
 
 def _weights(scores: Floats) -> Floats:
@@ -182,23 +168,21 @@ def _lowered(scores: Floats) -> Floats:
 
 
 @kernel
-def sweep(
-    weights: Floats, step: Floats, first: Floats, last: Floats, forward: Floats, backward: Floats
-) -> None:
-    """Fill in one sequence's messages.
+def messages(weights: Floats, chain: Transitions) -> tuple[Floats, Floats]:
+    """Return one sequence's forward and backward messages. Both arguments are exponentiated.
 
     `weights` is rescaled in place so that `forward * backward` are the marginals, and
     `forward[t - 1, a] * step[a, b] * weights[t, b] * backward[t, b]` those of a pair.
     """
+    step, first, last = chain
     length, n_states = weights.shape
+    forward, backward = np.empty(weights.shape), np.empty(weights.shape)
     for t in range(length):
         total = 0.0
         for b in range(n_states):
-            arriving = first[b]
-            if t:
-                arriving = 0.0
-                for a in range(n_states):
-                    arriving += forward[t - 1, a] * step[a, b]
+            arriving = 0.0 if t else first[b]
+            for a in range(n_states if t else 0):
+                arriving += forward[t - 1, a] * step[a, b]
             forward[t, b] = arriving * weights[t, b]
             total += forward[t, b] * (last[b] if t == length - 1 else 1.0)
         scale = 1.0 / total
@@ -213,74 +197,51 @@ def sweep(
             for b in range(n_states):
                 leaving += step[a, b] * weights[t, b] * backward[t, b]
             backward[t - 1, a] = min(leaving, 1e200)
+    return forward, backward
 
 
 @kernel
-def _room(bounds: Ints, n_states: int) -> Floats:
-    """Space for the messages in one direction along the longest sequence."""
-    longest = 0
-    for sequence in range(len(bounds) - 1):
-        longest = max(longest, bounds[sequence + 1] - bounds[sequence])
-    return np.empty((longest, n_states))
-
-
-@kernel
-def _smooth(weights: Floats, step: Floats, first: Floats, last: Floats, bounds: Ints) -> Floats:
+def _smooth(weights: Floats, chain: Transitions, bounds: Ints) -> Floats:
     """Turn `weights` into marginals, and return the expected count of each step."""
-    n_states = len(first)
-    forward, backward = _room(bounds, n_states), _room(bounds, n_states)
+    n_states, step = weights.shape[1], chain.step
     counts = np.zeros(step.shape)
     for sequence in range(len(bounds) - 1):
         own = weights[bounds[sequence] : bounds[sequence + 1]]
-        if len(own):
-            sweep(own, step, first, last, forward, backward)
+        forward, backward = messages(own, chain)
         for t in range(len(own)):
             for b in range(n_states):
-                if t:
-                    onward = own[t, b] * backward[t, b]
-                    for a in range(n_states):
-                        counts[a, b] += forward[t - 1, a] * step[a, b] * onward
+                onward = own[t, b] * backward[t, b]
+                for a in range(n_states if t else 0):
+                    counts[a, b] += forward[t - 1, a] * step[a, b] * onward
                 own[t, b] = forward[t, b] * backward[t, b]
     return counts
 
 
 @kernel
-def _spans(
-    weights: Floats,
-    step: Floats,
-    first: Floats,
-    last: Floats,
-    bounds: Ints,
-    opens: Bools,
-    floor: float,
-) -> Floats:
-    """Grow a span from each likely first token until too little probability is left in it."""
-    n_states = len(first)
-    n_labels = n_states // _WIDTH
-    forward, backward = _room(bounds, n_states), _room(bounds, n_states)
-    inside, grown = np.empty(_WIDTH), np.empty(_WIDTH)
-    found = [0.0 for _ in range(0)]
+def _spans(weights: Floats, chain: Transitions, bounds: Ints, floor: float) -> Floats:
+    """Grow a span from each likely first token until too little probability is left in it.
+
+    Returns:
+        A row for each span: start, end, label and probability.
+    """
+    n_labels, step = weights.shape[1] // _WIDTH, chain.step
+    found = [(0.0, 0.0, 0.0, 0.0)]  # Numba cannot make an array of no rows.
     for sequence in range(len(bounds) - 1):
         offset = bounds[sequence]
-        own = weights[offset : bounds[sequence + 1]]
-        if len(own):
-            sweep(own, step, first, last, forward, backward)
-        for candidate in range(len(own) * n_labels):
-            start, label = divmod(candidate, n_labels)
-            base, end, mass = 1 + _WIDTH * label, start + 1, 0.0
-            for a in range(_WIDTH):
-                inside[a] = forward[start, base + a] * opens[base + a]
-                mass += inside[a] * backward[start, base + a]
-            while mass >= floor:
-                remaining = 0.0
-                for b in range(_WIDTH if end < len(own) else 0):
-                    grown[b] = 0.0
-                    for a in range(0 if opens[base + b] else _WIDTH):
-                        grown[b] += inside[a] * step[base + a, base + b] * own[end, base + b]
-                    remaining += grown[b] * backward[end, base + b]
-                if mass - remaining >= floor:
-                    for value in (offset + start, offset + end, label):
-                        found.append(float(value))
-                    found.append(mass - remaining)
-                inside, grown, mass, end = grown, inside, remaining, end + 1
-    return np.array(found).reshape(-1, 4)
+        own = weights[offset - bounds[0] : bounds[sequence + 1] - bounds[0]]
+        forward, backward = messages(own, chain)
+        for start, label in np.ndindex(len(own), n_labels):
+            base, t = _WIDTH * label, start
+            state, inside, end = base + _BEGIN, base + _INSIDE, base + _END
+            ended = forward[t, base + _SINGLE] * backward[t, base + _SINGLE]
+            unfinished = forward[t, state]
+            while True:
+                if ended >= floor:
+                    found.append((float(offset + start), offset + t + 1.0, float(label), ended))
+                if t + 1 == len(own) or unfinished * backward[t, state] < floor:
+                    break
+                t += 1
+                ended = unfinished * step[state, end] * own[t, end] * backward[t, end]
+                unfinished *= step[state, inside] * own[t, inside]
+                state = inside
+    return np.array(found)[1:]

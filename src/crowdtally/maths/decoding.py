@@ -11,7 +11,7 @@ def best_threshold(probability: Floats, beta: float = 1.0) -> float:
     """Return the probability above which keeping a span raises the expected F.
 
     That is the best expected F divided by `1 + beta**2`, so at most a half for plain F. A `beta`
-    above one leans toward recall, and below one toward precision.
+    above one favours recall, and below one precision.
     """
     if not probability.any():
         return 1 / (1 + beta**2)

@@ -21,15 +21,6 @@ _MOST_DEFINITIONS = 300  # In one document, so that the time stays linear in its
 _REACH = 150  # The most characters that a long form can have.
 
 
-class Definition(NamedTuple):
-    """Where a short form is defined, and where its long form stands, in code points."""
-
-    short_start: int
-    short_end: int
-    long_start: int
-    long_end: int
-
-
 class ShortFormUses(NamedTuple):
     """Each use of a defined short form, and its long form, as token positions of shape (uses,)."""
 
@@ -43,21 +34,20 @@ def find_uses(batch: TokenBatch) -> ShortFormUses:
     """Find the short forms that each text defines, wherever it uses them, plurals included."""
     uses = []
     for doc, text in enumerate(batch.texts):
-        defined: dict[str, Definition] = {}
-        for definition in islice(find_definitions(text), _MOST_DEFINITIONS):
-            short = text[definition.short_start : definition.short_end]
-            defined.setdefault(short.removesuffix("s"), definition)
+        defined: dict[str, tuple[int, int]] = {}
+        for short, long_form in islice(find_definitions(text), _MOST_DEFINITIONS):
+            defined.setdefault(short.removesuffix("s"), long_form)
         if not defined:
             continue
         shorts = "|".join(map(re.escape, sorted(defined, key=len, reverse=True)))
         for use in re.finditer(rf"(?<!\w)({shorts})s?(?!\w)", text):
-            uses.append((doc, *use.span(), defined[use[1]].long_start, defined[use[1]].long_end))
+            uses.append((doc, *use.span(), *defined[use[1]]))
     docs, start, end, long_start, long_end = np.array(uses, dtype=np.int64).reshape(-1, 5).T
     return ShortFormUses(*batch.locate(docs, start, end), *batch.locate(docs, long_start, long_end))
 
 
-def find_definitions(text: str) -> Iterator[Definition]:
-    """Yield each short form in brackets that the words before it spell out."""
+def find_definitions(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
+    """Yield each short form in brackets that the words before it spell out, and their offsets."""
     for match in _BRACKETED.finditer(text):
         short = match[1]
         if not any(c.isalpha() and c.isupper() for c in short) or short.count(" ") > 1:
@@ -66,28 +56,20 @@ def find_definitions(text: str) -> Iterator[Definition]:
         offset, clause = match.start() - len(clause), clause.rstrip()
         words = [word.start() for word in _WORD.finditer(clause)]
         words = words[-min(len(short) + 5, 2 * len(short)) :]
-        start = _spelt_in_order(short, clause, words)
-        if start is None:
-            start = _spelt_by_initials(short, clause, words)
+        start = _long_form_start(short, clause, words)
         if start is not None and len(clause) - start > len(short):
-            yield Definition(*match.span(1), offset + start, offset + len(clause))
+            yield short, (offset + start, offset + len(clause))
 
 
-def _spelt_in_order(short: str, clause: str, words: list[int]) -> int | None:
-    """The last of `words` that begins with the first letter, and has the rest in order after it."""
-    first, *rest = (letter.lower() for letter in short if letter.isalpha())
-    initials = [clause[start].lower() for start in words[-len(rest) - 1 :]]
-    if initials == [first, *rest]:
-        return words[-len(initials)]
+def _long_form_start(short: str, clause: str, words: list[int]) -> int | None:
+    """Which of `words` begins the spelling: by initials, any letters, or shuffled initials."""
+    first, *rest = letters = [letter.lower() for letter in short if letter.isalpha()]
+    last = words[-len(letters) :]
+    initials = [clause[start].lower() for start in last]
+    if initials == letters:
+        return last[0]
     for start in reversed(words):
         following = iter(clause[start + 1 :].lower())
         if clause[start].lower() == first and all(letter in following for letter in rest):
             return start
-    return None
-
-
-def _spelt_by_initials(short: str, clause: str, words: list[int]) -> int | None:
-    """The start of the last words, if their initials are the letters in another order."""
-    letters = sorted(letter.lower() for letter in short if letter.isalpha())
-    last = words[-len(letters) :]
-    return last[0] if sorted(clause[start].lower() for start in last) == letters else None
+    return last[0] if sorted(initials) == sorted(letters) else None

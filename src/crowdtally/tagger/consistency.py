@@ -5,8 +5,7 @@ import numpy as np
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.chain import TokenSpans
 from crowdtally.tagger.abbreviations import ShortFormUses
-from crowdtally.tagger.batch import TokenBatch
-from crowdtally.tagger.words import combine
+from crowdtally.tagger.batch import TokenBatch, combine
 
 _REPEAT_WEIGHT = 0.4
 _LONG_FORM_WEIGHT = 0.3

@@ -12,10 +12,9 @@ import numpy as np
 from crowdtally import notices
 from crowdtally.maths.adagrad import SparseFeatures, add_scores, descend
 from crowdtally.maths.arrays import Floats, Ints
-from crowdtally.maths.chain import Bioes, Transitions, sweep
+from crowdtally.maths.chain import Bioes, TokenSpans, Transitions, messages, span_tokens
 from crowdtally.maths.compiled import kernel
 from crowdtally.tagger.features import Features
-from crowdtally.tagger.targets import cut_points
 
 _RATE = 0.1
 _STEP_RATE = 0.05
@@ -24,6 +23,7 @@ _PIECE_VALUE = 0.7  # A word has many pieces, so each counts for less than anoth
 _SETTLED = 1e-4  # A token whose squared error is less than this changes no weight.
 _RUN_LENGTH = 20
 _NOISE = 1 << 16
+_SURELY = 0.9
 
 
 class Weights(NamedTuple):
@@ -58,6 +58,29 @@ class _Dropout(NamedTuple):
     novelty: Floats
     keep: Ints
     offset: Ints
+
+
+def state_targets(spans: TokenSpans, scheme: Bioes, n_tokens: int) -> Floats:
+    """Return each token's state probabilities, with shape (tokens, states).
+
+    Spans that overlap are rivals. Where their probabilities add up to more than one, they are
+    scaled down together.
+    """
+    span, token = span_tokens(spans.start, spans.end)
+    excess = np.ones(len(spans.start))
+    np.maximum.at(excess, span, np.bincount(token, spans.probability[span], n_tokens)[token])
+    state = scheme.states(spans.start, spans.end, spans.label)
+    targets = np.zeros((n_tokens, scheme.n_states), dtype=np.float32)
+    np.add.at(targets, (token, state), (spans.probability / excess)[span])
+    targets[:, 0] = np.maximum(0, 1 - targets.sum(axis=1))
+    return targets
+
+
+def cut_points(targets: Floats, scheme: Bioes) -> Ints:
+    """The positions before which a text can be cut without touching a likely span."""
+    goes_on = targets[:, scheme.goes_on].sum(axis=1) > 0
+    outside = targets[:, 0] > _SURELY
+    return np.flatnonzero(outside[:-1] & outside[1:] & ~goes_on[:-1]) + 1
 
 
 def learn(
@@ -200,8 +223,7 @@ def gradient(potentials: Floats, step: Floats, targets: Floats) -> tuple[Floats,
             step between them is allowed; for hard spans that is exact.
     """
     length, n_states = targets.shape
-    forward, backward = np.empty(targets.shape), np.empty(targets.shape)
-    sweep(potentials, step, step[0], step[:, 0].copy(), forward, backward)
+    forward, backward = messages(potentials, Transitions(step, step[0], step[:, 0].copy()))
     errors, step_errors = np.empty(targets.shape, dtype=np.float32), np.zeros(step.shape)
     for t in range(length):
         for a in range(n_states):

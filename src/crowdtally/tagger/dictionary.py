@@ -7,8 +7,7 @@ import numpy as np
 
 from crowdtally.maths.arrays import Ints
 from crowdtally.maths.chain import TokenSpans
-from crowdtally.tagger.batch import TokenBatch
-from crowdtally.tagger.words import Keys
+from crowdtally.tagger.batch import Keys, TokenBatch
 
 LONGEST_TERM = 16
 """The most tokens that a term can have."""

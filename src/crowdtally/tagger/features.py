@@ -12,9 +12,8 @@ import numpy as np
 from crowdtally.maths.arrays import Bools, Ints
 from crowdtally.maths.chain import span_tokens
 from crowdtally.tagger.abbreviations import ShortFormUses
-from crowdtally.tagger.batch import TokenBatch
+from crowdtally.tagger.batch import Keys, TokenBatch, combine
 from crowdtally.tagger.dictionary import Dictionary
-from crowdtally.tagger.words import Keys, combine
 
 BUCKET_BITS = 24
 

@@ -9,18 +9,18 @@ from crowdtally import notices
 from crowdtally.archive import Archive, read_archive, write_archive
 from crowdtally.data.documents import Corpus, Document, Reading, Span
 from crowdtally.data.tokenized import TokenizedTexts
-from crowdtally.errors import InputError
+from crowdtally.errors import Fittable, InputError, NotFittedError
 from crowdtally.files import StrPath
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.chain import Bioes, TokenSpans, span_probabilities
 from crowdtally.maths.decoding import choose_spans
+from crowdtally.reports.notebook import Cell, Preview, previewed
 from crowdtally.tagger import crf
 from crowdtally.tagger.abbreviations import find_uses
 from crowdtally.tagger.batch import TokenBatch
 from crowdtally.tagger.consistency import reconcile
 from crowdtally.tagger.dictionary import Dictionary, Term
 from crowdtally.tagger.features import extract_features, row_numbers
-from crowdtally.tagger.targets import state_targets
 
 ARCHIVE_NAME, VERSION = "mention tagger", 1
 MAX_LABELS = 50
@@ -37,7 +37,8 @@ Texts = Iterable[Document] | Mapping[str, str] | Mapping[str, Document]
 Tagged = Iterator[tuple[Document, list[Span]]]
 
 
-class Tagger:
+@previewed
+class Tagger(Fittable):
     """A linear-chain CRF that learns from hard spans or from span probabilities.
 
     Args:
@@ -59,14 +60,19 @@ class Tagger:
             raise InputError(f"{epochs} epochs are too few.", "Give 1 or more.", source="epochs")
         self.epochs = epochs
         self.seed = seed
-        self.labels_: list[str] = []
         self._dictionary = Dictionary.of(dictionary)
 
     def fit(self, corpus: Corpus) -> Self:
         """Learn from each document that has a reading. A span with no probability is certain."""
         readings = _single_readings(corpus)
         labels = sorted({span.label for reading in readings for span in reading.spans})
-        _check_labels(labels)
+        if not labels:
+            raise InputError("There are no spans to learn from.", "Give an annotated corpus.")
+        if len(labels) > MAX_LABELS:
+            raise InputError(
+                f"The spans have {len(labels):,} labels, and a tagger can learn {MAX_LABELS}.",
+                "Merge some of them, or all of them with --one-label.",
+            )
         batch = TokenBatch.read([corpus.documents[reading.doc].text for reading in readings])
         spans, n_widened = token_spans(batch, (reading.spans for reading in readings), labels)
         if not spans.probability.any():
@@ -78,7 +84,7 @@ class Tagger:
                 f"{n_widened:,} of {len(spans.start):,}."
             )
         scheme = Bioes(len(labels))
-        targets = state_targets(spans, scheme, batch.n_tokens)
+        targets = crf.state_targets(spans, scheme, batch.n_tokens)
         features = extract_features(batch, find_uses(batch), self._dictionary)
         buckets = features.buckets()
         features = features.renumbered(row_numbers(buckets))
@@ -111,7 +117,6 @@ class Tagger:
 
     def save(self, path: StrPath, *, inputs: Iterable[StrPath | None] = ()) -> None:
         """Write one file, which may not replace any of `inputs`."""
-        self._check_fitted()
         contents = {
             "labels": self.labels_,
             "n_documents": self.n_documents_,
@@ -152,27 +157,31 @@ class Tagger:
         self._weights = crf.Weights(table, np.asarray_chkfinite(step).reshape(n_states, n_states))
         self._buckets, self._rows = buckets, row_numbers(buckets)
 
-    def _check_fitted(self) -> None:
-        if not self.labels_:
-            raise InputError("This tagger has learned nothing yet.", "Call fit first.")
+    def _preview(self) -> Preview:
+        rows: list[tuple[str, Cell]] = [("dictionary terms", len(self._dictionary.keys))]
+        if not hasattr(self, "labels_"):
+            return Preview("Tagger, not fitted", rows)
+        learned = [("documents", self.n_documents_), ("spans", self.n_spans_)]
+        return Preview("Tagger, fitted", [("labels", ", ".join(self.labels_)), *learned, *rows])
 
-    def _stream(self, documents: Texts, threshold: float | None) -> Tagged:
-        self._check_fitted()
-        for group in _in_groups(_as_documents(documents)):
-            batch = TokenBatch.read([document.text for document in group])
-            found = self._find(batch)
-            if threshold is not None:
-                found = found.take(choose_spans(found, threshold))
-            yield from zip(group, _text_spans(batch, found, self.labels_), strict=True)
-
-    def _find(self, batch: TokenBatch) -> TokenSpans:
+    def _find(self, documents: list[Document], threshold: float | None) -> Tagged:
+        """Tag documents together. Without a threshold, every candidate is kept."""
+        batch = TokenBatch.read([document.text for document in documents])
         uses = find_uses(batch)
         features = extract_features(batch, uses, self._dictionary).renumbered(self._rows)
         scores = crf.token_scores(features, self._weights.features)
         transitions = self._weights.transitions(self._scheme)
-        found = span_probabilities(scores, transitions, batch.lengths, self._scheme, _CHAIN_FLOOR)
+        found = span_probabilities(scores, transitions, batch.lengths, _CHAIN_FLOOR)
         found = reconcile(found, batch, uses, len(self.labels_))
-        return found.take(found.probability >= _CANDIDATE_FLOOR)
+        found = found.take(found.probability >= _CANDIDATE_FLOOR)
+        if threshold is not None:
+            found = found.take(choose_spans(found, threshold))
+        return zip(documents, _text_spans(batch, found, self.labels_), strict=True)
+
+    def _stream(self, documents: Texts, threshold: float | None) -> Tagged:
+        if not hasattr(self, "labels_"):
+            raise NotFittedError.of(self)
+        return (pair for group in _in_groups(documents) for pair in self._find(group, threshold))
 
 
 def _single_readings(corpus: Corpus) -> list[Reading]:
@@ -188,16 +197,6 @@ def _single_readings(corpus: Corpus) -> list[Reading]:
                 "Merge them with aggregate_spans, or call train_tagger, which does so.",
             )
     return sorted(corpus.readings, key=lambda own: (corpus.documents[own.doc].text, own.doc))
-
-
-def _check_labels(labels: Sequence[str]) -> None:
-    if not labels:
-        raise InputError("There are no spans to learn from.", "Give an annotated corpus.")
-    if len(labels) > MAX_LABELS:
-        raise InputError(
-            f"The spans have {len(labels):,} labels, and a tagger can learn {MAX_LABELS}.",
-            "Merge some of them, or all of them with --one-label.",
-        )
 
 
 def token_spans(
@@ -233,22 +232,18 @@ def _text_spans(batch: TokenBatch, found: TokenSpans, labels: Sequence[str]) -> 
     return spans
 
 
-def _as_documents(texts: Texts) -> Iterable[Document]:
+def _in_groups(texts: Texts) -> Iterator[list[Document]]:
+    """Gather documents until there is enough text for a batch."""
     if isinstance(texts, Mapping):
         texts = (Document(doc, t) if isinstance(t, str) else t for doc, t in texts.items())
+    group: list[Document] = []
+    size = 0
     for document in texts:
         if not isinstance(document, Document):
             raise InputError(
                 f"A {type(document).__name__} is not a document.",
                 'Give a mapping from ids to text, as in {"d1": "Some text."}.',
             )
-        yield document
-
-
-def _in_groups(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    group: list[Document] = []
-    size = 0
-    for document in documents:
         group.append(document)
         size += len(document.text) + 100
         if size >= _BATCH_CHARACTERS:

@@ -7,16 +7,15 @@ import numpy as np
 import polars as pl
 
 from crowdtally.data.documents import Span
+from crowdtally.errors import Fittable
 from crowdtally.spans.table import EXACT, SpanTable
 
-CONSENSUS = {
-    **dict.fromkeys((*EXACT, "first", "after", "votes"), pl.Int64),
-    "probability": pl.Float64,
-    "chosen": pl.Boolean,
-}
+CONSENSUS = pl.Schema(
+    dict.fromkeys((*EXACT, "first", "after", "votes"), int) | {"probability": float, "chosen": bool}
+)
 
 
-class SpanModel(ABC):
+class SpanModel(Fittable, ABC):
     """Merges the readings in a `SpanTable`.
 
     Attributes:
@@ -28,13 +27,11 @@ class SpanModel(ABC):
     name: ClassVar[str]
     uses_gold: ClassVar[bool]
     consensus_: pl.DataFrame
-    converged_ = True
-    iterations_ = 0
 
     def fit(self, table: SpanTable) -> Self:
         """Find the consensus."""
-        columns = (pl.col(name).cast(kind) for name, kind in CONSENSUS.items())
-        self.consensus_ = self._merge(table).select(columns).sort(EXACT)
+        self.converged_, self.iterations_ = True, 0
+        self.consensus_ = self._merge(table).select(*CONSENSUS).cast(CONSENSUS).sort(EXACT)
         return self
 
     @abstractmethod
@@ -53,9 +50,8 @@ class SpanModel(ABC):
 def spans_by_doc(table: SpanTable, consensus: pl.DataFrame) -> dict[str, list[Span]]:
     """Spell out the chosen spans of every document."""
     spans: dict[str, list[Span]] = {doc: [] for doc in table.docs}
-    for doc, start, end, label, p in (
-        consensus.filter("chosen").select(*EXACT, "probability").rows()
-    ):
+    chosen = consensus.filter("chosen").select(*EXACT, "probability")
+    for doc, start, end, label, p in chosen.rows():
         spans[table.docs[doc]].append(Span(start, end, table.labels[label], probability=p))
     return spans
 

@@ -67,8 +67,8 @@ class TokenPosterior:
     def spans(self) -> TokenSpans:
         """List the plausible spans."""
         self._confusion.learn(self._marginals)
-        scores, lengths = self._scores(discounted=True), self._text.lengths
-        return span_probabilities(scores, self._transitions(), lengths, self._scheme, _LEAST_LISTED)
+        scores = self._scores(discounted=True)
+        return span_probabilities(scores, self._transitions(), self._text.lengths, _LEAST_LISTED)
 
     def _votes(self, marks: CodedSpans, readers: Ints) -> Floats:
         """Start from the readers' shares, with marks counted twice since misses are commoner."""

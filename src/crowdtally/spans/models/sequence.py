@@ -32,7 +32,7 @@ class SequenceModel(SpanModel):
     """Gives each span a probability, and chooses the spans with the best expected F.
 
     Args:
-        beta: Above 1 leans toward recall, and below 1 toward precision, as in F-beta.
+        beta: Above 1 favours recall, and below 1 precision, as in F-beta.
         seed: Splits the documents for the text prior.
         max_iterations: The most steps of EM.
         tagger: Let taggers learn from a first consensus, and give a second opinion.
@@ -82,7 +82,6 @@ class SequenceModel(SpanModel):
         posterior = TokenPosterior(table, marks)
         prior = TextPrior(table.text, self.seed) if table.text.texts else None
         prior_steps = _PRIOR_STEPS[: 1 if table.text.n_tokens > _LARGE else None]
-        self.converged_ = False
         with notices.progress("Merging spans") as advance:
             for step in range(self.max_iterations):
                 if prior and step in prior_steps:
@@ -91,13 +90,12 @@ class SequenceModel(SpanModel):
                 self.iterations_ = step + 1
                 advance(1)
                 if change < _TOLERANCE and step >= prior_steps[-1]:
-                    self.converged_ = True
-                    break
-            else:
-                notices.warn(
-                    f"The span model had not settled after {self.max_iterations} steps. "
-                    "Its probabilities are rough; more readers or some gold would steady them."
-                )
+                    return posterior.spans()
+        self.converged_ = False
+        notices.warn(
+            f"The span model had not settled after {self.max_iterations} steps. "
+            "Its probabilities are rough; more readers or some gold would steady them."
+        )
         return posterior.spans()
 
     def _decide(self, spans: pl.DataFrame, table: SpanTable, snapped: SnappedMarks) -> pl.DataFrame:

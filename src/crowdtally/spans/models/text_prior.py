@@ -16,7 +16,7 @@ from crowdtally.maths.adagrad import SparseFeatures, add_scores, descend
 from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.maths.compiled import kernel
 from crowdtally.maths.threads import in_threads
-from crowdtally.tagger.words import text_key
+from crowdtally.tagger.batch import text_key
 
 _FOLDS = 4
 _PASSES = 2
@@ -81,9 +81,9 @@ class TextPrior:
             weights = np.zeros((n_rows, len(shares) + 1), dtype=np.float32)
             weights[:, -1] = _FIRST_SQUARE
             for tokens in _batches(steps[self._fold[steps] != fold]):
-                _learn(self._features(tokens, n_rows), targets[tokens], weights, bias)
+                _regress(self._features(tokens, n_rows), weights, bias, targets[tokens])
             for tokens in _batches(np.flatnonzero(self._fold == fold).astype(np.int32)):
-                predicted[tokens] = _predict(self._features(tokens, n_rows), weights, bias)
+                predicted[tokens] = _regress(self._features(tokens, n_rows), weights, bias, None)
 
         list(in_threads(judge, range(_FOLDS)))
         return predicted
@@ -136,32 +136,27 @@ def _hashes(tokens: Ints, views: Ints, words: Ints, gaps: Ints, doc: Ints, templ
 
 
 @kernel
-def _learn(features: SparseFeatures, targets: Floats, weights: Floats, bias: Floats) -> None:
-    """AdaGrad's sums are the last column of `weights`, so one read from memory fetches both."""
-    error, squares = np.empty_like(bias), weights[:, -1]
-    for t in range(len(targets)):
-        _softmax(features, t, weights, bias, error)
-        for state in range(len(bias)):
-            error[state] -= targets[t, state]
-        descend(features, t, error, weights, squares, _LEARNING_RATE, _SETTLED)
+def _regress(
+    features: SparseFeatures, weights: Floats, bias: Floats, targets: Floats | None
+) -> Floats:
+    """Return each token's state probabilities or, given `targets`, learn and return the errors.
 
-
-@kernel
-def _predict(features: SparseFeatures, weights: Floats, bias: Floats) -> Floats:
-    predicted = np.empty((len(features.bounds) - 1, len(bias)), dtype=np.float32)
-    for t in range(len(predicted)):
-        _softmax(features, t, weights, bias, predicted[t])
-    return predicted
-
-
-@kernel
-def _softmax(features: SparseFeatures, t: int, weights: Floats, bias: Floats, out: Floats) -> None:
-    for state in range(len(bias)):
-        out[state] = bias[state]
-    add_scores(features, t, weights, out)
-    total = np.float32(0)
-    for state in range(len(bias)):
-        out[state] = np.exp(min(out[state], _HIGHEST_SCORE))
-        total += out[state]
-    for state in range(len(bias)):
-        out[state] /= total
+    AdaGrad's sums are the last column of `weights`, so one read from memory fetches both.
+    """
+    n_states, squares = len(bias), weights[:, -1]
+    results = np.empty((len(features.bounds) - 1, n_states), dtype=np.float32)
+    for t in range(len(results)):
+        own, total = results[t], np.float32(0)
+        for state in range(n_states):
+            own[state] = bias[state]
+        add_scores(features, t, weights, own)
+        for state in range(n_states):
+            own[state] = np.exp(min(own[state], _HIGHEST_SCORE))
+            total += own[state]
+        for state in range(n_states):
+            own[state] /= total
+        if targets is not None:
+            for state in range(n_states):
+                own[state] -= targets[t, state]
+            descend(features, t, own, weights, squares, _LEARNING_RATE, _SETTLED)
+    return results
