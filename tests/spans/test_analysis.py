@@ -3,11 +3,12 @@ from itertools import combinations, permutations
 import numpy as np
 import pytest
 
-from crowdtally.spans import evaluation
 from crowdtally.spans.aggregate import aggregate_spans
-from crowdtally.spans.agreement import agreement, ambiguous_mentions
+from crowdtally.spans.evaluation import JudgedMarks
+from crowdtally.spans.report.excerpts import ambiguous_mentions, disagreements
 from crowdtally.spans.scoring import count_spans, match_spans, total
 from crowdtally.spans.table import SpanTable
+from crowdtally.spans.workers import agreement
 from tests.spans.crowds import by_doc, crowd, part
 
 
@@ -32,9 +33,7 @@ def test_the_n_curve_runs_from_one_worker_to_the_whole_vote(merged, simulated, t
 
 def test_worker_scores_are_each_workers_own_f(simulated, truth):
     true = by_doc(truth)
-    scores = evaluation.worker_scores(
-        evaluation.JudgedMarks.of(SpanTable.from_corpus(simulated), true)
-    )
+    scores = JudgedMarks(SpanTable.from_corpus(simulated), true).worker_scores()
     for worker, judged, f in scores.rows():
         own = [
             match_spans(r.spans, true[r.doc]).counts
@@ -57,7 +56,7 @@ def test_agreement_is_the_f_over_every_pair_of_readers(simulated):
     own = [
         (a, b) for readings in documents for a, b in permutations(readings, 2) if a.worker == worker
     ]
-    assert found.by_worker[worker] == pytest.approx(
+    assert found.by_worker[-1] == pytest.approx(
         total(match_spans(a.spans, b.spans).counts for a, b in own).f
     )
 
@@ -76,7 +75,7 @@ def test_disagreements_are_sorted_into_kinds_with_their_votes():
     )
     true = crowd(a=["[early cancer] and fever or [gout] with [flu]"])
     found = by_doc(aggregate_spans(marked, model="vote", k=2).corpus)
-    rows = evaluation.disagreements(SpanTable.from_corpus(marked), found, by_doc(true))
+    rows = disagreements(SpanTable.from_corpus(marked), found, by_doc(true))
     assert set(rows.select("kind", "crowd_votes", "true_votes").rows()) == {
         ("boundary", 2, 1),
         ("extra", 2, None),

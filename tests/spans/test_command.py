@@ -150,3 +150,9 @@ def test_the_viewer_shows_marks_in_place_and_text_as_text(browser, tmp_path):
     assert page.locator("#viewer h3").text_content() == "b"
     assert not errors
     assert page.locator("img").count() == 0
+
+
+def test_a_result_shows_a_short_summary():
+    result = aggregate_spans(crowd(a=["[flu|<b>] and [gout|<b>]"] * 2))
+    assert ["spans", "2"] in [line.split() for line in repr(result).splitlines()]
+    assert "&lt;b&gt;" in result._repr_html_()

@@ -100,3 +100,9 @@ def test_a_result_with_no_spans_scores_zero(cli, saved, tmp_path):
     )
     run = cli("score", tmp_path / "spans.csv", saved / "truth.csv", "--json")
     assert json.loads(run.out)["f"] == 0
+
+
+def test_scores_show_themselves_as_a_table():
+    scores = score_spans({"a": FOUND}, {"a": TRUE})
+    assert [line.split()[0] for line in repr(scores).splitlines()[2:]] == ["All", "Disease", "Sign"]
+    assert "0.250 (0.250–0.250)" in scores._repr_html_()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from crowdtally.formats.corpus import read_corpus
-from crowdtally.spans.evaluation import JudgedMarks, k_curve, n_curve, worker_scores
+from crowdtally.spans.evaluation import JudgedMarks
 from crowdtally.spans.inputs import in_labels_of
 from crowdtally.spans.scoring import count_spans
 from crowdtally.spans.simulate import SpanCrowd, simulate_spans
@@ -46,9 +46,9 @@ def test_fifteen_readers_level_off_as_in_the_paper(real_data):
     ncbi = read_corpus(real_data / "corpora/ncbi-disease/NCBItrainset_corpus.txt")
     ncbi = in_labels_of(crowd(a=["[x]"]), part(ncbi, sorted(ncbi.documents)[::3]), "ncbi")
     table = SpanTable.from_corpus(simulate_spans(ncbi, n_workers=145, readers=15))
-    trial = JudgedMarks.of(table, by_doc(ncbi))
-    by_k, by_n = k_curve(trial), n_curve(trial, 0.06)
-    assert worker_scores(trial)["true_f"].mean() == pytest.approx(0.764, abs=0.03)
+    trial = JudgedMarks(table, by_doc(ncbi))
+    by_k, by_n = trial.k_curve(), trial.n_curve(0.06)
+    assert trial.worker_scores()["true_f"].mean() == pytest.approx(0.764, abs=0.03)
     assert by_k["f"].max() == pytest.approx(0.872, abs=0.03)
     assert 5 <= by_k["k"][by_k["f"].arg_max()] <= 8
     assert by_n["f"][2] == pytest.approx(0.84, abs=0.03)

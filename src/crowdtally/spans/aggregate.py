@@ -17,8 +17,8 @@ from crowdtally.files import StrPath, paths_among
 from crowdtally.formats.corpus import Documents, stream_documents, write_corpus
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.output import write_csv, write_json
-from crowdtally.spans.agreement import Agreement, agreement
-from crowdtally.spans.evaluation import Evaluation, evaluate
+from crowdtally.reports.notebook import Cell, Preview, previewed
+from crowdtally.spans.evaluation import Evaluation
 from crowdtally.spans.inputs import (
     Groups,
     Spans,
@@ -31,7 +31,7 @@ from crowdtally.spans.models import SequenceModel, SpanModel, SpanVote
 from crowdtally.spans.models.base import span_rows, spans_by_doc
 from crowdtally.spans.policy import doubt
 from crowdtally.spans.table import SpanTable
-from crowdtally.spans.workers import worker_table
+from crowdtally.spans.workers import Agreement, agreement, worker_table
 
 RESTS_ON = (
     "Probabilities and workers' scores are the model's own view, and cannot see a mistake that "
@@ -39,6 +39,7 @@ RESTS_ON = (
 )
 
 
+@previewed
 @dataclass(frozen=True, repr=False, eq=False)
 class SpanResult:
     """A merged corpus. Its tables are the same kind of data frame as the input, or else Polars."""
@@ -67,7 +68,7 @@ class SpanResult:
     @property
     def workers(self) -> Frame:
         """Each worker's precision, recall and F against the consensus, with 90% intervals."""
-        return like(self._workers, self.original)
+        return like(self.worker_table, self.original)
 
     @property
     def doubt(self) -> Frame:
@@ -100,46 +101,60 @@ class SpanResult:
             "labels": list(table.labels),
             "convergence": {"converged": model.converged_, "iterations": model.iterations_},
             "agreement": {
-                "pairwise_f": self._agreement.pairwise_f,
-                "token_alpha": self._agreement.token_alpha,
+                "pairwise_f": self.agreement.pairwise_f,
+                "token_alpha": self.agreement.token_alpha,
             },
-            "scores": self._evaluation.record() if self._evaluation else None,
+            "scores": self.evaluation.record() if self.evaluation else None,
             "rests_on": RESTS_ON,
             "warnings": self.warnings,
         }
 
-    def __repr__(self) -> str:
-        return f"<SpanResult: {self._spans.height:,} spans in {len(self.table.docs):,} documents>"
+    @cached_property
+    def worker_table(self) -> pl.DataFrame:
+        return worker_table(self.table, self.model.consensus_)
+
+    @cached_property
+    def agreement(self) -> Agreement:
+        return agreement(self.table)
+
+    @cached_property
+    def evaluation(self) -> Evaluation | None:
+        if not (spans := self.truth or self.gold):
+            return None
+        against: Literal["gold", "truth"] = "truth" if self.truth else "gold"
+        return Evaluation(self.table, self.model, against, spans, self.price, self.seed)
 
     def report(self) -> str:
         """Return the report, as one page of HTML."""
         from crowdtally.spans.report.page import render_span_report  # Matplotlib is slow to import.
 
-        return render_span_report(
-            self.table,
-            self.model.consensus_,
-            self._workers,
-            self._agreement,
-            self._evaluation,
-            self.summary,
-        )
+        return render_span_report(self)
 
     def save(self, folder: StrPath) -> None:
         """Write the tables, the documents, summary.json and report.html, all or none."""
         with files.new_files(folder, inputs=self.inputs) as scratch:
-            self._write_tables(scratch, Path(folder))
+            # A table with no rows at all would be refused as incomplete by whatever reads it next.
+            spans = self._spans if self._spans.height else self._with_bare_documents(self._spans)
+            write_csv(spans, scratch / "spans.csv")
+            write_csv(self._with_bare_documents(self._candidates), scratch / "candidates.csv")
+            write_csv(self.worker_table, scratch / "workers.csv")
+            if self.documents and not self._has_documents(Path(folder) / "documents.jsonl"):
+                write_corpus(Corpus(self.documents), scratch / "documents.jsonl")
             write_json(self.summary, scratch / "summary.json")
             (scratch / "report.html").write_text(self.report(), encoding="utf-8", errors="replace")
 
-    def _write_tables(self, scratch: Path, folder: Path) -> None:
-        """Write the tables and documents into `scratch`, on their way to `folder`."""
-        # A table with no rows at all would be refused as incomplete by whatever reads it next.
-        spans = self._spans if self._spans.height else self._with_bare_documents(self._spans)
-        write_csv(spans, scratch / "spans.csv")
-        write_csv(self._with_bare_documents(self._candidates), scratch / "candidates.csv")
-        write_csv(self._workers, scratch / "workers.csv")
-        if self.documents and not self._has_documents(folder / "documents.jsonl"):
-            write_corpus(Corpus(self.documents), scratch / "documents.jsonl")
+    def _preview(self) -> Preview:
+        table = self.table
+        rows: list[tuple[str, Cell]] = [
+            ("model", self.model.name),
+            ("spans", self._spans.height),
+            ("labels", ", ".join(table.labels)),
+            ("documents", len(table.docs)),
+            ("workers", len(table.workers)),
+            ("F between two readers", self.agreement.pairwise_f),
+            ("warnings", len(self.warnings)),
+        ]
+        return Preview("SpanResult", rows)
 
     def _with_bare_documents(self, spans: pl.DataFrame) -> pl.DataFrame:
         """Add an empty row for each document that has no span."""
@@ -162,32 +177,6 @@ class SpanResult:
     def _candidates(self) -> pl.DataFrame:
         return span_rows(self.table, self.model.candidates())
 
-    @cached_property
-    def _workers(self) -> pl.DataFrame:
-        return worker_table(self.table, self.model.consensus_).with_columns(
-            pl.col(pl.Float64).round(6)
-        )
-
-    @cached_property
-    def _agreement(self) -> Agreement:
-        return agreement(self.table)
-
-    @cached_property
-    def _evaluation(self) -> Evaluation | None:
-        if not (self.truth or self.gold):
-            return None
-        return evaluate(
-            self.table,
-            self.model,
-            "truth" if self.truth else "gold",
-            self.truth or self.gold,
-            price=self.price,
-            seed=self.seed,
-        )
-
-
-ModelName = Literal["auto", "vote"]
-
 
 def aggregate_spans(
     annotations: Spans,
@@ -196,7 +185,7 @@ def aggregate_spans(
     gold: Spans | None = None,
     groups: Groups | None = None,
     truth: Spans | None = None,
-    model: ModelName = "auto",
+    model: Literal["auto", "vote"] = "auto",
     k: int | None = None,
     beta: float = 1.0,
     tagger: bool = False,
@@ -214,7 +203,7 @@ def aggregate_spans(
         truth: Trusted spans that only score the result. Without it, the gold does.
         model: `auto` for the sequence model, or `vote`.
         k: The votes that a span needs, for `vote`.
-        beta: For `auto`: above 1 leans toward recall, and below 1 toward precision.
+        beta: For `auto`: above 1 favours recall, and below 1 precision.
         tagger: For `auto`: hear a tagger as one more reader. Much slower, and a little better.
         price: What one reading costs, for the report's cost curve.
         seed: The same input and seed give the same result.
@@ -254,7 +243,7 @@ def _estimator(model: str, k: int | None, beta: float, tagger: bool, seed: int) 
         if tagger:
             raise InputError("--tagger is for the default model.", "Leave out --model vote.")
         if beta != 1:
-            raise InputError("--beta is for the default model.", "A vote leans through --k.")
+            raise InputError("--beta is for the default model.", "For a vote, use --k.")
         return SpanVote(k)
     if model != "auto":
         raise InputError(f"There is no span model named {model!r}.", "Choose auto or vote.")

@@ -1,7 +1,6 @@
 """What `next`, `replay` and `score` do with spans. Every kind's `commands.py` has these names."""
 
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -12,11 +11,9 @@ from crowdtally.spans.inputs import Spans, read_crowd, read_memberships, read_tr
 from crowdtally.spans.models import SequenceModel
 from crowdtally.spans.policy import reading_values
 from crowdtally.spans.replay import SpanRecording
-from crowdtally.spans.scoring import Score, score_corpus
+from crowdtally.spans.scoring import HEADER, score_corpus
 from crowdtally.spans.table import SpanTable
 from crowdtally.task import Scorecard
-
-_RATES = ("precision", "recall", "f")
 
 record = SpanRecording
 
@@ -59,26 +56,11 @@ def score(
         seed=seed,
         options=options,
     )
-    labelled = scores.by_label.items() if len(scores.by_label) > 1 else ()
-    rows = [
-        (label, *(_with_interval(score, rate) for rate in _RATES))
-        for label, score in (*labelled, ("All", scores.overall))
-    ]
-    labels = {label: _as_json(score) for label, score in scores.by_label.items()}
+    labels = {label: score.record() for label, score in scores.by_label.items()}
     right, wrong, missed = scores.overall.counts
     return Scorecard(
-        _as_json(scores.overall) | {"documents": scores.n_documents, "labels": labels},
-        {("Label", "Precision", "Recall", "F"): rows},
+        scores.overall.record() | {"documents": scores.n_documents, "labels": labels},
+        {HEADER: scores.rows()},
         f"Spans: {right:,} right, {wrong:,} wrong, {missed:,} missed. "
         f"Documents: {scores.n_documents:,}. Brackets hold 95% bootstrap intervals.",
     )
-
-
-def _as_json(score: Score) -> dict[str, Any]:
-    rates = {rate: getattr(score.counts, rate) for rate in _RATES}
-    return rates | score.counts._asdict() | {"intervals": score.intervals}
-
-
-def _with_interval(score: Score, rate: str) -> str:
-    low, high = score.intervals[rate]
-    return f"{getattr(score.counts, rate):.3f} ({low:.3f}–{high:.3f})"

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
 from crowdtally.adaptive.values import ReadingValues, numbered
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.compiled import kernel
 from crowdtally.spans.table import SpanTable
-from crowdtally.spans.workers import skill
+from crowdtally.spans.workers import worker_rates
 
 _FADING = 0.5
 """A doubt that outlasts many readings is in the text, and another reader will not lift it."""
@@ -51,9 +52,12 @@ class SpanValues(ReadingValues):
 
 def reading_values(table: SpanTable, consensus: pl.DataFrame) -> SpanValues:
     """Value readings by a fitted span model, from its table and its `consensus_`."""
-    workers, newcomers = skill(table, consensus)
-    stranger = workers[table.reading_worker].mean(axis=0)
-    precision, recall = np.vstack([workers, newcomers, stranger]).T
+    rates = worker_rates(table, consensus)
+    newcomer_variance = rates.mean_variance + np.einsum("gii->gi", rates.covariance)
+    logit, variance = np.r_[rates.mode, rates.mean], np.r_[rates.variance, newcomer_variance]
+    expected = expit(logit / np.sqrt(1 + np.pi * variance / 8))  # The probit approximation.
+    stranger = expected[table.reading_worker].mean(axis=0)
+    precision, recall = np.vstack([expected, stranger]).T
     n_docs, doc = len(table.docs), consensus["doc"].to_numpy()
     probability = consensus["probability"].to_numpy().copy()
     typical = max(probability[table.readers[doc] > 0].sum() / np.count_nonzero(table.readers), 1.0)

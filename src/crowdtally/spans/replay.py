@@ -45,7 +45,7 @@ class SpanRecording(Recording):
         trusted = None if truth is None else read_trusted(truth, "truth", crowd)
         everything = np.arange(self.readings.height)
         self._truth = trusted or spans_by_doc(*quietly(self._merge, everything))
-        self._judged = JudgedMarks.of(table, self._truth)
+        self._judged = JudgedMarks(table, self._truth)
 
     def fit(self, drawn: Ints) -> Refit:
         seen, consensus = self._merge(drawn)

@@ -1,7 +1,7 @@
 """Precision, recall and F for spans, micro-averaged as in Good et al."""
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,15 @@ from crowdtally.files import source_of
 from crowdtally.formats.corpus import Documents
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.maths.arrays import Ints
+from crowdtally.reports.notebook import Preview, previewed
 from crowdtally.spans.inputs import Spans, SpansByDoc, as_corpus, check_texts, single_readings
 
 Matching = Literal["strict", "overlap"]
-Interval = tuple[float, float]
+_Key = tuple[int, int, str]
 
-LEVEL = 0.95
+HEADER = ("Label", "Precision", "Recall", "F")
+_LEVEL = 0.95
+_RESAMPLES = 1000
 
 
 class Counts(NamedTuple):
@@ -39,11 +42,15 @@ class Counts(NamedTuple):
     def f(self) -> float:
         return self._share(self.right + (self.wrong + self.missed) / 2)
 
+    @property
+    def rates(self) -> dict[str, float]:
+        return {"precision": self.precision, "recall": self.recall, "f": self.f}
+
     def _share(self, total: float) -> float:
         return self.right / total if total else float(not any(self))
 
 
-class Match(NamedTuple):
+class MatchedSpans(NamedTuple):
     """One document's found spans that are right and wrong, and its true spans that were missed."""
 
     right: tuple[Span, ...]
@@ -59,15 +66,34 @@ class Score(NamedTuple):
     """Counts over a corpus, with a 95% interval for each of `precision`, `recall` and `f`."""
 
     counts: Counts
-    intervals: dict[str, Interval]
+    intervals: dict[str, tuple[float, float]]
+
+    def record(self) -> dict[str, Any]:
+        """The figures, for JSON."""
+        return self.counts.rates | self.counts._asdict() | {"intervals": self.intervals}
+
+    def cells(self) -> list[str]:
+        """Each rate with its interval, for a table."""
+        rates = self.counts.rates
+        return [f"{rates[name]:.3f} ({a:.3f}–{b:.3f})" for name, (a, b) in self.intervals.items()]
 
 
+@previewed
 class SpanScores(NamedTuple):
     """A corpus against truth. `by_label` is empty when labels were ignored."""
 
     overall: Score
     by_label: dict[str, Score]
     n_documents: int
+
+    def rows(self) -> list[tuple[str, ...]]:
+        """A table under `HEADER`: each label, if there are several, and then all together."""
+        labelled = self.by_label.items() if len(self.by_label) > 1 else ()
+        return [(name, *score.cells()) for name, score in (*labelled, ("All", self.overall))]
+
+    def _preview(self) -> Preview:
+        *labelled, overall = self.rows()
+        return Preview("SpanScores, with 95% intervals", [overall, *labelled], HEADER)
 
 
 def match_spans(
@@ -76,35 +102,31 @@ def match_spans(
     *,
     matching: Matching = "strict",
     ignore_labels: bool = False,
-) -> Match:
+) -> MatchedSpans:
     """Pair one document's spans with its true ones, one to one. Repeated spans count once."""
     ours, theirs = (
         {(s.end, s.start, "" if ignore_labels else s.label): s for s in spans}
         for spans in (found, truth)
     )
-    if matching == "strict":
-        right = met = ours.keys() & theirs.keys()
-    else:
-        right, met = _pair_overlapping(ours, theirs)
-    return Match(
-        right=_in_order(ours[key] for key in right),
-        wrong=_in_order(ours[key] for key in ours.keys() - right),
-        missed=_in_order(theirs[key] for key in theirs.keys() - met),
-    )
+    right: list[Span] = []
+    wrong: list[Span] = []
+    theirs = dict(sorted(theirs.items()))
+    for key, span in sorted(ours.items()):
+        partner = key if matching == "strict" else _first_overlapping(key, theirs)
+        (right if theirs.pop(partner, None) else wrong).append(span)
+    return MatchedSpans(*(tuple(sorted(spans)) for spans in (right, wrong, theirs.values())))
 
 
-def count_spans(
-    found: SpansByDoc,
-    truth: SpansByDoc,
-    *,
-    matching: Matching = "strict",
-    ignore_labels: bool = False,
-) -> Counts:
-    """Add up the matches over the documents that `truth` names."""
-    return total(
-        match_spans(found.get(doc, ()), true, matching=matching, ignore_labels=ignore_labels).counts
-        for doc, true in truth.items()
-    )
+def _first_overlapping(key: _Key, others: Iterable[_Key]) -> _Key:
+    """The first that overlaps, or else `key`. In order of their ends, this pairs the most spans."""
+    end, start, label = key
+    fitting = (other for other in others if other[1] < end and start < other[0])
+    return next((other for other in fitting if other[2] == label), key)
+
+
+def count_spans(found: SpansByDoc, truth: SpansByDoc) -> Counts:
+    """Add up the strict matches over the documents that `truth` names."""
+    return total(match_spans(found.get(doc, ()), true).counts for doc, true in truth.items())
 
 
 def total(counts: Iterable[Counts]) -> Counts:
@@ -118,7 +140,6 @@ def score_spans(
     *,
     matching: Matching = "strict",
     ignore_labels: bool = False,
-    resamples: int = 1000,
     seed: int = 0,
 ) -> SpanScores:
     """Score the documents that `truth` names, with intervals from resampling whole documents."""
@@ -127,63 +148,26 @@ def score_spans(
         for doc in sorted(truth)
     ]
     labels = sorted({span.label for match in matches for spans in match for span in spans})
-    column = {label: index for index, label in enumerate(labels)}
-    table = np.zeros((len(matches), len(labels), 3), dtype=np.int64)
+    n, column = len(matches), {label: index for index, label in enumerate(labels)}
+    table = np.zeros((n, len(labels), 3))
     for row, match in zip(table, matches, strict=True):
         for outcome, spans in enumerate(match):
             for span in spans:
                 row[column[span.label], outcome] += 1
-    rng, n = np.random.default_rng(seed), len(matches)
-    flat = table.reshape(n, 3 * len(labels)).astype(np.float64)
-    draws = np.array(
-        [
-            np.bincount(rng.integers(max(n, 1), size=n), minlength=n) @ flat
-            for _ in range(resamples)
-        ],
-        dtype=np.int64,
-    ).reshape(resamples, len(labels), 3)
-    by_label = {
-        label: _score(table[:, index].sum(axis=0), draws[:, index])
-        for label, index in ({} if ignore_labels else column).items()
-    }
-    return SpanScores(_score(table.sum(axis=(0, 1)), draws.sum(axis=1)), by_label, n)
+    rng = np.random.default_rng(seed)
+    times = (np.bincount(rng.integers(max(n, 1), size=n), minlength=n) for _ in range(_RESAMPLES))
+    sums = np.array([table.sum(axis=0), *(np.tensordot(own, table, 1) for own in times)], np.int64)
+    by_label = {} if ignore_labels else {label: _score(sums[:, column[label]]) for label in labels}
+    return SpanScores(_score(sums.sum(axis=1)), by_label, n)
 
 
-def _score(counts: Ints, draws: Ints) -> Score:
-    observed = Counts(*counts.tolist())
+def _score(sums: Ints) -> Score:
+    """Score the observed counts, in the first row, with intervals from the resamples below it."""
+    observed, *draws = map(Counts._make, sums.tolist())
     # A resample that holds no span of a rare label says nothing about that label.
-    resampled = [Counts(*draw) for draw in draws.tolist() if any(draw)] or [observed]
-    intervals = {}
-    for name in ("precision", "recall", "f"):
-        values = [getattr(draw, name) for draw in resampled]
-        low, high = np.quantile(values, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).tolist()
-        intervals[name] = low, high
-    return Score(observed, intervals)
-
-
-_Key = tuple[int, int, str]
-
-
-def _pair_overlapping(ours: Iterable[_Key], theirs: Iterable[_Key]) -> tuple[set[_Key], set[_Key]]:
-    """A largest pairing: the span that ends first takes the partner that ends first."""
-    sides = sorted(ours), sorted(theirs)
-    paired: tuple[set[_Key], set[_Key]] = set(), set()
-    passed = [0, 0]
-    for key, side in sorted((k, index) for index, keys in enumerate(sides) for k in keys):
-        passed[side] += 1
-        if key in paired[side]:
-            continue
-        other = 1 - side
-        for partner in sides[other][passed[other] :]:
-            if partner[1] < key[0] and partner[2] == key[2] and partner not in paired[other]:
-                paired[side].add(key)
-                paired[other].add(partner)
-                break
-    return paired
-
-
-def _in_order(spans: Iterable[Span]) -> tuple[Span, ...]:
-    return tuple(sorted(spans, key=lambda span: span[:3]))
+    rates = [[*draw.rates.values()] for draw in [*filter(any, draws)] or [observed]]
+    low, high = np.quantile(rates, [(1 - _LEVEL) / 2, (1 + _LEVEL) / 2], axis=0).tolist()
+    return Score(observed, dict(zip(observed.rates, zip(low, high, strict=True), strict=True)))
 
 
 def score_corpus(

@@ -5,10 +5,11 @@ A mark is one worker's span in one reading. Several workers' marks can vote for 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike, NDArray
 
 from crowdtally.data.documents import Corpus, Span
 from crowdtally.data.tokenized import TokenizedTexts
@@ -107,10 +108,10 @@ class SpanTable:
         """How many readings each document has."""
         return np.bincount(self.reading_doc, minlength=len(self.docs))
 
-    @property
-    def mark_doc(self) -> Ints:
-        """Each mark's document."""
-        return self.reading_doc[self.marks.owner]
+    def by_worker(self, values: ArrayLike | None = None, of: Ints | None = None) -> NDArray[Any]:
+        """Count each worker's readings, or sum a value for each. `of` lists the readings to use."""
+        workers = self.reading_worker if of is None else self.reading_worker[of]
+        return np.bincount(workers, values, len(self.workers))
 
     def mark_frame(self, marks: CodedSpans | None = None) -> pl.DataFrame:
         """List the marks, or some of them, with their documents and workers."""

@@ -1,4 +1,4 @@
-"""How good each span worker is, judged against the consensus and pooled over their group."""
+"""How good span workers are: against the consensus, pooled over groups, and against each other."""
 
 from typing import NamedTuple
 
@@ -6,72 +6,80 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, logit, ndtri
 
+from crowdtally.maths.agreement import krippendorff_alpha
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.chain import span_tokens
 from crowdtally.maths.pooling import Hyperprior, Pooled
 from crowdtally.maths.rates import pooled_rates
-from crowdtally.spans.table import SNAPPED, SpanTable
+from crowdtally.spans.table import EXACT, SNAPPED, SpanTable
 
 _REACH = ndtri(0.95)
 _SPREAD = np.array([[0.5, 0.25], [0.25, 0.5]])
 _HYPERPRIOR = Hyperprior(logit([0.7, 0.7]), 2 * np.eye(2), _SPREAD, _SPREAD, 5.0, 10.0)
 
 
-class Skill(NamedTuple):
-    """Precision and recall averaged over their uncertainty, with shape (..., 2).
+class Agreement(NamedTuple):
+    """Agreement between readers of the same documents. It is None where none has two.
 
-    `newcomers` has a row for each group.
+    Attributes:
+        pairwise_f: The strict F of one reader against another, over all such pairs.
+        token_alpha: Krippendorff's alpha for whether each token is marked.
+        by_label, by_worker: The pairwise F of each label and each worker, or NaN.
     """
 
-    workers: Floats
-    newcomers: Floats
+    pairwise_f: float | None
+    token_alpha: float | None
+    by_label: Floats
+    by_worker: Floats
 
 
-def skill(table: SpanTable, consensus: pl.DataFrame) -> Skill:
-    """What to expect from each known worker, and from a newcomer to each group."""
-    rates = _rates(table, consensus)
-    unknown = rates.mean_variance + np.einsum("gii->gi", rates.covariance)
-    return Skill(_average(rates.mode, rates.variance), _average(rates.mean, unknown))
+@np.errstate(invalid="ignore")
+def agreement(table: SpanTable) -> Agreement:
+    """Measure agreement, in time that grows with the marks and not with the pairs of readers."""
+    owner, label, n_labels = table.marks.owner, table.marks.label, len(table.labels)
+    others = table.readers[table.reading_doc] - 1
+    agreeing = table.mark_frame().select(pl.len().over(EXACT) - 1).to_series().to_numpy()
+    own = np.bincount(owner, minlength=len(others))
+    compared = own * others + np.bincount(table.reading_doc, own)[table.reading_doc] - own
+    marked = np.bincount(table.marked_tokens()[1], minlength=table.text.n_tokens)
+    votes = np.column_stack([marked, table.readers[table.text.doc] - marked])
+    return Agreement(
+        float(agreeing.sum() / others[owner].sum()) if others[owner].any() else None,
+        krippendorff_alpha(votes) if table.text.texts else None,
+        np.bincount(label, agreeing, n_labels) / np.bincount(label, others[owner], n_labels),
+        2 * table.by_worker(agreeing, owner) / table.by_worker(compared),
+    )
+
+
+def worker_rates(table: SpanTable, consensus: pl.DataFrame) -> Pooled:
+    """The logits of each worker's precision and recall, and their groups' distributions."""
+    chosen = consensus.filter("chosen").unique(SNAPPED)
+    marks = table.mark_frame().unique(["owner", *SNAPPED])
+    right = table.by_worker(of=marks.join(chosen, SNAPPED, how="semi")["owner"].to_numpy())
+    made = table.by_worker(of=marks["owner"].to_numpy())
+    by_doc = np.bincount(chosen["doc"].to_numpy(), minlength=len(table.docs))
+    totals = np.column_stack([made, table.by_worker(by_doc[table.reading_doc])])
+    hits = np.column_stack([right, right]).astype(float)
+    return pooled_rates(hits, totals, table.worker_group, _HYPERPRIOR)
 
 
 def worker_table(table: SpanTable, consensus: pl.DataFrame) -> pl.DataFrame:
     """Each worker's work, their accuracy over tokens, and their rates with 90% intervals."""
-    rates, n_workers = _rates(table, consensus), len(table.workers)
+    columns = {
+        "worker": table.workers,
+        "question": "",
+        "group": pl.Series(table.groups).gather(table.worker_group),
+        "n_labels": table.by_worker(),
+        "n_spans": table.by_worker(of=table.marks.owner),
+        "accuracy": _token_accuracy(table, consensus),
+    }
+    rates = worker_rates(table, consensus)
     reach = _REACH * np.sqrt(rates.variance)
-    columns = {}
     for suffix, logits in {"": 0, "_low": -reach, "_high": reach}.items():
         precision, recall = expit(rates.mode + logits).T
         columns[f"precision{suffix}"], columns[f"recall{suffix}"] = precision, recall
         columns[f"f{suffix}"] = 2 * precision * recall / (precision + recall)
-    return pl.DataFrame(
-        {
-            "worker": table.workers,
-            "question": [""] * n_workers,
-            "group": pl.Series(table.groups).gather(table.worker_group),
-            "n_labels": np.bincount(table.reading_worker, minlength=n_workers),
-            "n_spans": np.bincount(table.reading_worker[table.marks.owner], minlength=n_workers),
-            "accuracy": _token_accuracy(table, consensus),
-            **columns,
-        }
-    )
-
-
-def _rates(table: SpanTable, consensus: pl.DataFrame) -> Pooled:
-    chosen = consensus.filter("chosen").unique(SNAPPED)
-    marks = table.mark_frame().unique(["owner", *SNAPPED])
-    right, made = (
-        np.bincount(frame["worker"].to_numpy(), minlength=len(table.workers))
-        for frame in (marks.join(chosen, SNAPPED, how="semi"), marks)
-    )
-    by_doc = np.bincount(chosen["doc"].to_numpy(), minlength=len(table.docs))
-    met = np.bincount(table.reading_worker, by_doc[table.reading_doc], len(table.workers))
-    hits, totals = np.column_stack([right, right]), np.column_stack([made, met])
-    return pooled_rates(hits.astype(float), totals.astype(float), table.worker_group, _HYPERPRIOR)
-
-
-def _average(mean: Floats, variance: Floats) -> Floats:
-    """The mean rate when its logit is normal, by the probit approximation."""
-    return np.asarray(expit(mean / np.sqrt(1 + np.pi * variance / 8)))
+    return pl.DataFrame(columns).with_columns(pl.col(pl.Float64).round(6))
 
 
 def _token_accuracy(table: SpanTable, consensus: pl.DataFrame) -> Floats:
@@ -80,8 +88,6 @@ def _token_accuracy(table: SpanTable, consensus: pl.DataFrame) -> Floats:
     inside = np.zeros(text.n_tokens, dtype=np.bool_)
     inside[span_tokens(chosen["first"].to_numpy(), chosen["after"].to_numpy())[1]] = True
     reading, token = table.marked_tokens()
-    n_readings = len(table.reading_doc)
-    wrong = np.bincount(text.doc, inside, len(table.docs))[table.reading_doc]
-    wrong += np.bincount(reading, np.where(inside[token], -1, 1), n_readings)
-    read = np.bincount(table.reading_worker, text.lengths[table.reading_doc])
-    return 1 - np.bincount(table.reading_worker, wrong) / np.maximum(read, 1)
+    to_find = table.by_worker(np.bincount(text.doc, inside, len(table.docs))[table.reading_doc])
+    wrong = to_find + table.by_worker(np.where(inside[token], -1, 1), reading)
+    return 1 - wrong / np.maximum(table.by_worker(text.lengths[table.reading_doc]), 1)

@@ -2,14 +2,8 @@
 
 import numpy as np
 import polars as pl
+from matplotlib import ticker
 from matplotlib.axes import Axes
-from matplotlib.ticker import (
-    EngFormatter,
-    MaxNLocator,
-    NullFormatter,
-    PercentFormatter,
-    StrMethodFormatter,
-)
 
 from crowdtally.maths.arrays import Bools, Floats
 from crowdtally.reports.figures import BLUE, COLOURS, GREEN, GREY, MARKERS, ORANGE, figure
@@ -25,8 +19,7 @@ def by_k(axes: Axes, curve: pl.DataFrame, model_f: float | None) -> None:
     shown = curve.with_columns(precision=pl.when(pl.col("recall") > 0).then("precision"))
     for (name, colour), marker in zip(series.items(), MARKERS, strict=False):
         axes.plot(shown["k"], shown[name], marker=marker, color=colour, label=name.capitalize())
-    _mark_model(axes, model_f)
-    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
+    _finish_curve(axes, model_f)
     axes.set(xlabel="Votes needed, K", ylabel="Score", ylim=(-0.02, 1.02))
 
 
@@ -36,8 +29,7 @@ def by_n(axes: Axes, curve: pl.DataFrame, model_f: float | None) -> None:
     n, f, spread = (curve[name].to_numpy() for name in ("n", "f", "spread"))
     axes.errorbar(n, f, spread, fmt="none", ecolor=BLUE, elinewidth=1, capsize=3)
     axes.plot(n, f, marker="o", color=BLUE, label="Vote at the best K")
-    _mark_model(axes, model_f)
-    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
+    _finish_curve(axes, model_f)
     axes.set(xlabel="Readers for each document, N", ylabel="F")
 
 
@@ -48,17 +40,18 @@ def work(axes: Axes, readings: pl.Series) -> None:
     steps = np.flatnonzero(np.diff(counts, prepend=-1))
     axes.stairs(counts[steps], np.append(steps, len(counts)) + 0.5, fill=True, color=BLUE)
     for axis in axes.xaxis, axes.yaxis:
-        axis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+        axis.set_major_locator(ticker.MaxNLocator(5, integer=True, min_n_ticks=1))
     axes.set(xlabel="Workers, busiest first", ylabel="Documents read")
 
 
 @figure("Each worker's F against the number of documents that they read")
 def f_by_work(axes: Axes, workers: pl.DataFrame, column: str) -> None:
     """Figure 3."""
+    workers = workers.drop_nulls(column)
     _by_group(axes, workers, "n_labels", column)
     axes.set(xscale="log", xlabel="Documents read", ylabel="F", ylim=(-0.02, 1.02))
     axes.set_xlim(0.8, max(11, 1.25 * workers["n_labels"].to_numpy().max()))
-    axes.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_formatter=NullFormatter())
+    axes.xaxis.set(major_formatter="{x:,.0f}", minor_formatter=ticker.NullFormatter())
 
 
 @figure("Each worker's precision against their recall")
@@ -77,12 +70,14 @@ def support(axes: Axes, share: Floats, kept: Bools) -> None:
         counts = np.histogram(np.maximum(shares - 1e-9, 0), edges)[0]
         axes.bar(edges[1:] - 0.1, counts, 0.18, below, color=colour, label=name)
         below = below + counts
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.yaxis.set(major_locator=MaxNLocator(5, integer=True), major_formatter=EngFormatter(sep=""))
+    axes.xaxis.set_major_formatter(ticker.PercentFormatter(1))
+    axes.yaxis.set_major_locator(ticker.MaxNLocator(5, integer=True))
+    axes.yaxis.set_major_formatter(ticker.EngFormatter(sep=""))
     axes.set(xlabel="Readers who marked it", ylabel="Spans")
 
 
-def _mark_model(axes: Axes, model_f: float | None) -> None:
+def _finish_curve(axes: Axes, model_f: float | None) -> None:
+    axes.xaxis.set_major_locator(ticker.MaxNLocator(8, integer=True, min_n_ticks=1))
     if model_f is not None:
         axes.axhline(model_f, color=GREY, linestyle="--", label="F of the model, all readers")
 
@@ -90,9 +85,8 @@ def _mark_model(axes: Axes, model_f: float | None) -> None:
 def _by_group(axes: Axes, workers: pl.DataFrame, x: str, y: str) -> None:
     groups = workers.sort("group").partition_by("group")
     apart = 1 < len(groups) <= len(COLOURS)
-    for members, colour, marker in zip(
-        groups if apart else [workers], COLOURS, MARKERS, strict=False
-    ):
+    series = groups if apart else [workers]
+    for members, colour, marker in zip(series, COLOURS, MARKERS, strict=False):
         axes.plot(
             members[x],
             members[y],
