@@ -90,4 +90,5 @@ def _token_accuracy(table: SpanTable, consensus: pl.DataFrame) -> Floats:
     reading, token = table.marked_tokens()
     to_find = table.by_worker(np.bincount(text.doc, inside, len(table.docs))[table.reading_doc])
     wrong = to_find + table.by_worker(np.where(inside[token], -1, 1), reading)
-    return 1 - wrong / np.maximum(table.by_worker(text.lengths[table.reading_doc]), 1)
+    read = table.by_worker(text.lengths[table.reading_doc])
+    return np.asarray(1 - wrong / np.maximum(read, 1))
