@@ -13,6 +13,7 @@ from crowdtally.data.tokenized import TokenizedTexts
 from crowdtally.errors import CrowdtallyWarning, InputError, NotFittedError
 from crowdtally.maths.chain import Bioes
 from crowdtally.spans.aggregate import aggregate_spans
+from crowdtally.spans.evaluation import JudgedMarks
 from crowdtally.spans.models import SequenceModel, SpanVote
 from crowdtally.spans.models.text_prior import TextPrior
 from crowdtally.spans.models.worker_confusion import WorkerConfusion
@@ -141,7 +142,8 @@ def test_gold_is_kept_and_helps_the_other_documents(truth):
 
 
 def test_worker_estimates_follow_their_true_f_and_single_out_guessers(merged):
-    workers = merged.workers.join(merged._evaluation.workers, "worker").sort("f")
+    true_scores = JudgedMarks(merged.table, merged.truth).worker_scores()
+    workers = merged.workers.join(true_scores, "worker").sort("f")
     assert all(name.startswith("guesser") for name in workers["worker"][:2])
     assert (workers["f"] - workers["true_f"]).abs().mean() < 0.06
     assert workers.select(pl.col("f").is_between("f_low", "f_high").all()).item()
