@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 from crowdtally.cli.main import main
+from tests.campaign.postgres import cluster, find_programs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -53,6 +54,18 @@ def need():
         return found
 
     return check
+
+
+@pytest.fixture(autouse=True)
+def no_database_from_the_environment(monkeypatch):
+    monkeypatch.delenv("CROWDTALLY_DATABASE_URL", raising=False)
+
+
+@pytest.fixture(scope="session")
+def postgres(need):
+    """A function that makes an empty PostgreSQL database, and returns its URL."""
+    with cluster(need(find_programs(), "PostgreSQL")) as new_database:
+        yield new_database
 
 
 @pytest.fixture(scope="module")

@@ -6,23 +6,10 @@ from random import Random
 import pytest
 import tomlkit
 
-from crowdtally.campaign.folder import URL_VARIABLE, open_campaign
+from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.settings_changes import quota
 from crowdtally.store import items as stored_items
 from tests.campaign.helpers import Clock, documents
-from tests.campaign.postgres import cluster, find_programs
-
-
-@pytest.fixture(autouse=True)
-def no_database_from_the_environment(monkeypatch):
-    monkeypatch.delenv(URL_VARIABLE, raising=False)
-
-
-@pytest.fixture(scope="session")
-def postgres(need):
-    """A function that makes an empty PostgreSQL database, and returns its URL."""
-    with cluster(need(find_programs(), "PostgreSQL")) as new_database:
-        yield new_database
 
 
 @pytest.fixture
