@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from crowdtally import load_model, simulate_crowd
+from crowdtally import simulate_crowd
 from crowdtally.labels.models import MODELS
 
 CROWD = simulate_crowd(80, labels_per_item=4, groups={"expert": 2, "novice": 6})
@@ -72,18 +72,6 @@ def test_bad_input_gives_a_message_and_writes_nothing(cli, files, line, message)
     assert run.status == 2
     assert message in run.err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
-
-
-@pytest.mark.parametrize("name", MODELS)
-def test_models_saved_in_format_1_still_open(name):
-    """The fixtures were fitted on a simulated crowd, and must never be written again."""
-    folder = Path(__file__).parent / "format_1"
-    model = load_model(folder / f"{name}.crowdtally")
-    expected = json.loads((folder / "expected.json").read_text())[name]
-    new = pl.DataFrame({"item": 900, "worker": [0, 1, 50], "label": [1, 0, 1], "question": "q1"})
-    assert model.items_["probability"].sum() == pytest.approx(expected["items"])
-    assert model.workers_["accuracy"].sum() == pytest.approx(expected["workers"], rel=0.01)
-    assert model.predict_proba(new)["p_1"].item() == pytest.approx(expected["new"], abs=0.01)
 
 
 def test_the_command_lists_the_models_without_importing_them():

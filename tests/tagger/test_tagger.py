@@ -2,7 +2,6 @@
 
 import random
 from itertools import count, islice, pairwise
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -14,6 +13,7 @@ from crowdtally.errors import InputError, NotFittedError
 from crowdtally.spans.models.tagger_opinion import cross_tag
 from crowdtally.spans.scoring import count_spans
 from crowdtally.tagger.model import ARCHIVE_NAME, VERSION, Tagger
+from tests.released.files import MODELS
 from tests.tagger.notes import chances, clinic_notes, found_in, marked, word
 
 
@@ -119,24 +119,9 @@ def test_a_saved_tagger_gives_the_same_answers(tagger, tmp_path):
     assert list(loaded.candidates(documents)) == list(tagger.candidates(documents))
 
 
-def test_a_tagger_saved_in_version_1_still_gives_its_answers():
-    tagger = Tagger.load(Path(__file__).with_name("version1.tagger"))
-    text = "Given zolamab, the patient has chronic Vel syndrome (CVS).\nCVS is not kuritis or gout."
-    saved = {
-        (31, "chronic Vel syndrome"): 0.99,
-        (53, "CVS"): 0.9493,
-        (59, "CVS"): 0.8881,
-        (6, "zolamab"): 0.1105,
-        (81, "gout"): 0.0736,
-        (63, "is"): 0.0332,
-    }
-    found = chances(tagger, text)
-    assert {place: found[place] for place in saved} == pytest.approx(saved, abs=0.0002)
-
-
 @pytest.mark.parametrize("name", ["buckets", "weights", "step", "terms"])
 def test_a_damaged_tagger_is_refused(tmp_path, name):
-    saved = read_archive(Path(__file__).with_name("version1.tagger"), ARCHIVE_NAME, VERSION)
+    saved = read_archive(MODELS / "version1.tagger", ARCHIVE_NAME, VERSION)
     arrays = {**saved.arrays, name: saved.arrays[name][:-1]}
     write_archive(tmp_path / "tagger", saved._replace(arrays=arrays))
     with pytest.raises(InputError, match="damaged"):
