@@ -114,7 +114,7 @@ def test_work_goes_on_and_is_paid(copy, tmp_path):
 
 
 @on(*FOLDERS)
-def test_the_model_still_steers(copy, tmp_path, caplog):
+def test_the_last_fit_still_guides_the_work(copy, tmp_path, caplog):
     """The expert goes to the doubts first, and one of each two items is gold."""
     with serving(copy.folder) as browser:
         expert = copy.worker(browser, "expert")

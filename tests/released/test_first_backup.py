@@ -4,7 +4,9 @@ from decimal import Decimal
 
 import pytest
 
+from tests.campaign.helpers import assert_counters_match_evidence
 from tests.released.files import CAMPAIGNS, unzip
+from tests.released.internals import invitations, open_campaign
 from tests.released.product import Worker, export, run, serving
 
 BACKUP = CAMPAIGNS / "0001.zip"
@@ -34,6 +36,9 @@ def check(folder, out):
     assert step["progress"]["readings"] >= before + 3
     paid = [Decimal(r["amount"]) for r in export(folder, out)["ledger.csv"] if r["worker"] == "bob"]
     assert Decimal(step["progress"]["earned"]) == sum(paid)
+    with open_campaign(folder) as campaign:
+        assert invitations(campaign)[0].workers == 1
+        assert_counters_match_evidence(campaign)
 
 
 def test_the_first_database_opens_and_work_goes_on(tmp_path):

@@ -8,7 +8,7 @@ from pydantic_core import to_jsonable_python
 from crowdtally import __version__, notices
 from crowdtally.campaign.settings import Settings
 from crowdtally.errors import InputError
-from crowdtally.store import items, listings, state
+from crowdtally.store import items, listings, snapshot, state
 from crowdtally.store.database import Transaction
 from crowdtally.store.items import Quota
 from crowdtally.store.state import State
@@ -39,7 +39,7 @@ def follow_settings(db: Transaction, settings: Settings, source: Path) -> None:
         "kind": settings.task.kind,
         "task": to_jsonable_python(settings.task),
         "policy": settings.model_dump(mode="json", include={"work", "adaptive", "pay", "groups"}),
-        "version": __version__,  # So that no version reads another's snapshot.
+        "version": __version__,  # So that no version unpacks another's values of readings.
     }
     current = state.get(db)
     if current.rules == rules:
@@ -47,7 +47,9 @@ def follow_settings(db: Transaction, settings: Settings, source: Path) -> None:
     if current.samples and (lost := _outdated(db, current, settings)):
         items.remove_all(db)
         notices.warn(f"The samples used {lost}, so they have been removed.", source)
-    items.apply_quota(db, quota(settings))
+    if current.rules is None or current.rules["policy"] != rules["policy"]:
+        items.apply_quota(db, quota(settings))
+    snapshot.discard_values(db)
     state.change(db, rules=rules, refit_due_at=0.0)
     state.revise(db)
 

@@ -102,7 +102,6 @@ def apply_quota(db: Transaction, quota: Quota, item: int | None = None) -> None:
     change = update(queue).where(queue.c.role == "regular")
     if item is None:
         db.execute(delete(schema.offers))
-        db.execute(delete(schema.reading_values))
     else:
         change = change.where(queue.c.item_id == item)
     db.execute(change.values(wanted=wanted, fresh=queue.c.readings > 0))

@@ -56,9 +56,14 @@ def publish_workers(db: Transaction, rates: Mapping[int, list[dict[str, Any]]]) 
         db.execute(insert(estimates), [{"worker_id": w, "rates": r} for w, r in rates.items()])
 
 
+def discard_values(db: Transaction) -> None:
+    """Do without the values of readings until the next fit."""
+    db.execute(delete(reading_values))
+
+
 def publish_values(db: Transaction, revision: int, contents: bytes) -> None:
     """Replace the values of readings, through which other processes match workers to items."""
-    db.execute(delete(reading_values))
+    discard_values(db)
     db.execute(insert(reading_values).values(revision=revision, contents=contents))
 
 

@@ -2,14 +2,15 @@
 
 from typing import Literal, get_args, get_origin
 
-from pydantic import BaseModel
+from pydantic import BaseModel, create_model
 from pydantic_core import to_json
 
-from tests.released.internals import Settings
+from tests.released.internals import Settings, task_settings
 
 
 def observe(scratch):
-    return _table("", Settings)
+    of_tasks = {name: (annotation, ()) for name, annotation in task_settings().items()}
+    return _table("", create_model("File", __base__=Settings, **of_tasks))
 
 
 def _table(prefix, model):
@@ -26,7 +27,8 @@ def _table(prefix, model):
             if isinstance(default, tuple | list) and default:
                 facts[f"{key} by default"] = [table.name for table in default]
         else:
-            facts[key] = f"= {to_json(field.get_default(call_default_factory=True)).decode()}"
+            default = to_json(field.get_default(call_default_factory=True)).decode()
+            facts[key] = f"= {default.removesuffix('.0')}"
         if get_origin(field.annotation) is Literal:
             facts[f"{key} choices"] = sorted(get_args(field.annotation))
         if inner:

@@ -16,7 +16,6 @@ from crowdtally.store import state
 
 _PASSWORD_METHOD = "scrypt:16384:8:5"
 _TOKEN_METHOD = "pbkdf2:sha256:1"  # A token is too random to guess, so its hash need not be slow.
-_EARLIER_METHOD = "scrypt1"
 
 
 def stored_hash(campaign: Campaign) -> str | None:
@@ -37,10 +36,8 @@ def set_password(campaign: Campaign, password: str) -> None:
 
 def is_password(campaign: Campaign, given: str) -> bool:
     """Whether this is the organiser's password."""
-    stored, given = stored_hash(campaign) or "", _normalised(given)
-    if stored.startswith(f"{_EARLIER_METHOD}$"):
-        return _matches_earlier_format(stored, given)
-    return stored.startswith("scrypt:") and check_password_hash(stored, given)
+    stored = stored_hash(campaign) or ""
+    return stored.startswith("scrypt") and _matches(stored, given)
 
 
 def new_set_up_token(campaign: Campaign) -> str:
@@ -53,7 +50,7 @@ def new_set_up_token(campaign: Campaign) -> str:
 def is_set_up_token(campaign: Campaign, given: str) -> bool:
     """Whether this is the latest set-up token, and it is unused."""
     stored = stored_hash(campaign) or ""
-    return stored.startswith(_TOKEN_METHOD) and check_password_hash(stored, _normalised(given))
+    return stored.startswith((_TOKEN_METHOD, "setup1")) and _matches(stored, given)
 
 
 def _store(campaign: Campaign, hashed: str) -> None:
@@ -66,8 +63,12 @@ def _normalised(secret: str) -> str:
     return unicodedata.normalize("NFKC", secret).encode(errors="replace").decode()
 
 
-def _matches_earlier_format(stored: str, given: str) -> bool:
-    """Older campaigns hold the SHA-256 of the scrypt key, which Werkzeug's format cannot say."""
-    _, salt, digest = stored.split("$")
-    key = hashlib.scrypt(given.encode(), salt=salt.encode(), n=2**14, r=8, p=5)
+def _matches(stored: str, given: str) -> bool:
+    """Older campaigns hold a SHA-256, of the token or the scrypt key, in a format of their own."""
+    method, salt, digest = stored.split("$")
+    if method not in ("scrypt1", "setup1"):
+        return check_password_hash(stored, _normalised(given))
+    key = _normalised(given).encode()
+    if method == "scrypt1":
+        key = hashlib.scrypt(key, salt=salt.encode(), n=2**14, r=8, p=5)
     return hmac.compare_digest(digest, hashlib.sha256(key).hexdigest())
