@@ -41,6 +41,15 @@ def test_intervals_cover_about_nine_workers_in_ten(model, items):
         assert 0.84 < covered.mean() < 0.97
 
 
+def test_dawid_skene_is_neither_sure_nor_ignorant_of_a_worker_with_no_mistakes():
+    crowd = simulate_crowd(32, 5, 5)
+    flawless = crowd.truth.with_columns(worker=pl.lit(9, pl.Int32)).select(crowd.labels.columns)
+    model = DawidSkene().fit(pl.concat([crowd.labels, flawless]), crowd.truth)
+    worker = model.workers_.filter(worker=9).row(0, named=True)
+    assert worker["accuracy_low"] == pytest.approx(0.05 ** (1 / 32), abs=0.01)
+    assert 0.999 < worker["accuracy"] <= worker["accuracy_high"]
+
+
 def test_groups_have_their_own_means_and_tiny_ones_borrow_their_spread():
     means = {"expert": 3.0, "novice": 0.8}
     crowd = simulate_crowd(400, groups={"expert": 3, "novice": 80}, mean=means, labels_per_item=9)

@@ -14,6 +14,8 @@ TAIL = 0.05
 """The probability on each side of a 90% interval."""
 Z = 1.6448536269514722
 """The same tail in standard deviations of a normal distribution."""
+FEWEST_ANSWERS = 0.5
+"""Jeffreys's prior: the right answers, and the wrong ones, that an accuracy's interval supposes."""
 
 
 class WorkerRates(NamedTuple):
@@ -40,10 +42,26 @@ def diagonal(matrices: Floats) -> Floats:
 
 def beta_interval(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
     """The 90% interval of the Beta distribution with these moments, widened to hold the mean."""
+    right, wrong = _beta_counts(mean, variance)
+    low, high = (betaincinv(right, wrong, at) for at in (TAIL, 1 - TAIL))
+    return np.minimum(low, mean), np.maximum(high, mean)
+
+
+def _beta_counts(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+    """The two parameters of the Beta distribution with these moments."""
     mean = np.clip(mean, 1e-12, 1 - 1e-12)
     weight = np.clip(mean * (1 - mean) / np.maximum(variance, 1e-300) - 1, 1e-2, 1e9)
-    low, high = (betaincinv(mean * weight, (1 - mean) * weight, at) for at in (TAIL, 1 - TAIL))
-    return np.minimum(low, mean), np.maximum(high, mean)
+    return mean * weight, (1 - mean) * weight
+
+
+def _accuracy_interval(rates: WorkerRates, shares: Floats) -> tuple[Floats, Floats]:
+    """With hardly any prior, a few answers that are all right would pass for certainty."""
+    counts = _beta_counts(diagonal(rates.mean), diagonal(rates.variance))
+    right, wrong = np.maximum(counts, FEWEST_ANSWERS)
+    total = right + wrong
+    spread = np.sqrt(right * wrong / (total + 1)) / total * shares
+    variance = (spread**2 * (1 - rates.coupling**2)).sum(1) + (spread * rates.coupling).sum(1) ** 2
+    return beta_interval(right / total @ shares, variance)
 
 
 def likeliest(probabilities: Floats) -> Ints:
@@ -82,18 +100,17 @@ def workers(
     table: LabelTable, question: QuestionLabels, rates: WorkerRates, shares: Floats
 ) -> pl.DataFrame:
     """One row for each worker, whether or not they answered the question."""
-    right, spread = diagonal(rates.mean), np.sqrt(diagonal(rates.variance)) * shares
+    right = diagonal(rates.mean)
     accuracy = np.clip(right @ shares, 1e-9, 1 - 1e-9)
-    variance = (spread**2 * (1 - rates.coupling**2)).sum(1) + (spread * rates.coupling).sum(1) ** 2
-    low, high = beta_interval(accuracy, variance)
+    low, high = _accuracy_interval(rates, shares)
     columns: dict[str, Any] = {
         "worker": table.workers,
         "question": pl.repeat(question.name, len(right), dtype=pl.String, eager=True),
         "group": pl.Series(table.groups).gather(table.worker_groups),
         "n_labels": question.worker_votes.sum(axis=1).round().astype(np.int64),
         "accuracy": accuracy,
-        "accuracy_low": low,
-        "accuracy_high": high,
+        "accuracy_low": np.minimum(low, accuracy),
+        "accuracy_high": np.maximum(high, accuracy),
     }
     if question.positive is not None:
         for name, k in (("sensitivity", question.positive), ("specificity", 1 - question.positive)):
