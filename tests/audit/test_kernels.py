@@ -34,8 +34,8 @@ def test_allocation_has_the_least_variance_and_only_grows():
     weights = np.bincount(strata, spread)
     ways = [(a, b, 50 - a - b) for a in range(5, 46) for b in range(5, 46) if 5 <= 50 - a - b <= 12]
     best = min(ways, key=lambda way: (weights**2 / way).sum())
-    assert tuple(stratified.allocate(strata, spread, 50)) == best
-    sizes = [stratified.allocate(strata, spread, checks) for checks in range(1, 273)]
+    assert tuple(stratified.allocate(np.bincount(strata), weights, 50)) == best
+    sizes = [stratified.allocate(np.bincount(strata), weights, checks) for checks in range(1, 273)]
     assert np.diff(sizes, axis=0).min() == 0
     assert sizes[-1].tolist() == [200, 60, 12]
 

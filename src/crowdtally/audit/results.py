@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -17,6 +18,9 @@ from crowdtally.formats.tables.item_rows import shown_columns
 from crowdtally.formats.tables.opening import read_table
 from crowdtally.labels.result import TEXTS_FILE
 from crowdtally.notices import warn
+
+_PLACE = re.compile(r'<main>\n(<section id="checked-figures">.*?</section>\n*)?', re.DOTALL)
+"""The top of a report, with the figures of any earlier audit."""
 
 
 class ResultsFolder(NamedTuple):
@@ -53,8 +57,6 @@ class ResultsFolder(NamedTuple):
 
     def show_first(self, section: str, summary: Mapping[str, Any]) -> Path | None:
         """Put the checked figures in the result's own report and summary, and return the report."""
-        from crowdtally.audit.report.estimates import with_checked  # Matplotlib is slow to import.
-
         report = self.table.with_name("report.html")
         if not (self.table.is_file() and report.is_file()):
             return None
@@ -67,7 +69,8 @@ class ResultsFolder(NamedTuple):
             return None
         try:
             with files.new_files(report.parent) as scratch:
-                page = with_checked(report.read_text(encoding="utf-8"), section)
+                page = report.read_text(encoding="utf-8")
+                page = _PLACE.sub(lambda _: f"<main>\n{section.strip()}\n", page, count=1)
                 (scratch / report.name).write_text(page, encoding="utf-8")
                 earlier = {k: v for k, v in read_summary(report.parent).items() if k != "checked"}
                 write_json({"checked": summary} | earlier, scratch / "summary.json")

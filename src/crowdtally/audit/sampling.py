@@ -33,17 +33,9 @@ def with_strata(rows: pl.DataFrame, size: int, first_size: int) -> pl.DataFrame:
     """
     doubt, spread, group = (rows[name].to_numpy() for name in ("doubt", "spread", "group"))
     strata = stratified.cut_strata(doubt, spread, group, max(first_size, 1))
-    checks = stratified.allocate(strata, spread, size)
+    checks = stratified.allocate(np.bincount(strata), np.bincount(strata, spread), size)
     rows = rows.with_columns(stratum=strata)
     return rows.with_columns(drawn=pl.col("lot").rank("ordinal").over("stratum") <= checks[strata])
-
-
-def share_out(size: int, room: list[int]) -> list[int]:
-    """Share the checks evenly among questions, as far as each has items."""
-    owner = np.repeat(np.arange(len(room)), np.minimum(room, size))
-    turn = np.arange(len(owner)) - np.searchsorted(owner, owner)
-    taken = owner[np.argsort(turn, kind="stable")[:size]]
-    return [int(count) for count in np.bincount(taken, minlength=len(room))]
 
 
 def shuffled(drawn: pl.DataFrame) -> pl.DataFrame:

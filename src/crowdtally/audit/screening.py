@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from crowdtally import __version__
 from crowdtally.audit.drawing import audit_type_for
 from crowdtally.audit.labels.merged import Labels, MergedLabels, read_merged
 from crowdtally.audit.labels.sheets import KEYS, read_answers
-from crowdtally.audit.report.methods import methods_paragraph
 from crowdtally.audit.sheets import Answers
 from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
@@ -18,6 +18,7 @@ from crowdtally.labels.aggregate import check_cost_or_recall
 from crowdtally.labels.classes import Positive
 from crowdtally.maths import recall_stopping
 from crowdtally.reports.notebook import Preview, previewed
+from crowdtally.reports.page import render
 
 STAGES = ("gold", "ranked", "random", "other")
 """Why an item is read: it was known before, by its rank, at random, or by the reader's choice."""
@@ -54,9 +55,7 @@ class ScreeningStep:
     @property
     def methods(self) -> str:
         """A paragraph for a paper, which says what has been done so far."""
-        return methods_paragraph(
-            self.history, self.total, self.recall, self.positive, self.seed, done=self.done
-        )
+        return " ".join(render("audit/report/methods.txt", step=self, version=__version__).split())
 
     def _preview(self) -> Preview:
         rows = [("items", self.total), ("read", self.read), ("found", self.found)]

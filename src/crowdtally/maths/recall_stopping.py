@@ -58,7 +58,7 @@ def boundary(found_before: int, items: int, recall: float) -> Iterator[int]:
         items: How many were unread then.
         recall: The share of all positives that must be found.
     """
-    chance, target = _Hypergeometric(items), Fraction(str(recall))
+    target = Fraction(str(recall))
     draws = np.zeros(items + 1, np.int64)
     # Given k finds in the draws of look k, the chance that no earlier look ended the reading.
     # It does not depend on how many positives there are.
@@ -70,34 +70,29 @@ def boundary(found_before: int, items: int, recall: float) -> Iterator[int]:
             yield last  # No stop can be wrong now, or an earlier one is certain.
             continue
         earlier = np.arange(k)
-        spent = float(first[:k] @ chance(earlier, items, too_many, draws[:k]))
-        going = max(1 - float(first[:k] @ chance(earlier, last, k, draws[:k])), 0)
+        spent = float(first[:k] @ _chance(earlier, items, too_many, draws[:k]))
+        going = max(1 - float(first[:k] @ _chance(earlier, last, k, draws[:k])), 0)
         allowed = min(RISK - spent, max(RISK * _FADE**k, _LEAST_RISK))
-        at_risk = going * chance(k, items, too_many, last)
-        draws[k] = last + chance.until_a_find(items - last, too_many - k, at_risk, allowed)
-        first[k] = going * chance(k, draws[k], k, last)
+        at_risk = going * _chance(k, items, too_many, last)
+        draws[k] = last + _until_a_find(items - last, too_many - k, at_risk, allowed)
+        first[k] = going * _chance(k, draws[k], k, last)
         yield (last := int(draws[k]))
 
 
-class _Hypergeometric:
-    """The chance of so many finds in so many draws. Far quicker than SciPy's on small arrays."""
+def _chance(finds: Ints | int, items: int, positives: int, draws: Ints | int) -> Floats:
+    """The hypergeometric chance of so many finds. Far quicker than SciPy's on small arrays."""
+    ways = _log_ways(draws, finds) + _log_ways(items - draws, positives - finds)
+    return np.exp(ways - _log_ways(items, positives))
 
-    def __init__(self, most: int) -> None:
-        self._log_factorials = gammaln(np.arange(most + 1) + 1)
 
-    def __call__(self, finds: Ints | int, items: int, positives: int, draws: Ints | int) -> Floats:
-        ways = self._log_ways(draws, finds) + self._log_ways(items - draws, positives - finds)
-        return np.exp(ways - self._log_ways(items, positives))
+def _until_a_find(items: int, positives: int, start: Floats, allowed: float) -> int:
+    """The fewest draws for which `start` times the chance of no find is `allowed` or less."""
+    if positives > items:
+        return 0
+    return bisect_left(
+        range(items), True, key=lambda n: bool(start * _chance(0, items, positives, n) <= allowed)
+    )
 
-    def until_a_find(self, items: int, positives: int, start: Floats, allowed: float) -> int:
-        """The fewest draws for which `start` times the chance of no find is `allowed` or less."""
-        if positives > items:
-            return 0
-        return bisect_left(
-            range(items), True, key=lambda n: bool(start * self(0, items, positives, n) <= allowed)
-        )
 
-    def _log_ways(self, items: Ints | int, chosen: Ints | int) -> Floats:
-        logs = self._log_factorials
-        ways = logs[items] - logs[chosen] - logs[np.maximum(items - chosen, 0)]
-        return np.where(chosen <= items, ways, -np.inf)
+def _log_ways(items: Ints | int, chosen: Ints | int) -> Floats:
+    return np.asarray(gammaln(items + 1) - gammaln(chosen + 1) - gammaln(items - chosen + 1))

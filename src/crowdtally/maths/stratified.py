@@ -69,9 +69,11 @@ def cut_strata(doubt: Floats, spread: Floats, groups: Ints, checks: int) -> Ints
     return np.unique(strata, return_inverse=True)[1]
 
 
-def allocate(strata: Ints, spread: Floats, checks: int) -> Ints:
-    """Neyman's allocation in whole checks, by Wright's method: more checks only ever add to it."""
-    sizes, weights = np.bincount(strata), np.bincount(strata, spread)
+def allocate(sizes: Ints, weights: Floats | Ints, checks: int) -> Ints:
+    """Share checks by weight, as far as each size allows. More checks only ever add to a share.
+
+    With each stratum's summed spread as its weight, this is Neyman's allocation by Wright's method.
+    """
     owner = np.repeat(np.arange(len(sizes)), np.minimum(sizes, checks))
     had = np.arange(len(owner)) - np.searchsorted(owner, owner)
     worth = weights[owner] / np.sqrt(np.maximum(had * (had + 1), 1))

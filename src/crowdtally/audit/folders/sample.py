@@ -6,16 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+from markupsafe import Markup
 
 from crowdtally import files
 from crowdtally.audit.base import Audit
 from crowdtally.audit.drawing import AUDITS, audit_type_for
+from crowdtally.audit.report.measures import spelled
 from crowdtally.audit.results import ResultsFolder, read_record
 from crowdtally.audit.sheets import CHECKED_FILE, write_sheet
 from crowdtally.errors import InputError
 from crowdtally.formats.options import TableOptions
 from crowdtally.formats.output import write_csv, write_json
 from crowdtally.notices import collecting, warn
+from crowdtally.reports.page import render
 
 RECORD_FILE = "audit.json"
 FORMAT = 1
@@ -69,7 +72,7 @@ def estimate_in(
     folder: Path, answers: Sequence[Path], options: TableOptions
 ) -> tuple[dict[str, Any], list[Path]]:
     """Weigh the answers and write what follows. Returns the summary, and its reports."""
-    from crowdtally.audit.report import estimates as report  # Matplotlib is slow to import.
+    from crowdtally.audit.report import figures as pictures  # Matplotlib is slow to import.
 
     audit, origin = open_audit(folder)
     with collecting() as warnings:
@@ -85,12 +88,16 @@ def estimate_in(
         "measures": figures.to_dicts(),
         "warnings": warnings,
     }
-    section = report.checked_section(audit, summary, checked)
+    groups = audit.reliability(checked)
+    picture = pictures.reliability(groups, audit.kind) if groups.height else None
+    context = {"audit": audit, "summary": summary, "rows": spelled(summary), "picture": picture}
+    section = render("audit/report/checked.html", **context)
+    page = render("audit/report/estimates.html", summary=summary, section=Markup(section))
     with files.new_files(folder, inputs=[a for a in answers if a.name != CHECKED_FILE]) as scratch:
         write_csv(figures, scratch / "estimates.csv")
         if not any(a.resolve() == (folder / CHECKED_FILE).resolve() for a in answers):
             write_csv(audit.gold(checked), scratch / CHECKED_FILE)
-        (scratch / "report.html").write_text(report.audit_page(summary, section), encoding="utf-8")
+        (scratch / "report.html").write_text(page, encoding="utf-8")
     reports = [folder / "report.html"]
     if origin.table.name == audit.table_name and (theirs := origin.show_first(section, summary)):
         reports.append(theirs)

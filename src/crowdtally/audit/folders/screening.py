@@ -18,6 +18,7 @@ from crowdtally.errors import InputError
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.output import write_csv, write_json
 from crowdtally.notices import warn
+from crowdtally.reports.page import render
 
 RECORD_FILE = "screening.json"
 METHODS_FILE = "methods.txt"
@@ -42,7 +43,7 @@ def screen_in(
 
     Returns the step, the sheet to fill in, which may be one begun already, and its empty rows.
     """
-    from crowdtally.audit.report.screening import screening_page  # Matplotlib is slow to import.
+    from crowdtally.audit.report.figures import finds  # Matplotlib is slow to import.
 
     merged = read_question(results, positive, question)
     origin = ResultsFolder.at(results, LabelAudit.table_name, out)
@@ -54,6 +55,8 @@ def screen_in(
     step = next_step(merged, given, recall, batch, seed)
     rows = step.batch.select(pl.col("item").cast(pl.String), question=pl.lit(question))
     sheet, count = _unfinished(written, given, rows) if not step.done else (None, 0)
+    picture = finds(step.history, step.total) if step.read else None
+    page = render("audit/report/screening.html", step=step, picture=picture)
     with files.new_files(out, inputs=[origin.table, items, *written]) as scratch:
         if not step.done and sheet is None:
             number = max(written.values(), default=0) + 1
@@ -65,7 +68,7 @@ def screen_in(
         if given.height:
             write_csv(as_gold(given, merged.classes), scratch / CHECKED_FILE)
         write_json({"format": 1} | plan | origin.record(out), scratch / RECORD_FILE)
-        (scratch / "report.html").write_text(screening_page(step), encoding="utf-8")
+        (scratch / "report.html").write_text(page, encoding="utf-8")
     if not step.done:
         (out / METHODS_FILE).unlink(missing_ok=True)  # A corrected answer can reopen a screening.
     return step, sheet, count

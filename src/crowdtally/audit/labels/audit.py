@@ -15,7 +15,7 @@ from crowdtally.audit.sheets import Answers
 from crowdtally.errors import InputError
 from crowdtally.formats.options import TableOptions
 from crowdtally.maths.metrics import wilson_interval
-from crowdtally.maths.stratified import Stratum
+from crowdtally.maths.stratified import Stratum, allocate
 
 LEAST_ERROR = 0.02
 """The draw supposes this much error even where the model sees none."""
@@ -66,8 +66,8 @@ class LabelAudit(Audit):
         if size < len(parts):
             problem = f"{size} checks cannot cover {len(parts):,} questions."
             raise InputError(problem, "Give a larger `--size`: it counts every question's checks.")
-        room = [part.height for part in parts]
-        sizes = (sampling.share_out(each, room) for each in (size, first_size))
+        room, evenly = np.array([part.height for part in parts]), np.ones(len(parts))
+        sizes = (allocate(room, evenly, each).tolist() for each in (size, first_size))
         known = rows.filter("gold").with_columns(stratum=sampling.KNOWN, drawn=False)
         rows = pl.concat([*map(sampling.with_strata, parts, *sizes), known], how="vertical_relaxed")
         drawn = sampling.shuffled(rows.filter("drawn"))
