@@ -105,8 +105,7 @@ def aggregate_labels(
             estimator.fit_table(table, earlier)
         else:
             estimator = earlier.apply_table(table)
-        for warning in diagnosis.fit_warnings(estimator):
-            warn(warning)
+        diagnosis.warn_of_doubts(estimator)
         if recall is not None:
             warn(NO_GUARANTEE)
     asked = {"repeats": repeats, "miss_cost": miss_cost, "recall": recall, "seed": seed}

@@ -9,6 +9,7 @@ from crowdtally.labels.models.majority_vote import MajorityVote
 from crowdtally.labels.models.softening import shared_error
 from crowdtally.labels.table import NO_GOLD, QuestionLabels
 from crowdtally.maths.arrays import Floats
+from crowdtally.notices import warn
 
 NOTICEABLE_SHARED_ERROR = 0.05
 STRONG_SHARED_ERROR = 0.15
@@ -49,90 +50,82 @@ def reason(model: LabelModel) -> str:
     return " ".join(sentences)
 
 
-def fit_warnings(model: LabelModel) -> list[str]:
-    """List the ways in which the data give reason to distrust the fit."""
-    found: list[str | None] = list(map(_copying, model.table_.copies[:MOST_NAMED]))
+def warn_of_doubts(model: LabelModel) -> None:
+    """Warn of each way in which the data give reason to distrust the fit."""
+    for workers in model.table_.copies[:MOST_NAMED]:
+        names = ", ".join(map(repr, workers[:MOST_NAMED])) + ", …" * (len(workers) > MOST_NAMED)
+        warn(
+            f"These {len(workers):,} workers seem to copy each other, and together count as one: "
+            f"{names}. They give the same label even where the rest of the crowd, or gold, clearly "
+            "differs. If they are experts who see what others miss, use `--keep-copies`."
+        )
     if unnamed := model.table_.copies[MOST_NAMED:]:
-        found.append(f"workers.csv names more sets of workers who seem to copy: {len(unnamed):,}.")
+        warn(f"workers.csv names more sets of workers who seem to copy: {len(unnamed):,}.")
     for q, question in enumerate(model.table_.questions):
-        found += [_little_overlap(question), _no_agreement(question), _gold_contradicts(question)]
+        _check_overlap(question)
+        _check_agreement(question)
+        _check_against_gold(question)
         if not isinstance(model, MajorityVote):
-            found.append(_overruled(question, model.probabilities_[q]))
+            _check_against_vote(question, model.probabilities_[q])
         if isinstance(model, AutoLabels):
-            found.append(_shared_errors(question, model.difficulty_scales_[q]))
-    return [warning for warning in found if warning]
+            _check_shared_errors(question, model.difficulty_scales_[q])
 
 
-def _copying(workers: list[str]) -> str:
-    names = ", ".join(map(repr, workers[:MOST_NAMED])) + ", …" * (len(workers) > MOST_NAMED)
-    return (
-        f"These {len(workers):,} workers seem to copy each other, and together count as one: "
-        f"{names}. They give the same label even where the rest of the crowd, or gold, clearly "
-        "differs. If they are experts who see what others miss, use `--keep-copies`."
-    )
+def _check_overlap(question: QuestionLabels) -> None:
+    read = question.n_labels > 0
+    compared = ((question.n_labels > 1) | (read & (question.gold != NO_GOLD))).sum()
+    alone = np.count_nonzero(question.worker_votes.sum(axis=1)) <= 1
+    if alone or (compared < 100 and compared <= 0.1 * read.sum()):
+        warn(
+            f"Workers{question.where} can hardly be compared with each other, so their rates and "
+            "the probabilities rest mostly on assumptions. Have some items read by several "
+            "workers, or give gold."
+        )
 
 
-def _little_overlap(question: QuestionLabels) -> str | None:
-    compared = (question.n_labels > 1) | ((question.gold != NO_GOLD) & (question.n_labels > 0))
-    if (question.worker_votes.sum(axis=1) > 0).sum() > 1 and (
-        compared.sum() >= 100 or compared.sum() > 0.1 * (question.n_labels > 0).sum()
-    ):
-        return None
-    return (
-        f"Workers{question.where} can hardly be compared with each other, so their rates and the "
-        "probabilities rest mostly on assumptions. Have some items read by several workers, "
-        "or give gold."
-    )
-
-
-def _no_agreement(question: QuestionLabels) -> str | None:
+def _check_agreement(question: QuestionLabels) -> None:
     several = question.n_labels > 1
     votes, n_labels = question.votes[several], question.n_labels[several]
     if len(votes) < 30:
-        return None
+        return
     agreement = np.mean(np.einsum("ik,ik->i", votes, votes - 1) / (n_labels * (n_labels - 1)))
     chance = np.sum((np.einsum("ik,i->k", votes, 1 / n_labels) / len(votes)) ** 2)
-    if chance > 0.999 or agreement - chance > 0.03 * (1 - chance):
-        return None
-    return (
-        f"Workers{question.where} agree with each other hardly more than by chance, so the "
-        "consensus may mean little. Check the instructions, and look for guessing or inverted "
-        "workers."
-    )
+    if chance <= 0.999 and agreement - chance <= 0.03 * (1 - chance):
+        warn(
+            f"Workers{question.where} agree with each other hardly more than by chance, so the "
+            "consensus may mean little. Check the instructions, and look for guessing or inverted "
+            "workers."
+        )
 
 
-def _gold_contradicts(question: QuestionLabels) -> str | None:
+def _check_against_gold(question: QuestionLabels) -> None:
     rows = np.flatnonzero((question.gold != NO_GOLD) & (question.n_labels > 0))
-    if len(rows) < 10:
-        return None
-    truth = question.gold[rows]
-    right = question.votes[rows, truth] / question.n_labels[rows]
-    if right.mean() >= 1 / len(question.classes):
-        return None
-    return (
-        f"Only {right.mean():.0%} of the labels on gold items{question.where} match the gold, "
-        "which is worse than guessing. The gold is taken as right, so many workers may be "
-        "inverted, or have read the classes in another sense."
-    )
+    right = question.votes[rows, question.gold[rows]] / question.n_labels[rows]
+    if len(rows) >= 10 and right.mean() < 1 / len(question.classes):
+        warn(
+            f"Only {right.mean():.0%} of the labels on gold items{question.where} match the gold, "
+            "which is worse than guessing. The gold is taken as right, so many workers may be "
+            "inverted, or have read the classes in another sense."
+        )
 
 
-def _overruled(question: QuestionLabels, probabilities: Floats) -> str | None:
+def _check_against_vote(question: QuestionLabels, probabilities: Floats) -> None:
     clear = (question.n_labels >= 3) & (question.gold == NO_GOLD)
     clear &= question.vote_shares.max(axis=1) > 0.66
     differs = probabilities[clear].argmax(axis=1) != question.votes[clear].argmax(axis=1)
-    if differs.sum() < 10 or differs.mean() < 0.1:
-        return None
-    return (
-        f"The model overrules a two-thirds majority{question.where} on {differs.sum():,} items "
-        f"({differs.mean():.0%} of those that have one). That is right if many workers are "
-        "careless; check a few of these items, or give gold."
-    )
+    if differs.sum() >= 10 and differs.mean() >= 0.1:
+        warn(
+            f"The model overrules a two-thirds majority{question.where} on {differs.sum():,} items "
+            f"({differs.mean():.0%} of those that have one). That is right if many workers are "
+            "careless; check a few of these items, or give gold."
+        )
 
 
-def _shared_errors(question: QuestionLabels, scale: float) -> str | None:
-    if shared_error(scale) < STRONG_SHARED_ERROR or (question.gold != NO_GOLD).sum() >= FEWEST_GOLD:
-        return None
-    return (
-        f"Workers{question.where} often err on the same items. Labels alone cannot tell a shared "
-        "mistake from the truth, so have an expert check a sample: see `crowdtally audit`."
-    )
+def _check_shared_errors(question: QuestionLabels, scale: float) -> None:
+    gold = (question.gold != NO_GOLD).sum()
+    if shared_error(scale) >= STRONG_SHARED_ERROR and gold < FEWEST_GOLD:
+        warn(
+            f"Workers{question.where} often err on the same items. Labels alone cannot tell a "
+            "shared mistake from the truth, so have an expert check a sample: see "
+            "`crowdtally audit`."
+        )

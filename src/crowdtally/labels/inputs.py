@@ -12,7 +12,13 @@ from crowdtally.data.classes import class_key
 from crowdtally.data.codes import Coded, Codes, compact, encode, extend, locate
 from crowdtally.data.frames import Frame, as_text, to_polars
 from crowdtally.errors import InputError
-from crowdtally.labels.classes import ClassList, Label, Positive, check_positive
+from crowdtally.labels.classes import (
+    Label,
+    Positive,
+    check_positive,
+    positive_class,
+    settle_classes,
+)
 from crowdtally.labels.table import KEPT_DTYPES, NO_GOLD, NO_GROUP, LabelTable, QuestionLabels
 from crowdtally.notices import warn
 
@@ -44,7 +50,7 @@ def build_table(
         adding: Add the labels to `earlier`'s.
     """
     features = None if items is None else _checked_features(items)
-    check_choice("repeats", repeats, Repeats)
+    check_setting("repeats", repeats, Repeats)
     # Who copies whom is for a model to say, of the table as it will be.
     earlier = earlier.with_copy_sets(np.arange(0)) if earlier else LabelTable()
     unread = pl.Series(dtype=pl.String) if features is None else features["item"]
@@ -66,18 +72,14 @@ def build_table(
         old = questions.get(name) or QuestionLabels.empty(name)
         given = _subset(label, mine)
         _check_class_count(given.names, name)
-        known = ClassList(old.classes, given, declared.get(name, ()), golds[name]["label"], name)
-        _check_size(len(workers.names), len(known.names), name)
-        columns = workers.codes[worker.codes[mine]] * len(known.names) + known.codes
+        names, codes = settle_classes(old, given, declared.get(name, ()), golds[name]["label"])
+        _check_size(len(workers.names), len(names), name)
+        columns = workers.codes[worker.codes[mine]] * len(names) + codes
+        wider = _widened(old, len(workers.names), names)
         question, repeats_here = _add_labels(
-            _widened(old, len(workers.names), known.names),
-            _subset(item, mine),
-            columns,
-            unread,
-            repeats,
-            adding,
+            wider, _subset(item, mine), columns, unread, repeats, adding
         )
-        question = replace(question, positive=known.positive(positive, old.positive))
+        question = replace(question, positive=positive_class(question, positive, codes))
         questions[name] = _with_gold(question, golds[name])
         repeated += repeats_here
 
@@ -95,7 +97,7 @@ def build_table(
     )
 
 
-def check_choice(setting: str, value: str, literal: object) -> None:
+def check_setting(setting: str, value: str, literal: object) -> None:
     """Refuse a value that is not one of a `Literal` type's."""
     if value not in (choices := get_args(literal)):
         raise InputError(f"`{setting}` is {value!r}.", f"Choose from {', '.join(choices)}.")

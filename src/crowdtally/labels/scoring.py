@@ -1,9 +1,9 @@
 """Labels against truth: accuracy, precision and recall by class, Brier score and AUC."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,7 +16,7 @@ from crowdtally.files import StrPath, source_of
 from crowdtally.formats.labels import read_gold
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.maths import metrics
-from crowdtally.maths.arrays import Floats, Ints
+from crowdtally.maths.arrays import Bools, Floats
 from crowdtally.reports.notebook import Preview, previewed
 
 _KEYS = ["question", "item"]
@@ -176,16 +176,37 @@ def _score(rows: pl.DataFrame, positive: str | None, source: StrPath) -> LabelSc
     spellings = {class_key(label): label for label in (*offered, *real)}
     classes = sorted(spellings.values(), key=class_order)
     place = {class_key(label): k for k, label in enumerate(classes)}
-
-    def coded(labels: pl.Series) -> Ints:
-        codes = {label: place[class_key(label)] for label in labels.unique()}
-        return labels.replace_strict(codes).to_numpy()
-
+    found, truth = (
+        rows[name].replace_strict({label: place[class_key(label)] for label in labels}).to_numpy()
+        for name, labels in (("label", said), ("truth", real))
+    )
     named = None if positive is None else spellings.get(class_key(positive))
     positive = named or obvious_positive(classes)
     probabilities = _probabilities(rows["item"], columns, place, source) if columns else None
-    return _score_codes(
-        classes, coded(rows["label"]), coded(rows["truth"]), probabilities, positive
+    scores = {
+        name: _class_score(found == k, truth == k, probabilities, k)
+        for k, name in enumerate(classes)
+        if k in found or k in truth or name == positive
+    }
+    return LabelScore(
+        items=len(truth),
+        accuracy=float(np.mean(found == truth)),
+        balanced_accuracy=fmean(score.recall for score in scores.values() if score.items),
+        brier=None if probabilities is None else metrics.brier(probabilities, truth),
+        positive=positive,
+        classes=scores,
+        **_means(scores.values() if positive is None else [scores[positive]]),
+    )
+
+
+def _class_score(said: Bools, real: Bools, probabilities: Floats | None, k: int) -> ClassScore:
+    n_said, n_real, right = int(said.sum()), int(real.sum()), int((said & real).sum())
+    return ClassScore(
+        items=n_real,
+        precision=right / max(n_said, 1),
+        recall=right / max(n_real, 1),
+        f=2 * right / max(n_said + n_real, 1),
+        auc=None if probabilities is None else metrics.auc(probabilities[:, k], real),
     )
 
 
@@ -206,41 +227,6 @@ def _probabilities(
     return probabilities
 
 
-def _score_codes(
-    classes: Sequence[str],
-    found: Ints,
-    truth: Ints,
-    probabilities: Floats | None,
-    positive: str | None,
-) -> LabelScore:
-    """Score (items,) indices into `classes`, and their (items, K) probabilities if given."""
-    scores = {}
-    for k, name in enumerate(classes):
-        said, real = found == k, truth == k
-        n_said, n_real, right = int(said.sum()), int(real.sum()), int((said & real).sum())
-        if n_said or n_real or name == positive:
-            scores[name] = ClassScore(
-                items=n_real,
-                precision=right / max(n_said, 1),
-                recall=right / max(n_real, 1),
-                f=2 * right / max(n_said + n_real, 1),
-                auc=None if probabilities is None else metrics.auc(probabilities[:, k], real),
-            )
-    headline = list(scores.values()) if positive is None else [scores[positive]]
-    return LabelScore(
-        items=len(truth),
-        accuracy=float(np.mean(found == truth)),
-        balanced_accuracy=fmean(score.recall for score in scores.values() if score.items),
-        precision=fmean(score.precision for score in headline),
-        recall=fmean(score.recall for score in headline),
-        f=fmean(score.f for score in headline),
-        brier=None if probabilities is None else metrics.brier(probabilities, truth),
-        auc=_mean_of_known(score.auc for score in headline),
-        positive=positive,
-        classes=scores,
-    )
-
-
 def _combined(questions: Sequence[LabelScore]) -> LabelScore:
     """Score questions together: accuracy and Brier over all answers, the rest as plain means."""
     if len(questions) == 1:
@@ -251,16 +237,17 @@ def _combined(questions: Sequence[LabelScore]) -> LabelScore:
         items=sum(sizes),
         accuracy=fmean([score.accuracy for score in questions], sizes),
         balanced_accuracy=fmean(score.balanced_accuracy for score in questions),
-        precision=fmean(score.precision for score in questions),
-        recall=fmean(score.recall for score in questions),
-        f=fmean(score.f for score in questions),
         brier=fmean(briers, sizes) if len(briers) == len(sizes) else None,
-        auc=_mean_of_known(score.auc for score in questions),
         positive=None,
         classes={},
+        **_means(questions),
     )
 
 
-def _mean_of_known(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return fmean(known) if known else None
+def _means(scores: Collection[ClassScore | LabelScore]) -> dict[str, Any]:
+    """The mean precision, recall, F and AUC, each over the scores that have one."""
+    known = {
+        name: [value for score in scores if (value := getattr(score, name)) is not None]
+        for name in ("precision", "recall", "f", "auc")
+    }
+    return {name: fmean(values) if values else None for name, values in known.items()}

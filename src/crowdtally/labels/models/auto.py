@@ -17,14 +17,13 @@ from crowdtally.maths.arrays import Floats
 from crowdtally.maths.fixed_point import Parameters
 from crowdtally.maths.mixture import ExpectedCounts, difficulty_levels
 
-CANDIDATES = ["the softened model", "the model as fitted", "majority vote"]
-
 FIRST_SCALE = 0.7
 """The spread of item difficulty, in logits, from which a fit begins."""
 SCALE_MARGIN = 0.03
 """Items must vary this much more than chance explains before difficulty grows."""
 LEAST_MODEL_WEIGHT = 0.3
 """The model's own share of the counts, against the vote prior's, where items are very few."""
+_POINTS, _WEIGHTS = difficulty_levels(5)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -43,7 +42,7 @@ class AutoLabels(CorrelatedWorkers):
     """
 
     name = "auto"
-    _levels = 5
+    _levels = len(_POINTS)
     _uses_features = True
 
     keep_copies: bool = False
@@ -100,7 +99,7 @@ class AutoLabels(CorrelatedWorkers):
         scales = np.full(len(table.questions), FIRST_SCALE)
         if parameters is not None:
             scales = np.exp(parameters["log_scale"])
-        return -np.outer(np.repeat(scales, np.diff(table.offsets)), self._points)
+        return -np.outer(np.repeat(scales, np.diff(table.offsets)), _POINTS)
 
     def _m_step(
         self, table: LabelTable, counts: list[ExpectedCounts], last: Parameters | None
@@ -120,7 +119,7 @@ class AutoLabels(CorrelatedWorkers):
 
     def _next_scale(self, counts: ExpectedCounts, scale: float) -> float:
         """MacKay's update: what the levels were found to be, over how much could be found."""
-        unresolved = counts.items.sum(axis=0) @ self._points**2 - counts.certainty
+        unresolved = counts.items.sum(axis=0) @ _POINTS**2 - counts.certainty
         found = max(counts.items.sum() - unresolved, 0) * (1 + SCALE_MARGIN)
         variance = (scale**2 * counts.certainty + 0.25) / (found + 1)
         return float(np.sqrt(np.clip(np.clip(variance, scale**2 / 2, scale**2 * 2), 1e-3, 4)))
@@ -148,14 +147,14 @@ class AutoLabels(CorrelatedWorkers):
         weights = []
         for q, scale in enumerate(rough.difficulty_scales_):
             _, prior, answers = rough.forecast(q)
-            rates = np.einsum("wkmg,m->wgk", answers, difficulty_levels(self._levels)[1])
+            rates = np.einsum("wkmg,m->wgk", answers, _WEIGHTS)
             evidence = np.log(rates[: len(table.workers)]) / (1 + softening.strength(scale))
             log_shares = np.log(prior.sum(axis=1))
             weights.append(LabelWeights(evidence.reshape(-1, len(prior)), log_shares))
         return weights
 
     def _candidates(self, q: int) -> Floats:
-        """The (items, `CANDIDATES`, classes) probabilities."""
+        """The (items, `gold_check.CANDIDATES`, classes) probabilities."""
         fitted, question = super()._class_probabilities(q), self.table_.questions[q].copies_merged
         return np.stack([self._softened(q, fitted), fitted, smoothed_votes(question)], axis=1)
 
@@ -163,24 +162,13 @@ class AutoLabels(CorrelatedWorkers):
         """Choose how to form the answers to each question that has enough gold."""
         for q, candidates in gold_check.cross_validate(self, AutoLabels._candidates).items():
             question = self.table_.questions[q]
-            best = gold_check.select(CANDIDATES, candidates, question, self.class_shares_[q])
-            self.parameters_[f"{q}/held_out"] = best.held_out
-            if best.name != CANDIDATES[0]:
-                self.parameters_[f"{q}/blend"] = best.blend
+            blend, held_out, record = gold_check.select(candidates, question, self.class_shares_[q])
+            self.parameters_[f"{q}/held_out"] = held_out
+            if blend is not None:
+                self.parameters_[f"{q}/blend"] = blend
                 self.probabilities_[q] = self._class_probabilities(q)
-            self.record_.setdefault("gold_checks", []).append(
-                {
-                    "question": question.name,
-                    "gold": len(candidates),
-                    "chosen": best.name,
-                    "candidates": best.scores,
-                }
-            )
+            self.record_.setdefault("gold_checks", []).append(record)
 
     def _difficulty(self, q: int) -> Floats:
-        levels: Floats = np.einsum("ikm,m->i", self.forecast(q).states, self._points)
+        levels: Floats = np.einsum("ikm,m->i", self.forecast(q).states, _POINTS)
         return levels * float(self.difficulty_scales_[q])
-
-    @property
-    def _points(self) -> Floats:
-        return difficulty_levels(self._levels)[0]

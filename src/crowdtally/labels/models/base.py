@@ -322,18 +322,16 @@ class LabelModel(ABC):
 
     def _undo_label_switching(self) -> Parameters | None:
         """A new start, if gold shows that the fit has found the classes but swapped their names."""
-        table = self.table_
-        orders = [self._true_order(q) for q in range(len(table.questions))]
+        orders = [self._true_order(q) for q in range(len(self.table_.questions))]
         if all(order is None for order in orders):
             return None
         counts = []
-        for q, (question, order) in enumerate(zip(table.questions, orders, strict=True)):
-            states = self._posterior(q)
-            if order is not None:
-                free = question.gold == NO_GOLD
-                states[free] = states[free][:, order]
+        for q, question in enumerate(self.table_.questions):
+            states, free = self._posterior(q), question.gold == NO_GOLD
+            if orders[q] is not None:
+                states[free] = states[free][:, orders[q]]
             counts.append(mixture.count_labels(self._blocks(question), states))
-        return self._m_step(table, counts, None)
+        return self._m_step(self.table_, counts, None)
 
     def _true_order(self, q: int) -> Ints | None:
         question = self.table_.questions[q]

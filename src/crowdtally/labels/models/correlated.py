@@ -8,7 +8,7 @@ from scipy.linalg import block_diag
 from scipy.special import expit, log_expit
 
 from crowdtally.errors import InputError
-from crowdtally.labels.inputs import check_choice
+from crowdtally.labels.inputs import check_setting
 from crowdtally.labels.models.base import Fitted, LabelModel, Population, check_prior
 from crowdtally.labels.models.output_tables import WorkerRates, Z
 from crowdtally.labels.table import LabelTable, QuestionLabels
@@ -55,8 +55,8 @@ class CorrelatedWorkers(LabelModel):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.prior = check_prior(self.prior)
-        check_choice("covariance", self.covariance, Covariance)
-        check_choice("questions", self.questions, QuestionSharing)
+        check_setting("covariance", self.covariance, Covariance)
+        check_setting("questions", self.questions, QuestionSharing)
 
     @property
     def population_(self) -> Population:

@@ -3,16 +3,17 @@
 import copy
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import softmax, xlogy
 
 from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.table import NO_GOLD, QuestionLabels
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.notices import collecting, progress
 
+CANDIDATES = ["the softened model", "the model as fitted", "majority vote"]
 FOLDS = 5
 FEWEST_GOLD = 20
 """A question with fewer gold items than this has too few to judge a model by."""
@@ -22,22 +23,6 @@ _LEAST_GAIN = 1e-4
 """In Brier score. Gold that every candidate gets right says nothing about which is better."""
 
 Model = TypeVar("Model", bound=LabelModel)
-
-
-class Selection(NamedTuple):
-    """The winning way to blend a question's candidate answers, and how each one scored.
-
-    Attributes:
-        name: The winner.
-        blend: Its weights for `blended`.
-        held_out: (gold items, classes), the winner's probabilities, made without that gold.
-        scores: Each candidate's name, accuracy and Brier score.
-    """
-
-    name: str
-    blend: Floats
-    held_out: Floats
-    scores: list[dict[str, str | float]]
 
 
 def checked_rows(question: QuestionLabels) -> Ints:
@@ -92,18 +77,23 @@ def blended(candidates: Floats, blend: Floats) -> Floats:
 
     `blend` has a weight for each candidate's log probabilities, and then a bias for each class.
     """
-    return np.exp(_log_blended(np.log(candidates + _FLOOR), blend))
+    weights, biases = np.split(blend, [candidates.shape[1]])
+    scores = np.einsum("ick,c->ik", np.log(candidates + _FLOOR), weights) + biases
+    return np.asarray(softmax(scores, axis=1))
 
 
 def select(
-    names: list[str], candidates: Floats, question: QuestionLabels, shares: Floats
-) -> Selection:
+    candidates: Floats, question: QuestionLabels, shares: Floats
+) -> tuple[Floats | None, Floats, dict[str, Any]]:
     """Keep the first candidate unless another, or a learned blend, clearly does better.
 
     Args:
-        names: The candidates' names.
-        candidates: (checked rows, candidates, classes) held-out probabilities.
+        candidates: (checked rows, `CANDIDATES`, classes) held-out probabilities.
         shares: (classes,) the fitted class shares.
+
+    Returns:
+        The winner's weights for `blended`, or None for the first; its held-out probabilities;
+        and every candidate's scores, for the summary.
     """
     rows = checked_rows(question)
     truth, weights = question.gold[rows], _gold_weights(question, rows, shares)
@@ -114,7 +104,7 @@ def select(
         blend = _learn_blend(candidates[~held], truth[~held], weights[~held])
         learned[held] = blended(candidates[held], blend)
     answers = [*candidates.transpose(1, 0, 2), learned]
-    blends = [*np.eye(count, count + classes), _learn_blend(candidates, truth, weights)]
+    blends = [None, *np.eye(count, count + classes)[1:], _learn_blend(candidates, truth, weights)]
     losses = np.array([((p - np.eye(classes)[truth]) ** 2).sum(axis=1) * weights for p in answers])
     gains = losses[0] - losses
     # The blend is tied to the first candidate and can do little harm, so a small gain will do.
@@ -122,8 +112,8 @@ def select(
     margin = np.append(np.full(count, 2.0), 0.0) * gains.std(axis=1) / np.sqrt(items)
     margin[1:] += _LEAST_GAIN
     best = int((gains.mean(axis=1) - margin).argmax())
-    names = [*names, "a blend learned from gold"]
-    scores: list[dict[str, str | float]] = [
+    names = [*CANDIDATES, "a blend learned from gold"]
+    scores = [
         {
             "name": name,
             "accuracy": float(np.mean((p.argmax(axis=1) == truth) * weights)),
@@ -131,7 +121,8 @@ def select(
         }
         for name, p, loss in zip(names, answers, losses, strict=True)
     ]
-    return Selection(names[best], blends[best], answers[best], scores)
+    record = {"question": question.name, "gold": items, "chosen": names[best], "candidates": scores}
+    return blends[best], answers[best], record
 
 
 def _learn_blend(candidates: Floats, truth: Ints, weights: Floats) -> Floats:
@@ -144,18 +135,12 @@ def _learn_blend(candidates: Floats, truth: Ints, weights: Floats) -> Floats:
     penalty = np.repeat([_PENALTY * 4, _PENALTY], [count, classes])
 
     def loss_and_gradient(blend: Floats) -> tuple[float, Floats]:
-        log_p, ridge = _log_blended(logs, blend), penalty * (blend - first)
-        residual = np.exp(log_p) * weights[:, None] - targets
+        p, ridge = blended(candidates, blend), penalty * (blend - first)
+        residual = p * weights[:, None] - targets
         gradient = np.append(np.einsum("ik,ick->c", residual, logs), residual.sum(axis=0))
-        return float(ridge @ (blend - first) / 2 - (targets * log_p).sum()), gradient + ridge
+        return float(ridge @ (blend - first) / 2 - xlogy(targets, p).sum()), gradient + ridge
 
     return np.asarray(minimize(loss_and_gradient, first, jac=True, method="BFGS", tol=1e-6).x)
-
-
-def _log_blended(logs: Floats, blend: Floats) -> Floats:
-    count = logs.shape[1]
-    log_p: Floats = log_softmax(np.einsum("ick,c->ik", logs, blend[:count]) + blend[count:], axis=1)
-    return log_p
 
 
 def _gold_weights(question: QuestionLabels, rows: Ints, shares: Floats) -> Floats:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import reduce
+from itertools import islice
 
 import numpy as np
 
@@ -16,14 +17,6 @@ from crowdtally.notices import progress
 
 _AGREEMENT = 0.03
 """How closely two halves of the draws must agree on the items, by mean total variation."""
-
-
-class _Draw(NamedTuple):
-    """Expectations given one state of the chain, which vary less than the state itself."""
-
-    probabilities: Floats
-    confusion: Floats
-    squared_confusion: Floats
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -67,9 +60,8 @@ class HybridConfusion(DawidSkene):
                     (mean * (1 - mean)).sum(axis=1, keepdims=True) / spread - 1, 0.1
                 )
                 parameters[f"worker/{q}/log_counts"] = np.log(mean * weight)
-                parameters[f"{q}/log_shares"] = np.log(
-                    (items.sum(axis=0) + 1) / (len(items) + items.shape[1])
-                )
+                in_class = items.sum(axis=0) + 1
+                parameters[f"{q}/log_shares"] = np.log(in_class / in_class.sum())
                 probabilities.append(items)
         convergence = Convergence(bool(gap < _AGREEMENT), self.max_iterations, [float(gap)])
         return parameters, convergence, probabilities
@@ -81,7 +73,11 @@ class HybridConfusion(DawidSkene):
         groups: int,
         random: np.random.Generator,
         advance: Callable[[int], None],
-    ) -> Iterator[_Draw]:
+    ) -> Iterator[list[Floats]]:
+        """Yield the items' probabilities, the confusion matrices, and their squares.
+
+        These are expectations given one state of the chain, which vary less than the state itself.
+        """
         blocks, each = self._blocks(question), np.eye(len(question.classes))
         while True:
             below = probabilities.cumsum(axis=1)[:, :-1] < random.random((len(probabilities), 1))
@@ -97,14 +93,9 @@ class HybridConfusion(DawidSkene):
             )
             probabilities, total = states[:, :, 0], counts.sum(axis=1, keepdims=True)
             advance(1)
-            yield _Draw(
-                probabilities, counts / total, counts * (counts + 1) / (total * (total + 1))
-            )
+            yield [probabilities, counts / total, counts * (counts + 1) / (total * (total + 1))]
 
 
-def _average(chain: Iterator[_Draw], draws: int) -> _Draw:
-    sums = [part.copy() for part in next(chain)]
-    for _ in range(draws - 1):
-        for total, part in zip(sums, next(chain), strict=True):
-            total += part
-    return _Draw(*(total / draws for total in sums))
+def _average(chain: Iterator[list[Floats]], draws: int) -> list[Floats]:
+    sums = reduce(lambda sums, draw: list(map(np.add, sums, draw)), islice(chain, draws))
+    return [total / draws for total in sums]
