@@ -9,7 +9,7 @@ import pytest
 
 from crowdtally.labels.aggregate import aggregate_labels
 from crowdtally.labels.inputs import build_table
-from crowdtally.labels.report.flags import GUESSER, INVERTED, flag_workers
+from crowdtally.labels.report.workers import GUESSER, INVERTED, flag_workers
 from crowdtally.labels.simulate import simulate_crowd
 
 pytestmark = pytest.mark.filterwarnings("ignore::crowdtally.errors.CrowdtallyWarning")

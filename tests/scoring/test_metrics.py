@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from crowdtally.maths import metrics
-from crowdtally.maths.agreement import krippendorff_alpha
+from crowdtally.maths.metrics import krippendorff_alpha
 
 
 def votes_of(*coders):

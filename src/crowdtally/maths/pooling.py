@@ -8,6 +8,7 @@ cost the cube of the number of factors, not of D.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit
 
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.threads import in_threads
@@ -15,6 +16,9 @@ from crowdtally.maths.threads import in_threads
 SMALLEST_VARIANCE = 1e-3
 LONGEST_STEP = 1.5
 _BATCH_CELLS = 1_000_000
+_FACTORS = 4
+_COLD_STEPS = 12
+_WARM_STEPS = 3
 
 
 class Factored(NamedTuple):
@@ -183,6 +187,32 @@ def pool(
     covariance = own * scatter / sizes[:, None, None] + (1 - own) * crowd
     covariance = np.array([factor(matrix, factors).dense for matrix in covariance])
     return Pooled(mode, variance, mean, mean_variance, covariance)
+
+
+def pooled_rates(
+    hits: Floats, totals: Floats, groups: Ints, hyperprior: Hyperprior, last: Pooled | None = None
+) -> Pooled:
+    """`pool` fixed counts: estimate workers' logits, and the distributions of their groups.
+
+    Args:
+        hits, totals: The counts, with shape (workers, rates).
+        groups: Each worker's group. No group is empty.
+        hyperprior: What is believed before any counts.
+        last: An estimate from similar counts, to start from.
+    """
+    pooled = last or _first_guess(hits, totals, groups.max() + 1, hyperprior)
+    for _ in range(_WARM_STEPS if last else _COLD_STEPS):
+        slopes = binomial_slopes(expit(pooled.mode)[..., None], hits[..., None], totals[..., None])
+        pooled = pool(pooled, *slopes, groups, hyperprior, _FACTORS)
+    return pooled
+
+
+def _first_guess(hits: Floats, totals: Floats, n_groups: int, hyperprior: Hyperprior) -> Pooled:
+    crowd = (hits.sum(axis=0) + expit(hyperprior.mean)) / (totals.sum(axis=0) + 1)
+    mean = np.tile(logit(crowd), (n_groups, 1))
+    mode = logit((hits + 1) / (totals + 1 / crowd))
+    covariance = np.tile(hyperprior.covariance, (n_groups, 1, 1))
+    return Pooled(mode, np.zeros_like(mode), mean, np.zeros_like(mean), covariance)
 
 
 def _group_means(information: Floats, score: Floats, prior: Hyperprior) -> tuple[Floats, Floats]:

@@ -1,6 +1,6 @@
 """Reports as single HTML files that open offline. Users' text is always escaped."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cache
 from typing import Any
 
@@ -56,6 +56,14 @@ def table(
     return Markup(html)
 
 
+def titled(rows: pl.DataFrame | Sequence[dict[str, Any]], **titles: str | None) -> pl.DataFrame:
+    """Pick columns for `table`, and title them. Those with no title or no values are left out."""
+    if not isinstance(rows, pl.DataFrame):
+        rows = pl.from_dicts(rows, list(titles), infer_schema_length=None)
+    shown = [rows[name].alias(title) for name, title in titles.items() if title and name in rows]
+    return pl.DataFrame([column for column in shown if column.cast(pl.String).ne("").any()])
+
+
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """Spell a count with its noun: `1 item`, `2,000 items`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
@@ -92,5 +100,6 @@ def _environment() -> Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals["table"] = table
-    environment.filters.update(counted=counted, percent=percent, thousands="{:,}".format)
+    environment.filters.update(counted=counted, percent=percent, titled=titled)
+    environment.filters["thousands"] = "{:,}".format
     return environment

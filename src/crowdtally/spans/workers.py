@@ -6,11 +6,10 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, logit, ndtri
 
-from crowdtally.maths.agreement import krippendorff_alpha
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.chain import span_tokens
-from crowdtally.maths.pooling import Hyperprior, Pooled
-from crowdtally.maths.rates import pooled_rates
+from crowdtally.maths.metrics import krippendorff_alpha
+from crowdtally.maths.pooling import Hyperprior, Pooled, pooled_rates
 from crowdtally.spans.table import EXACT, SNAPPED, SpanTable
 
 _REACH = ndtri(0.95)

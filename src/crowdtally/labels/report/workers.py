@@ -4,19 +4,23 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
+from scipy import sparse
 from scipy.special import expit
 
 from crowdtally.labels.models.auto import AutoLabels
 from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.report import figures
-from crowdtally.labels.report.flags import GUESSER, INVERTED, flag_workers
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.mixture import difficulty_levels
 from crowdtally.reports.page import MOST_ROWS
 
+GUESSER, INVERTED = "likely guesser", "likely inverted"
 MOST_PICTURES = 16
 """Questions past this many appear in tables only."""
 
+_NEAR_CHANCE = 0.2
+"""Informedness this close to 0 is of little use to anyone."""
 _LEAST_SHARED = 5
 """Two questions are compared over at least this many workers, each with this many labels."""
 
@@ -55,6 +59,39 @@ def describe_workers(model: LabelModel, workers: pl.DataFrame) -> dict[str, Any]
     }
 
 
+def flag_workers(counts: sparse.csr_array, probabilities: Floats) -> NDArray[np.str_]:
+    """Return `GUESSER`, `INVERTED` or an empty string for each worker.
+
+    Workers are judged by informedness: 0 for any way of answering that ignores the item, 1 for no
+    errors, and sensitivity + specificity - 1 for two classes. It comes from their own labels,
+    since a pooled estimate pulls the very workers we seek toward the crowd. Nobody is flagged
+    on evidence that luck could explain.
+
+    Args:
+        counts: (items, workers * K), the labels of one question.
+        probabilities: (items, K), the consensus.
+    """
+    n_items, n_classes = probabilities.shape
+    labels = counts.tocoo()
+    n_workers = counts.shape[1] // n_classes
+    worker, given = np.divmod(labels.col, n_classes)
+    said = np.bincount(labels.col, labels.data, counts.shape[1]).reshape(n_workers, n_classes)
+    met = (
+        sparse.coo_array((labels.data, (worker, labels.row)), (n_workers, n_items)) @ probabilities
+    )
+    right = np.bincount(worker, labels.data * probabilities[labels.row, given], n_workers)
+    total = np.maximum(said.sum(axis=1), 1)
+    beyond_chance = right - (said * met).sum(axis=1) / total
+    # The same for a worker with no errors. It is 0 if all their items are of one class.
+    evidence = np.maximum(met.sum(axis=1) - np.square(met).sum(axis=1) / total, 1e-9)
+    informedness, error = beyond_chance / evidence, np.sqrt(0.5 / evidence)
+    crowd = beyond_chance.sum() / evidence.sum()
+    inverted = (informedness < -_NEAR_CHANCE) & (informedness + 2.5 * error < 0)
+    surely_weak = informedness + 2 * error < max(crowd, 2 * _NEAR_CHANCE)
+    guessing = surely_weak & (informedness < min(_NEAR_CHANCE, crowd / 2))
+    return np.select([inverted, guessing], [INVERTED, GUESSER], "")
+
+
 def _picture(model: LabelModel, q: int, workers: pl.DataFrame, groups: list[str]) -> dict[str, Any]:
     question = model.table_.questions[q]
     active = workers.filter(pl.col("n_labels") > 0).sort(
@@ -87,41 +124,24 @@ def _outlines(model: LabelModel, index: int, positive: int) -> dict[str, Floats]
     return dict(zip(model.table_.groups, rates, strict=True))
 
 
-def _rates(workers: pl.DataFrame) -> list[str]:
-    rates = ("accuracy", "sensitivity", "specificity")
-    return [r for r in rates if r in workers.columns and workers[r].null_count() < workers.height]
-
-
 def _worker_table(workers: pl.DataFrame) -> pl.DataFrame:
-    """Flagged workers first, and then the busiest."""
+    """Flagged workers first, and then the busiest, with each interval as a `…_range` in words."""
     rows = workers.sort(pl.col("note") == "", -pl.col("n_labels").cast(pl.Int64), "worker")
-    names = [name for name in ("question", "group") if workers[name].ne("").any()]
-    rates = _rates(workers)
-    columns = [pl.col(name).alias(name.title()) for name in ("worker", "note", *names)]
-    columns.append(pl.col("n_labels").alias("Labels"))
-    for rate in rates:
-        columns.append(pl.col(rate).alias(rate.title()))
-        if rate != "accuracy" or len(rates) == 1:
-            ends = [_two_places(pl.col(f"{rate}_{end}")) for end in ("low", "high")]
-            columns.append(pl.concat_str(ends, separator="–").alias(f"{rate.title()} range"))
-    table = rows.head(MOST_ROWS).select(columns)
-    return table if workers["note"].ne("").any() else table.drop("Note")
-
-
-def _two_places(share: pl.Expr) -> pl.Expr:
-    return share.round(2).cast(pl.String).str.pad_end(4, "0")
+    ends = rows.head(MOST_ROWS).with_columns(
+        pl.selectors.ends_with("_low", "_high").round(2).cast(pl.String).str.pad_end(4, "0")
+    )
+    rates = [name.removesuffix("_low") for name in rows.columns if name.endswith("_low")]
+    return ends.with_columns(
+        pl.format("{}–{}", f"{rate}_low", f"{rate}_high").alias(f"{rate}_range") for rate in rates
+    )
 
 
 def _group_table(workers: pl.DataFrame) -> pl.DataFrame:
     return (
         workers.filter(pl.col("n_labels") > 0)
-        .group_by(Group=pl.col("group").replace("", "No group"))
-        .agg(
-            pl.col("worker").n_unique().alias("Workers"),
-            pl.col("n_labels").sum().alias("Labels"),
-            *(pl.mean(rate).alias(rate.title()) for rate in _rates(workers)),
-        )
-        .sort("Labels", "Group", descending=[True, False])
+        .group_by(pl.col("group").replace("", "No group"))
+        .agg(pl.sum("n_labels"), pl.selectors.float().mean(), workers=pl.n_unique("worker"))
+        .sort("n_labels", "group", descending=[True, False])
     )
 
 

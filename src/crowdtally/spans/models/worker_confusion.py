@@ -11,8 +11,7 @@ from scipy.special import log_expit, logit
 
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.chain import Bioes, span_tokens
-from crowdtally.maths.pooling import Hyperprior, Pooled
-from crowdtally.maths.rates import pooled_rates
+from crowdtally.maths.pooling import Hyperprior, Pooled, pooled_rates
 from crowdtally.spans.table import CodedSpans, SpanTable
 
 _NAMING_WEIGHT = 5.0
