@@ -77,9 +77,13 @@ def make_campaign(folder, template="disease-mentions", documents=(), **changes):
             add_items(campaign, folder / "documents.jsonl")
 
 
-@contextmanager
 def running(folder, *what, **changes):
     make_campaign(folder, *what, **changes)
+    return serving(folder)
+
+
+@contextmanager
+def serving(folder):
     config = uvicorn.Config(create_app(folder), log_config=None, timeout_graceful_shutdown=1)
     server = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listener, open_campaign(folder) as campaign:
