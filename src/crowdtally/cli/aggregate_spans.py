@@ -34,7 +34,7 @@ def command(
         Option("--k", metavar="K", help="The votes that a span needs; by default 40% of readers."),
     ] = None,
     beta: Annotated[
-        float, Option(metavar="X", help="Lean toward precision (try 0.5) or recall (try 2).")
+        float, Option(metavar="X", help="Favour precision (try 0.5) or recall (try 2).")
     ] = 1.0,
     tagger: Annotated[
         bool,
@@ -72,17 +72,10 @@ def command(
 
 def _show(summary: dict[str, Any]) -> None:
     counts, scores = summary["counts"], summary["scores"]
-    how = (
-        f"a vote at K = {summary['settings']['k']}"
-        if summary["model"] == "vote"
-        else "the sequence model"
-    )
-    console.say(
-        ", ".join(
-            f"{name}: {counts[name]:,}" for name in ("documents", "workers", "readings", "marks")
-        ).capitalize()
-        + "."
-    )
+    sizes = (f"{name}: {counts[name]:,}" for name in ("documents", "workers", "readings", "marks"))
+    console.say(f"{', '.join(sizes).capitalize()}.")
+    k = summary["settings"].get("k")
+    how = f"a vote at K = {k}" if k else "the sequence model"
     console.say(f"Spans kept by {how}: {counts['spans']:,}.")
     if (agreement := summary["agreement"]["pairwise_f"]) is not None:
         console.say(f"Two readers of a document agree with an F of {agreement:.3f}.")

@@ -30,6 +30,6 @@ def command(
     for run, folder in (screening_demo, out), (span_demo, out / "spans"):
         demo = run(folder, seed)
         console.say(demo.story)
-        console.say_table(demo.scores.columns, demo.scores.rows())
+        console.say_table(demo.header, demo.rows)
         console.say(f"Report: {folder / 'report.html'}\n")
     console.say("To try a campaign in the browser, as a worker would: crowdtally demo --live")

@@ -38,7 +38,6 @@ def command(
     done = tag_file(model, documents, out, format=to, threshold=threshold, options=options)
     console.say(f"Documents: {done.n_documents:,}. Spans: {done.n_spans.total():,}.")
     if len(done.n_spans) > 1:
-        console.say_table(
-            ("Label", "Spans"), [(k, f"{n:,}") for k, n in done.n_spans.most_common()]
-        )
+        rows = [(label, f"{count:,}") for label, count in done.n_spans.most_common()]
+        console.say_table(("Label", "Spans"), rows)
     console.say(f"Wrote {done.written[0]}.")

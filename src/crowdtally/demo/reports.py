@@ -1,5 +1,6 @@
 """Simulated examples that run from a crowd's answers to a report."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +26,8 @@ class Demo(NamedTuple):
     """What was simulated, and each method's scores against the truth."""
 
     story: str
-    scores: pl.DataFrame
+    header: tuple[str, ...]
+    rows: Sequence[Sequence[object]]
 
 
 def screening_demo(folder: Path, seed: int = 0) -> Demo:
@@ -49,8 +51,7 @@ def screening_demo(folder: Path, seed: int = 0) -> Demo:
         f"A miss costs as much as {_MISS_COST} false alarms. "
         f"{gold.height} citations are gold, and these are the scores on the rest."
     )
-    header = ["Method", "Accuracy", "Precision", "Recall"]
-    return Demo(story, pl.DataFrame(rows, schema=header, orient="row"))
+    return Demo(story, ("Method", "Accuracy", "Precision", "Recall"), rows)
 
 
 def span_demo(folder: Path, seed: int = 0) -> Demo:
@@ -63,16 +64,15 @@ def span_demo(folder: Path, seed: int = 0) -> Demo:
         result.save(scratch)
         write_corpus(crowd, scratch / "input" / "annotations.csv")
         write_corpus(truth, scratch / "input" / "truth.csv")
-    rows = []
-    for method, fit in {"Majority vote": vote, "crowdtally": result}.items():
-        counts = score_corpus(fit.corpus, truth).overall.counts
-        rows.append((method, counts.precision, counts.recall, counts.f))
+    rows = [
+        (method, *score_corpus(fit.corpus, truth).overall.counts.rates.values())
+        for method, fit in {"Majority vote": vote, "crowdtally": result}.items()
+    ]
     story = (
         f"Simulated workers marking diseases in {len(truth.documents)} invented abstracts, "
         "7 readers each. Two workers guess."
     )
-    header = ["Method", "Precision", "Recall", "F"]
-    return Demo(story, pl.DataFrame(rows, schema=header, orient="row"))
+    return Demo(story, ("Method", "Precision", "Recall", "F"), rows)
 
 
 def _screening_tables(seed: int) -> dict[str, pl.DataFrame]:

@@ -29,7 +29,6 @@ from crowdtally.spans.inputs import (
 )
 from crowdtally.spans.models import SequenceModel, SpanModel, SpanVote
 from crowdtally.spans.models.base import span_rows, spans_by_doc
-from crowdtally.spans.policy import doubt
 from crowdtally.spans.table import SpanTable
 from crowdtally.spans.workers import Agreement, agreement, worker_table
 
@@ -60,22 +59,15 @@ class SpanResult:
         """The merged spans: doc, start, end, label, text, probability, votes, readers."""
         return like(self._spans, self.original)
 
-    @property
+    @cached_property
     def candidates(self) -> Frame:
         """Every span of probability 0.02 or more, overlapping or not, with the same columns."""
-        return like(self._candidates, self.original)
+        return like(span_rows(self.table, self.model.candidates()), self.original)
 
     @property
     def workers(self) -> Frame:
         """Each worker's precision, recall and F against the consensus, with 90% intervals."""
         return like(self.worker_table, self.original)
-
-    @property
-    def doubt(self) -> Frame:
-        """Each document's readers, and how many of its spans are expected to be wrong or missed."""
-        errors = doubt(self.table, self.model.consensus_)
-        columns = {"doc": self.table.docs, "readers": self.table.readers, "doubt": errors}
-        return like(pl.DataFrame(columns), self.original)
 
     @property
     def corpus(self) -> Corpus:
@@ -136,7 +128,8 @@ class SpanResult:
             # A table with no rows at all would be refused as incomplete by whatever reads it next.
             spans = self._spans if self._spans.height else self._with_bare_documents(self._spans)
             write_csv(spans, scratch / "spans.csv")
-            write_csv(self._with_bare_documents(self._candidates), scratch / "candidates.csv")
+            candidates = span_rows(self.table, self.model.candidates())
+            write_csv(self._with_bare_documents(candidates), scratch / "candidates.csv")
             write_csv(self.worker_table, scratch / "workers.csv")
             if self.documents and not self._has_documents(Path(folder) / "documents.jsonl"):
                 write_corpus(Corpus(self.documents), scratch / "documents.jsonl")
@@ -172,10 +165,6 @@ class SpanResult:
     @cached_property
     def _spans(self) -> pl.DataFrame:
         return span_rows(self.table, self.model.consensus_.filter("chosen"))
-
-    @cached_property
-    def _candidates(self) -> pl.DataFrame:
-        return span_rows(self.table, self.model.candidates())
 
 
 def aggregate_spans(

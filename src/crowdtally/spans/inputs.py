@@ -1,8 +1,7 @@
 """Reading a crowd's spans and the trusted ones beside them, and checking that they fit together."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 
 from crowdtally import notices
 from crowdtally.data.classes import class_key
@@ -37,9 +36,8 @@ def read_crowd(given: Spans, documents: Documents | None, options: TableOptions)
     if crowd.workers == [NOBODY]:
         notices.warn("The spans name no workers, so they count as one reader's.", source)
     usual = _spellings(crowd)
-    if changes := {
-        label: to for label in _labels(crowd) if (to := usual[class_key(label)]) != label
-    }:
+    respelled = {label: usual[class_key(label)] for label in _labels(crowd)}
+    if changes := {label: to for label, to in respelled.items() if to != label}:
         merged = ", ".join(f"{label!r} as {to!r}" for label, to in sorted(changes.items())[:5])
         notices.warn(f"Labels that differ only in spelling are taken as one: {merged}.", source)
     return _relabelled(crowd, changes)
@@ -119,6 +117,12 @@ def in_labels_of(crowd: Corpus, trusted: Corpus, source: StrPath) -> Corpus:
     return _relabelled(trusted, changes)
 
 
+def map_spans(corpus: Corpus, change: Callable[[Span], Span]) -> Corpus:
+    """Change every span of a corpus."""
+    readings = (own._replace(spans=tuple(map(change, own.spans))) for own in corpus.readings)
+    return Corpus(corpus.documents, tuple(readings))
+
+
 def _labels(corpus: Corpus) -> Counter[str]:
     return Counter(span.label for reading in corpus.readings for span in reading.spans)
 
@@ -132,8 +136,4 @@ def _spellings(corpus: Corpus) -> dict[str, str]:
 def _relabelled(corpus: Corpus, changes: Mapping[str, str]) -> Corpus:
     if all(label == to for label, to in changes.items()):
         return corpus
-    readings = (
-        r._replace(spans=tuple(s._replace(label=changes.get(s.label, s.label)) for s in r.spans))
-        for r in corpus.readings
-    )
-    return replace(corpus, readings=tuple(readings))
+    return map_spans(corpus, lambda span: span._replace(label=changes.get(span.label, span.label)))

@@ -49,9 +49,8 @@ def sample_corpus(n_documents: int = 120, seed: int = 0) -> Corpus:
     """Invent abstracts, each with its true spans."""
     rng = random.Random(seed)
     made = [_abstract(f"sample-{number + 1:03}", rng) for number in range(n_documents)]
-    return Corpus.annotated(
-        {doc.id: doc for doc, _ in made}, {doc.id: spans for doc, spans in made}
-    )
+    documents = {document.id: document for document, _ in made}
+    return Corpus.annotated(documents, {document.id: spans for document, spans in made})
 
 
 def _abstract(name: str, rng: random.Random) -> tuple[Document, list[Span]]:
@@ -71,9 +70,8 @@ def _abstract(name: str, rng: random.Random) -> tuple[Document, list[Span]]:
             piece = filling[0].upper() + filling[1:] if piece.istitle() else filling
         text += piece
     cut = text.index("\n")
-    return Document(
-        name, text, (Passage(0, cut, "title"), Passage(cut + 1, len(text), "abstract"))
-    ), spans
+    passages = Passage(0, cut, "title"), Passage(cut + 1, len(text), "abstract")
+    return Document(name, text, passages), spans
 
 
 def _filling(slot: str, rng: random.Random) -> str:
@@ -89,13 +87,5 @@ def _filling(slot: str, rng: random.Random) -> str:
 def _disease(rng: random.Random) -> str:
     eponym = "".join(rng.sample(_SYLLABLES, 2)).capitalize()
     kind, organ, harm, plain = (_filling(slot, rng) for slot in ("kind", "organ", "harm", "plain"))
-    return rng.choice(
-        [
-            plain,
-            plain,
-            f"{organ} {harm}",
-            f"{kind} {organ} {harm}",
-            f"{eponym} syndrome",
-            f"{eponym} disease",
-        ]
-    )
+    by_organ = f"{organ} {harm}", f"{kind} {organ} {harm}"
+    return rng.choice([plain, plain, *by_organ, f"{eponym} syndrome", f"{eponym} disease"])

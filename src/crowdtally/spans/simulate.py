@@ -25,18 +25,8 @@ from crowdtally.maths.arrays import Floats
 
 PAPER_MEAN_F = 0.76
 
-
-class _Logit(NamedTuple):
-    """The normal distribution of a mistake's log odds, for a worker of zero skill."""
-
-    mean: float
-    spread: float
-
-
-_MISS = _Logit(-2.9, 1.7)
-_RIVAL = _Logit(-3.3, 2.7)
-_SWAP = _Logit(-4.5, 2.0)
-_DECOY = _Logit(-2.8, 2.0)
+_LOG_ODDS = {"miss": (-2.9, 1.7), "rival": (-3.3, 2.7), "swap": (-4.5, 2.0), "decoy": (-2.8, 2.0)}
+"""The mean and the spread of each shared mistake's log odds, for a worker of zero skill."""
 _SLIP = -3.4
 _STRAY = -3.0
 _DECOYS_PER_MENTION = 0.6
@@ -45,12 +35,12 @@ _EAGERNESS_SPREAD = 0.4
 _CALIBRATION_DOCUMENTS = 300
 
 
-class _Page(NamedTuple):
-    """What one document holds for every worker who reads it.
+class _Pitfalls(NamedTuple):
+    """One document's true mentions, and the mistakes that it invites from all its readers.
 
     Attributes:
         logits: The log odds of a miss, the rival and a swap, with shape (3, mentions).
-        temptation: The log odds of marking each decoy, with shape (decoys,).
+        decoy_logits: The log odds of marking each decoy, with shape (decoys,).
     """
 
     words: list[tuple[int, int]]
@@ -59,7 +49,7 @@ class _Page(NamedTuple):
     swaps: list[str]
     logits: Floats
     decoys: list[Span]
-    temptation: Floats
+    decoy_logits: Floats
 
 
 class SpanCrowd:
@@ -81,33 +71,32 @@ class SpanCrowd:
         self._labels = sorted({span.label for span in spans})
         n_characters = sum(len(self._documents[doc].text) for doc in self._truth)
         self._density = len(spans) / max(n_characters, 1)
-        self._page = cache(self._make_page)
+        self._pitfalls = cache(self._find_pitfalls)
         self._mean_skill = self._calibrate(mean_f) if spans else 0.0
 
     def mark(self, worker: str, doc: str, *, guesser: bool = False) -> tuple[Span, ...]:
         """Return a worker's marks, in order, on whole tokens and never overlapping."""
-        page, rng = self._page(doc), random.Random(f"{self._seed}/{worker}/{doc}")
-        n_mentions = len(page.mentions)
+        own, rng = self._pitfalls(doc), random.Random(f"{self._seed}/{worker}/{doc}")
+        n_mentions = len(own.mentions)
         if guesser:
-            return _apart(self._strays(page, rng.randint(1, n_mentions + 2), rng))
+            return _apart(self._strays(own, rng.randint(1, n_mentions + 2), rng))
         skill = self._mean_skill + _SKILL_SPREAD * self._normal("skill", worker)
         eagerness = _EAGERNESS_SPREAD * self._normal("eagerness", worker)
-        chances = expit(page.logits - skill - [[eagerness], [0], [0]]).T.tolist()
+        chances = expit(own.logits - skill - [[eagerness], [0], [0]]).T.tolist()
         slip, stray = expit([_SLIP - skill, _STRAY - skill + eagerness])
         marks = []
         for index, (miss, rival, swap) in enumerate(chances):
             if rng.random() >= miss:
-                mark = (page.rivals if rng.random() < rival else page.mentions)[index]
-                mark = _shifted(mark, page.words, rng) if rng.random() < slip else mark
-                marks.append(
-                    mark._replace(label=page.swaps[index]) if rng.random() < swap else mark
-                )
-        tempted = zip(page.decoys, expit(page.temptation - skill + eagerness), strict=True)
+                mark = (own.rivals if rng.random() < rival else own.mentions)[index]
+                mark = _shifted(mark, own.words, rng) if rng.random() < slip else mark
+                label = own.swaps[index] if rng.random() < swap else mark.label
+                marks.append(mark._replace(label=label))
+        tempted = zip(own.decoys, expit(own.decoy_logits - skill + eagerness), strict=True)
         marks += [decoy for decoy, chance in tempted if rng.random() < chance]
         n_strays = sum(rng.random() < stray for _ in range(n_mentions))
-        return _apart(marks + self._strays(page, n_strays, rng))
+        return _apart(marks + self._strays(own, n_strays, rng))
 
-    def _make_page(self, doc: str) -> _Page:
+    def _find_pitfalls(self, doc: str) -> _Pitfalls:
         text = self._documents[doc].text
         words = [(start, end) for start, end in tokenize(text).tolist() if text[start].isalnum()]
         mentions = list(_apart([Span(*span[:3]) for span in self._truth.get(doc, ())]))
@@ -117,13 +106,12 @@ class SpanCrowd:
             rivals.append(_shifted(mention, words, rng))
             others = [label for label in self._labels if label != mention.label]
             swaps.append(rng.choice(others or self._labels))
-        mistakes = {"miss": _MISS, "rival": _RIVAL, "swap": _SWAP}
-        logits = np.array([self._logits(doc, mentions, *mistake) for mistake in mistakes.items()])
+        logits = np.array([self._logits(doc, mentions, kind) for kind in ("miss", "rival", "swap")])
         if len(self._labels) == 1:
             logits[2] = -np.inf
         decoys = self._decoys(doc, words, mentions)
-        temptation = self._logits(doc, decoys, "decoy", _DECOY)
-        return _Page(words, mentions, rivals, swaps, logits, decoys, temptation)
+        decoy_logits = self._logits(doc, decoys, "decoy")
+        return _Pitfalls(words, mentions, rivals, swaps, logits, decoys, decoy_logits)
 
     def _decoys(self, doc: str, words: list[tuple[int, int]], mentions: list[Span]) -> list[Span]:
         """Pick tempting phrases by their first word, so that they recur across documents."""
@@ -141,36 +129,37 @@ class SpanCrowd:
         free = set(_apart(mentions + candidates)) - set(mentions)
         return [span for span in candidates if span in free][:n_decoys]
 
-    def _logits(self, doc: str, spans: list[Span], mistake: str, logit: _Logit) -> Floats:
+    def _logits(self, doc: str, spans: list[Span], mistake: str) -> Floats:
         """Half of a mistake's variance belongs to the phrase, and half to this occurrence."""
         text = self._documents[doc].text
+        mean, spread = _LOG_ODDS[mistake]
         draws = [
             self._normal(mistake, text[start:end].casefold()) + self._normal(mistake, doc, start)
             for start, end, *_ in spans
         ]
-        return logit.mean + logit.spread * math.sqrt(0.5) * np.array(draws, dtype=np.float64)
+        return mean + spread * math.sqrt(0.5) * np.array(draws, dtype=np.float64)
 
-    def _strays(self, page: _Page, count: int, rng: random.Random) -> list[Span]:
+    def _strays(self, own: _Pitfalls, count: int, rng: random.Random) -> list[Span]:
         strays = []
-        for _ in range(count if page.words and self._labels else 0):
-            first = rng.randrange(len(page.words))
-            last = min(first + rng.randrange(3), len(page.words) - 1)
-            strays.append(Span(page.words[first][0], page.words[last][1], rng.choice(self._labels)))
+        for _ in range(count if own.words and self._labels else 0):
+            first = rng.randrange(len(own.words))
+            last = min(first + rng.randrange(3), len(own.words) - 1)
+            strays.append(Span(own.words[first][0], own.words[last][1], rng.choice(self._labels)))
         return strays
 
     def _calibrate(self, mean_f: float) -> float:
         """Find the mean skill at which the expected F of a random worker is `mean_f`."""
         docs = sorted(doc for doc, spans in self._truth.items() if spans)
-        pages = [self._page(doc) for doc in docs[:: -(-len(docs) // _CALIBRATION_DOCUMENTS)]]
-        logits = np.concatenate([page.logits for page in pages], axis=1)
-        temptation = np.concatenate([page.temptation for page in pages])
+        sample = [self._pitfalls(doc) for doc in docs[:: -(-len(docs) // _CALIBRATION_DOCUMENTS)]]
+        logits = np.concatenate([own.logits for own in sample], axis=1)
+        decoy_logits = np.concatenate([own.decoy_logits for own in sample])
         n_mentions = logits.shape[1]
         spread = _SKILL_SPREAD * ndtri((np.arange(15) + 0.5) / 15)
 
         def expected_f(skill: float) -> float:
             kept = expit(skill - logits)
             right = kept.prod(axis=0).sum() * expit(skill - _SLIP)
-            extra = expit(temptation - skill).sum() + n_mentions * expit(_STRAY - skill)
+            extra = expit(decoy_logits - skill).sum() + n_mentions * expit(_STRAY - skill)
             return float(2 * right / (n_mentions + kept[0].sum() + extra))
 
         return float(brentq(lambda s: np.mean([*map(expected_f, s + spread)]) - mean_f, -20, 20))
@@ -204,11 +193,11 @@ def simulate_spans(
         )
     crowd, rng = SpanCrowd(truth, mean_f=mean_f, seed=seed), np.random.default_rng(seed)
     names = [f"{'guesser' if i < guessers else 'worker'}-{i + 1:03}" for i in range(n_workers)]
-    appetite = rng.lognormal(sigma=1.0, size=n_workers)
+    activity = rng.lognormal(sigma=1.0, size=n_workers)
     readings = [
         Reading(doc, names[i], crowd.mark(names[i], doc, guesser=i < guessers))
         for doc in sorted({reading.doc for reading in truth.readings})
-        for i in rng.choice(n_workers, readers, replace=False, p=appetite / appetite.sum())
+        for i in rng.choice(n_workers, readers, replace=False, p=activity / activity.sum())
     ]
     return Corpus(truth.documents, tuple(readings))
 

@@ -149,16 +149,14 @@ class SpanTable:
 
 def _stand_in(edges: Sequence[Sequence[int]]) -> TokenizedTexts:
     """Stand in for missing texts, with tokens about a word long that end at marks' edges."""
-    cuts = [_cuts(own) for own in edges]
-    tokens = np.vstack([np.column_stack([own[:-1], own[1:]]) for own in cuts])
+    cuts = []
+    for own in edges:
+        end = max(own, default=0) + 1
+        word = max(6, end // (100 * len(own) + 1))  # Wild offsets must not make endless tokens.
+        cuts.append(np.unique([*range(0, end, word), *own, end]))
+    tokens = np.vstack([np.column_stack([at[:-1], at[1:]]) for at in cuts])
     blank = np.zeros(len(tokens), dtype=np.int32)
-    return TokenizedTexts((), tokens, np.array([len(own) - 1 for own in cuts]), blank, blank, ())
-
-
-def _cuts(edges: Sequence[int]) -> Ints:
-    end = max(edges, default=0) + 1
-    word = max(6, end // (100 * len(edges) + 1))  # Wild offsets must not make endless tokens.
-    return np.unique([*range(0, end, word), *edges, end])
+    return TokenizedTexts((), tokens, np.array([len(at) - 1 for at in cuts]), blank, blank, ())
 
 
 def _codes(names: set[str]) -> dict[str, int]:

@@ -1,17 +1,17 @@
 """Training a tagger on a corpus, or on what the span model made of a crowd."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from crowdtally import notices
 from crowdtally.data.documents import Corpus, Span
-from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path
 from crowdtally.formats.corpus import Documents, read_corpus
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.terms import read_terms
 from crowdtally.spans.aggregate import SpanResult, aggregate_spans
+from crowdtally.spans.inputs import Spans, as_corpus, map_spans
 from crowdtally.tagger.dictionary import Term
 from crowdtally.tagger.model import Tagger
 
@@ -19,7 +19,7 @@ _CANDIDATES, _CHOSEN = "candidates.csv", "spans.csv"
 
 
 def train_tagger(
-    corpus: StrPath | Frame | Corpus | SpanResult,
+    corpus: Spans | SpanResult,
     documents: Documents | None = None,
     *,
     dictionary: StrPath | Iterable[Term] | None = None,
@@ -46,19 +46,17 @@ def train_tagger(
         dictionary = read_terms(dictionary)
     tagger = Tagger(dictionary=() if dictionary is None else dictionary, seed=seed)
     if isinstance(corpus, SpanResult):
-        lessons = _from_result(corpus, hard)
+        training = _from_result(corpus, hard)
     elif is_path(corpus) and _is_merge(Path(corpus)):
-        lessons = _from_folder(Path(corpus), documents, hard)
-    elif isinstance(corpus, Corpus):
-        lessons = _merged(corpus, hard, seed)
+        training = _from_folder(Path(corpus), documents, hard)
     else:
-        lessons = _merged(read_corpus(corpus, documents=documents, options=options), hard, seed)
+        training = _merged(as_corpus(corpus, documents, options), hard, seed)
     if hard:
-        lessons = _changed(lessons, lambda span: span._replace(probability=None))
+        training = map_spans(training, lambda span: span._replace(probability=None))
     if one_label is not None:
-        lessons = _changed(lessons, lambda span: span._replace(label=one_label.strip()))
+        training = map_spans(training, lambda span: span._replace(label=one_label.strip()))
     try:
-        return tagger.fit(lessons)
+        return tagger.fit(training)
     except InputError as error:
         error.source = str(corpus) if is_path(corpus) else None
         raise
@@ -79,7 +77,7 @@ def _from_result(result: SpanResult, hard: bool) -> Corpus:
     if hard or not len(result.candidates):
         return result.corpus
     candidates = read_corpus(result.candidates, documents=result.documents)
-    return _changed(_covering(candidates, result.corpus), _sharpened)
+    return map_spans(_covering(candidates, result.corpus), _sharpened)
 
 
 def _is_merge(path: Path) -> bool:
@@ -95,7 +93,7 @@ def _from_folder(path: Path, documents: Documents | None, hard: bool) -> Corpus:
         corpus = _covering(read_corpus(folder / _CHOSEN, documents=corpus.documents), corpus)
         if not hard:
             notices.warn("Give this file's folder to learn from the doubtful spans too.", path)
-    return _changed(corpus, _sharpened)
+    return map_spans(corpus, _sharpened)
 
 
 def _sharpened(span: Span) -> Span:
@@ -112,8 +110,3 @@ def _covering(corpus: Corpus, read: Corpus) -> Corpus:
     """Add an empty reading for each document that was read, but has no spans in `corpus`."""
     spans = {reading.doc: reading.spans for reading in corpus.readings}
     return Corpus.annotated(read.documents, dict.fromkeys(read.readings_by_doc(), ()) | spans)
-
-
-def _changed(corpus: Corpus, change: Callable[[Span], Span]) -> Corpus:
-    readings = (own._replace(spans=tuple(map(change, own.spans))) for own in corpus.readings)
-    return Corpus(corpus.documents, tuple(readings))

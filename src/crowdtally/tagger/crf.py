@@ -142,12 +142,11 @@ def token_scores(features: Features, weights: Floats) -> Floats:
 def _count_documents(features: Features, doc: Ints, n_features: int) -> Floats:
     count, last = np.zeros(n_features, dtype=np.float32), np.full(n_features, -1)
     for t, word in enumerate(features.word):
-        for row in features.context[t]:
-            count[row] += last[row] != doc[t]
-            last[row] = doc[t]
-        for row in features.pieces[features.piece_bounds[word] : features.piece_bounds[word + 1]]:
-            count[row] += last[row] != doc[t]
-            last[row] = doc[t]
+        pieces = features.pieces[features.piece_bounds[word] : features.piece_bounds[word + 1]]
+        for rows in features.context[t], pieces:
+            for row in rows:
+                count[row] += last[row] != doc[t]
+                last[row] = doc[t]
     return count
 
 

@@ -26,6 +26,7 @@ _PRIOR_STEPS = (3, 6)
 _LARGE = 500_000
 """With more tokens than this, fitting the text prior a second time gains nothing."""
 _TOLERANCE = 0.02
+_VOTES = pl.col("owner").n_unique().alias("votes")
 
 
 class SequenceModel(SpanModel):
@@ -115,15 +116,9 @@ def _with_votes(found: TokenSpans, table: SpanTable, snapped: SnappedMarks) -> p
     """Average the chain's probabilities with the votes, which alone speak for nested spans."""
     columns = dict(zip((*SNAPPED, "chain"), found, strict=True))
     layers = [table.mark_frame(marks).with_columns(nested=i) for i, marks in enumerate(snapped[:2])]
-    votes = (
-        pl.concat(layers)
-        .group_by(SNAPPED)
-        .agg(votes=pl.col("owner").n_unique(), nested=pl.col("nested").mean() >= 0.5)
-    )
+    votes = pl.concat(layers).group_by(SNAPPED).agg(_VOTES, pl.col("nested").mean() >= 0.5)
     spans = pl.DataFrame(columns).join(votes, SNAPPED, how="full", coalesce=True).sort(SNAPPED)
-    spans = spans.with_columns(
-        pl.col("chain", "votes").fill_null(0), pl.col("nested").fill_null(False)
-    )
+    spans = spans.fill_null(strategy="zero")
     readers = np.maximum(table.readers[table.text.doc[spans["first"].to_numpy()]], 1)
     share = pl.col("votes") / pl.Series(readers)
     blended = (1 - _VOTE_WEIGHT) * pl.col("chain") + _VOTE_WEIGHT * share
@@ -132,16 +127,14 @@ def _with_votes(found: TokenSpans, table: SpanTable, snapped: SnappedMarks) -> p
 
 def _with_opinions(spans: pl.DataFrame, opinions: pl.DataFrame) -> pl.DataFrame:
     both = spans.join(opinions, SNAPPED, how="full", coalesce=True).sort(SNAPPED)
-    both = both.fill_null(0).with_columns(pl.col("nested").fill_null(False))
     weight = _TAGGER_WEIGHT * ~pl.col("nested")
-    return both.with_columns(
-        probability=(1 - weight) * pl.col("probability") + weight * pl.col("opinion")
-    )
+    blended = (1 - weight) * pl.col("probability") + weight * pl.col("opinion")
+    return both.fill_null(strategy="zero").with_columns(probability=blended)
 
 
 def _gold_spans(table: SpanTable) -> pl.DataFrame:
     """The gold spans, untouched and certain."""
-    votes = table.mark_frame().group_by(SNAPPED).agg(votes=pl.col("owner").n_unique())
+    votes = table.mark_frame().group_by(SNAPPED).agg(_VOTES)
     gold = pl.DataFrame(table.gold._asdict()).rename({"owner": "doc"}).cast(pl.Int64)
     gold = gold.join(votes, SNAPPED, how="left")
     return gold.with_columns(pl.col("votes").fill_null(0), probability=1.0, chosen=True)

@@ -52,9 +52,7 @@ class TextPrior:
     """
 
     def __init__(self, text: TokenizedTexts, seed: int) -> None:
-        views = np.array(
-            [[*map(text_key, _views(word))] for word in text.vocabulary], dtype=np.uint32
-        )
+        views = np.array([_views(word) for word in text.vocabulary], dtype=np.uint32)
         templates = np.array([parts + [(-1, 0)] * (3 - len(parts)) for parts in _TEMPLATES])
         self._sources = views, text.words, text.gaps, text.doc, templates
         salted = np.array([text_key(f"{seed}:{own}") for own in text.texts])
@@ -94,9 +92,9 @@ class TextPrior:
         return SparseFeatures(rows, np.ones(len(rows), dtype=np.float32), bounds)
 
 
-def _views(word: str) -> tuple[str, ...]:
-    lower = word.casefold()
-    return word, lower, _shape("".join(map(_category, word))), lower[:4], lower[-3:]
+def _views(word: str) -> list[int]:
+    lower, shape = word.casefold(), _shape("".join(map(_category, word)))
+    return [text_key(view) for view in (word, lower, shape, lower[:4], lower[-3:])]
 
 
 @cache

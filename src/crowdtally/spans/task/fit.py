@@ -5,7 +5,7 @@ from typing import NamedTuple
 from crowdtally.data.documents import Span
 from crowdtally.data.items import Conclusion, Known
 from crowdtally.spans.aggregate import SpanResult
-from crowdtally.spans.policy import SpanValues, reading_values
+from crowdtally.spans.policy import SpanValues, doubt, reading_values
 from crowdtally.spans.scoring import count_spans
 
 
@@ -15,8 +15,9 @@ class SpanFit(NamedTuple):
     result: SpanResult
 
     def conclusions(self) -> dict[str, Conclusion]:
-        doubts = self.result.doubt.select("doc", "doubt").rows()
-        found = {doc: Conclusion([], [], doubt) for doc, doubt in doubts}
+        table = self.result.table
+        doubts = zip(table.docs, doubt(table, self.result.model.consensus_).tolist(), strict=True)
+        found = {doc: Conclusion([], [], errors) for doc, errors in doubts}
         rows = self.result.spans.select("doc", "start", "end", "label", "probability").rows()
         for doc, *span, probability in rows:
             found[doc].answer.append(span)
