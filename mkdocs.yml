@@ -1,0 +1,110 @@
+site_name: crowdtally
+site_description: Run a crowd's annotation campaign, and merge its noisy answers into a corpus.
+use_directory_urls: false
+
+nav:
+  - Home: index.md
+  - First hour: first-hour.md
+  - Guides:
+      - All guides: guides/index.md
+      - Whole jobs:
+          - guides/screen-citations.md
+          - guides/disease-corpus.md
+      - Merge answers:
+          - guides/check-files.md
+          - guides/merge-labels.md
+          - guides/label-report.md
+          - guides/merge-spans.md
+          - guides/tagger.md
+          - guides/python.md
+      - Check a result:
+          - guides/audit.md
+          - guides/certify-recall.md
+          - guides/score.md
+      - Collect answers:
+          - guides/campaign.md
+          - guides/organise.md
+          - guides/spend-less.md
+          - guides/recruit.md
+          - guides/prolific.md
+          - deploying.md
+  - Reference:
+      - glossary.md
+      - commands.md
+      - files.md
+      - results.md
+      - campaigns.md
+      - worker-pages.md
+      - api.md
+      - worker-api.md
+  - How it works:
+      - how-it-works/label-models.md
+      - how-it-works/span-model.md
+      - how-it-works/tagger.md
+      - how-it-works/audits.md
+      - how-it-works/protocol.md
+      - how-it-works/adaptive.md
+      - how-it-works/security.md
+      - benchmarks.md
+      - code.md
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+theme:
+  name: material
+  font: false # The reader's own fonts, so that nothing is loaded from another host.
+  logo: images/logo.svg
+  favicon: images/logo.svg
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: custom
+      accent: custom
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: custom
+      accent: custom
+  features:
+    - navigation.footer
+    - navigation.sections
+    - navigation.tabs
+    - navigation.tabs.sticky
+    - toc.follow
+
+extra:
+  generator: false
+
+extra_css:
+  - stylesheets/manual.css
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - tables
+  - toc:
+      permalink: true
+      toc_depth: 3
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_options: { warn_missing_types: false, warn_unknown_params: false }
+            docstring_section_style: list
+            heading_level: 3
+            inherited_members: true
+            members: false # Each class in api.md lists its public members.
+            merge_init_into_class: true
+            separate_signature: true
+            show_bases: false
+            show_labels: false
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
