@@ -13,8 +13,11 @@ SHARED = "Reading the file"
 HEAD = """\
 # Commands
 
-Exit status 0 is success, and 2 is bad input or usage. Results go to standard output; progress,
-warnings and errors go to standard error. `--help` on any command shows what follows.
+This page lists every command with its arguments, as `--help` does. The [guides](guides/index.md)
+show the commands in use, and the [glossary](glossary.md) defines the terms.
+
+A command exits with status 0 on success, and with 2 for bad input or usage. Results go to standard
+output. Progress, warnings and errors go to standard error.
 """
 
 
@@ -52,7 +55,7 @@ def row(command, parameter):
 
 
 def table(rows):
-    return "\n".join(["| argument | default | meaning |", "| --- | --- | --- |", *rows]) + "\n"
+    return "\n".join(["| Argument | Default | Meaning |", "| --- | --- | --- |", *rows]) + "\n"
 
 
 def render():
