@@ -7,6 +7,7 @@ samples/. The first hour and the README start in an empty folder, and run the de
 - A `python` block is run, and a `text` block straight after it must be what it prints.
 - A `sh` block is not run, since it needs something that the tests lack, such as a reader's file.
 - `<!-- not run: why -->` on the line above a block exempts it.
+- `<!-- figures vary: why -->` above a `console` block lets its numbers differ, but not its words.
 - `<!-- the expert answers FOLDER from FILE -->` fills in the sheets of an audit. With `until done`
   at the end, it also repeats the last command until a screening stops.
 """
@@ -34,7 +35,7 @@ WIDTH = 80
 STEP = re.compile(
     r"^<!-- not run: [^\n]* -->\n```.*?^```\n"
     r"|^<!-- the expert answers (?P<sheets>\S+) from (?P<truth>\S+)(?P<again> until done)? -->\n"
-    r"|^```console\n(?P<transcript>.*?)^```\n"
+    r"|^(?P<varies><!-- figures vary: [^\n]* -->\n)?```console\n(?P<transcript>.*?)^```\n"
     r"|^```python\n(?P<code>.*?)^```\n(?:\n```text\n.*?^```\n)?",
     re.S | re.M,
 )
@@ -97,7 +98,10 @@ class Reader:
             if found["transcript"]:
                 typed = re.findall(r"^\$ ((?:.*\\\n)*.*)\n", found["transcript"], re.M)
                 lines = [f"$ {line}\n{as_shown(self.type(line), self.folder)}" for line in typed]
-                return f"```console\n{''.join(lines)}```\n"
+                real = f"{found['varies'] or ''}```console\n{''.join(lines)}```\n"
+                if found["varies"] and without_figures(real) == without_figures(found[0]):
+                    return found[0]
+                return real
             if found["code"]:
                 with redirect_stdout(io.StringIO()) as printed:
                     exec(found["code"], self.names)
@@ -150,6 +154,10 @@ def as_shown(output, folder):
     lines = output.replace(str(folder), "…").rstrip().splitlines()
     whole_words = {"break_long_words": False, "break_on_hyphens": False}
     return "".join(textwrap.fill(line, WIDTH, **whole_words) + "\n" for line in lines)
+
+
+def without_figures(text):
+    return re.sub(r"\d+", "0", text).split()
 
 
 def alike(shown, real):
