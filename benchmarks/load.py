@@ -27,7 +27,7 @@ from crowdtally.campaign.creating import create_campaign
 from crowdtally.campaign.export import export_campaign
 from crowdtally.campaign.folder import URL_VARIABLE, open_campaign
 from crowdtally.campaign.items.adding import add_items
-from crowdtally.campaign.overview import overview
+from crowdtally.campaign.overview import Overview
 from crowdtally.data.documents import Corpus, Document
 from crowdtally.formats.corpus import read_corpus, write_corpus
 from crowdtally.spans.simulate import SpanCrowd
@@ -145,7 +145,7 @@ def measure(folder, crowd, readings, processes):
 
         list(pool.map(lambda player: player.qualify(key), players))
         play(WORKERS)
-        while overview(campaign).refitted_at is None:  # The first fit also loads the model's code.
+        while Overview(campaign).refitted_at is None:  # The first fit also loads the model's code.
             time.sleep(1)
         phases = {"work in hand": play(readings)}
         if (left := readings - phases["work in hand"][0]) > WORKERS:

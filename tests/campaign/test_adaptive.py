@@ -11,7 +11,7 @@ from crowdtally.campaign.fitting.evidence import load_evidence
 from crowdtally.campaign.fitting.refit import refit, refitting
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.items import review
-from crowdtally.campaign.overview import overview
+from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.people import access, roster
 from crowdtally.campaign.work.path import next_step
 from crowdtally.data.items import Item
@@ -71,7 +71,7 @@ def test_only_doubtful_items_get_more_than_the_minimum(adaptive):
     assert next_step(campaign, arrive(campaign)).reason == "refit"
     refit(campaign)
     assert {item.name for item in review.doubtful_items(campaign).rows[:3]} == SPLIT
-    assert overview(campaign).finished_items == 37
+    assert Overview(campaign).finished_items == 37
     reader(campaign)
     extra = [reading for reading in stored(campaign) if reading.reason != "minimum"]
     assert {(r.item, r.reason) for r in extra} == {(item, "doubt") for item in SPLIT}
@@ -112,7 +112,7 @@ def test_the_budget_goes_to_the_minimum_first(adaptive):
     for _ in range(5):
         reader(campaign, limit=15)
         refit(campaign)
-    assert overview(campaign).spent == Decimal("3.00")
+    assert Overview(campaign).spent == Decimal("3.00")
     assert len(counts(campaign)) >= 38 and max(counts(campaign).values()) == 2
 
 
@@ -123,7 +123,7 @@ def test_work_goes_on_when_a_refit_fails_and_the_organiser_is_told(adaptive, mon
     with monkeypatch.context() as patch:
         patch.setattr(refits, "conclude", lambda *evidence: 1 / 0)
         refit(campaign)
-    assert any("ZeroDivisionError" in notice for notice in overview(campaign).notices)
+    assert any("ZeroDivisionError" in notice for notice in Overview(campaign).notices)
     for _ in range(8):
         reader(campaign)
     assert Counter(reading.reason for reading in stored(campaign)) == {
@@ -131,7 +131,7 @@ def test_work_goes_on_when_a_refit_fails_and_the_organiser_is_told(adaptive, mon
         "fallback": 30,
     }
     refit(campaign)
-    assert not any("failed" in notice for notice in overview(campaign).notices)
+    assert not any("failed" in notice for notice in Overview(campaign).notices)
 
 
 def test_work_goes_on_when_a_refit_hangs(adaptive):
@@ -182,7 +182,7 @@ def test_one_server_refits_spans_in_the_background_and_the_others_follow(make):
         with refitting(one), refitting(other):
             deadline = time.monotonic() + 300
             while not (one.matcher and other.matcher) and time.monotonic() < deadline:
-                assert not any("failed" in notice for notice in overview(one).notices)
+                assert not any("failed" in notice for notice in Overview(one).notices)
                 time.sleep(0.05)
         assert one.matcher.revision == other.matcher.revision
         assert review.doubtful_items(other).total >= 1

@@ -10,7 +10,7 @@ from crowdtally.campaign.creating import TEMPLATES, create_campaign
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.items import pubmed, review
 from crowdtally.campaign.items.adding import add_items
-from crowdtally.campaign.overview import overview
+from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.work.path import answer_quiz, answer_survey
 from crowdtally.errors import InputError
 from crowdtally.store import items
@@ -43,7 +43,7 @@ def written(path, text):
 def test_each_template_is_ready_to_run(cli, tmp_path, template):
     assert cli("init", tmp_path / "c", "--template", template).status == 0
     with open_campaign(tmp_path / "c") as campaign:
-        assert all(overview(campaign).items.values())
+        assert all(Overview(campaign).items.values())
         for number, item in enumerate(contents(campaign).values(), 1):
             assert "[[" not in item.text
             assert not item.image or review.item_image(campaign, number).is_file()
@@ -66,7 +66,7 @@ def test_the_first_add_replaces_the_samples_and_their_readings(tmp_path):
         answer_survey(campaign, worker, {})
         work(campaign, worker, NOTHING, limit=2)
         assert add_items(campaign, pubtator(tmp_path / "a.txt", range(20))).replaced_samples
-        assert (overview(campaign).readings, overview(campaign).spent) == (0, Decimal("0.18"))
+        assert (Overview(campaign).readings, Overview(campaign).spent) == (0, Decimal("0.18"))
         second = add_items(campaign, pubtator(tmp_path / "b.txt", range(15, 30)))
         assert second == ([], 1, 9, False)
         assert sorted(map(int, contents(campaign))) == [*range(30)]

@@ -42,7 +42,7 @@ def test_an_invitation_sets_the_group_and_its_price(make):
     assert work(campaign, worker, limit=1)[0].reward == Decimal("0.125")
     access.revoke(campaign, token)
     assert refusal(join, campaign, {}, token) == "not_invited"
-    assert [(i.group, i.revoked, i.workers) for i in access.invitations(campaign)] == [
+    assert [(i.group_name, i.revoked, i.workers) for i in access.invitations(campaign)] == [
         ("expert", True, 1)
     ]
 
@@ -60,7 +60,7 @@ def test_sittings_have_a_set_length_and_their_own_outcomes(make):
     latecomer, _ = join(campaign, {"worker": "late"})
     assert next_step(campaign, latecomer).code == "EMPTY"
     with campaign.database.read() as db:
-        assert [row[2:5] for row in listings.all_sittings(db)] == [
+        assert [row[2:5] for row in dict(listings.exported(db))["sittings"]] == [
             ("", "finished", 3),
             ("second", "finished", 2),
             ("", "no_work", 0),

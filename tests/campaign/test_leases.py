@@ -8,7 +8,7 @@ from decimal import Decimal
 import pytest
 
 from crowdtally.campaign.folder import open_campaign
-from crowdtally.campaign.overview import overview
+from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.people import roster
 from crowdtally.campaign.work.path import answer_survey, next_step
 from crowdtally.campaign.work.readings import submit
@@ -75,7 +75,7 @@ def test_open_leases_and_surveys_count_against_the_budget(make):
     campaign.clock.now += HOUR
     assert len(work(campaign, first)) == 2
     assert work(campaign, second) == []
-    assert overview(campaign).spent == Decimal("0.24")
+    assert Overview(campaign).spent == Decimal("0.24")
     assert_counters_match_evidence(campaign)
 
 
@@ -96,7 +96,7 @@ def test_racing_servers_overfill_and_overspend_nothing(make, budget):
         list(pool.map(work, servers * 4, [worker for worker in workers for _ in range(2)]))
     readings = stored(campaign)
     assert len({(r.worker, r.item) for r in readings}) == len(readings)
-    assert overview(campaign).spent == len(readings) * Decimal("0.06")
+    assert Overview(campaign).spent == len(readings) * Decimal("0.06")
     counts = Counter(r.item for r in readings if r.role == "regular")
     if budget:
         assert len(readings) == 33 and max(counts.values()) <= 5

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from crowdtally.campaign.items import review
-from crowdtally.campaign.overview import overview, survey_summary
+from crowdtally.campaign.overview import Overview, survey_summary
 from crowdtally.campaign.people import roster
 from crowdtally.campaign.people.joining import join, worker_for
 from crowdtally.campaign.work.path import answer_survey, consent, next_step
@@ -20,7 +20,7 @@ def test_overview_gives_progress_spend_and_time_left(make):
     consent(campaign, worker)
     work(campaign, worker, limit=2, seconds=60)
     next_step(campaign, worker)
-    seen = overview(campaign)
+    seen = Overview(campaign)
     assert (seen.readings_done, seen.readings_left, seen.open_leases) == (2, 6, 1)
     assert (seen.spent, seen.reserved, seen.projected) == tuple(
         map(Decimal, ("0.12", "0.06", "0.48"))
@@ -82,6 +82,6 @@ def test_erasure_leaves_no_trace_of_the_person_but_keeps_their_work(make):
     roster.erase(campaign, worker.id)
     assert refusal(worker_for, campaign, token) == "unknown_token"
     assert [reading.worker for reading in stored(campaign)] == ["erased-1"] * 2
-    assert overview(campaign).spent == Decimal("0.18")
-    assert not any(count for question in survey_summary(campaign) for _, count in question.counts)
+    assert Overview(campaign).spent == Decimal("0.18")
+    assert not any(count for counts, _ in survey_summary(campaign).values() for _, count in counts)
     assert not any(b"-secret" in file.read_bytes() for file in campaign.folder.iterdir())

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from crowdtally.campaign.overview import overview, set_paused, survey_summary
+from crowdtally.campaign.overview import Overview, set_paused, survey_summary
 from crowdtally.campaign.people import roster
 from crowdtally.campaign.people.joining import join
 from crowdtally.campaign.work.assignment import gold_is_due
@@ -53,9 +53,9 @@ def test_the_steps_come_in_order_and_cannot_be_skipped(make):
         "no_work",
         Decimal("0.36"),
     )
-    summary = {question.name: question for question in survey_summary(campaign)}
-    assert summary["age"].withheld == 1 and ("To learn", 1) in summary["motives"].counts
-    assert [count for _, count in overview(campaign).funnel] == [1] * 7
+    summary = survey_summary(campaign)
+    assert summary["age"][1] == 1 and ("To learn", 1) in summary["motives"][0]
+    assert [count for _, count in Overview(campaign).funnel] == [1] * 7
     assert_counters_match_evidence(campaign)
 
 
@@ -126,9 +126,9 @@ def test_least_read_gold_goes_first_and_running_out_is_reported(make):
         "gold1",
         "gold2",
     ]
-    assert not any("all the gold" in notice for notice in overview(campaign).notices)
+    assert not any("all the gold" in notice for notice in Overview(campaign).notices)
     assert len(work(campaign, arrive(campaign))) == 43
-    assert any("1 worker has seen all the gold" in n for n in overview(campaign).notices)
+    assert any("1 worker has seen all the gold" in n for n in Overview(campaign).notices)
 
 
 def test_three_failed_gold_in_a_row_block_and_the_work_is_paid(make):
@@ -163,7 +163,7 @@ def test_submitting_twice_stores_and_pays_once(make):
     first = submit(campaign, worker, lease, RIGHT)
     assert submit(campaign, worker, lease, RIGHT) == first == pending_feedback(campaign, worker)
     assert refusal(submit, campaign, worker, lease, NOTHING) == "already_answered"
-    assert (len(stored(campaign)), overview(campaign).spent) == (1, Decimal("0.06"))
+    assert (len(stored(campaign)), Overview(campaign).spent) == (1, Decimal("0.06"))
     next_step(campaign, worker)
     assert pending_feedback(campaign, worker) is None
 

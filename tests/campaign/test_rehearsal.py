@@ -8,7 +8,7 @@ import pytest
 
 from crowdtally.campaign.export import export_campaign
 from crowdtally.campaign.folder import open_campaign
-from crowdtally.campaign.overview import overview
+from crowdtally.campaign.overview import Overview
 from crowdtally.data.items import Item
 from crowdtally.formats.corpus import write_corpus
 from crowdtally.rehearsal.rehearse import rehearse
@@ -33,7 +33,7 @@ def test_a_span_campaign_is_rehearsed_and_left_alone(cli, tmp_path):
     assert json.loads((out / "summary.json").read_text())["scores"]
     assert "workers are simulated" in (out / "report.html").read_text(encoding="utf-8")
     with open_campaign(folder) as campaign:
-        assert overview(campaign).funnel[0] == ("Arrived", 0)
+        assert Overview(campaign).funnel[0] == ("Arrived", 0)
 
 
 def test_branching_questions_are_rehearsed_adaptively_and_repeatably(make, tmp_path):

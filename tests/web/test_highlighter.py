@@ -86,7 +86,7 @@ def test_labels_are_named_in_the_text_and_announced(reading):
     page.get_by_label("Label of cystic fibrosis").select_option(index=1)
     with leaving(page):
         page.keyboard.press("Control+Enter")
-    stored = site.item("doc-00").readings[0].answer
+    stored = site.item("doc-00").readings[0]["answer"]
     assert stored == marking(TEXT, "cystic fibrosis", "CF", label='<Gene> "x"')
 
 
@@ -110,7 +110,7 @@ def test_marks_outlive_a_reload_and_a_dropped_connection(reading):
     expect(page.get_by_role("alert")).to_contain_text("No connection")
     page.context.set_offline(False)
     expect(page.get_by_text("You are the first")).to_be_visible()
-    assert site.item("doc-00").readings[0].answer == marking(TEXT, "cystic fibrosis")
+    assert site.item("doc-00").readings[0]["answer"] == marking(TEXT, "cystic fibrosis")
     assert page.evaluate("localStorage.length") == 0
 
 
@@ -132,7 +132,7 @@ def test_a_second_tab_cannot_change_the_answer(reading):
     Mouse(page).toggle("gout")
     page.get_by_role("button", name="Submit").click()
     expect(page.get_by_role("alert")).to_contain_text("cannot be changed")
-    assert site.item("doc-00").readings[0].answer == []
+    assert site.item("doc-00").readings[0]["answer"] == []
     Mouse(page).button("Reload")
     expect(page.get_by_text("You are the first")).to_be_visible()
 

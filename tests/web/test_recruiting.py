@@ -55,7 +55,7 @@ def test_a_volunteer_stops_comes_back_and_waits_out_a_pause(serve):
     site = serve()
     visitor = Visitor(site.url, site.qualified("ada")[1])
     assert "Do some more" in visitor.send_form("/work/stop").text
-    assert overview.overview(site.campaign).open_leases == 0
+    assert overview.Overview(site.campaign).open_leases == 0
     overview.set_paused(site.campaign, True)
     assert "The work is paused" in visitor.send_form("/work/more").text
     overview.set_paused(site.campaign, False)

@@ -71,7 +71,7 @@ def test_a_form_needs_its_own_browsers_token(serve):
     ]:
         form = {"paused": "true", "csrf": token}
         assert owner.post("/organiser/pause", data=form, headers=headers).status_code == 403
-    assert not overview.overview(site.campaign).paused
+    assert not overview.Overview(site.campaign).paused
     owner.cookies.clear()
     assert owner.post("/join", data={"agree": "on", "csrf": "None"}).status_code == 403
 
@@ -124,7 +124,7 @@ def test_odd_requests_get_a_refusal_and_store_nothing(serve, template):
     for spans in "", "{}", "[" * 5000, '[{"start": 0, "end": 99999}]', '[{"start": "a"}]':
         assert ada.submit(ada.first, spans=spans, **{"answer-0": "\0"}).status_code == 422
     assert ada.send_form(f"/work/readings/{huge}", spans="[]").status_code == 404
-    assert overview.overview(site.campaign).readings == 0
+    assert overview.Overview(site.campaign).readings == 0
     owner = organiser(site)
     for path in f"items/{huge}", "items/-1/mark", f"workers/{huge}", "workers/x", "items?kind=x":
         assert owner.get(f"/organiser/{path}").status_code == 404

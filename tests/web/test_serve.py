@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from crowdtally.campaign.folder import open_campaign
-from crowdtally.campaign.overview import overview
+from crowdtally.campaign.overview import Overview
 from crowdtally.demo import live as sample
 from tests.web.sites import PASSWORD, Visitor, make_campaign
 
@@ -53,5 +53,5 @@ def test_the_sample_campaign_has_been_read_and_has_work_left(tmp_path, monkeypat
     for _ in range(2):
         sample.open_sample(tmp_path, print)
     with open_campaign(tmp_path) as campaign:
-        state = overview(campaign)
+        state = Overview(campaign)
     assert (state.readings_done, state.readings_left) == (25, 50)

@@ -77,9 +77,9 @@ def test_from_consent_to_a_polite_block(serve, new_page, hand):
     assert ada.readings > 5
     expect(page.get_by_role("main")).to_contain_text(f"${0.06 * (ada.readings + 1):.2f}")
     first = site.item("doc-00")
-    assert first.readings[-1].answer == marking(first.text, "cystic fibrosis", "gout")
-    survey = {summary.name: summary for summary in overview.survey_summary(site.campaign)}
-    assert (dict(survey["age"].counts)["25 to 34"], survey["gender"].withheld) == (1, 2)
+    assert first.readings[-1]["answer"] == marking(first.text, "cystic fibrosis", "gout")
+    survey = overview.survey_summary(site.campaign)
+    assert (dict(survey["age"][0])["25 to 34"], survey["gender"][1]) == (1, 2)
 
 
 def test_an_example_plays_and_ends_with_its_marks_shown(serve, new_page):
@@ -114,7 +114,7 @@ def test_branching_questions_by_their_shortcuts(serve, new_page):
         page.keyboard.press("Enter")
     expect(page.locator(".badge.bad")).to_have_count(2)
     (reading,) = site.item("sample-01").readings
-    assert reading.answer == {
+    assert reading["answer"] == {
         "shape": "Disk",
         "edge_on": "No",
         "bar": "Yes",

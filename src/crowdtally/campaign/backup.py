@@ -21,8 +21,7 @@ from crowdtally.data.items import IMAGE_FOLDER
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.store import state
-from crowdtally.store.database import Database
-from crowdtally.store.transfer import copy_all
+from crowdtally.store.database import Database, copy_all
 
 _FILES = (SETTINGS_FILE, "instructions.md", "consent.md")
 _FOLDERS = ("images", IMAGE_FOLDER)

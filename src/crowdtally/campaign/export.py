@@ -1,7 +1,8 @@
 """A campaign's records as plain files, and its report."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from typing import Any
 
 import polars as pl
 
@@ -14,7 +15,10 @@ from crowdtally.formats.output import text_table, write_csv
 from crowdtally.store import listings
 from crowdtally.store.database import Transaction
 
-Tables = Iterator[tuple[str, pl.DataFrame]]
+_SPELLINGS: dict[str, Callable[[Any], str]] = {
+    "seconds": "{:.2f}".format,
+    "time": lambda moment: datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds"),
+}
 
 
 def export_campaign(campaign: Campaign, folder: StrPath, *, survey: bool = False) -> list[str]:
@@ -25,10 +29,10 @@ def export_campaign(campaign: Campaign, folder: StrPath, *, survey: bool = False
     """
     with campaign.database.read() as db:
         evidence = load_evidence(db, campaign.settings, unread=True)
-        tables = dict(_records(db, survey))
+        tables = dict(_records(db, survey), groups=evidence.groups)
     with files.new_files(folder) as scratch:
-        for name, table in (*tables.items(), ("groups.csv", evidence.groups)):
-            write_csv(table, scratch / name)
+        for name, table in tables.items():
+            write_csv(table, scratch / f"{name}.csv")
         campaign.settings.task.export(evidence, scratch)
         return sorted(path.name for path in scratch.iterdir())
 
@@ -43,36 +47,19 @@ def report_html(campaign: Campaign) -> str:
         return campaign.settings.task.fit(evidence).result.report()
 
 
-def _records(db: Transaction, survey: bool) -> Tables:
-    readings = [
-        (
-            *(r.worker, r.item, str(r.order), r.role, _number(r.score), f"{r.seconds:.2f}"),
-            *(r.reason, r.detail, _moment(r.submitted_at)),
-        )
-        for r in listings.all_readings(db)
-    ]
-    columns = ("worker", "item", "order", "kind", "score", "seconds", "reason", "detail", "time")
-    yield "readings.csv", text_table(columns, readings)
-    roster = [row[1:] for row in listings.roster(db)]
-    yield "roster.csv", text_table(("worker", "group", "status"), roster)
-    ledger = [(worker, why, str(amount)) for worker, why, amount in listings.ledger_entries(db)]
-    yield "ledger.csv", text_table(("worker", "reason", "amount"), ledger)
-    sittings = [(*row, str(n), f"{seconds:.2f}") for *row, n, seconds in listings.all_sittings(db)]
-    fields = ("worker", "study", "submission", "outcome", "readings", "seconds")
-    yield "sittings.csv", text_table(fields, sittings)
+def _records(db: Transaction, survey: bool) -> Iterator[tuple[str, pl.DataFrame]]:
+    for name, rows in listings.exported(db):
+        columns = list(rows.keys())
+        yield name, text_table(columns, [list(map(_cell, columns, row)) for row in rows])
     if survey:
         answers = [
             (worker, question, answer)
-            for worker, given in listings.surveys(db)
+            for worker, given in listings.surveys(db).items()
             for question, each in given.items()
             for answer in each
         ]
-        yield "survey.csv", text_table(("worker", "question", "answer"), answers)
+        yield "survey", text_table(("worker", "question", "answer"), answers)
 
 
-def _number(value: float | None) -> str | None:
-    return None if value is None else repr(value)
-
-
-def _moment(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+def _cell(column: str, value: object) -> str | None:
+    return None if value is None else _SPELLINGS.get(column, str)(value)

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
 from statistics import median
-from typing import NamedTuple
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.settings import Settings
 from crowdtally.store import items, listings, state, totals
-from crowdtally.store.totals import Funnel, Recent
+from crowdtally.store.database import Row
+from crowdtally.store.state import State
 
 PROLIFIC_MINIMUM_HOURLY = {"USD": Decimal(8), "GBP": Decimal(6)}
 
@@ -18,8 +18,8 @@ _PACE_SECONDS = 3600
 _CENT = Decimal("0.01")
 
 
-class Overview(NamedTuple):
-    """The state of a campaign.
+class Overview:
+    """The state of a campaign at one moment.
 
     Attributes:
         items: How many there are in each role.
@@ -32,71 +32,52 @@ class Overview(NamedTuple):
         reasons: How many readings were bought for each reason.
     """
 
-    paused: bool
-    samples: bool
-    items: dict[str, int]
-    finished_items: int
-    readings: int
-    readings_done: int
-    readings_left: int
-    open_leases: int
-    spent: Decimal
-    reserved: Decimal
-    budget: Decimal | None
-    projected: Decimal
-    seconds_left: float | None
-    median_seconds: float | None
-    hourly_pay: Decimal | None
-    funnel: list[tuple[str, int]]
-    reasons: dict[str, int]
-    refitted_at: float | None
-    notices: list[str]
+    def __init__(self, campaign: Campaign) -> None:
+        settings, now = campaign.settings, campaign.clock()
+        with campaign.database.read() as db:
+            self.items, self.reasons = items.count_roles(db), totals.reasons(db)
+            self.finished_items, self.readings_done, self.readings_left = totals.workload(db)
+            self.open_leases, self.reserved = totals.open_leases(db, now)
+            self.spent = totals.spent(db)
+            current, funnel = state.get(db), totals.funnel(db, self.items["training"])
+            recent = totals.recent_readings(db, _RECENT_READINGS)
+        self.paused, self.samples = current.paused, current.samples
+        self.refitted_at = current.refitted_at
+        self.readings = sum(self.reasons.values())
+        gold_share = settings.gold.share if self.items["gold"] else 0
+        to_buy = round(self.readings_left / (1 - gold_share))
+        price = median(r.price for r in recent) if recent else settings.usual_price
+        self.projected = self.spent + (price * to_buy).quantize(_CENT)
+        self.seconds_left = _seconds_left(recent, to_buy, now)
+        self.median_seconds = median(r.seconds for r in recent) if recent else None
+        self.hourly_pay: Decimal | None = None
+        if self.median_seconds:
+            self.hourly_pay = (price * 3600 / Decimal(max(self.median_seconds, 1))).quantize(_CENT)
+        self.funnel = _stages(settings, funnel, self.items)
+        self.notices = list(self._notices(settings, current, funnel))
 
-
-class SurveySummary(NamedTuple):
-    """How often each answer to a survey question was given, and how often none was."""
-
-    name: str
-    text: str
-    counts: list[tuple[str, int]]
-    withheld: int
-
-
-def overview(campaign: Campaign) -> Overview:
-    """Sum up the campaign."""
-    settings, now = campaign.settings, campaign.clock()
-    with campaign.database.read() as db:
-        current, roles, work = state.get(db), items.count_roles(db), totals.workload(db)
-        funnel, reasons = totals.funnel(db, roles["training"]), totals.reasons(db)
-        spent, (open_leases, reserved) = totals.spent(db), totals.open_leases(db, now)
-        recent = totals.recent_readings(db, _RECENT_READINGS)
-    to_buy = round(work.left / (1 - settings.gold.share)) if roles["gold"] else work.left
-    price = median(r.price for r in recent) if recent else settings.usual_price
-    seconds = median(r.seconds for r in recent) if recent else None
-    summary = Overview(
-        paused=current.paused,
-        samples=current.samples,
-        items=roles,
-        finished_items=work.finished,
-        readings=sum(reasons.values()),
-        readings_done=work.done,
-        readings_left=work.left,
-        open_leases=open_leases,
-        spent=spent,
-        reserved=reserved,
-        budget=settings.pay.budget,
-        projected=spent + (price * to_buy).quantize(_CENT),
-        seconds_left=_seconds_left(recent, to_buy, now),
-        median_seconds=seconds,
-        hourly_pay=(price * 3600 / Decimal(max(seconds, 1))).quantize(_CENT) if seconds else None,
-        funnel=_stages(settings, funnel, roles),
-        reasons=reasons,
-        refitted_at=current.refitted_at,
-        notices=[],
-    )
-    summary.notices.extend(missing_steps(settings, roles))
-    summary.notices.extend(_notices(settings, summary, funnel, current.refit_error))
-    return summary
+    def _notices(self, settings: Settings, current: State, funnel: Row) -> Iterator[str]:
+        currency, budget = settings.pay.currency, settings.pay.budget
+        yield from missing_steps(settings, self.items)
+        if self.samples:
+            yield "The items are the template's samples. The first `crowdtally add` replaces them."
+        if error := current.refit_error:
+            yield f"The last refit of the model failed, and work goes on without it: {error}"
+        if (unchecked := funnel.out_of_gold) and self.items["gold"]:
+            who = "1 worker has" if unchecked == 1 else f"{unchecked} workers have"
+            remedy = "Mark more to keep checking them."
+            yield f"{who} seen all the gold and gone on without it. {remedy}"
+        if budget is not None and self.readings_left and self.projected > budget:
+            yield (
+                f"Finishing will cost about {self.projected} {currency}, and work stops at the "
+                f"budget of {budget}. Raise `pay.budget` to finish."
+            )
+        least, hourly = PROLIFIC_MINIMUM_HOURLY.get(currency, 0), self.hourly_pay
+        if settings.recruiting.service == "prolific" and hourly is not None and hourly < least:
+            yield (
+                f"Readings pay {hourly} {currency} an hour at the median time, before any study "
+                f"reward. Prolific's minimum is {least}."
+            )
 
 
 def missing_steps(settings: Settings, roles: dict[str, int]) -> Iterator[str]:
@@ -116,29 +97,29 @@ def set_paused(campaign: Campaign, paused: bool) -> None:
         state.change(db, paused=paused)
 
 
-def survey_summary(campaign: Campaign) -> list[SurveySummary]:
-    """Count the answers to each survey question."""
+def survey_summary(campaign: Campaign) -> dict[str, tuple[list[tuple[str, int]], int]]:
+    """For each survey question by name: how often each answer was given, and how often none."""
     with campaign.database.read() as db:
-        surveys = [answers for _, answers in listings.surveys(db)]
-    summaries = []
+        surveys = listings.surveys(db).values()
+    summary = {}
     for question in campaign.settings.survey.questions:
         given = [survey.get(question.name, []) for survey in surveys]
         counts = Counter(
             answer if question.choices else answer.casefold() for each in given for answer in each
         )
         rows = [(choice, counts[choice]) for choice in question.choices] or counts.most_common()
-        summaries.append(SurveySummary(question.name, question.text, rows, given.count([])))
-    return summaries
+        summary[question.name] = rows, given.count([])
+    return summary
 
 
-def _seconds_left(recent: list[Recent], to_buy: int, now: float) -> float | None:
+def _seconds_left(recent: list[Row], to_buy: int, now: float) -> float | None:
     lately = [reading for reading in recent if reading.submitted_at > now - _PACE_SECONDS]
     if not to_buy or not lately:
         return None if to_buy else 0.0
-    return to_buy * (now - min(r.submitted_at - r.seconds for r in lately)) / len(lately)
+    return float(to_buy * (now - min(r.submitted_at - r.seconds for r in lately)) / len(lately))
 
 
-def _stages(settings: Settings, funnel: Funnel, roles: dict[str, int]) -> list[tuple[str, int]]:
+def _stages(settings: Settings, funnel: Row, roles: dict[str, int]) -> list[tuple[str, int]]:
     stages = (
         ("Arrived", funnel.joined, True),
         ("Consented", funnel.consented, True),
@@ -149,33 +130,3 @@ def _stages(settings: Settings, funnel: Funnel, roles: dict[str, int]) -> list[t
         ("Active", funnel.working, True),
     )
     return [(name, count) for name, count, applies in stages if applies]
-
-
-def _notices(
-    settings: Settings, summary: Overview, funnel: Funnel, refit_error: str | None
-) -> Iterator[str]:
-    currency = settings.pay.currency
-    if summary.samples:
-        yield "The items are the template's samples. The first `crowdtally add` replaces them."
-    if refit_error:
-        yield f"The last refit of the model failed, and work goes on without it: {refit_error}"
-    if funnel.out_of_gold and summary.items["gold"]:
-        who = "1 worker has" if funnel.out_of_gold == 1 else f"{funnel.out_of_gold} workers have"
-        yield f"{who} seen all the gold and gone on without it. Mark more to keep checking them."
-    if summary.budget is not None and summary.readings_left and summary.projected > summary.budget:
-        yield (
-            f"Finishing will cost about {summary.projected} {currency}, and work stops at the "
-            f"budget of {summary.budget}. Raise `pay.budget` to finish."
-        )
-    least = PROLIFIC_MINIMUM_HOURLY.get(currency)
-    hourly = summary.hourly_pay
-    if (
-        settings.recruiting.service == "prolific"
-        and least
-        and hourly is not None
-        and hourly < least
-    ):
-        yield (
-            f"Readings pay {hourly} {currency} an hour at the median time, before any study "
-            f"reward. Prolific's minimum is {least}."
-        )

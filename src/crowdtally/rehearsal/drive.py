@@ -15,7 +15,7 @@ from fastapi import FastAPI
 
 from crowdtally.campaign.fitting.refit import refit
 from crowdtally.campaign.folder import Campaign
-from crowdtally.campaign.overview import overview
+from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.people import access
 from crowdtally.notices import Advance
 from crowdtally.rehearsal.crowd import Player
@@ -63,7 +63,7 @@ class Driver:
         self._tickets: Iterator[int] = itertools.count()
         self._idle: list[_Visitor] = []
         self._readings = self._fitted = 0
-        self._between_refits = max(overview(campaign).items["regular"] / _REFITS_A_ROUND, 20)
+        self._between_refits = max(Overview(campaign).items["regular"] / _REFITS_A_ROUND, 20)
         campaign.clock = lambda: self._now
 
     async def run(self, crowd: Sequence[Player]) -> None:

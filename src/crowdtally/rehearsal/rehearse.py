@@ -15,7 +15,7 @@ from crowdtally.campaign.export import export_campaign
 from crowdtally.campaign.fitting.evidence import load_evidence
 from crowdtally.campaign.folder import DATABASE_FILE, Campaign
 from crowdtally.campaign.items.intake import read_known
-from crowdtally.campaign.overview import overview
+from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.settings_changes import quota
 from crowdtally.data.items import Item, Known
 from crowdtally.errors import InputError
@@ -80,7 +80,7 @@ def rehearse(
         settings, random = copy.settings, Random(seed)
         crowd = recruit(settings, workers, guessers, random)
         answer = settings.task.simulate({item.name: item for item in cast}, known, seed)
-        with notices.progress("Rehearsing", overview(copy).readings_left or None) as step:
+        with notices.progress("Rehearsing", Overview(copy).readings_left or None) as step:
             asyncio.run(Driver(copy, answer, random, step).run(crowd))
         with copy.database.read() as db:
             evidence = load_evidence(db, settings, unread=True)
@@ -89,7 +89,7 @@ def rehearse(
             raise InputError("The workers got no work.", "Raise the budget, or the lease's length.")
         quality = _report(settings.task, evidence, known, folder, seed)
         export_campaign(copy, folder)
-        end = overview(copy)
+        end = Overview(copy)
         result = Rehearsal(
             readings=end.readings,
             readings_per_item=end.readings_done / end.items["regular"],

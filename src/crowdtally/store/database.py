@@ -8,19 +8,22 @@ snapshot, and wait for nobody.
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url, text
+import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError
 
 from crowdtally.errors import CrowdtallyError, InputError
-from crowdtally.store.schema import REVISION
+from crowdtally.store.schema import REVISION, metadata
 
-Transaction: TypeAlias = Connection
+Transaction: TypeAlias = sa.Connection
+Row: TypeAlias = sa.Row[*tuple[Any, ...]]
+"""A named tuple, whose fields are the columns and labels in its query."""
 
 _WAIT_SECONDS = 60
+_COPY_BATCH = 2000
 _LOCK_KEY = int.from_bytes(b"crowdtly")
 _BEGIN_WRITE = {
     "sqlite": "BEGIN IMMEDIATE",
@@ -60,11 +63,9 @@ class Database:
         with self._turn, self._transaction(_BEGIN_WRITE) as db:
             yield db
 
-    @contextmanager
-    def read(self) -> Iterator[Transaction]:
+    def read(self) -> AbstractContextManager[Transaction]:
         """A consistent view of everything committed so far."""
-        with self._transaction(_BEGIN_READ) as db:
-            yield db
+        return self._transaction(_BEGIN_READ)
 
     def scrub(self) -> None:
         """Clear old copies of deleted data out of SQLite's log."""
@@ -95,8 +96,8 @@ class Database:
 
     def _upgrade(self) -> None:
         with self.read() as db:
-            versioned = inspect(db).has_table("alembic_version")
-            found = db.scalar(text("SELECT * FROM alembic_version")) if versioned else None
+            versioned = sa.inspect(db).has_table("alembic_version")
+            found = db.scalar(sa.text("SELECT * FROM alembic_version")) if versioned else None
         if found == REVISION:
             return
         if found is not None and found > REVISION:
@@ -111,18 +112,30 @@ class Database:
             upgrade(db)
 
 
-def _sqlite(path: Path, scratch: bool) -> Engine:
+def copy_all(source: Transaction, target: Transaction) -> None:
+    """Copy every row into a database, of either kind, that holds no campaign."""
+    for table in metadata.sorted_tables:
+        rows = source.execute(table.select().execution_options(yield_per=_COPY_BATCH))
+        keys = table.c.keys()
+        for batch in rows.partitions():
+            target.execute(table.insert(), [dict(zip(keys, row, strict=True)) for row in batch])
+        if target.dialect.name == "postgresql" and "id" in table.c:
+            sequence = sa.func.pg_get_serial_sequence(table.name, "id")
+            target.execute(sa.select(sa.func.setval(sequence, sa.func.max(table.c.id))))
+
+
+def _sqlite(path: Path, scratch: bool) -> sa.Engine:
     with suppress(OSError):  # It exists, or SQLite will say what is wrong.
         path.touch(0o600, exist_ok=False)  # It holds personal data, and the cookies' key.
-    engine = create_engine(
-        URL.create("sqlite", database=str(path)),
+    engine = sa.create_engine(
+        sa.URL.create("sqlite", database=str(path)),
         connect_args={"isolation_level": None, "timeout": _WAIT_SECONDS},
         paramstyle="named",  # As on PostgreSQL, so that `Prepared` can treat the two alike.
         pool_size=0,
         pool_use_lifo=True,
     )
 
-    @event.listens_for(engine, "connect")
+    @sa.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, record: Any) -> None:
         waiting = "synchronous=OFF" if scratch else "synchronous=FULL"
         for pragma in ("journal_mode=WAL", waiting, "foreign_keys=1", "secure_delete=1"):
@@ -131,9 +144,9 @@ def _sqlite(path: Path, scratch: bool) -> Engine:
     return engine
 
 
-def _postgresql(address: str) -> Engine:
+def _postgresql(address: str) -> sa.Engine:
     try:
-        url = make_url(address)
+        url = sa.make_url(address)
     except (ArgumentError, ValueError):
         url = None
     if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
@@ -142,7 +155,7 @@ def _postgresql(address: str) -> Engine:
             "Write postgresql://user:password@host/name, or leave it empty to use SQLite.",
         )
     try:
-        return create_engine(
+        return sa.create_engine(
             url.set(drivername="postgresql+psycopg"),
             connect_args={"connect_timeout": 10},
             isolation_level="READ COMMITTED",  # So that a writer sees all that preceded its turn.

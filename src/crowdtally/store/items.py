@@ -7,9 +7,9 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, case, delete, func, insert, select, text, update
 
 from crowdtally.data.items import Item, Role, StoredAnswer
-from crowdtally.store import schema
+from crowdtally.store import schema, state, totals
 from crowdtally.store.database import Transaction
-from crowdtally.store.prepared import Prepared
+from crowdtally.store.prepared import Prepared, first
 from crowdtally.store.schema import MAX_ID, items, queue
 
 
@@ -31,8 +31,7 @@ _GET = Prepared(_ALL.where(items.c.id == bindparam("item")))
 
 def get(db: Transaction, item: int) -> Item | None:
     """Read an item, if there is one with this id."""
-    rows = _GET(db, item=item) if 0 < item <= MAX_ID else []
-    return next(map(Item._make, rows), None)
+    return first(Item, _GET(db, item=item)) if 0 < item <= MAX_ID else None
 
 
 def every(db: Transaction, *, known_only: bool = False) -> Iterator[tuple[int, Item]]:
@@ -60,10 +59,10 @@ def add(db: Transaction, new: Sequence[Item], quota: Quota, random: Random) -> N
     """Store items. The training items among them come in this order, after any earlier ones."""
     if not new:
         return
-    first = (db.scalar(select(func.max(items.c.id))) or 0) + 1
+    start = (db.scalar(select(func.max(items.c.id))) or 0) + 1
     position = _last_position(db)
     rows, places = [], []
-    for number, item in enumerate(new, first):
+    for number, item in enumerate(new, start):
         row = item._asdict() | {"id": number}
         role, audit_lot = row.pop("role"), random.random()
         position += role == "training"
@@ -116,8 +115,7 @@ def remove_all(db: Transaction) -> None:
     db.execute(for_readings.values(reason="sample"))
     afresh = {"readings": 0, "trained": 0, "strikes": 0, "out_of_gold": False, "lease_id": None}
     db.execute(update(schema.workers).values(afresh))
-    paid = select(func.coalesce(func.sum(schema.ledger.c.amount), 0)).scalar_subquery()
-    db.execute(update(schema.campaign).values(committed=paid, refitted_at=None, refit_error=None))
+    state.change(db, committed=totals.spent(db), refitted_at=None, refit_error=None)
 
 
 def _last_position(db: Transaction) -> int:

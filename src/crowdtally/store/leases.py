@@ -12,7 +12,7 @@ from sqlalchemy import bindparam, delete, insert, select, text, update
 from crowdtally.data.items import Role, StoredAnswer
 from crowdtally.store import state
 from crowdtally.store.database import Transaction
-from crowdtally.store.prepared import Prepared
+from crowdtally.store.prepared import Prepared, first
 from crowdtally.store.schema import IS_OPEN, MAX_ID, assignments, offers, queue, readings
 
 
@@ -58,8 +58,7 @@ _OTHERS = Prepared(
 
 def get(db: Transaction, lease: int | None) -> Lease | None:
     """Read a lease, if there is one with this id."""
-    rows = _GET(db, lease=lease) if lease and 0 < lease <= MAX_ID else []
-    return next(map(Lease._make, rows), None)
+    return first(Lease, _GET(db, lease=lease)) if lease and 0 < lease <= MAX_ID else None
 
 
 def grant(db: Transaction, lot: float, **values: Any) -> Lease:

@@ -1,14 +1,12 @@
 """Lists of workers, items and readings, for the organiser and for export."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from decimal import Decimal
-from typing import Any, Generic, NamedTuple, TypeVar
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from sqlalchemy import Select, case, func, or_, select
+from sqlalchemy import Result, case, func, or_, select
 
 from crowdtally.data.items import StoredAnswer
-from crowdtally.store.database import Transaction
+from crowdtally.store.database import Row, Transaction
 from crowdtally.store.schema import (
     assignments,
     conclusions,
@@ -20,69 +18,18 @@ from crowdtally.store.schema import (
     sittings,
     workers,
 )
-from crowdtally.store.totals import IS_FINISHED
+from crowdtally.store.totals import IS_FINISHED, total
 
 PAGE_SIZE = 50
 
-T = TypeVar("T")
 
-
-@dataclass(frozen=True)
-class Page(Generic[T]):
+class Page(NamedTuple):
     """One page of a list. `number` counts from 1, and `total` is the length of the whole list."""
 
-    rows: list[T]
+    rows: list[Row]
     number: int
     pages: int
     total: int
-
-
-class WorkerSummary(NamedTuple):
-    """A worker's record. `estimates` has the model's rates, a row for each question."""
-
-    id: int
-    name: str
-    group: str
-    status: str
-    quiz_score: float | None
-    readings: int
-    gold_readings: int
-    gold_score: float | None
-    seconds: float
-    earned: Decimal
-    estimates: list[dict[str, Any]]
-    out_of_gold: bool
-    erased: bool
-    joined_at: float
-
-
-class ItemSummary(NamedTuple):
-    """An item's state. `doubt` is the number of errors expected in its consensus."""
-
-    id: int
-    name: str
-    role: str
-    preview: str
-    readings: int
-    doubt: float | None
-    finished: bool
-
-
-class ReadingSummary(NamedTuple):
-    """A reading. `reason` is a word for why it was assigned, and `detail` may say more."""
-
-    worker_id: int
-    worker: str
-    item_id: int
-    item: str
-    order: int
-    role: str
-    reason: str
-    detail: str
-    score: float | None
-    seconds: float
-    answer: Any
-    submitted_at: float
 
 
 def _of_worker(table: Any, value: Any, *conditions: Any) -> Any:
@@ -90,94 +37,99 @@ def _of_worker(table: Any, value: Any, *conditions: Any) -> Any:
 
 
 _IS_GOLD = (assignments.c.id == readings.c.assignment_id, assignments.c.role == "gold")
+_WORKER, _GROUP = workers.c.name.label("worker"), workers.c.group_name.label("group")
 _STATUS = case(
     (workers.c.blocked, "blocked"),
     (workers.c.qualified, "active"),
     (~workers.c.qualified, "failed"),
     else_="started",
+).label("status")
+_ROSTER = select(workers.c.id, workers.c.name, _GROUP, _STATUS).order_by(workers.c.id)
+_WORKERS = _ROSTER.add_columns(
+    *workers.c["quiz_score", "readings", "earned", "out_of_gold", "erased", "joined_at"],
+    _of_worker(readings, func.count(), *_IS_GOLD).label("gold_readings"),
+    _of_worker(readings, func.avg(readings.c.score), *_IS_GOLD).label("gold_score"),
+    _of_worker(readings, total(readings.c.seconds)).label("seconds"),
+    # The model's rates, a row for each question, or None before it has seen this worker.
+    _of_worker(estimates, estimates.c.rates).label("estimates"),
 )
-_WORKERS = select(
-    *workers.c["id", "name", "group_name"],
-    _STATUS,
-    *workers.c["quiz_score", "readings"],
-    _of_worker(readings, func.count(), *_IS_GOLD),
-    _of_worker(readings, func.avg(readings.c.score), *_IS_GOLD),
-    _of_worker(readings, func.coalesce(func.sum(readings.c.seconds), 0.0)),
-    _of_worker(ledger, func.coalesce(func.sum(ledger.c.amount), 0)),
-    _of_worker(estimates, estimates.c.rates),
-    *workers.c["out_of_gold", "erased", "joined_at"],
-).order_by(workers.c.id)
 
+_HEADLINE = case((items.c.title != "", items.c.title), else_=items.c.text)
 _ITEMS = (
-    select(
-        items.c.id,
-        items.c.name,
-        queue.c.role,
-        func.substr(case((items.c.title != "", items.c.title), else_=items.c.text), 1, 160),
-        queue.c.readings,
-        conclusions.c.doubt,
-        IS_FINISHED,
-    )
+    select(*items.c["id", "name"], *queue.c["role", "readings"], conclusions.c.doubt)
+    .add_columns(func.substr(_HEADLINE, 1, 160).label("preview"), IS_FINISHED.label("finished"))
     .join_from(items, queue)
     .outerjoin(conclusions, conclusions.c.item_id == items.c.id)
 )
 
 _READINGS = (
-    select(
-        *workers.c["id", "name"],
-        *items.c["id", "name"],
-        readings.c.position,
-        *assignments.c["role", "reason", "detail"],
-        *readings.c["score", "seconds", "answer", "submitted_at"],
-    )
+    select(_WORKER, items.c.name.label("item"), readings.c.position.label("order"))
+    .add_columns(*readings.c["worker_id", "item_id", "answer", "score", "seconds", "submitted_at"])
+    .add_columns(*assignments.c["role", "reason", "detail"])
     .join_from(readings, assignments)
     .join(workers, workers.c.id == readings.c.worker_id)
     .join(items, items.c.id == readings.c.item_id)
     .order_by(readings.c.worker_id, readings.c.position)
 )
 
+_EXPORTED = {
+    "readings": _READINGS.with_only_columns(
+        *_READINGS.selected_columns["worker", "item", "order"],
+        assignments.c.role.label("kind"),
+        *_READINGS.selected_columns["score", "seconds", "reason", "detail"],
+        readings.c.submitted_at.label("time"),
+    ),
+    "roster": _ROSTER.with_only_columns(_WORKER, _GROUP, _STATUS),
+    "ledger": select(_WORKER, *ledger.c["reason", "amount"])
+    .join_from(ledger, workers)
+    .order_by(ledger.c.id),
+    "sittings": select(
+        _WORKER, *sittings.c["study", "submission", "outcome", "readings", "seconds"]
+    )
+    .join_from(sittings, workers)
+    .order_by(sittings.c.id),
+}
 
-def page_of_workers(db: Transaction, search: str, page: int) -> Page[WorkerSummary]:
+
+def page_of_workers(db: Transaction, search: str, page: int) -> Page:
     """Workers whose name or group contains `search`, in the order that they joined."""
-    query = _containing(_WORKERS, search, workers.c.name, workers.c.group_name)
-    return _page(db, query, page, _worker_summary)
+    return _page(db, _containing(_WORKERS, search, workers.c.name, workers.c.group_name), page)
 
 
-def one_worker(db: Transaction, worker: int) -> WorkerSummary:
+def one_worker(db: Transaction, worker: int) -> Row:
     """The record of a worker who exists."""
-    return _worker_summary(db.execute(_WORKERS.where(workers.c.id == worker)).one())
+    return db.execute(_WORKERS.where(workers.c.id == worker)).one()
 
 
-def roster(db: Transaction) -> list[tuple[int, str, str, str]]:
+def roster(db: Transaction) -> list[Row]:
     """The id, name, group and status of every worker."""
-    query = select(*workers.c["id", "name", "group_name"], _STATUS).order_by(workers.c.id)
-    return [tuple(row) for row in db.execute(query)]
+    return list(db.execute(_ROSTER))
 
 
-def page_of_items(db: Transaction, search: str, role: str | None, page: int) -> Page[ItemSummary]:
+def page_of_items(db: Transaction, search: str, role: str | None, page: int) -> Page:
     """Items whose name, title or text contains `search`, in the order added."""
     query = _containing(_ITEMS, search, items.c.name, items.c.title, items.c.text)
     if role:
         query = query.where(queue.c.role == role)
-    return _page(db, query.order_by(items.c.id), page, ItemSummary._make)
+    return _page(db, query.order_by(items.c.id), page)
 
 
-def page_of_doubts(db: Transaction, least: float, page: int) -> Page[ItemSummary]:
+def page_of_doubts(db: Transaction, least: float, page: int) -> Page:
     """Ordinary items with at least this much doubt: finished ones first, most doubtful first."""
     query = _ITEMS.where(queue.c.role == "regular", conclusions.c.doubt >= least)
     order = (IS_FINISHED.desc(), conclusions.c.doubt.desc(), items.c.id)
-    return _page(db, query.order_by(*order), page, ItemSummary._make)
+    return _page(db, query.order_by(*order), page)
 
 
-def page_of_readings(db: Transaction, worker: int, page: int) -> Page[ReadingSummary]:
+def page_of_readings(db: Transaction, worker: int, page: int) -> Page:
     """A worker's readings, in order."""
-    return _page(db, _READINGS.where(readings.c.worker_id == worker), page, ReadingSummary._make)
+    return _page(db, _READINGS.where(readings.c.worker_id == worker), page)
 
 
-def all_readings(db: Transaction, item: int | None = None) -> list[ReadingSummary]:
+def all_readings(db: Transaction, item: int | None = None) -> list[Row]:
     """The readings of one item, or of all, by worker and then in order."""
     query = _READINGS if item is None else _READINGS.where(readings.c.item_id == item)
-    return [ReadingSummary._make(row) for row in db.execute(query)]
+    return list(db.execute(query))
 
 
 def all_answers(db: Transaction) -> Iterator[tuple[int, int, StoredAnswer]]:
@@ -186,28 +138,15 @@ def all_answers(db: Transaction) -> Iterator[tuple[int, int, StoredAnswer]]:
     yield from db.execute(query.order_by(readings.c.assignment_id))
 
 
-def ledger_entries(db: Transaction) -> list[tuple[str, str, Decimal]]:
-    """The worker, reason and amount of every entry, in order."""
-    query = select(workers.c.name, ledger.c.reason, ledger.c.amount).join_from(ledger, workers)
-    return [tuple(row) for row in db.execute(query.order_by(ledger.c.id))]
+def exported(db: Transaction) -> Iterator[tuple[str, Result[Any]]]:
+    """Each table of an export, by name. Its columns have their released names and order."""
+    return ((name, db.execute(query)) for name, query in _EXPORTED.items())
 
 
-def all_sittings(db: Transaction) -> list[tuple[str, str, str, str | None, int, float]]:
-    """The worker, study, submission, outcome, readings and seconds of every sitting."""
-    columns = sittings.c["study", "submission", "outcome", "readings", "seconds"]
-    query = select(workers.c.name, *columns).join_from(sittings, workers)
-    return [tuple(row) for row in db.execute(query.order_by(sittings.c.id))]
-
-
-def surveys(db: Transaction) -> list[tuple[str, dict[str, list[str]]]]:
-    """The name and answers of each worker whose survey is held."""
+def surveys(db: Transaction) -> dict[str, dict[str, list[str]]]:
+    """The answers of each worker whose survey is held, by their name."""
     query = select(workers.c.name, workers.c.survey).where(workers.c.survey.is_not(None))
-    return [(name, answers) for name, answers in db.execute(query.order_by(workers.c.id))]
-
-
-def _worker_summary(row: Any) -> WorkerSummary:
-    summary = WorkerSummary._make(row)
-    return summary._replace(estimates=summary.estimates or [])
+    return dict(db.execute(query.order_by(workers.c.id)).all())
 
 
 def _containing(query: Any, search: str, *columns: Any) -> Any:
@@ -217,12 +156,10 @@ def _containing(query: Any, search: str, *columns: Any) -> Any:
     return query.where(or_(*(column.icontains(search, autoescape=True) for column in columns)))
 
 
-def _page(
-    db: Transaction, query: Select[*tuple[Any, ...]], page: int, make: Callable[[Any], T]
-) -> Page[T]:
+def _page(db: Transaction, query: Any, page: int) -> Page:
     count = query.with_only_columns(func.count(), maintain_column_froms=True).order_by(None)
-    total = db.execute(count).scalar_one()
-    pages = max(1, -(-total // PAGE_SIZE))
+    length = db.execute(count).scalar_one()
+    pages = max(1, -(-length // PAGE_SIZE))
     number = min(max(page, 1), pages)
     rows = db.execute(query.limit(PAGE_SIZE).offset((number - 1) * PAGE_SIZE))
-    return Page([make(row) for row in rows], number, pages, total)
+    return Page(list(rows), number, pages, length)

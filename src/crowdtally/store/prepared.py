@@ -6,7 +6,7 @@ still writes their SQL and converts their values, and only its public API is use
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
 from sqlalchemy import BindParameter, Delete, Dialect, Insert, Select, Update
 from sqlalchemy.sql import visitors
@@ -14,13 +14,10 @@ from sqlalchemy.types import NullType
 
 from crowdtally.store.database import Transaction
 
+_Record = TypeVar("_Record")
 _Convert = Callable[[Any], Any]
-
-
-class _Plan(NamedTuple):
-    sql: str
-    constants: dict[str, Any]
-    writers: dict[str, _Convert]
+_Plan = tuple[str, dict[str, Any], dict[str, _Convert]]
+"""The SQL, the values of its constants, and a converter for each parameter that needs one."""
 
 
 class Prepared:
@@ -71,13 +68,17 @@ class Prepared:
                 assert name in values, "Make this constant a parameter."
                 writers[name] = write
         constants = {name: value for name, value in values.items() if name not in parameters}
-        return _Plan(str(compiled), constants, writers)
+        return str(compiled), constants, writers
 
     def _column_readers(self, dialect: Dialect, description: Any) -> dict[int, _Convert]:
+        columns = zip(self._statement.exported_columns, description, strict=True)
         readers = (
             column.type.dialect_impl(dialect).result_processor(dialect, type_code)
-            for column, (_, type_code, *_) in zip(
-                self._statement.exported_columns, description, strict=True
-            )
+            for column, (_, type_code, *_) in columns
         )
         return {index: read for index, read in enumerate(readers) if read}
+
+
+def first(record: Callable[..., _Record], rows: list[list[Any]]) -> _Record | None:
+    """Make a record of the first row, if there is one."""
+    return record(*rows[0]) if rows else None

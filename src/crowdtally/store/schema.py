@@ -8,46 +8,29 @@ that a request costs the same however large the campaign is. Times are Unix seco
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Boolean,
-    Column,
-    Dialect,
-    Double,
-    ForeignKey,
-    Index,
-    Integer,
-    LargeBinary,
-    MetaData,
-    Table,
-    Text,
-    TypeDecorator,
-    UniqueConstraint,
-    text,
-)
+import sqlalchemy as sa
 
 REVISION = "0002"
 MAX_ID = 2**31 - 1
 
 
-class Money(TypeDecorator[Decimal]):
+class Money(sa.TypeDecorator[Decimal]):
     """An exact amount, stored as a whole number of ten-thousandths."""
 
-    impl = BigInteger
+    impl = sa.BigInteger
     cache_ok = True
 
-    def process_bind_param(self, value: Decimal | None, dialect: Dialect) -> int | None:
+    def process_bind_param(self, value: Decimal | None, dialect: sa.Dialect) -> int | None:
         return None if value is None else int(value * 10_000)
 
-    def process_result_value(self, value: Any, dialect: Dialect) -> Decimal | None:
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> Decimal | None:
         if value is None:
             return None
         cents, rest = divmod(int(value), 100)
         return Decimal(int(value)).scaleb(-4) if rest else Decimal(cents).scaleb(-2)
 
 
-metadata = MetaData(
+metadata = sa.MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
         "fk": "fk_%(table_name)s_%(column_0_name)s",
@@ -55,28 +38,31 @@ metadata = MetaData(
         "ix": "ix_%(table_name)s_%(column_0_N_name)s",
     }
 )
-_Json = JSON(none_as_null=True)
+_Json = sa.JSON(none_as_null=True)
 
 
-def _id() -> Column[int]:
-    return Column("id", Integer, primary_key=True)
+def _table(name: str, *parts: Any, **options: Any) -> sa.Table:
+    """Declare a table. Unless it has a key of its own, its rows are numbered in an `id` column."""
+    if not any(isinstance(part, sa.Column) and part.primary_key for part in parts):
+        parts = (sa.Column("id", sa.Integer, primary_key=True), *parts)
+    return sa.Table(name, metadata, *parts, **options)
 
 
-def _required(name: str, sql_type: Any, default: Any = None) -> Column[Any]:
-    return Column(name, sql_type, nullable=False, default=default)
+def _required(name: str, sql_type: Any, default: Any = None) -> sa.Column[Any]:
+    return sa.Column(name, sql_type, nullable=False, default=default)
 
 
-def _role() -> Column[str]:
+def _role() -> sa.Column[str]:
     """Training, gold or regular. The database keeps the column's released name."""
-    return Column("kind", Text, nullable=False, key="role")
+    return sa.Column("kind", sa.Text, nullable=False, key="role")
 
 
-def _link(name: str, table: str, *, key: bool = False) -> Column[int]:
-    return Column(name, Integer, ForeignKey(f"{table}.id"), nullable=False, primary_key=key)
+def _link(name: str, table: str, *, key: bool = False) -> sa.Column[int]:
+    return sa.Column(name, sa.ForeignKey(f"{table}.id"), nullable=False, primary_key=key)
 
 
-def _partial_index(name: str, *columns: str, where: str) -> Index:
-    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+def _partial_index(name: str, *columns: str, where: str) -> sa.Index:
+    return sa.Index(name, *columns, sqlite_where=sa.text(where), postgresql_where=sa.text(where))
 
 
 # A query uses a partial index only if it spells out the same condition, with no parameters.
@@ -84,210 +70,186 @@ HAS_ROOM = "taken < wanted"
 IS_FRESH = "fresh"
 IS_OPEN = "state = 'open'"
 
-campaign = Table(
+campaign = _table(
     "campaign",
-    metadata,
-    _id(),
-    _required("secret", Text),
-    Column("password_hash", Text),
-    _required("paused", Boolean, False),
-    _required("samples", Boolean, False),  # Whether the items are still the template's.
-    Column("rules", _Json),  # The settings that the stored items were last brought in line with.
+    _required("secret", sa.Text),
+    sa.Column("password_hash", sa.Text),
+    _required("paused", sa.Boolean, False),
+    _required("samples", sa.Boolean, False),  # Whether the items are still the template's.
+    sa.Column("rules", _Json),  # The settings that the stored items were last brought in line with.
     _required("committed", Money, Decimal(0)),  # The ledger's total, plus open leases.
-    _required("revision", BigInteger, 0),  # Rises with each change that a fit would notice.
-    _required("fitted_revision", BigInteger, 0),
-    _required("refit_due_at", Double, 0.0),
-    _required("refit_took", Double, 0.0),  # The length of the last fit, in seconds.
-    Column("refitted_at", Double),
-    Column("refit_error", Text),
+    _required("revision", sa.BigInteger, 0),  # Rises with each change that a fit would notice.
+    _required("fitted_revision", sa.BigInteger, 0),
+    _required("refit_due_at", sa.Double, 0.0),
+    _required("refit_took", sa.Double, 0.0),  # The length of the last fit, in seconds.
+    sa.Column("refitted_at", sa.Double),
+    sa.Column("refit_error", sa.Text),
 )
 
-attempts = Table(
+attempts = _table(
     "attempts",
-    metadata,
-    Column("key", Text, primary_key=True),
-    _required("made", Integer),
-    _required("expires_at", Double),
+    sa.Column("key", sa.Text, primary_key=True),
+    _required("made", sa.Integer),
+    _required("expires_at", sa.Double),
 )
 
-invitations = Table(
+invitations = _table(
     "invitations",
-    metadata,
-    _id(),
-    Column("token", Text, nullable=False, unique=True),
-    _required("group_name", Text),
-    _required("created_at", Double),
-    _required("revoked", Boolean, False),
+    sa.Column("token", sa.Text, nullable=False, unique=True),
+    _required("group_name", sa.Text),
+    _required("created_at", sa.Double),
+    _required("revoked", sa.Boolean, False),
 )
 
-items = Table(
+items = _table(
     "items",
-    metadata,
-    _id(),
-    Column("name", Text, nullable=False, unique=True),
-    _required("title", Text),
-    _required("text", Text),
+    sa.Column("name", sa.Text, nullable=False, unique=True),
+    _required("title", sa.Text),
+    _required("text", sa.Text),
     _required("passages", _Json),
-    _required("image", Text),
-    Column("gold", _Json),
-    Column("payload", _Json),
+    _required("image", sa.Text),
+    sa.Column("gold", _Json),
+    sa.Column("payload", _Json),
 )
 
 # The changing part of each item, kept apart so that a lease does not rewrite its text.
-queue = Table(
+queue = _table(
     "queue",
-    metadata,
     _link("item_id", "items", key=True),
     _role(),
-    _required("position", Integer, 0),  # The order of training items.
-    _required("wanted", Integer),  # Readings to buy whatever the model says.
-    _required("taken", Integer, 0),  # Readings, plus open leases.
-    _required("readings", Integer, 0),
-    _required("lot", Double),  # Uniform, and drawn again at each lease: the random order.
-    _required("audit_lot", Double),  # Uniform, and drawn once: the lowest are the audit sample.
-    _required("fresh", Boolean, False),  # Whether it has changed since the last fit.
+    _required("position", sa.Integer, 0),  # The order of training items.
+    _required("wanted", sa.Integer),  # Readings to buy whatever the model says.
+    _required("taken", sa.Integer, 0),  # Readings, plus open leases.
+    _required("readings", sa.Integer, 0),
+    _required("lot", sa.Double),  # Uniform, and drawn again at each lease: the random order.
+    _required("audit_lot", sa.Double),  # Uniform, and drawn once: the lowest are the audit sample.
+    _required("fresh", sa.Boolean, False),  # Whether it has changed since the last fit.
     _partial_index("ix_queue_random", "lot", where=HAS_ROOM),
     _partial_index("ix_queue_least_read", "taken", "lot", where=HAS_ROOM),
     _partial_index("ix_queue_fresh", "taken", "lot", where=IS_FRESH),
-    Index(None, "role", "taken", "lot"),
+    sa.Index(None, "role", "taken", "lot"),
 )
 
-workers = Table(
+workers = _table(
     "workers",
-    metadata,
-    _id(),
-    Column("name", Text, nullable=False, unique=True),
-    _required("recruited", Boolean),  # Whether the name came in their link.
-    _required("group_name", Text),
-    Column("invitation_id", Integer, ForeignKey("invitations.id")),
-    Column("token_hash", Text, unique=True),
-    _required("joined_at", Double),
-    Column("consented_at", Double),
-    _required("quiz_tries", Integer, 0),
-    Column("quiz_score", Double),
-    Column("qualified", Boolean),  # Null until they pass the quiz or run out of tries.
-    _required("surveyed", Boolean, False),
-    Column("survey", _Json),
-    _required("blocked", Boolean, False),
-    _required("erased", Boolean, False),
-    _required("out_of_gold", Boolean, False),
-    _required("strikes", Integer, 0),  # Failed gold items in a row.
-    _required("readings", Integer, 0),
-    _required("trained", Integer, 0),
+    sa.Column("name", sa.Text, nullable=False, unique=True),
+    _required("recruited", sa.Boolean),  # Whether the name came in their link.
+    _required("group_name", sa.Text),
+    sa.Column("invitation_id", sa.ForeignKey("invitations.id")),
+    sa.Column("token_hash", sa.Text, unique=True),
+    _required("joined_at", sa.Double),
+    sa.Column("consented_at", sa.Double),
+    _required("quiz_tries", sa.Integer, 0),
+    sa.Column("quiz_score", sa.Double),
+    sa.Column("qualified", sa.Boolean),  # Null until they pass the quiz or run out of tries.
+    _required("surveyed", sa.Boolean, False),
+    sa.Column("survey", _Json),
+    _required("blocked", sa.Boolean, False),
+    _required("erased", sa.Boolean, False),
+    _required("out_of_gold", sa.Boolean, False),
+    _required("strikes", sa.Integer, 0),  # Failed gold items in a row.
+    _required("readings", sa.Integer, 0),
+    _required("trained", sa.Integer, 0),
     _required("earned", Money, Decimal(0)),
-    Column("lease_id", Integer),  # Their latest assignment, until they move on from it.
-    Column("sitting_id", Integer),
+    sa.Column("lease_id", sa.Integer),  # Their latest assignment, until they move on from it.
+    sa.Column("sitting_id", sa.Integer),
 )
 
-sittings = Table(
+sittings = _table(
     "sittings",
-    metadata,
-    _id(),
     _link("worker_id", "workers"),
-    _required("study", Text),
-    _required("submission", Text),
-    _required("started_at", Double),
-    Column("ended_at", Double),
-    Column("outcome", Text),
-    Column("ending", Text),
-    _required("readings", Integer, 0),
-    _required("seconds", Double, 0.0),
-    Index(None, "worker_id"),
+    _required("study", sa.Text),
+    _required("submission", sa.Text),
+    _required("started_at", sa.Double),
+    sa.Column("ended_at", sa.Double),
+    sa.Column("outcome", sa.Text),
+    sa.Column("ending", sa.Text),
+    _required("readings", sa.Integer, 0),
+    _required("seconds", sa.Double, 0.0),
+    sa.Index(None, "worker_id"),
 )
 
-assignments = Table(
+assignments = _table(
     "assignments",
-    metadata,
-    _id(),
     _link("worker_id", "workers"),
     _link("item_id", "items"),
     _role(),
-    _required("reason", Text),
-    _required("detail", Text),
+    _required("reason", sa.Text),
+    _required("detail", sa.Text),
     _required("price", Money),
-    _required("state", Text),  # open, done or lapsed.
-    _required("leased_at", Double),
-    _required("expires_at", Double),
+    _required("state", sa.Text),  # open, done or lapsed.
+    _required("leased_at", sa.Double),
+    _required("expires_at", sa.Double),
     _partial_index("ix_assignments_open", "expires_at", where=IS_OPEN),
     sqlite_autoincrement=True,  # A browser may still hold the number of a deleted sample's lease.
 )
 
-readings = Table(
+readings = _table(
     "readings",
-    metadata,
     _link("assignment_id", "assignments", key=True),
     _link("worker_id", "workers"),
     _link("item_id", "items"),
     _link("sitting_id", "sittings"),
-    _required("position", Integer),  # 1, 2, … for each worker.
+    _required("position", sa.Integer),  # 1, 2, … for each worker.
     _required("answer", _Json),  # In the form that the task stores.
-    Column("score", Double),
-    _required("seconds", Double),
-    _required("submitted_at", Double),
-    UniqueConstraint("worker_id", "item_id"),
-    Index(None, "item_id"),
+    sa.Column("score", sa.Double),
+    _required("seconds", sa.Double),
+    _required("submitted_at", sa.Double),
+    sa.UniqueConstraint("worker_id", "item_id"),
+    sa.Index(None, "item_id"),
 )
 
-ledger = Table(
+ledger = _table(
     "ledger",
-    metadata,
-    _id(),
     _link("worker_id", "workers"),
-    _required("reason", Text),
+    _required("reason", sa.Text),
     _required("amount", Money),
-    _required("created_at", Double),
-    Index(None, "worker_id"),
+    _required("created_at", sa.Double),
+    sa.Index(None, "worker_id"),
 )
 
-payouts = Table(
+payouts = _table(
     "payouts",
-    metadata,
-    _id(),
-    _required("study", Text),
-    _required("state", Text),  # sending, paid or cancelled.
-    Column("remote_id", Text),
-    _required("created_at", Double),
-    _required("updated_at", Double),
+    _required("study", sa.Text),
+    _required("state", sa.Text),  # sending, paid or cancelled.
+    sa.Column("remote_id", sa.Text),
+    _required("created_at", sa.Double),
+    _required("updated_at", sa.Double),
 )
 
-payout_lines = Table(
+payout_lines = _table(
     "payout_lines",
-    metadata,
     _link("payout_id", "payouts", key=True),
     _link("worker_id", "workers", key=True),
     _required("amount", Money),
 )
 
 # The last four tables are the snapshot that a refit publishes. All of it can be derived again.
-conclusions = Table(
+conclusions = _table(
     "conclusions",
-    metadata,
     _link("item_id", "items", key=True),
     _required("answer", _Json),
     _required("probabilities", _Json),
-    _required("doubt", Double),
-    Index(None, "doubt"),
+    _required("doubt", sa.Double),
+    sa.Index(None, "doubt"),
 )
 
-offers = Table(
+offers = _table(
     "offers",
-    metadata,
     _link("item_id", "items", key=True),
-    Column("group_name", Text, primary_key=True),
-    _required("priority", Double),
-    Index(None, "group_name", "priority", "item_id"),
+    sa.Column("group_name", sa.Text, primary_key=True),
+    _required("priority", sa.Double),
+    sa.Index(None, "group_name", "priority", "item_id"),
 )
 
-estimates = Table(
+estimates = _table(
     "estimates",
-    metadata,
     _link("worker_id", "workers", key=True),
     _required("rates", _Json),
 )
 
-reading_values = Table(
+reading_values = _table(
     "reading_values",
-    metadata,
-    Column("revision", BigInteger, primary_key=True, autoincrement=False),
-    _required("contents", LargeBinary),
+    sa.Column("revision", sa.BigInteger, primary_key=True, autoincrement=False),
+    _required("contents", sa.LargeBinary),
 )

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, delete, func, insert, select, update
 
-from crowdtally.store.database import Transaction
+from crowdtally.store.database import Row, Transaction
 from crowdtally.store.prepared import Prepared
 from crowdtally.store.schema import Money, attempts, campaign, invitations, workers
 
@@ -25,16 +25,6 @@ class State(NamedTuple):
     refit_took: float
     refitted_at: float | None
     refit_error: str | None
-
-
-class Invitation(NamedTuple):
-    """A link that puts those who follow it in a group, and how many have."""
-
-    token: str
-    group: str
-    created_at: float
-    revoked: bool
-    workers: int
 
 
 _GET = Prepared(select(*campaign.c[State._fields]))
@@ -92,24 +82,21 @@ def clear_attempts(db: Transaction, key: str) -> None:
     db.execute(delete(attempts).where(attempts.c.key == key))
 
 
-def add_invitation(db: Transaction, token: str, group: str, now: float) -> None:
-    """Store a new invitation."""
-    db.execute(insert(invitations).values(token=token, group_name=group, created_at=now))
+def add_invitation(db: Transaction, **values: Any) -> Row:
+    """Store a new invitation: a link that puts those who follow it in a group."""
+    return db.execute(insert(invitations).returning(invitations), values).one()
 
 
-def find_invitation(db: Transaction, token: str) -> tuple[int, str] | None:
-    """The id and group of an invitation that has not been revoked."""
-    query = select(invitations.c.id, invitations.c.group_name)
-    row = db.execute(query.where(invitations.c.token == token, ~invitations.c.revoked)).first()
-    return None if row is None else (row.id, row.group_name)
+def find_invitation(db: Transaction, token: str) -> Row | None:
+    """The invitation with this token, unless it has been revoked."""
+    live = select(invitations).where(invitations.c.token == token, ~invitations.c.revoked)
+    return db.execute(live).first()
 
 
-def list_invitations(db: Transaction) -> list[Invitation]:
-    """Every invitation, oldest first."""
+def list_invitations(db: Transaction) -> list[Row]:
+    """Every invitation, oldest first, with the number of `workers` who have followed it."""
     joined = select(func.count()).where(workers.c.invitation_id == invitations.c.id)
-    columns = invitations.c["token", "group_name", "created_at", "revoked"]
-    query = select(*columns, joined.scalar_subquery()).order_by(invitations.c.id)
-    return [Invitation._make(row) for row in db.execute(query)]
+    return list(db.execute(select(invitations, joined.label("workers")).order_by(invitations.c.id)))
 
 
 def revoke_invitation(db: Transaction, token: str) -> None:

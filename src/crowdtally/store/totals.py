@@ -1,11 +1,11 @@
 """Sums over the whole campaign, for the organiser's overview."""
 
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any
 
 from sqlalchemy import case, exists, func, select, text
 
-from crowdtally.store.database import Transaction
+from crowdtally.store.database import Row, Transaction
 from crowdtally.store.schema import IS_OPEN, assignments, ledger, offers, queue, readings, workers
 
 _IS_OFFERED = exists().where(offers.c.item_id == queue.c.item_id)
@@ -19,70 +19,42 @@ IS_FINISHED = _READINGS_LEFT == 0
 """Whether an item wants nothing more, as far as is known now."""
 
 
-class Workload(NamedTuple):
-    """The ordinary items that are finished, the readings that they all have, and still want."""
-
-    finished: int
-    done: int
-    left: int
+def total(column: Any) -> Any:
+    """The sum of a column, which is zero and not null when there are no rows."""
+    return func.coalesce(func.sum(column), 0)
 
 
-class Funnel(NamedTuple):
-    """How many workers have reached each stage."""
-
-    joined: int
-    consented: int
-    quizzed: int
-    qualified: int
-    surveyed: int
-    trained: int
-    working: int
-    blocked: int
-    out_of_gold: int
+def workload(db: Transaction) -> Row:
+    """How many ordinary items are finished, how many readings they all have, and still want."""
+    sums = select(func.count().filter(IS_FINISHED), total(queue.c.readings), total(_READINGS_LEFT))
+    return db.execute(sums.where(queue.c.role == "regular")).one()
 
 
-class Recent(NamedTuple):
-    """When a reading came in, how long it took, and what it paid."""
-
-    submitted_at: float
-    seconds: float
-    price: Decimal
-
-
-def workload(db: Transaction) -> Workload:
-    """Sum up the ordinary items."""
-    sums = (func.count().filter(IS_FINISHED), func.sum(queue.c.readings), func.sum(_READINGS_LEFT))
-    row = db.execute(select(*sums).where(queue.c.role == "regular")).one()
-    return Workload(*(int(value or 0) for value in row))
-
-
-def funnel(db: Transaction, training_items: int) -> Funnel:
+def funnel(db: Transaction, training_items: int) -> Row:
     """Count the workers at each stage."""
     past_training = workers.c.readings > workers.c.trained
-    stages = (
-        workers.c.consented_at.is_not(None),
-        workers.c.quiz_tries > 0,
-        workers.c.qualified,
-        workers.c.surveyed,
-        (workers.c.trained >= training_items) | past_training,
-        past_training & ~workers.c.blocked,
-        workers.c.blocked,
-        workers.c.out_of_gold & ~workers.c.blocked,
-    )
-    counts = (func.count().filter(stage) for stage in stages)
-    return Funnel._make(db.execute(select(func.count(), *counts).select_from(workers)).one())
+    stages = {
+        "consented": workers.c.consented_at.is_not(None),
+        "quizzed": workers.c.quiz_tries > 0,
+        "qualified": workers.c.qualified,
+        "surveyed": workers.c.surveyed,
+        "trained": (workers.c.trained >= training_items) | past_training,
+        "working": past_training & ~workers.c.blocked,
+        "out_of_gold": workers.c.out_of_gold & ~workers.c.blocked,
+    }
+    counts = (func.count().filter(reached).label(name) for name, reached in stages.items())
+    return db.execute(select(func.count(workers.c.id).label("joined"), *counts)).one()
 
 
 def spent(db: Transaction) -> Decimal:
     """The ledger's total."""
-    return db.scalar(select(func.sum(ledger.c.amount))) or Decimal("0.00")
+    return Decimal(db.execute(select(total(ledger.c.amount))).scalar_one())
 
 
-def open_leases(db: Transaction, now: float) -> tuple[int, Decimal]:
+def open_leases(db: Transaction, now: float) -> Row:
     """How many leases are running, and what they will cost."""
-    query = select(func.count(), func.sum(assignments.c.price))
-    count, price = db.execute(query.where(text(IS_OPEN), assignments.c.expires_at > now)).one()
-    return count, price or Decimal("0.00")
+    query = select(func.count(), total(assignments.c.price))
+    return db.execute(query.where(text(IS_OPEN), assignments.c.expires_at > now)).one()
 
 
 def reasons(db: Transaction) -> dict[str, int]:
@@ -92,8 +64,8 @@ def reasons(db: Transaction) -> dict[str, int]:
     return dict(counts.all())
 
 
-def recent_readings(db: Transaction, limit: int) -> list[Recent]:
-    """The latest readings."""
+def recent_readings(db: Transaction, limit: int) -> list[Row]:
+    """The latest readings: when each came in, how long it took, and what it paid."""
     query = select(readings.c.submitted_at, readings.c.seconds, assignments.c.price)
     latest = query.join_from(readings, assignments).order_by(readings.c.assignment_id.desc())
-    return [Recent._make(row) for row in db.execute(latest.limit(limit))]
+    return list(db.execute(latest.limit(limit)))

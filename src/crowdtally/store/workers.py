@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import bindparam, insert, select, update
 
 from crowdtally.store.database import Transaction
-from crowdtally.store.prepared import Prepared
+from crowdtally.store.prepared import Prepared, first
 from crowdtally.store.schema import MAX_ID, Money, ledger, sittings, workers
 
 
@@ -78,8 +78,7 @@ def by_token(db: Transaction, token_hash: str) -> tuple[int, str, str] | None:
 
 def standing(db: Transaction, worker: int) -> Standing | None:
     """Read a worker, if there is one with this id."""
-    rows = _STANDING(db, worker=worker) if 0 < worker <= MAX_ID else []
-    return next(map(Standing._make, rows), None)
+    return first(Standing, _STANDING(db, worker=worker)) if 0 < worker <= MAX_ID else None
 
 
 def change(db: Transaction, worker: int, **values: Any) -> None:

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from crowdtally.campaign.folder import open_campaign
-from crowdtally.campaign.overview import overview
+from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.people import passwords
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
@@ -51,7 +51,7 @@ def serve(
         first_visit = reset_password or not passwords.has_password(campaign)
         entrance = sign_in.new_set_up_path(campaign) if first_visit else "/organiser"
         local_only = not public and listener.getsockname()[0].startswith(("127.", "::1"))
-        notices = overview(campaign).notices
+        notices = Overview(campaign).notices
     config = uvicorn.Config(
         partial(_start, folder),
         factory=True,

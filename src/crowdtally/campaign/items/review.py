@@ -1,7 +1,7 @@
 """What the organiser can see of items, and how they settle them."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.settings_changes import quota
@@ -12,7 +12,7 @@ from crowdtally.data.items import Item, Role
 from crowdtally.errors import Refusal
 from crowdtally.store import items, listings, snapshot, state
 from crowdtally.store.database import Transaction
-from crowdtally.store.listings import ItemSummary, Page, ReadingSummary
+from crowdtally.store.listings import Page
 from crowdtally.task import Json
 
 LEAST_DOUBT = 0.05
@@ -28,7 +28,7 @@ class ItemDetail(ItemView):
     name: str
     role: Role
     gold: Json
-    readings: list[ReadingSummary]
+    readings: list[dict[str, Any]]
     counts: Json
     consensus: Json
     probabilities: list[float]
@@ -37,13 +37,13 @@ class ItemDetail(ItemView):
 
 def list_items(
     campaign: Campaign, search: str = "", role: Role | None = None, page: int = 1
-) -> Page[ItemSummary]:
+) -> Page:
     """The items whose name or text contains `search`, in one role or in any."""
     with campaign.database.read() as db:
         return listings.page_of_items(db, search, role, page)
 
 
-def doubtful_items(campaign: Campaign, page: int = 1) -> Page[ItemSummary]:
+def doubtful_items(campaign: Campaign, page: int = 1) -> Page:
     """The queue for settling: finished items first, and the most doubtful first among them."""
     with campaign.database.read() as db:
         return listings.page_of_doubts(db, LEAST_DOUBT, page)
@@ -62,7 +62,7 @@ def item_detail(campaign: Campaign, item_id: int) -> ItemDetail:
         name=item.name,
         role=item.role,
         gold=None if item.gold is None else task.as_sent(item.gold),
-        readings=[reading._replace(answer=task.as_sent(reading.answer)) for reading in readings],
+        readings=[r._asdict() | {"answer": task.as_sent(r.answer)} for r in readings],
         counts=tally.counts,
         consensus=task.as_sent(fitted.answer if fitted else tally.winner) if readings else None,
         probabilities=fitted.probabilities if fitted else [],

@@ -5,7 +5,7 @@ import secrets
 from crowdtally.campaign.folder import Campaign
 from crowdtally.errors import Refusal
 from crowdtally.store import state
-from crowdtally.store.state import Invitation
+from crowdtally.store.database import Row
 
 
 def take_attempt(campaign: Campaign, key: str, limit: int, seconds: float) -> float:
@@ -20,20 +20,18 @@ def clear_attempts(campaign: Campaign, key: str) -> None:
         state.clear_attempts(db, key)
 
 
-def invite(campaign: Campaign, group: str) -> Invitation:
+def invite(campaign: Campaign, group: str) -> Row:
     """Make an invitation that any number of workers can use to join a group."""
     if group and group not in campaign.settings.groups:
         raise Refusal(
             "invalid", f"There is no group {group!r}.", "Add it to `groups` in campaign.toml."
         )
-    group = group or campaign.settings.recruiting.group
-    invitation = Invitation(secrets.token_urlsafe(16), group, campaign.clock(), False, 0)
+    token, group = secrets.token_urlsafe(16), group or campaign.settings.recruiting.group
     with campaign.database.write() as db:
-        state.add_invitation(db, invitation.token, group, invitation.created_at)
-    return invitation
+        return state.add_invitation(db, token=token, group_name=group, created_at=campaign.clock())
 
 
-def invitations(campaign: Campaign) -> list[Invitation]:
+def invitations(campaign: Campaign) -> list[Row]:
     """Every invitation, oldest first."""
     with campaign.database.read() as db:
         return state.list_invitations(db)

@@ -169,4 +169,4 @@ def _admission(campaign: Campaign, db: Transaction, token: str | None) -> tuple[
             "This invitation is not valid." if token else "This campaign is by invitation.",
             "Ask the organiser for a link.",
         )
-    return found
+    return found.id, found.group_name

@@ -4,20 +4,18 @@ from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people.joining import ERASED_PREFIX, end_sitting, new_token
 from crowdtally.errors import Refusal
 from crowdtally.store import listings, workers
-from crowdtally.store.database import Transaction
-from crowdtally.store.listings import Page, ReadingSummary, WorkerSummary
+from crowdtally.store.database import Row, Transaction
+from crowdtally.store.listings import Page
 from crowdtally.store.workers import Standing
 
 
-def list_workers(campaign: Campaign, search: str = "", page: int = 1) -> Page[WorkerSummary]:
+def list_workers(campaign: Campaign, search: str = "", page: int = 1) -> Page:
     """The workers whose name or group contains `search`."""
     with campaign.database.read() as db:
         return listings.page_of_workers(db, search, page)
 
 
-def worker_detail(
-    campaign: Campaign, worker: int, page: int = 1
-) -> tuple[WorkerSummary, Page[ReadingSummary]]:
+def worker_detail(campaign: Campaign, worker: int, page: int = 1) -> tuple[Row, Page]:
     """One worker, and a page of their readings."""
     with campaign.database.read() as db:
         _find(db, worker)

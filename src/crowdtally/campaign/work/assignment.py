@@ -124,7 +124,7 @@ def _adaptive(
     for source in (_doubtful, _below_quota) if costs_more else (_below_quota, _doubtful):
         if choice := source(campaign, db, standing):
             return choice
-    place = picks.unjudged(db, standing.id, settings.max_readings)
+    place = picks.unjudged(db, standing.id, most=settings.max_readings)
     if place is None:
         return "no_work"
     if current.refit_error or campaign.clock() > current.refit_due_at + PATIENCE_SECONDS:

@@ -12,7 +12,7 @@ router = APIRouter(prefix="/organiser")
 
 @router.get("")
 def front(visit: OrganiserVisit) -> Response:
-    state = overview.overview(visit.campaign)
+    state = overview.Overview(visit.campaign)
     return visit.page("organiser/overview.html", state=state, address=visit.address)
 
 
@@ -24,7 +24,7 @@ def pause(visit: OrganiserVisit) -> Response:
 
 @router.get("/survey")
 def survey(visit: OrganiserVisit) -> Response:
-    return visit.page("organiser/survey.html", questions=overview.survey_summary(visit.campaign))
+    return visit.page("organiser/survey.html", summary=overview.survey_summary(visit.campaign))
 
 
 @router.get("/links")

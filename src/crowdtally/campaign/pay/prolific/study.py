@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from crowdtally import notices
 from crowdtally.campaign.folder import SETTINGS_FILE, Campaign
-from crowdtally.campaign.overview import PROLIFIC_MINIMUM_HOURLY, overview
+from crowdtally.campaign.overview import PROLIFIC_MINIMUM_HOURLY, Overview
 from crowdtally.campaign.people.access import invite
 from crowdtally.campaign.settings import Outcome, Settings
 from crowdtally.errors import InputError
@@ -100,7 +100,7 @@ def _warn_of_problems(campaign: Campaign, hourly: Decimal) -> None:
         )
     if campaign.settings.quiz.questions and campaign.settings.quiz_tries < 2:
         notices.warn("Prolific asks for two tries at a quiz. Set `quiz.tries` to 2.")
-    if overview(campaign).samples:
+    if Overview(campaign).samples:
         notices.warn("The items are still the template's samples. Add yours before you publish.")
 
 
