@@ -8,7 +8,7 @@ import pytest
 
 from crowdtally.adaptive.policy import Policy
 from crowdtally.adaptive.replay import replay
-from crowdtally.adaptive.stopping import advise, choose
+from crowdtally.adaptive.stopping import advise, choose, shopping_list
 from crowdtally.labels.models.correlated import CorrelatedWorkers
 from crowdtally.labels.policy import LabelValues, reading_values
 from crowdtally.labels.replay import LabelRecording
@@ -43,9 +43,14 @@ def fitted(screening):
 
 def test_an_arriving_worker_gets_the_doubtful_item_and_never_the_settled_one(fitted):
     policy = Policy(audit_share=0)
-    assert choose(fitted, policy, "new", "novice", {"clear": 9, "torn": 2}).item == "torn"
+    assert choose(fitted, policy, "new", "novice", {"clear": 9, "torn": 2})[0] == "torn"
     assert choose(fitted, policy, "new", "novice", {"clear": 9}) is None
-    assert choose(fitted, policy, "new", "unheard of", {"torn": 2, "unread": 0}).item == "unread"
+    assert choose(fitted, policy, "new", "unheard of", {"clear": 9, "torn": 2})[0] == "torn"
+
+
+def test_the_minimum_comes_before_any_doubt(fitted):
+    advice = advise(fitted, Policy(audit_share=0), ["torn", "unread"], [2, 0], "unheard of")
+    assert shopping_list(advice)["item"].to_list() == ["unread", "torn"]
 
 
 def test_an_expert_is_kept_for_doubt_and_only_at_a_fair_price(fitted):
@@ -55,8 +60,9 @@ def test_an_expert_is_kept_for_doubt_and_only_at_a_fair_price(fitted):
 
     assert (best_buy(0.08), best_buy(1.0)) == ("expert", "novice")
     assert best_buy(0.08, "clear") == "novice"
-    policy = Policy(group_prices={"expert": 0.5}, audit_share=0)
-    assert choose(fitted, policy, "new", "expert", {"unread": 0, "torn": 2}).item == "torn"
+    torn = {"clear": 9, "torn": 2}
+    assert choose(fitted, Policy(group_prices={"expert": 0.5}), "new", "expert", torn)[0] == "torn"
+    assert choose(fitted, Policy(group_prices={"expert": 9.0}), "new", "expert", torn) is None
 
 
 def test_values_reach_another_process_whole(fitted):

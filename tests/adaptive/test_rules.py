@@ -76,8 +76,6 @@ def test_reasons_and_their_order():
     assert " ".join(REASONS[reasons]) == "audit minimum minimum doubt doubt settled maximum"
     assert (np.diff(priority) < 0).all()
     assert (priority > 0).sum() == 5
-    costly = decide(Policy(max_readings=5), readings, values, 0.5, audited, costlier=True)[1]
-    assert costly.argmax() == 3
 
 
 def test_unpaid_readings_also_stop():
@@ -95,10 +93,11 @@ def test_the_audit_sample_is_stable_and_of_the_right_size():
 
 def test_with_no_fit_the_least_read_item_comes_first_and_work_is_bounded():
     cold, policy = BEFORE_ANY_FIT, Policy(audit_share=0)
-    choice = choose(cold, policy, "w", None, {"a": 1, "b": 0, "c": 3})
-    assert (choice.item, choice.reason) == ("b", "minimum")
-    assert choose(cold, policy, "w", None, {"c": 3}).why.startswith("Still in doubt")
-    assert choose(cold, policy, "w", None, {"c": 4}) is None
+    first = shopping_list(advise(cold, policy, ["a", "b", "c"], [1, 0, 3])).row(0, named=True)
+    assert (first["item"], first["reason"]) == ("b", "minimum")
+    assert choose(cold, policy, "w", "", {"a": 3, "b": 2})[0] == "b"
+    assert choose(cold, policy, "w", "", {"c": 3})[1].startswith("Still in doubt")
+    assert choose(cold, policy, "w", "", {"c": 4}) is None
 
 
 def test_before_any_fit_a_reading_is_worth_that_of_a_middling_worker_at_even_odds():

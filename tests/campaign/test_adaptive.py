@@ -93,7 +93,7 @@ def test_the_maximum_and_the_audit_sample_hold(adaptive):
     assert (min(tally.values()), max(tally.values())) == (2, 4)
 
 
-def test_a_dear_group_goes_to_the_doubts_before_routine_work(adaptive):
+def test_a_costly_group_goes_to_the_doubts_before_routine_work(adaptive):
     campaign = adaptive(
         adaptive={"error_cost": 3, "audit_share": 0.3}, groups={"expert": {"reading": 0.2}}
     )

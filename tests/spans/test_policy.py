@@ -57,7 +57,7 @@ def test_a_reading_is_worth_more_from_a_better_worker_or_group(mixed):
         fitted, "disputed", group="guesser"
     )
     assert value(fitted, "disputed", miss_cost=5) > value(fitted, "disputed")
-    assert choose(fitted, POLICY, good, "worker", {"agreed": 4, "disputed": 2}).item == "disputed"
+    assert choose(fitted, POLICY, good, "worker", {"agreed": 4, "disputed": 2})[0] == "disputed"
     assert value(SpanValues.from_bytes(fitted.to_bytes()), "disputed") == value(fitted, "disputed")
 
 

@@ -55,7 +55,3 @@ class Policy:
     def price_of(self, group: str | None) -> float:
         """What a reading by a worker of this group costs."""
         return self.group_prices.get(group or "", self.price)
-
-    def costs_more(self, group: str | None) -> bool:
-        """Whether some other worker would do a reading for less."""
-        return self.price_of(group) > min((self.price, *self.group_prices.values()))

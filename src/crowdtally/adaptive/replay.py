@@ -103,7 +103,7 @@ def replay(
         budget: The share of the table's cost to spend.
         policy: The settings, whose seed also orders the readings.
         adaptive: False spreads the budget evenly instead.
-        inputs: Any `truth` scores the result, and steers nothing. Without it, the whole table's
+        inputs: Any `truth` scores the result, and guides nothing. Without it, the whole table's
             fit does.
     """
     if not 0 < budget <= 1:

@@ -7,7 +7,6 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 from hashlib import blake2b
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -34,15 +33,6 @@ REASONS = np.array([reason.name.lower() for reason in Reason])
 """Each reason as it is written in files."""
 
 
-class Match(NamedTuple):
-    """The item for a worker, the errors their reading should prevent, and why it was chosen."""
-
-    item: str
-    reason: str
-    value: float
-    why: str
-
-
 def in_audit_sample(policy: Policy, items: Iterable[str]) -> Bools:
     """Which items get the most readings. That depends on nothing but the id and the seed."""
     digests = b"".join(
@@ -58,13 +48,7 @@ def worth_of(policy: Policy, values: Floats, prices: Floats | float) -> Floats:
 
 
 def decide(
-    policy: Policy,
-    readings: Ints,
-    values: Floats,
-    prices: Floats | float,
-    audited: Bools,
-    *,
-    costlier: bool = False,
+    policy: Policy, readings: Ints, values: Floats, prices: Floats, audited: Bools
 ) -> tuple[Ints, Floats]:
     """Apply the policy to some possible readings.
 
@@ -75,9 +59,8 @@ def decide(
         policy: The settings.
         readings: (n,), the readings that each item has, open leases included.
         values: (n,), the errors that one more is expected to prevent.
-        prices: (n,) or one number, what it costs.
+        prices: (n,), what it costs.
         audited: (n,), from `in_audit_sample`.
-        costlier: The reader costs more than others do, so put doubtful items before routine work.
 
     Returns:
         Each reading's `Reason`, and its priority: above 0 if it is wanted, and higher is sooner.
@@ -89,42 +72,26 @@ def decide(
         [Reason.MAXIMUM, Reason.AUDIT, Reason.MINIMUM, Reason.DOUBT],
         Reason.SETTLED,
     )
-    top = policy.min_readings + 1
-    tier = np.choose(reasons, [top, missing, top + 1 if costlier else 0, -1, -2])
+    tier = np.choose(reasons, [policy.min_readings + 1, missing, 0, -1, -2])
     return reasons, tier + worth / (1 + worth)
 
 
 def choose(
-    fitted: ReadingValues,
-    policy: Policy,
-    worker: str,
-    group: str | None,
-    candidates: Mapping[str, int],
-) -> Match | None:
-    """Give an arriving worker the item where they help most, or none if none is worth their price.
+    fitted: ReadingValues, policy: Policy, worker: str, group: str, doubtful: Mapping[str, int]
+) -> tuple[str, str] | None:
+    """Give an arriving worker the item where they help most, and say why, if it is worth their pay.
 
-    Args:
-        fitted: What the latest fit expects of a reading.
-        policy: The settings.
-        worker: Who has arrived.
-        group: Their group, which sets their price.
-        candidates: Items that they have not read, each with its readings and open leases.
+    `doubtful` holds items that they have not read, each with its readings and open leases.
     """
-    price = policy.price_of(group)
-    if not candidates:
+    items, readings = list(doubtful), np.array(list(doubtful.values()), np.int64)
+    reader, price = fitted.worker_row(worker, group), policy.price_of(group)
+    values = fitted.expected(policy, fitted.item_rows(items), reader, readings)
+    if worth_of(policy, values, price).max() <= 1:
         return None
-    items, readings = list(candidates), np.array(list(candidates.values()), np.int64)
-    row = fitted.worker_row(worker, group)
-    values = fitted.expected(policy, fitted.item_rows(items), row, readings)
-    audited = in_audit_sample(policy, items)
-    reasons, priority = decide(
-        policy, readings, values, price, audited, costlier=policy.costs_more(group)
+    return items[values.argmax()], (
+        f"Still in doubt: this reading should prevent {values.max():.2g} errors, "
+        f"worth {values.max() * policy.error_cost:.2f} against a price of {price:.2f}."
     )
-    best = int(priority.argmax())
-    reason, value = Reason(reasons[best]), float(values[best])
-    if reason >= Reason.SETTLED:
-        return None
-    return Match(items[best], str(REASONS[reason]), value, _explain(policy, reason, value, price))
 
 
 def advise(
@@ -158,10 +125,7 @@ def advise(
     # A reading that only a rule asks for goes to the cheapest group.
     best = np.where(worth.max(axis=0) > 1, worth.argmax(axis=0), prices.argmin())
     value, price = values[best, np.arange(len(items))], prices[best]
-    costlier = group is not None and policy.costs_more(group)
-    reasons, priority = decide(
-        policy, counts, value, price, in_audit_sample(policy, items), costlier=costlier
-    )
+    reasons, priority = decide(policy, counts, value, price, in_audit_sample(policy, items))
     return pl.DataFrame(
         {
             "item": pl.Series(items, dtype=pl.String),
@@ -181,15 +145,3 @@ def shopping_list(advice: pl.DataFrame, money: float = math.inf) -> pl.DataFrame
     wanted = advice.filter("wanted").sort("priority", "item", descending=[True, False])
     affordable = wanted.filter(pl.col("price").cum_sum() <= money * (1 + 1e-12))
     return affordable.select("item", "readings", "group", "value", "price", "reason")
-
-
-def _explain(policy: Policy, reason: Reason, value: float, price: float) -> str:
-    """Say why a reading was assigned, for the record."""
-    if reason == Reason.AUDIT:
-        return f"In the random sample that gets all {policy.max_readings} readings."
-    if reason == Reason.MINIMUM:
-        return f"It had fewer readings than the minimum of {policy.min_readings}."
-    return (
-        f"Still in doubt: this reading should prevent {value:.2g} errors, "
-        f"worth {value * policy.error_cost:.2f} against a price of {price:.2f}."
-    )

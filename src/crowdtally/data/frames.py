@@ -57,7 +57,7 @@ def blank_like(original: Frame) -> Frame:
 def indexed(
     result: pl.DataFrame, original: Frame, keys: list[str], names: list[Any] | None = None
 ) -> Frame:
-    """Like `like`, but follow pandas' habits for a pandas frame.
+    """Like `like`, but follow pandas' conventions for a pandas frame.
 
     The result is indexed by `keys`. It has the columns `names`, or is a Series if none are given.
     """

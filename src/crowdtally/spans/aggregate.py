@@ -10,6 +10,7 @@ from typing import Any, Literal
 import polars as pl
 
 from crowdtally import files, notices
+from crowdtally.adaptive.policy import Policy
 from crowdtally.data.documents import Corpus, Document
 from crowdtally.data.frames import Frame, like
 from crowdtally.errors import InputError
@@ -178,7 +179,7 @@ def aggregate_spans(
     k: int | None = None,
     beta: float = 1.0,
     tagger: bool = False,
-    price: float = 0.06,
+    price: float = Policy.price,
     seed: int = 0,
     options: TableOptions = DETECT,
 ) -> SpanResult:

@@ -29,7 +29,7 @@ class Matcher:
         """Choose among items with so many readings, and say why, if any is worth the price."""
         candidates = {str(item): count for item, count in taken.items()}
         match = choose(self._values, self._policy, str(worker), group, candidates)
-        return None if match is None else (int(match.item), match.why)
+        return None if match is None else (int(match[0]), match[1])
 
 
 def policy_of(settings: Settings) -> Policy:

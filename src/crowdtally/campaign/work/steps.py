@@ -23,13 +23,13 @@ class Worker(NamedTuple):
     group: str
 
 
-class Record(BaseModel):
+class Message(BaseModel):
     """A value that can travel as JSON."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class ItemView(Record):
+class ItemView(Message):
     """An item as it is shown. `payload` is what its task lets workers see of that."""
 
     title: str
@@ -39,7 +39,7 @@ class ItemView(Record):
     payload: dict[str, Any]
 
 
-class Progress(Record):
+class Progress(Message):
     """How far a worker has come. `sitting_length` is in readings, if it is set that way."""
 
     readings: int
@@ -49,7 +49,7 @@ class Progress(Record):
     sitting_length: int | None
 
 
-class _Step(Record):
+class _Step(Message):
     progress: Progress
 
 
@@ -108,7 +108,7 @@ class EndStep(_Step):
 Step = ConsentStep | QuizStep | SurveyStep | ReadingStep | WaitStep | EndStep
 
 
-class QuizReview(Record):
+class QuizReview(Message):
     """One statement of a quiz that has been passed."""
 
     text: str
@@ -117,7 +117,7 @@ class QuizReview(Record):
     explanation: str
 
 
-class QuizResult(Record):
+class QuizResult(Message):
     """How a try went. `review` holds the key, so it is empty unless the worker passed."""
 
     score: float

@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people import joining
 from crowdtally.campaign.work import path, readings
-from crowdtally.campaign.work.steps import Feedback, Record, Worker
+from crowdtally.campaign.work.steps import Feedback, Message, Worker
 from crowdtally.errors import Refusal, RefusalCode
 from crowdtally.store.database import StorageError
 
@@ -58,7 +58,7 @@ class _JsonErrors(APIRoute):
         return guarded
 
 
-class _Sitting(Record):
+class _Sitting(Message):
     study: str = ""
     submission: str = ""
 
@@ -68,11 +68,11 @@ class _Arrival(_Sitting):
     invitation: str = ""
 
 
-class _QuizAnswers(Record):
+class _QuizAnswers(Message):
     answers: list[StrictBool]
 
 
-class _SurveyAnswers(Record):
+class _SurveyAnswers(Message):
     answers: Annotated[dict[str, str | list[str] | None], Field(default_factory=dict)]
 
 
