@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from crowdtally.adaptive.policy import Policy
 from crowdtally.cli import console
 from crowdtally.cli.options import with_table_options
 from crowdtally.formats.options import TableOptions
@@ -42,7 +43,7 @@ def command(
     ] = False,
     price: Annotated[
         float, Option(metavar="X", help="What a reading costs, for the report's cost curve.")
-    ] = 0.06,
+    ] = Policy.price,
     seed: Annotated[int, Option(min=0, metavar="N", help="Seeds every random choice.")] = 0,
     *,
     options: TableOptions,
