@@ -252,6 +252,16 @@ def test_gold_is_moved_onto_the_documents_own_spacing(save):
         read_corpus(path, documents={"1": "(mild gout)"})
 
 
+def test_a_corpus_shows_a_summary_and_none_of_its_text(samples):
+    assert repr(read_corpus(samples / "pubtator.txt")).splitlines() == [
+        "Corpus",
+        "  documents  2",
+        "  workers    0",
+        "  readings   2",
+        "  spans      2",
+    ]
+
+
 def test_pubtator_with_no_mentions_is_unread(save):
     assert read_corpus(save("1|t|Title\n1|a|\n")) == Corpus({"1": titled("1", "Title", "")})
 

@@ -56,6 +56,16 @@ class Corpus:
     documents: Mapping[str, Document] = field(default_factory=dict)
     readings: tuple[Reading, ...] = ()
 
+    def __repr__(self) -> str:
+        """A summary, since a prompt or a notebook would otherwise show every text."""
+        counts = {
+            "documents": len(self.documents),
+            "workers": len(set(self.workers) - {NOBODY}),
+            "readings": len(self.readings),
+            "spans": sum(len(reading.spans) for reading in self.readings),
+        }
+        return "\n".join(["Corpus", *(f"  {name:<9}  {count:,}" for name, count in counts.items())])
+
     @classmethod
     def annotated(
         cls, documents: Mapping[str, Document], spans: Mapping[str, Iterable[Span]]
