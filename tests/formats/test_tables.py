@@ -100,6 +100,28 @@ def test_frames_and_parquet_keep_integer_ids(tmp_path):
     assert read_labels(tmp_path / "a[1].parquet").rows() == [(1, "a", "1"), (2, "b", None)]
 
 
+@pytest.mark.parametrize(
+    ("index", "items"),
+    [
+        (pd.Index(["b", "a"]), ["b", "a"]),
+        (pd.Index(["b", "a"], name="ref"), ["b", "a"]),
+        (pd.RangeIndex(2, name="pmid"), [0, 1]),
+        (pd.Index([30, 10]), [30, 10]),
+        (pd.MultiIndex.from_arrays([["b", "a"], ["q", "q"]], names=[None, "question"]), ["b", "a"]),
+        (pd.RangeIndex(2), [1, 2]),
+    ],
+)
+def test_a_wide_pandas_frame_keeps_its_index_as_the_items(index, items):
+    labels = read_labels(pd.DataFrame({"Ann": ["x", "x"], "Bob": ["x", "y"]}, index=index))
+    assert labels.select("item", "worker").rows() == [(i, w) for i in items for w in ("Ann", "Bob")]
+
+
+@pytest.mark.parametrize("column", ["item", "name"])
+def test_a_column_of_ids_beats_the_row_numbers_that_a_filter_left(column):
+    frame = pd.DataFrame({column: ["a", "b"], "rater1": "x", "rater2": "y"}, index=[7, 3])
+    assert read_labels(frame)["item"].to_list() == ["a", "a", "b", "b"]
+
+
 def test_large_files_give_the_same_rows_in_compact_columns(save, tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "_COMPACT_BYTES", 0)
     monkeypatch.setattr(tables, "_COMPACT_ROWS", 0)

@@ -40,6 +40,16 @@ def to_polars(
     return pl.DataFrame([_column(table.get_column(column)) for column in columns])
 
 
+def index_columns(frame: Frame) -> pl.DataFrame | None:
+    """A pandas frame's index as columns, or None if it only counts the rows from 0."""
+    if not nw.dependencies.is_pandas_like_dataframe(frame):
+        return None
+    index: Any = frame.index
+    if index.name is None and index.equals(frame.reset_index(drop=True).index):
+        return None
+    return to_polars(index.to_frame(index=False))
+
+
 def like(result: pl.DataFrame, original: Frame) -> Frame:
     """Return `result` as the same kind of frame as `original`; Polars if that is no frame."""
     table = nw.from_native(original, eager_only=True, pass_through=True)

@@ -4,7 +4,7 @@ from collections import Counter
 
 import polars as pl
 
-from crowdtally.data.frames import Frame
+from crowdtally.data.frames import Frame, index_columns
 from crowdtally.files import StrPath, is_path
 from crowdtally.formats.detect import detect
 from crowdtally.formats.options import DETECT, TableOptions
@@ -15,6 +15,7 @@ from crowdtally.formats.tables.label_rows import (
     long_labels,
     question_column,
     refuse_free_text,
+    with_index,
 )
 from crowdtally.formats.tables.opening import frame_table, open_table
 from crowdtally.formats.tables.span_rows import has_spans
@@ -32,7 +33,7 @@ def read_labels(given: StrPath | Frame, options: TableOptions = DETECT) -> pl.Da
     """
     if is_path(given):
         return checked_labels(answer_table(Source(given, options)))
-    return checked_labels(frame_table(given, "labels", options))
+    return checked_labels(with_index(frame_table(given, "labels", options), index_columns(given)))
 
 
 def read_gold(given: StrPath | Frame, options: TableOptions = DETECT) -> pl.DataFrame:

@@ -47,6 +47,17 @@ def is_gold(table: Table) -> bool:
     )
 
 
+def with_index(table: Table, index: pl.DataFrame | None) -> Table:
+    """Take a pandas index for the items' ids, in a table that has no column of them."""
+    if index is None or table.has("item") or set(index.columns) & set(table.frame.columns):
+        return table
+    if index.columns[0] == "0":  # It has no name, so whole numbers may be what a filter left.
+        if index.dtypes[0].is_integer() and (table.has("worker") or _item_column(table)):
+            return table
+        index = index.rename({"0": "item"})
+    return replace(table, frame=index.hstack(table.frame))
+
+
 def long_labels(table: Table) -> Table:
     """Return a table with just the columns item, worker, label and perhaps question."""
     if is_wide(table):
