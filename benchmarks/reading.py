@@ -25,7 +25,7 @@ from benchmarks.common import DATA, OUT
 from crowdtally import notices
 from crowdtally.data.documents import Corpus, Reading, Span
 from crowdtally.errors import InputError
-from crowdtally.formats.corpora.records import titled
+from crowdtally.formats.base import titled
 from crowdtally.formats.corpus import read_corpus, write_corpus
 from crowdtally.formats.items import read_items
 from crowdtally.formats.labels import read_labels

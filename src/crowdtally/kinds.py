@@ -11,8 +11,8 @@ from pydantic import TypeAdapter
 
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
-from crowdtally.formats.detect import file_content
 from crowdtally.formats.options import TableOptions
+from crowdtally.formats.registry import file_content
 from crowdtally.labels.task import LabelTask
 from crowdtally.spans.task import SpanTask
 from crowdtally.task import Task

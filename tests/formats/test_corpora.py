@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from crowdtally import notices
 from crowdtally.data.documents import NOBODY, Corpus, Document, Passage, Reading, Span
 from crowdtally.errors import InputError, OutputError
-from crowdtally.formats.corpora.records import titled
+from crowdtally.formats.base import titled
 from crowdtally.formats.corpus import read_corpus, stream_documents, write_corpus, write_stream
 
 pytestmark = pytest.mark.usefixtures("heard")

@@ -8,9 +8,11 @@ from urllib.parse import parse_qs
 
 import pytest
 
+from crowdtally import formats
 from crowdtally.campaign.items import pubmed
 from crowdtally.errors import CrowdtallyError, InputError
-from crowdtally.formats.corpora.records import titled
+from crowdtally.formats import registry
+from crowdtally.formats.base import titled
 from crowdtally.formats.corpus import read_corpus
 from crowdtally.formats.items import read_items
 
@@ -146,3 +148,19 @@ def test_a_refusal_is_final_and_hides_the_key(fake):
     with pytest.raises(CrowdtallyError, match="status 400") as caught:
         pubmed.fetch_items(["11"], api_key="made-up")
     assert ("made-up" in str(caught.value), len(fake.requests)) == (False, 1)
+
+
+def test_a_new_format_is_one_module_and_one_entry(save, tmp_path, monkeypatch):
+    module = """
+from crowdtally.formats.base import Format, Record
+
+def records(source):
+    return (Record(str(number), line[2:], number) for number, line in source.lines())
+
+FORMAT = Format(lambda source: "items" if source.head.startswith("> ") else None, records=records)
+"""
+    save(module, "quoted.py")
+    monkeypatch.setattr(formats, "__path__", [*formats.__path__, str(tmp_path)])
+    entry = {"quoted": registry.Entry("quoted:FORMAT", ["text"])}
+    monkeypatch.setattr(registry, "FORMATS", entry | registry.FORMATS)
+    assert read_items(save("> Gout\n> Flu\n")).rows() == [("1", "Gout"), ("2", "Flu")]

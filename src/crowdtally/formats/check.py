@@ -11,10 +11,10 @@ from crowdtally.data.classes import class_key, class_order
 from crowdtally.data.documents import NOBODY, Corpus
 from crowdtally.files import StrPath
 from crowdtally.formats.corpus import corpus_in
-from crowdtally.formats.detect import detect
 from crowdtally.formats.items import items_in
 from crowdtally.formats.labels import answer_table, checked_gold, checked_groups, checked_labels
 from crowdtally.formats.options import DETECT, TableOptions
+from crowdtally.formats.registry import Detected, detect
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.label_rows import is_gold
 from crowdtally.formats.tables.table import Table
@@ -54,11 +54,11 @@ def check_file(
     """
     with notices.collecting(quiet=True) as problems:
         source = Source(path, options)
-        name, _, content = detect(source)
+        name, _, content = detected = detect(source)
         if content == "labels":
             found = _check_answers(name, answer_table(source))
         elif content == "spans":
-            found = _check_spans(name, corpus_in(source, documents))
+            found = _check_spans(detected, corpus_in(source, documents))
         else:
             found = _check_items(name, items_in(source))
     return replace(found, problems=problems)
@@ -119,12 +119,11 @@ def _classes(labels: pl.DataFrame, asked: list[str]) -> dict[str, dict[str, int]
     return classes
 
 
-def _check_spans(name: str, corpus: Corpus) -> Inspection:
+def _check_spans(found: Detected, corpus: Corpus) -> Inspection:
     by_doc = corpus.readings_by_doc()
     spans = [span for reading in corpus.readings for span in reading.spans]
-    is_table = name in ("csv", "tsv", "excel", "parquet") or not corpus.documents
     counts: dict[str, int | float] = {
-        "items": len(by_doc if is_table else corpus.documents),
+        "items": len(by_doc if found.is_table else corpus.documents or by_doc),
         "workers": len(set(corpus.workers) - {NOBODY}),
         "readings": len(corpus.readings),
         "empty_readings": sum(not reading.spans for reading in corpus.readings),
@@ -141,7 +140,7 @@ def _check_spans(name: str, corpus: Corpus) -> Inspection:
     ):
         notices.warn(f"Spans with white space at an edge: {padded:,}.")
     labels = dict(sorted(Counter(span.label for span in spans).items()))
-    return Inspection(name, "spans", counts, {"": labels})
+    return Inspection(found.name, "spans", counts, {"": labels})
 
 
 def _check_items(name: str, items: pl.DataFrame) -> Inspection:

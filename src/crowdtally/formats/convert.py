@@ -2,19 +2,17 @@
 
 from pathlib import Path
 
-import polars as pl
-
 from crowdtally import files
 from crowdtally.data.documents import Corpus
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
+from crowdtally.formats.base import Content
 from crowdtally.formats.corpus import corpus_in, documents_file, write_corpus
-from crowdtally.formats.detect import detect
 from crowdtally.formats.items import items_in
 from crowdtally.formats.labels import answer_table, checked_gold, checked_labels
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.output import TABLE_FORMATS, write_table
-from crowdtally.formats.registry import Content
+from crowdtally.formats.registry import detect
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.label_rows import is_gold
 
@@ -56,25 +54,18 @@ def convert_file(
             corpus = Corpus(corpus.documents)
         return write_corpus(corpus, out, to, _inputs(source, documents))
     out = out / f"{content}.{table_format}" if is_folder else out
-    return _save(frame, out, table_format, source)
+    with files.new_file(out, inputs=[source.path]) as scratch:
+        write_table(frame, scratch, table_format)
+    return [out]
 
 
 def _inputs(source: Source, documents: StrPath | None) -> list[StrPath | None]:
     """Every file that may have been read, so that none is written over."""
-    path = source.path
+    path, found = source.path, detect(source)
     if source.syntax == "folder":
         return [documents, *path.rglob("*")]
-    beside = (
-        [path.with_suffix(".txt"), path.with_suffix(".ann")]
-        if detect(source).name == "brat"
-        else []
-    )
-    if detect(source).name in ("csv", "tsv", "excel", "parquet") and documents is None:
-        beside = [documents_file(path), path.with_name("documents.jsonl")]
-    return [path, documents, *beside]
-
-
-def _save(frame: pl.DataFrame, out: Path, table_format: str, source: Source) -> list[Path]:
-    with files.new_file(out, inputs=[source.path]) as scratch:
-        write_table(frame, scratch, table_format)
-    return [out]
+    if found.name == "brat":
+        return [path, documents, path.with_suffix(".txt"), path.with_suffix(".ann")]
+    if found.is_table and documents is None:
+        return [path, documents_file(path), path.with_name("documents.jsonl")]
+    return [path, documents]

@@ -11,36 +11,27 @@ from crowdtally.data.documents import NOBODY, Corpus, Document, Reading, Span
 from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path
-from crowdtally.formats import registry
-from crowdtally.formats.corpora.alignment import align
+from crowdtally.formats.base import Annotated, Feature, Format, Record, Target
 from crowdtally.formats.corpora.assembler import Assembler
 from crowdtally.formats.corpora.jsonl import write_documents
-from crowdtally.formats.corpora.records import Record
-from crowdtally.formats.detect import detect
+from crowdtally.formats.corpora.offsets import align
+from crowdtally.formats.oddities import WarningCounts
 from crowdtally.formats.options import DETECT, TableOptions
-from crowdtally.formats.registry import Annotated, Feature, Format, Target
+from crowdtally.formats.registry import FORMATS, detect, load
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.item_rows import checked_items, item_records
 from crowdtally.formats.tables.opening import frame_table
 from crowdtally.formats.tables.plain import table_records
-from crowdtally.formats.warning_counts import WarningCounts
 
 Documents = StrPath | Mapping[str, Document] | Mapping[str, str] | Frame
 
 _DOCUMENTS = "documents.jsonl"
 _BESIDE_DOCUMENTS = ("annotations", "spans")
-_SUFFIXES = {
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".jsonl": "jsonl",
-    ".txt": "pubtator",
-    ".pubtator": "pubtator",
-    ".xml": "bioc-xml",
-    ".json": "bioc-json",
-    ".conll": "conll",
-    ".iob": "conll",
-    ".bio": "conll",
-    "": "csv",
+_LOSSES: dict[Feature, str] = {
+    "concepts": "Documents whose concept ids are lost",
+    "passages": "Documents whose passages are lost",
+    "probabilities": "Documents whose probabilities are lost",
+    "workers": "Documents whose workers' names are lost, and their spans pooled",
 }
 
 
@@ -62,13 +53,10 @@ def read_corpus(
         options: How to read a table.
     """
     if is_path(given):
-        return corpus_in(
-            Source(given, replace(options, format=format or options.format)), documents
-        )
-    table = frame_table(given, "spans", options)
-    return Assembler("spans", WarningCounts("spans")).corpus(
-        table_records(table), _known(documents)
-    )
+        options = replace(options, format=format or options.format)
+        return corpus_in(Source(given, options), documents)
+    records = list(table_records(frame_table(given, "spans", options)))
+    return Assembler(WarningCounts("spans")).corpus(records, _known(documents))
 
 
 def corpus_in(source: Source, documents: Documents | None = None) -> Corpus:
@@ -77,7 +65,7 @@ def corpus_in(source: Source, documents: Documents | None = None) -> Corpus:
         records = list(_records(source))
         if not records:
             raise source.error("There are no documents or spans here.", "Check that it is whole.")
-        assembler = Assembler(source.path, source.warnings)
+        assembler = Assembler(source.warnings)
         if records[0].text is not None:
             return align(assembler.corpus(records, {}), _known(documents), source.path)
         known = _documents_beside(source, records) if documents is None else _known(documents)
@@ -92,7 +80,7 @@ def stream_documents(path: StrPath, options: TableOptions = DETECT) -> Iterator[
 
 def documents_in(source: Source) -> Iterator[Document]:
     """Yield the documents in a file that is already open."""
-    return Assembler(source.path, source.warnings).documents(_records(source))
+    return Assembler(source.warnings).documents(_records(source))
 
 
 def documents_file(path: StrPath) -> Path:
@@ -102,16 +90,6 @@ def documents_file(path: StrPath) -> Path:
     return path.with_name(_DOCUMENTS if stem in _BESIDE_DOCUMENTS else f"{stem}.{_DOCUMENTS}")
 
 
-def output_format(path: StrPath, format: str | None = None) -> str:
-    """Return the name of the format to write: the one given, or the one that `path` implies."""
-    name = format or _SUFFIXES.get("" if Path(path).is_dir() else Path(path).suffix.lower())
-    if name is None or registry.load(name).write is None:
-        choices = ", ".join(other for other in registry.names() if registry.load(other).write)
-        problem = f"Spans cannot be written as {name or Path(path).suffix}."
-        raise InputError(problem, f"Choose a format with --to: {choices}.", source=path)
-    return name
-
-
 def write_corpus(
     corpus: Corpus, path: StrPath, format: str | None = None, inputs: Iterable[StrPath | None] = ()
 ) -> list[Path]:
@@ -119,22 +97,19 @@ def write_corpus(
 
     A table of spans gets its documents in a second file, named by `documents_file`.
     """
-    name = output_format(path, format)
-    grouped = corpus.readings_by_doc()
-    is_table = name in ("csv", "tsv")
-    if not is_table and not grouped.keys() <= corpus.documents.keys():
+    name, documents = _format_to_write(path, format), corpus.documents
+    grouped, is_table = corpus.readings_by_doc(), name in ("csv", "tsv")
+    if not is_table and not grouped.keys() <= documents.keys():
         problem = f"The {name} format needs the documents' text, and these spans came without it."
         raise InputError(problem, "Give it with --documents.", source=path)
-    documents = (
-        {doc: Document(doc, "") for doc in grouped} if not corpus.documents else corpus.documents
-    )
-    pairs = [(document, grouped.get(doc, [])) for doc, document in documents.items()]
-    if grouped and "unread" not in registry.load(name).keeps and len(grouped) < len(pairs):
+    listed = documents.items() or [(doc, Document(doc, "")) for doc in grouped]
+    pairs = [(document, grouped.get(doc, [])) for doc, document in listed]
+    if grouped and "unread" not in load(name).keeps and len(grouped) < len(pairs):
         count, pairs = len(pairs) - len(grouped), [pair for pair in pairs if pair[1]]
         notices.warn(f"Documents left out because nobody read them: {count:,}.", path)
-    features = frozenset().union(*(_features(*pair) for pair in pairs))
-    texts = list(corpus.documents.values()) if is_table else []
-    return _write(pairs, features, Path(path), name, list(inputs), texts)
+    features = {feature for pair in pairs for feature in _features(*pair)}
+    texts = list(documents.values()) if is_table else []
+    return _write(pairs, features, Path(path), name, inputs, texts)
 
 
 def write_stream(
@@ -144,9 +119,8 @@ def write_stream(
     inputs: Iterable[StrPath | None] = (),
 ) -> list[Path]:
     """Write documents and their spans, with probabilities, as they come. Nothing is held back."""
-    annotated = ((doc, [Reading(doc.id, NOBODY, tuple(spans))]) for doc, spans in pairs)
-    features: frozenset[Feature] = frozenset({"probabilities"})
-    return _write(annotated, features, Path(path), output_format(path, format), list(inputs), [])
+    corpus = ((doc, [Reading(doc.id, NOBODY, tuple(spans))]) for doc, spans in pairs)
+    return _write(corpus, {"probabilities"}, Path(path), _format_to_write(path, format), inputs, [])
 
 
 @contextmanager
@@ -183,7 +157,7 @@ def _known(documents: Documents | None) -> Mapping[str, Document]:
         found = stream_documents(documents)
     else:
         records = table_records(frame_table(documents, "documents", DETECT))
-        found = Assembler("documents", WarningCounts("documents")).documents(records)
+        found = Assembler(WarningCounts("documents")).documents(records)
     return {document.id: document for document in found}
 
 
@@ -196,40 +170,50 @@ def _documents_beside(source: Source, records: list[Record]) -> Mapping[str, Doc
     return known if all(record.doc in known for record in records) else {}
 
 
-def _features(document: Document, readings: Sequence[Reading]) -> set[Feature]:
+def _format_to_write(path: StrPath, format: str | None) -> str:
+    """The name of the format that was given, or else of the one that `path` implies."""
+    suffix = ".csv" if Path(path).is_dir() else Path(path).suffix.lower() or ".csv"
+    implied = (name for name, entry in FORMATS.items() if suffix in entry.suffixes.split())
+    name = format or next(implied, None)
+    if name is None or load(name).write is None:
+        choices = ", ".join(other for other in FORMATS if load(other).write)
+        problem = f"Spans cannot be written as {name or Path(path).suffix}."
+        raise InputError(problem, f"Choose a format with --to: {choices}.", source=path)
+    return name
+
+
+def _features(document: Document, readings: Sequence[Reading]) -> list[Feature]:
     spans = [span for reading in readings for span in reading.spans]
     present: dict[Feature, bool] = {
-        "workers": any(reading.worker for reading in readings),
-        "passages": bool(document.passages),
         "concepts": any(span.concept for span in spans),
+        "passages": bool(document.passages),
         "probabilities": any(span.probability is not None for span in spans),
+        "workers": any(reading.worker for reading in readings),
     }
-    return {feature for feature, found in present.items() if found}
+    return [feature for feature, found in present.items() if found]
 
 
 def _write(
     pairs: Iterable[Annotated],
-    features: frozenset[Feature],
+    features: set[Feature],
     path: Path,
     name: str,
-    inputs: list[StrPath | None],
+    inputs: Iterable[StrPath | None],
     texts: list[Document],
 ) -> list[Path]:
-    form, losses = registry.load(name), WarningCounts(path)
+    form, losses = load(name), WarningCounts(path)
     if name in ("csv", "tsv") and (path.is_dir() or not path.suffix):
         path /= f"annotations.{name}"
     if path.name in ("", ".."):
         path = path.resolve()
     written = [path]
-    with files.new_files(path.parent, inputs=inputs) as scratch:
+    with files.new_files(path.parent, inputs=list(inputs)) as scratch:
         assert form.write is not None
-        target = Target(scratch / path.name, features, losses)
-        form.write(_fitted(pairs, form, features, losses), target)
-        beside = documents_file(path)
-        if texts and not _holds(beside, texts):
-            write_documents(
-                ((text, []) for text in texts), target._replace(path=scratch / beside.name)
-            )
+        fitted = (_fitted(pair, form, features, losses) for pair in pairs)
+        form.write(Target(fitted, scratch / path.name, features, losses))
+        if texts and not _holds(beside := documents_file(path), texts):
+            unread: list[Annotated] = [(text, []) for text in texts]
+            write_documents(Target(unread, scratch / beside.name, (), losses))
             written.append(beside)
     losses.report()
     return written
@@ -243,23 +227,13 @@ def _holds(path: Path, documents: list[Document]) -> bool:
         return False
 
 
-_LOSSES: dict[Feature, str] = {
-    "workers": "Documents whose workers' names are lost, and their spans pooled",
-    "passages": "Documents whose passages are lost",
-    "concepts": "Documents whose concept ids are lost",
-    "probabilities": "Documents whose probabilities are lost",
-}
-
-
-def _fitted(
-    pairs: Iterable[Annotated], form: Format, features: frozenset[Feature], losses: WarningCounts
-) -> Iterator[Annotated]:
+def _fitted(pair: Annotated, form: Format, held: set[Feature], losses: WarningCounts) -> Annotated:
     """Count what the format cannot hold, and pool the readings if it has no place for workers."""
-    for document, readings in pairs:
-        for feature in sorted(_features(document, readings) - form.keeps):
-            losses.add(_LOSSES[feature])
-        if "workers" in features - form.keeps and readings:
-            spans = {span for reading in readings for span in reading.spans}
-            ordered = sorted(spans, key=lambda span: (*span[:4], span.probability or 0))
-            readings = [Reading(document.id, NOBODY, tuple(ordered))]
-        yield document, readings
+    document, readings = pair
+    for feature in _features(document, readings):
+        losses.add(_LOSSES[feature], count=feature not in form.keeps)
+    if not readings or "workers" not in held or "workers" in form.keeps:
+        return pair
+    spans = {span for reading in readings for span in reading.spans}
+    ordered = sorted(spans, key=lambda span: (*span[:4], span.probability or 0))
+    return document, [Reading(document.id, NOBODY, tuple(ordered))]

@@ -5,8 +5,8 @@ import polars as pl
 from crowdtally.data.frames import Frame
 from crowdtally.files import StrPath, is_path
 from crowdtally.formats.corpus import documents_in
-from crowdtally.formats.detect import detect
 from crowdtally.formats.options import DETECT, TableOptions
+from crowdtally.formats.registry import detect
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.item_rows import checked_items
 from crowdtally.formats.tables.opening import frame_table

@@ -6,10 +6,10 @@ import polars as pl
 
 from crowdtally.data.frames import Frame, index_columns
 from crowdtally.files import StrPath, is_path
-from crowdtally.formats.detect import detect
+from crowdtally.formats.oddities import usual_spellings
 from crowdtally.formats.options import DETECT, TableOptions
+from crowdtally.formats.registry import detect
 from crowdtally.formats.source import Source
-from crowdtally.formats.spellings import usual_spellings
 from crowdtally.formats.tables.label_rows import (
     label_column,
     long_labels,

@@ -27,8 +27,7 @@ def text_table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> pl.D
 
 def write_csv(frame: pl.DataFrame, path: StrPath) -> None:
     """Write UTF-8 CSV in which no cell is a formula, and that `read_table` reads unchanged."""
-    with Path(path).open("wb") as file:
-        append_csv(frame, file, header=True)
+    write_table(frame, Path(path), "csv")
 
 
 def write_table(frame: pl.DataFrame, path: Path, format: str) -> None:
@@ -72,11 +71,6 @@ def json_line(value: Any) -> str:
     for separator in "\x85\u2028\u2029":
         line = line.replace(separator, f"\\u{ord(separator):04x}")
     return line + "\n"
-
-
-def open_text(path: Path) -> IO[str]:
-    """Open a file for UTF-8 text whose line ends are written as they are."""
-    return path.open("w", encoding="utf-8", newline="")
 
 
 def _guard(cells: pl.Expr) -> pl.Expr:

@@ -1,94 +1,95 @@
-"""Every format that is read or written. Each has a module of its own that defines `FORMAT`."""
+"""Every format that is read or written, and how a file's is told from its content."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from difflib import get_close_matches
-from importlib import import_module
-from pathlib import Path
-from typing import Literal, NamedTuple, get_args
+from pkgutil import resolve_name
+from typing import NamedTuple
 
-from crowdtally.data.documents import Document, Reading
+from crowdtally import notices
 from crowdtally.errors import InputError
-from crowdtally.formats.corpora.records import Record
-from crowdtally.formats.source import Source, Syntax
-from crowdtally.formats.tables.table import Table
-from crowdtally.formats.warning_counts import WarningCounts
-
-Content = Literal["labels", "spans", "items"]
-Feature = Literal["workers", "passages", "concepts", "probabilities", "unread"]
-Annotated = tuple[Document, Sequence[Reading]]
-
-EVERY_FEATURE: frozenset[Feature] = frozenset(get_args(Feature))
+from crowdtally.files import StrPath
+from crowdtally.formats.base import Content, Format
+from crowdtally.formats.options import DETECT, TableOptions
+from crowdtally.formats.source import Source, Syntax, once
+from crowdtally.formats.tables.delimited import find_dialect
 
 
-class Target(NamedTuple):
-    """Where a writer writes, what the corpus has that may need a column, and what gets lost."""
+class Entry(NamedTuple):
+    """Where a `Format` is, the syntaxes to look for it in, and the suffixes that ask for it."""
 
-    path: Path
-    features: frozenset[Feature]
-    losses: WarningCounts
-
-
-@dataclass(frozen=True)
-class Format:
-    """What can be done with one format.
-
-    Attributes:
-        detect: Says what a file mainly holds, or None if it is not in this format.
-        labels: Reads a table with the columns item, worker, label and perhaps question.
-        gold: Reads the answers that the file marks as trusted, where it can mark any.
-        records: Reads documents and their spans.
-        items: Reads a table with an item column, and others that describe each item.
-        write: Writes documents and their readings, in one pass.
-        keeps: What `write` can hold besides text and labelled spans.
-    """
-
-    detect: Callable[[Source], Content | None]
-    labels: Callable[[Source], Table] | None = None
-    gold: Callable[[Source], Table] | None = None
-    records: Callable[[Source], Iterator[Record]] | None = None
-    items: Callable[[Source], Table] | None = None
-    write: Callable[[Iterable[Annotated], Target], None] | None = None
-    keeps: frozenset[Feature] = frozenset()
+    place: str
+    syntaxes: list[Syntax]
+    suffixes: str = ""
 
 
-# Each format's module, and the syntaxes in which to look for it. The most particular come first.
-_FORMATS: dict[str, tuple[str, tuple[Syntax, ...]]] = {
-    "pubtator": ("corpora.pubtator", ("text",)),
-    "ris": ("citations.ris", ("text",)),
-    "medline": ("citations.medline", ("text",)),
-    "brat": ("corpora.brat", ("text", "folder")),
-    "conll": ("corpora.conll", ("text",)),
-    "pmids": ("citations.pmids", ("text",)),
-    "bioc-xml": ("corpora.bioc_xml", ("xml",)),
-    "pubmed-xml": ("citations.pubmed_xml", ("xml",)),
-    "bioc-json": ("corpora.bioc_json", ("json",)),
-    "label-studio": ("platforms.label_studio", ("json",)),
-    "prodigy": ("platforms.prodigy", ("json",)),
-    "doccano": ("platforms.doccano", ("json", "folder")),
-    "texts": ("corpora.texts", ("text", "folder")),
-    "mturk": ("platforms.mturk", ("text", "excel")),
-    "zooniverse": ("platforms.zooniverse", ("text", "excel")),
-    "toloka": ("platforms.toloka", ("text", "excel")),
-    "huggingface": ("corpora.huggingface", ("json",)),
-    "jsonl": ("corpora.jsonl", ("json",)),
-    "csv": ("tables.plain", ("text",)),
-    "tsv": ("tables.plain", ()),
-    "excel": ("tables.binary", ("excel",)),
-    "parquet": ("tables.binary", ("parquet",)),
+# Detection tries them in this order, so the most particular come first.
+FORMATS = {
+    "pubtator": Entry("corpora.pubtator:FORMAT", ["text"], ".txt .pubtator"),
+    "ris": Entry("citations.ris:FORMAT", ["text"]),
+    "medline": Entry("citations.medline:FORMAT", ["text"]),
+    "brat": Entry("corpora.brat:FORMAT", ["text", "folder"]),
+    "conll": Entry("corpora.conll:FORMAT", ["text"], ".conll .iob .bio"),
+    "pmids": Entry("citations.pmids:FORMAT", ["text"]),
+    "bioc-xml": Entry("corpora.bioc:XML", ["xml"], ".xml"),
+    "pubmed-xml": Entry("citations.pubmed_xml:FORMAT", ["xml"]),
+    "bioc-json": Entry("corpora.bioc:JSON", ["json"], ".json"),
+    "label-studio": Entry("platforms.label_studio:FORMAT", ["json"]),
+    "prodigy": Entry("platforms.prodigy:FORMAT", ["json"]),
+    "doccano": Entry("platforms.doccano:FORMAT", ["json", "folder"]),
+    "texts": Entry("corpora.texts:FORMAT", ["text", "folder"]),
+    "mturk": Entry("platforms.mturk:FORMAT", ["text", "excel"]),
+    "zooniverse": Entry("platforms.zooniverse:FORMAT", ["text", "excel"]),
+    "toloka": Entry("platforms.toloka:FORMAT", ["text", "excel"]),
+    "huggingface": Entry("corpora.jsonl:HUGGING_FACE", ["json"]),
+    "jsonl": Entry("corpora.jsonl:FORMAT", ["json"], ".jsonl"),
+    "csv": Entry("tables.plain:FORMAT", ["text"], ".csv"),
+    "tsv": Entry("tables.plain:FORMAT", [], ".tsv"),
+    "excel": Entry("tables.plain:READ_ONLY", ["excel"]),
+    "parquet": Entry("tables.plain:READ_ONLY", ["parquet"]),
 }
+
+
+class Detected(NamedTuple):
+    """A file's format, and what the file mainly holds."""
+
+    name: str
+    format: Format
+    content: Content
+
+    @property
+    def is_table(self) -> bool:
+        """Whether it is an ordinary table, which has no place for the text of its spans."""
+        return self.name in ("csv", "tsv", "excel", "parquet")
 
 
 def load(name: str) -> Format:
     """Return a format by name, importing its module only now."""
-    if name not in _FORMATS:
-        near = get_close_matches(name.lower(), _FORMATS, 1)
-        remedy = f"Did you mean {near[0]}?" if near else f"Choose from {', '.join(_FORMATS)}."
+    if name not in FORMATS:
+        near = get_close_matches(name.lower(), FORMATS, 1)
+        remedy = f"Did you mean {near[0]}?" if near else f"Choose from {', '.join(FORMATS)}."
         raise InputError(f"There is no format called {name!r}.", remedy)
-    found: Format = import_module(f"crowdtally.formats.{_FORMATS[name][0]}").FORMAT
+    found: Format = resolve_name(f"crowdtally.formats.{FORMATS[name].place}")
     return found
 
 
-def names(syntax: Syntax | None = None) -> list[str]:
-    """The formats that come in a syntax, or all of them, in the order in which to try them."""
-    return [name for name, (_, kinds) in _FORMATS.items() if syntax is None or syntax in kinds]
+def file_content(path: StrPath, options: TableOptions = DETECT) -> Content:
+    """Say whether a file mainly holds `labels`, `spans` or bare `items`."""
+    with notices.collecting(quiet=True):  # Whoever reads the file next will hear them.
+        return detect(Source(path, options)).content
+
+
+@once
+def detect(source: Source) -> Detected:
+    """Return the format that the user named, or else the first that knows the file."""
+    likely = [name for name, entry in FORMATS.items() if source.syntax in entry.syntaxes]
+    if (name := source.options.format) is not None:
+        found = load(name)
+        content = found.detect(source) if name in likely else None
+        guess: Content = "spans" if found.records else "labels" if found.labels else "items"
+        return Detected(name, found, content or guess)
+    for name in likely:
+        if content := load(name).detect(source):
+            tabs = name == "csv" and find_dialect(source).delimiter == "\t"
+            return Detected("tsv" if tabs else name, load(name), content)
+    kind = {"xml": "XML", "json": "JSON", "folder": "folder"}.get(source.syntax, "file")
+    remedy = "See the formats in docs/files.md, or name one with --from."
+    raise source.error(f"This {kind} is in no format that crowdtally reads.", remedy)

@@ -4,14 +4,15 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property, wraps
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
+from crowdtally.formats.oddities import WarningCounts
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.syntax import text
-from crowdtally.formats.warning_counts import WarningCounts
 
 T = TypeVar("T")
 Syntax = Literal["folder", "parquet", "excel", "xml", "json", "text"]
@@ -102,14 +103,10 @@ class Source:
         for number, line in enumerate(text.split_lines(self.pieces()), 1):
             yield number, line.removeprefix("\ufeff")
 
-    def contains(self, *words: str) -> bool:
-        """Whether any of these short words occurs in the text."""
-        tail = ""
-        for piece in self.pieces():
-            if any(word in piece or word in tail + piece[:50] for word in words):
-                return True
-            tail = piece[-50:]
-        return False
+    def contains(self, word: str) -> bool:
+        """Whether a short word occurs in the text."""
+        pairs = pairwise(chain([""], self.pieces()))
+        return any(word in before[-len(word) :] + piece for before, piece in pairs)
 
 
 def once(read: Callable[[Source], T]) -> Callable[[Source], T]:

@@ -10,10 +10,10 @@ from crowdtally.data.classes import class_key
 from crowdtally.data.documents import Corpus, Document, Span
 from crowdtally.errors import InputError
 from crowdtally.files import is_path, source_of
-from crowdtally.formats.corpora.alignment import move_spans
-from crowdtally.formats.detect import detect
+from crowdtally.formats.corpora.offsets import move_spans
 from crowdtally.formats.options import TableOptions
 from crowdtally.formats.output import unguard
+from crowdtally.formats.registry import detect
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.table import MISSING, Table
 from crowdtally.notices import warn

@@ -12,8 +12,8 @@ from crowdtally.formats import limits
 from crowdtally.formats.citations.citation import PMID, Citation, citation_table
 from crowdtally.formats.citations.pmids import HEADERS
 from crowdtally.formats.citations.pubmed_xml import read_citations
-from crowdtally.formats.detect import detect
 from crowdtally.formats.items import items_in
+from crowdtally.formats.registry import detect
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.columns import name_key
 from crowdtally.formats.tables.opening import open_table

@@ -1,11 +1,12 @@
 """What RIS, MEDLINE and PubMed XML share: a citation, and a table of them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import polars as pl
 
+from crowdtally.formats.base import Format
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.item_rows import name_for, title_key
 from crowdtally.formats.tables.table import Table
@@ -27,9 +28,10 @@ class Citation(NamedTuple):
 
 
 class Tags(dict[str, list[str]]):
-    """A record of tagged lines."""
+    """A record of tagged lines, which starts on `line`."""
 
-    line = 0
+    def __init__(self, line: int) -> None:
+        self.line = line
 
     def first(self, *tags: str) -> str:
         """The first value of the first of these tags that has one."""
@@ -42,28 +44,29 @@ class Tags(dict[str, list[str]]):
 
 def read_tagged(source: Source, pattern: re.Pattern[str], opener: str) -> Iterator[Tags]:
     """Yield records that start at the tag `opener`. A line with no tag continues the one above."""
-    fields: list[tuple[str, list[str]]] = []
-    start = 0
+    record = Tags(0)
     for number, line in source.lines():
-        found = pattern.match(line)
-        if found and (found[1] == opener or not fields or fields[-1][0] == "ER"):
-            if fields:
-                yield _gather(fields, start)
-            fields, start = [], number
-        if found:
-            fields.append((found[1], [line[found.end() :]]))
-        elif fields:
-            fields[-1][1].append(line)
-    if fields:
-        yield _gather(fields, start)
+        if found := pattern.match(line):
+            if record and (found[1] == opener or "ER" in record):
+                yield record
+                record = Tags(number)
+            record.line = record.line or number
+            values = record.setdefault(found[1], [])
+            values.append(line[found.end() :].strip())
+        elif record and line.strip():
+            values[-1] = f"{values[-1]} {line.strip()}".lstrip()
+    if record:
+        yield record
 
 
-def _gather(fields: list[tuple[str, list[str]]], line: int) -> Tags:
-    tags = Tags()
-    tags.line = line
-    for tag, lines in fields:
-        tags.setdefault(tag, []).append(" ".join(filter(None, map(str.strip, lines))))
-    return tags
+def citation_format(
+    recognise: Callable[[Source], bool], parse: Callable[[Source], Iterable[Citation]]
+) -> Format:
+    """Make a format of citations from its parser."""
+    return Format(
+        detect=lambda source: "items" if recognise(source) else None,
+        items=lambda source: citation_table(parse(source), source),
+    )
 
 
 def citation_table(citations: Iterable[Citation], source: Source) -> Table:

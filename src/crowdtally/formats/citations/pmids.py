@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from crowdtally.formats.base import Content, Format, Record
 from crowdtally.formats.citations.citation import PMID
-from crowdtally.formats.corpora.records import Record
-from crowdtally.formats.registry import Content, Format
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.columns import name_key
 from crowdtally.formats.tables.table import Table

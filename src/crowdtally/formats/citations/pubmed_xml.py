@@ -4,30 +4,27 @@ import re
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
 
-from crowdtally.formats.citations.citation import Citation, citation_table
-from crowdtally.formats.registry import Content, Format
+from crowdtally.formats.citations.citation import Citation, citation_format
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.xml_elements import LINE, read_elements, root_tag
 
 _RECORDS = ("PubmedArticle", "PubmedBookArticle")
+_DOI = "*/ArticleIdList/ArticleId[@IdType='doi']", ".//ELocationID[@EIdType='doi']"
 
 
 def read_citations(pieces: Iterable[str], source: Source) -> Iterator[Citation]:
     """Yield each article. Markup is dropped, and an abstract's sections keep their headings."""
     for record in read_elements(pieces, _RECORDS, source):
-        sections = record.findall(".//Abstract/AbstractText") or record.findall(
-            ".//OtherAbstract[1]/AbstractText"
-        )
+        own = record.findall(".//Abstract/AbstractText")
+        sections = own or record.findall(".//OtherAbstract[1]/AbstractText")
         yield Citation(
-            int(record.attrib[LINE]),
-            _first(record, "*/PMID"),
-            _first(record, ".//ArticleTitle", ".//BookTitle", ".//VernacularTitle"),
-            " ".join(filter(None, map(_section, sections))),
-            _first(record, ".//PubDate/Year", ".//PubDate/MedlineDate"),
-            _first(record, ".//Journal/Title"),
-            _first(
-                record, "*/ArticleIdList/ArticleId[@IdType='doi']", ".//ELocationID[@EIdType='doi']"
-            ),
+            line=int(record.attrib[LINE]),
+            item=_first(record, "*/PMID"),
+            title=_first(record, ".//ArticleTitle", ".//BookTitle", ".//VernacularTitle"),
+            abstract=" ".join(filter(None, map(_section, sections))),
+            year=_first(record, ".//PubDate/Year", ".//PubDate/MedlineDate"),
+            journal=_first(record, ".//Journal/Title"),
+            doi=_first(record, *_DOI),
         )
 
 
@@ -47,15 +44,8 @@ def _text(element: Element) -> str:
     return re.sub(r"[ \t\r\n]+", " ", "".join(element.itertext())).strip()
 
 
-def _detect(source: Source) -> Content | None:
-    return (
-        "items"
-        if root_tag(source) in ("PubmedArticleSet", "PubmedBookArticleSet", *_RECORDS)
-        else None
-    )
+def _recognise(source: Source) -> bool:
+    return root_tag(source).removesuffix("Set") in _RECORDS
 
 
-FORMAT = Format(
-    detect=_detect,
-    items=lambda source: citation_table(read_citations(source.pieces(), source), source),
-)
+FORMAT = citation_format(_recognise, lambda source: read_citations(source.pieces(), source))

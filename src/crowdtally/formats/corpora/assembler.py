@@ -1,5 +1,6 @@
 """From a file's records to a corpus: every offset is checked here, whatever the format."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -8,10 +9,9 @@ from crowdtally.data.documents import NOBODY, Corpus, Document, Reading, Span
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats import limits
+from crowdtally.formats.base import RawSpan, Record
 from crowdtally.formats.corpora.offsets import Ruler, same_words
-from crowdtally.formats.corpora.records import RawSpan, Record, clean_name
-from crowdtally.formats.spellings import report_lookalike_workers, usual_spellings
-from crowdtally.formats.warning_counts import WarningCounts
+from crowdtally.formats.oddities import WarningCounts, report_lookalike_workers, usual_spellings
 
 DEFAULT_LABEL = "Mention"
 """The label of a span that its file left without one."""
@@ -20,24 +20,23 @@ DEFAULT_LABEL = "Mention"
 class Assembler:
     """Checks one file's records against their text, and reports what is odd about them."""
 
-    def __init__(self, source: StrPath, warnings: WarningCounts) -> None:
-        self._source, self._warnings = source, warnings
+    def __init__(self, warnings: WarningCounts) -> None:
+        self._source, self._warnings = warnings.source, warnings
         self._seen: dict[str, tuple[int, int | None]] = {}
         self._labels: dict[str, str] = {}
         self._quoted = 0
         self._misquoted: list[tuple[str, int | None]] = []
 
-    def corpus(self, records: Iterable[Record], known: Mapping[str, Document]) -> Corpus:
+    def corpus(self, records: list[Record], known: Mapping[str, Document]) -> Corpus:
         """Gather a corpus. `known` gives the text of documents whose records have none."""
         documents = dict(known)
         readings: dict[tuple[str, str], Reading] = {}
-        records = list(records)
         self._labels = _class_names(records, self._source)
         for record in records:
-            earlier = self._seen.get(doc := clean_name(record.doc))
+            earlier = self._seen.get(doc := _clean(record.doc))
             if (document := self._document(record, known)) is not None:
                 documents[doc] = document
-            marks = {clean_name(worker): found for worker, found in record.marks.items()}
+            marks = {_clean(worker): found for worker, found in record.marks.items()}
             again = [worker for worker in marks if (doc, worker) in readings]
             if earlier and (again or not marks):
                 self._warn_of_repeat(record, again, earlier[1])
@@ -54,7 +53,7 @@ class Assembler:
     def documents(self, records: Iterable[Record]) -> Iterator[Document]:
         """Yield each document once, keeping none of them in memory."""
         for record in records:
-            earlier = self._seen.get(clean_name(record.doc))
+            earlier = self._seen.get(_clean(record.doc))
             if (document := self._document(record, {})) is None:
                 problem = "This file has offsets, but not the documents' text."
                 raise self._error(problem, "Give the file of documents instead.", record)
@@ -65,7 +64,7 @@ class Assembler:
         self._finish()
 
     def _document(self, record: Record, known: Mapping[str, Document]) -> Document | None:
-        doc = clean_name(record.doc)
+        doc = _clean(record.doc)
         name = f"Document {doc!r}"
         if not doc:
             raise self._error("This document has no id.", "Give it one.", record)
@@ -85,47 +84,35 @@ class Assembler:
 
     def _spans(self, marks: list[RawSpan], record: Record, ruler: Ruler | None) -> tuple[Span, ...]:
         """One reading's spans, checked and in order, each once."""
-        spans = [self._span(mark, record, ruler) for mark in marks]
-        if len(spans) < 2:
-            return tuple(spans)
-        unique = {span[:4]: span for span in spans}
-        self._warnings.add("Repeated spans counted once", record.line, len(spans) - len(unique))
+        unique = {(span := self._span(mark, record, ruler))[:4]: span for mark in marks}
+        self._warnings.add("Repeated spans counted once", record.line, len(marks) - len(unique))
         return tuple(sorted(unique.values()))
 
     def _span(self, mark: RawSpan, record: Record, ruler: Ruler | None) -> Span:
-        span = mark.span
-        if span.label in self._labels:
-            span = span._replace(label=self._labels[span.label])
-        if ruler is not None and (mark.quote or record.utf16):
-            start, end, unit = ruler.locate(span.start, span.end, mark.quote, utf16=record.utf16)
+        start, end, label, line, quote, concept, chance = mark
+        if ruler is not None and (quote or record.utf16):
+            start, end, unit = ruler.locate(start, end, quote, utf16=record.utf16)
             if unit:
-                self._warnings.add(f"Offsets converted from {unit} to fit their text", mark.line)
-                span = span._replace(start=start, end=end)
-        if not 0 <= span.start < span.end <= (2**31 - 1 if ruler is None else len(ruler.text)):
-            raise self._misplaced(mark, record, ruler)
-        if ruler is not None and mark.quote:
+                self._warnings.add(f"Offsets converted from {unit} to fit their text", line)
+        if not 0 <= start < end <= (2**31 - 1 if ruler is None else len(ruler.text)):
+            size = "" if ruler is None else f", which has {len(ruler.text):,} characters"
+            name = f"The span from {mark.start} to {mark.end} in document {record.doc!r}"
+            backwards = mark.start >= mark.end
+            fault = "does not end after it starts" if backwards else f"is outside its text{size}"
+            remedy = "Offsets count characters from 0, and the end is exclusive."
+            raise self._error(f"{name} {fault}.", remedy, record, line)
+        if ruler is not None and quote:
             self._quoted += 1
-            if not same_words(found := ruler.text[span.start : span.end], mark.quote):
+            if not same_words(found := ruler.text[start:end], quote):
                 message = (
-                    f"In document {record.doc}, the mention at {span.start} to {span.end} is "
-                    f"given as {mark.quote[:80]!r}, but the text there is {found[:80]!r}."
+                    f"In document {record.doc}, the mention at {start} to {end} is "
+                    f"given as {quote[:80]!r}, but the text there is {found[:80]!r}."
                 )
-                self._misquoted.append((message, mark.line))
-        return span
-
-    def _misplaced(self, mark: RawSpan, record: Record, ruler: Ruler | None) -> InputError:
-        start, end = mark.span[:2]
-        if start >= end:
-            fault = "does not end after it starts"
-        else:
-            fault = "is outside its text"
-            fault += "" if ruler is None else f", which has {len(ruler.text):,} characters"
-        return InputError(
-            f"The span from {start} to {end} in document {record.doc!r} {fault}.",
-            "Offsets count characters from 0, and the end is exclusive.",
-            source=record.source or self._source,
-            line=mark.line,
-        )
+                self._misquoted.append((message, line))
+        if chance and not _is_probability(chance):
+            problem = f"The probability {chance[:40]!r} is not a number from 0 to 1."
+            raise self._error(problem, "Mend it, or leave it empty.", record, line)
+        return Span(start, end, self._labels[label], concept, float(chance) if chance else None)
 
     def _warn_of_repeat(self, record: Record, again: list[str], line: int | None) -> None:
         if again and again != [NOBODY]:
@@ -151,19 +138,34 @@ class Assembler:
             self._warnings.example(what, f"{message} The offsets are kept.", line)
         self._warnings.report()
 
-    def _error(self, problem: str, remedy: str, record: Record) -> InputError:
-        return InputError(problem, remedy, source=record.source or self._source, line=record.line)
+    def _error(
+        self, problem: str, remedy: str, record: Record, line: int | None = None
+    ) -> InputError:
+        source = record.source or self._source
+        return InputError(problem, remedy, source=source, line=line or record.line)
 
 
 def _class_names(records: list[Record], source: StrPath) -> dict[str, str]:
-    """Map each label that needs it to its class's commonest spelling, and say so."""
-    counts = Counter(m.span.label for r in records for marks in r.marks.values() for m in marks)
-    cleaned = {label: clean_name(label) or DEFAULT_LABEL for label in counts}
+    """Map each label to its class's commonest spelling, and say so."""
+    counts = Counter(m.label for r in records for marks in r.marks.values() for m in marks)
+    cleaned = {label: _clean(label) or DEFAULT_LABEL for label in counts}
     usual = usual_spellings(Counter(map(cleaned.__getitem__, counts.elements())), "label", source)
     names = {label: usual[cleaned[label]] for label in counts}
     if "" in counts and len(counts) > 1:
         notices.warn(f"Spans with no label, now called {names['']}: {counts['']:,}.", source)
-    return {label: name for label, name in names.items() if label != name}
+    return names
+
+
+def _clean(name: str) -> str:
+    """Trim an id or a label, and compose its accents, which macOS stores apart."""
+    return unicodedata.normalize("NFC", name).strip()
+
+
+def _is_probability(text: str) -> bool:
+    try:
+        return 0 <= float(text) <= 1
+    except ValueError:
+        return False
 
 
 def _on(line: int | None) -> str:

@@ -1,4 +1,4 @@
-"""BioC's documents, passages and annotations, as its XML and JSON forms share them.
+"""BioC in JSON, as PubTator 3 exports it too, and in XML, which is given the shape of the JSON.
 
 Several workers are held as in the Su lab's files: `annotator_ids` on the document lists who read
 it, and `annotator_id` on each annotation says whose it is.
@@ -8,34 +8,80 @@ import json
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import count
 from typing import Any
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from crowdtally.data.documents import NOBODY, Document, Passage, Reading, Span
+from crowdtally.data.documents import NOBODY, Document, Passage, Reading
 from crowdtally.formats import limits
-from crowdtally.formats.corpora.offsets import Ruler, same_words
-from crowdtally.formats.corpora.records import RawSpan, Record, join_fragments, read_probability
-from crowdtally.formats.registry import Target
-from crowdtally.formats.syntax.json_nodes import Node
+from crowdtally.formats.base import EVERY_FEATURE, Content, Format, RawSpan, Record, Target
+from crowdtally.formats.corpora.offsets import Ruler, join_fragments, same_words
+from crowdtally.formats.output import json_line
+from crowdtally.formats.source import Source
+from crowdtally.formats.syntax.json_nodes import Node, first_node, read_nodes, spell
+from crowdtally.formats.syntax.xml_elements import LINE, read_elements, root_tag
 
 _CONCEPTS = ("identifier", "Identifier", "concept", "concept_id", "MESH", "MeSH", "OMIM", "cui")
 _FILLER = "between_passages"  # Marks text that is in no passage, since BioC has no other place.
-_KNOWN = {
-    *_CONCEPTS,
-    _FILLER,
-    "type",
-    "probability",
-    "annotator_id",
-    "annotator_ids",
-    "n_annotators",
-}
+_READERS = ("annotator_id", "annotator_ids", "n_annotators")
+_KNOWN = {*_CONCEPTS, *_READERS, _FILLER, "type", "probability"}
 _ANNOTATOR = re.compile(r'"(?:[^"\\\0-\x1f]|\\["\\/bfnrt]|\\u00[0-9a-f]{2})*"|[^\s,\[\]\'"]+')
+_FORBIDDEN = re.compile("[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]")
+_XML_HEAD = """<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE collection SYSTEM "BioC.dtd">
+<collection>
+<source>crowdtally</source>
+<date></date>
+<key></key>
+"""
+_ATTRIBUTES = {"annotation": ("id",), "location": ("offset", "length")}
 
 
-def read_document(document: Node) -> Record:
+def _detect_json(source: Source) -> Content | None:
+    node = first_node(source)
+    lists = {key for key, value in node.items() if isinstance(value, list)}
+    if "doc" in node or not lists & {"documents", "PubTator3", "passages"}:
+        return None
+    if not source.contains('"passages"') and "infons" not in node:
+        return None
+    return "spans" if source.contains('"locations"') else "items"
+
+
+def _detect_xml(source: Source) -> Content | None:
+    if root_tag(source) != "collection":
+        return None
+    return "spans" if source.contains("<location") else "items"
+
+
+def _read_json(source: Source) -> Iterator[Record]:
+    for node in read_nodes(source):
+        documents = node.children("documents") or node.children("PubTator3")
+        yield from map(_record, [node] if "passages" in node else documents)
+
+
+def _read_xml(source: Source) -> Iterator[Record]:
+    for element in read_elements(source.pieces(), {"document"}, source):
+        yield _record(_as_node(element, source))
+
+
+def _as_node(element: Element, source: Source) -> Node:
+    """Give an element the shape that it has in BioC JSON."""
+    line = int(element.attrib[LINE])
+    infons: dict[str, Any] = {}
+    fields: dict[str, Any] = {k: v for k, v in element.items() if k in ("offset", "length")}
+    for child in element:
+        if child.tag == "infon":
+            infons[child.get("key", "")] = child.text
+        elif child.tag in ("id", "offset", "text"):
+            fields[child.tag] = "".join(child.itertext())
+        else:
+            fields.setdefault(f"{child.tag}s", []).append(_as_node(child, source))
+    return Node(fields | {"infons": Node(infons, source, line)}, source, line)
+
+
+def _record(document: Node) -> Record:
     """Lay a document's passages out at their offsets, with spaces in any gaps."""
     record = Record(document.text("id", "pmid").strip(), "", document.line)
-    for name in _ANNOTATOR.findall(_annotators(document.child("infons"))):
+    for name in _ANNOTATOR.findall(spell(document.child("infons").get("annotator_ids"))):
         record.marks[json.loads(name) if name.startswith('"') else name] = []
     pieces: list[str] = []
     placed: list[tuple[Node, int, str]] = []
@@ -66,29 +112,17 @@ def read_document(document: Node) -> Record:
     return record
 
 
-def _annotators(infons: Node) -> str:
-    listed = infons.get("annotator_ids")
-    return (
-        json.dumps(listed, ensure_ascii=False)
-        if isinstance(listed, list)
-        else infons.text("annotator_ids")
-    )
-
-
 def _read_annotations(part: Node, offset: int, ruler: Ruler, record: Record) -> None:
     """Read the annotations of a document, passage or sentence whose text now starts at `offset`."""
     warnings, whole = part.source.warnings, record.text or ""
-    declared = part.integer("offset") if ruler.text else offset
+    shift = offset - part.integer("offset") if ruler.text else 0
     warnings.add("Relations left out", part.line, len(part.array("relations")))
     warnings.add("Other infons left out", part.line, len(part.child("infons").keys() - _KNOWN))
     for annotation in part.children("annotations"):
         infons, line = annotation.child("infons"), annotation.line
         warnings.add("Other infons left out", line, len(infons.keys() - _KNOWN))
         fragments = [
-            (
-                start := location.integer("offset") + offset - declared,
-                start + location.integer("length"),
-            )
+            (start := location.integer("offset") + shift, start + location.integer("length"))
             for location in annotation.children("locations")
         ]
         if not any(start != end for start, end in fragments):
@@ -101,49 +135,71 @@ def _read_annotations(part: Node, offset: int, ruler: Ruler, record: Record) -> 
             first, last, unit = ruler.locate(start - offset, end - offset, quote, utf16=False)
             start, end = first + offset, last + offset
             warnings.add(f"Offsets converted from {unit} to fit their text", line, bool(unit))
-        chance = read_probability(infons.text("probability"), part.source.path, line)
         label, concept = infons.text("type").strip(), infons.text(*_CONCEPTS).strip()
-        span = Span(start, end, label, concept, chance)
-        record.add(infons.text("annotator_id").strip(), RawSpan(span, line, quote))
+        mark = RawSpan(start, end, label, line, quote, concept, infons.text("probability"))
+        record.add(infons.text("annotator_id").strip(), mark)
 
 
-def document_fields(
-    document: Document, readings: Sequence[Reading], target: Target
-) -> dict[str, Any]:
+def _write_json(target: Target) -> None:
+    with target.open() as file:
+        file.write('{"source": "crowdtally", "date": "", "key": "", "infons": {}, "documents": [')
+        for index, (document, readings) in enumerate(target.corpus):
+            fields = _fields(document, readings, target)
+            file.write((",\n" if index else "\n") + json_line(fields).rstrip("\n"))
+        file.write("\n]}\n")
+
+
+def _write_xml(target: Target) -> None:
+    with target.open() as file:
+        file.write(_XML_HEAD)
+        for document, readings in target.corpus:
+            element = _as_element("document", _fields(document, readings, target))
+            indent(element)
+            text, count = _FORBIDDEN.subn(" ", tostring(element, encoding="unicode"))
+            target.losses.add("Control characters that became spaces", count=count)
+            file.write(text.replace("\r", "&#13;") + "\n")  # A parser would turn a bare CR to LF.
+        file.write("</collection>\n")
+
+
+def _as_element(tag: str, fields: dict[str, Any]) -> Element:
+    """The reverse of `_as_node`, in the order that BioC's DTD demands."""
+    element = Element(tag, {key: str(fields[key]) for key in _ATTRIBUTES.get(tag, ())})
+    for key in ("id", "infons", "locations", "offset", "text", "passages", "annotations"):
+        if isinstance(value := fields.get(key), list):
+            element.extend([_as_element(key.removesuffix("s"), inner) for inner in value])
+        elif isinstance(value, dict):
+            for name, text in value.items():
+                SubElement(element, "infon", key=name).text = text
+        elif value is not None and key not in element.attrib:
+            SubElement(element, key).text = str(value)
+    return element
+
+
+def _fields(document: Document, readings: Sequence[Reading], target: Target) -> dict[str, Any]:
     """Describe a document in the shape of BioC JSON."""
-    passages = [
+    passages: list[dict[str, Any]] = [
         {"offset": start, "infons": infons, "text": document.text[start:end]}
         | {"sentences": [], "annotations": [], "relations": []}
         for start, end, infons in _stretches(document)
     ]
-    starts, numbers = [start for start, _, _ in _stretches(document)], count(1)
-    annotations: list[list[dict[str, Any]]] = [[] for _ in passages]
-    for _, worker, spans in readings:
-        for start, end, label, concept, probability in spans:
-            values = {"annotator_id": worker, "type": label, "identifier": concept}
-            values["probability"] = "" if probability is None else str(probability)
-            annotations[max(bisect_right(starts, start) - 1, 0)].append(
-                {
-                    "id": str(next(numbers)),
-                    "infons": {key: value for key, value in values.items() if value},
-                    "text": document.text[start:end],
-                    "locations": [{"offset": start, "length": end - start}],
-                }
-            )
+    starts = [passage["offset"] for passage in passages]
+    marks = ((worker, span) for _, worker, spans in readings for span in spans)
+    for number, (worker, (start, end, label, concept, probability)) in enumerate(marks, 1):
+        values = {"annotator_id": worker, "type": label, "identifier": concept}
+        values["probability"] = "" if probability is None else str(probability)
+        annotation = {
+            "id": str(number),
+            "infons": {key: value for key, value in values.items() if value},
+            "text": document.text[start:end],
+            "locations": [{"offset": start, "length": end - start}],
+        }
+        passages[max(bisect_right(starts, start) - 1, 0)]["annotations"].append(annotation)
     infons = {}
     if "workers" in target.features or not readings:
         ids = [int(w) if re.fullmatch("[1-9][0-9]{0,8}", w) else w for _, w, _ in readings]
-        infons = {
-            "n_annotators": str(len(ids)),
-            "annotator_ids": json.dumps(ids, ensure_ascii=False),
-        }
-    return {
-        "id": document.id,
-        "infons": infons,
-        "passages": [p | {"annotations": a} for p, a in zip(passages, annotations, strict=True)],
-        "annotations": [],
-        "relations": [],
-    }
+        infons = {"n_annotators": str(len(ids)), "annotator_ids": spell(ids)}
+    fields = {"id": document.id, "infons": infons, "passages": passages}
+    return fields | {"annotations": [], "relations": []}
 
 
 def _stretches(document: Document) -> Iterator[tuple[int, int, dict[str, str]]]:
@@ -156,3 +212,7 @@ def _stretches(document: Document) -> Iterator[tuple[int, int, dict[str, str]]]:
         done = end
     if done < len(document.text):
         yield done, len(document.text), {_FILLER: "true"}
+
+
+JSON = Format(_detect_json, records=_read_json, write=_write_json, keeps=EVERY_FEATURE)
+XML = Format(_detect_xml, records=_read_xml, write=_write_xml, keeps=EVERY_FEATURE)

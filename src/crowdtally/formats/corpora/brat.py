@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from crowdtally.data.documents import NOBODY, Span
-from crowdtally.formats.corpora.records import RawSpan, Record, join_fragments, read_probability
-from crowdtally.formats.corpora.safe_names import PROBABILITY, SafeNames, on_one_line
-from crowdtally.formats.output import open_text
-from crowdtally.formats.registry import Annotated, Content, Format, Target
+from crowdtally.formats.base import Content, Format, RawSpan, Record, Target
+from crowdtally.formats.corpora.offsets import join_fragments
+from crowdtally.formats.corpora.writing import PROBABILITY, SafeNames, on_one_line
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.text import read_text
 
@@ -57,65 +56,53 @@ def _record(path: Path, doc: str, worker: str, source: Source) -> Record:
 
 
 def _partner(path: Path, suffix: str) -> Path:
-    shouted = path.with_suffix(suffix.upper())
-    return (
-        shouted
-        if not path.with_suffix(suffix).exists() and shouted.exists()
-        else path.with_suffix(suffix)
-    )
+    usual, shouted = path.with_suffix(suffix), path.with_suffix(suffix.upper())
+    return shouted if shouted.exists() and not usual.exists() else usual
 
 
 def _read_marks(file: Source, text: str, source: Source) -> list[RawSpan]:
     marks: dict[str, RawSpan] = {}
     concepts: dict[str, list[str]] = {}
-    chances: dict[str, float | None] = {}
+    chances: dict[str, str] = {}
     for number, line in file.lines():
         if (found := _MENTION.fullmatch(line)) and found[1] not in marks:
             pairs = [(int(a), int(b)) for a, b in map(str.split, found[3].split(";"))]
-            span = Span(*join_fragments(pairs, text, None, source.warnings), found[2])
-            marks[found[1]] = RawSpan(span, number, found[4] if len(pairs) == 1 else None)
+            start, end = join_fragments(pairs, text, None, source.warnings)
+            marks[found[1]] = RawSpan(start, end, found[2], number, None if pairs[1:] else found[4])
         elif found := _CONCEPT.match(line):
             concepts.setdefault(found[1], []).append(found[2].removeprefix(_NO_DATABASE))
         elif found := _PROBABILITY.match(line):
-            chances[found[1]] = read_probability(found[2], file.path, number)
+            chances[found[1]] = found[2]
         elif re.match(r"[REAMN#*]\S*\t", line):
             source.warnings.add("Relations, events, attributes and notes left out")
         elif line.strip():
             remedy = "A mention is a new id, a tab, type start end, a tab, and the text."
             raise file.error("This is not a brat annotation.", remedy, number)
-    for name, mark in marks.items():
-        concept = "|".join(concepts.get(name, []))
-        marks[name] = mark._replace(
-            span=mark.span._replace(concept=concept, probability=chances.get(name))
-        )
-    return list(marks.values())
+    return [
+        mark._replace(concept="|".join(concepts.get(name, [])), probability=chances.get(name, ""))
+        for name, mark in marks.items()
+    ]
 
 
-def _write(corpus: Iterable[Annotated], target: Target) -> None:
+def _write(target: Target) -> None:
     ids = SafeNames(_FILE_NAME, "Ids", target.losses, ignore_case=True)
     workers = SafeNames(_FILE_NAME, "Workers", target.losses, ignore_case=True)
     labels = SafeNames(r"\s", "Labels", target.losses)
     concepts = SafeNames(r"\s", "Concepts", target.losses)
-    target.path.mkdir()
-    for document, readings in corpus:
-        name = ids[document.id]
+    for (doc, text, _), readings in target.corpus:
+        name = ids[doc]
         if not readings:
-            _save(target.path / f"{name}.txt", [document.text])
+            _save(target.path / f"{name}.txt", text)
         for _, worker, spans in readings:
             folder = target.path / workers[worker]
-            folder.mkdir(exist_ok=True)
-            _save(folder / f"{name}.txt", [document.text])
-            renamed = (
-                s._replace(label=labels[s.label], concept=concepts[s.concept]) for s in spans
-            )
-            _save(folder / f"{name}.ann", _lines(renamed, document.text))
+            safe = (s._replace(label=labels[s.label], concept=concepts[s.concept]) for s in spans)
+            _save(folder / f"{name}.txt", text)
+            _save(folder / f"{name}.ann", "".join(_lines(safe, text)))
     types = "".join(f"{label}\n" for label in sorted(labels.values()))
-    _save(
-        target.path / "annotation.conf",
-        [f"[entities]\n{types}[relations]\n[events]\n[attributes]\n"],
-    )
+    settings = f"[entities]\n{types}[relations]\n[events]\n[attributes]\n"
+    _save(target.path / "annotation.conf", settings)
     if "workers" in target.features:
-        _save(target.path / _BY_WORKER, [])
+        _save(target.path / _BY_WORKER, "")
 
 
 def _lines(spans: Iterable[Span], text: str) -> Iterator[str]:
@@ -126,22 +113,20 @@ def _lines(spans: Iterable[Span], text: str) -> Iterator[str]:
         quote = on_one_line(" ".join(text[a:b] for a, b in pieces)).replace("\t", " ")
         yield f"T{n}\t{label} {';'.join(f'{a} {b}' for a, b in pieces)}\t{quote}\n"
         if concept:
-            database = (
-                "" if ":" in concept and not concept.startswith(_NO_DATABASE) else _NO_DATABASE
-            )
-            yield f"N{n}\tReference T{n} {database}{concept}\t{quote}\n"
+            named = ":" in concept and not concept.startswith(_NO_DATABASE)
+            yield f"N{n}\tReference T{n} {'' if named else _NO_DATABASE}{concept}\t{quote}\n"
         if probability is not None:
             yield f"#{n}\tAnnotatorNotes T{n}\t{PROBABILITY}{probability}\n"
 
 
-def _save(path: Path, lines: Iterable[str]) -> None:
-    with open_text(path) as file:
-        file.writelines(lines)
+def _save(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode())
 
 
 FORMAT = Format(
     detect=_detect,
     records=_records,
     write=_write,
-    keeps=frozenset({"workers", "concepts", "probabilities", "unread"}),
+    keeps={"workers", "concepts", "probabilities", "unread"},
 )

@@ -1,16 +1,20 @@
-"""Our own JSON Lines: a document a line, with or without its spans. Or any table as JSON."""
+"""JSON Lines: a document a line, with or without its spans. Or any table as JSON.
 
-from collections.abc import Iterable, Iterator
+The form for Hugging Face's `datasets` adds tokens and tags, with offsets for spaCy.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from crowdtally.data.documents import NOBODY, Passage, Span
-from crowdtally.formats.corpora.records import RawSpan, Record, read_probability
-from crowdtally.formats.output import json_line, open_text
-from crowdtally.formats.registry import EVERY_FEATURE, Annotated, Content, Format, Target
+from crowdtally.formats.base import Content, RawSpan, Record, Target
+from crowdtally.formats.corpora.writing import tag_tokens
+from crowdtally.formats.output import json_line
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.json_nodes import Node, first_node, read_nodes, spell
+from crowdtally.formats.tables import plain
 from crowdtally.formats.tables.opening import open_table
-from crowdtally.formats.tables.plain import table_content, table_records
 
 
 def _is_ours(source: Source) -> bool:
@@ -22,7 +26,7 @@ def _is_ours(source: Source) -> bool:
 
 def _detect(source: Source) -> Content:
     if not _is_ours(source):
-        return table_content(open_table(source))
+        return plain.table_content(open_table(source))
     annotated = source.contains('"spans"')
     return "spans" if annotated and any("spans" in n for n in read_nodes(source)) else "items"
 
@@ -30,7 +34,7 @@ def _detect(source: Source) -> Content:
 def _records(source: Source) -> Iterator[Record]:
     if _is_ours(source):
         return map(_record, read_nodes(source))
-    return table_records(open_table(source))
+    return plain.table_records(open_table(source))
 
 
 def _record(node: Node) -> Record:
@@ -49,18 +53,18 @@ def _record(node: Node) -> Record:
     if "spans" in node:
         record.marks = {spell(worker): [] for worker in node.array("workers")}
         for span in node.children("spans"):
-            chance = read_probability(span.text("probability"), node.source.path, span.line)
+            rest = map(span.text, ("text", "concept", "probability"))
             start, end = span.integer("start"), span.integer("end")
-            found = Span(start, end, span.text("label"), span.text("concept"), chance)
-            record.add(span.text("worker"), RawSpan(found, span.line, span.text("text")))
+            mark = RawSpan(start, end, span.text("label"), span.line, *rest)
+            record.add(span.text("worker"), mark)
         record.marks = record.marks or {NOBODY: []}
     return record
 
 
-def write_documents(corpus: Iterable[Annotated], target: Target) -> None:
+def write_documents(target: Target) -> None:
     """Write a line for each document, with its spans if it has been read."""
-    with open_text(target.path) as file:
-        for document, readings in corpus:
+    with target.open() as file:
+        for document, readings in target.corpus:
             line: dict[str, Any] = {"doc": document.id, "text": document.text}
             if document.passages:
                 line["passages"] = [passage._asdict() for passage in document.passages]
@@ -80,11 +84,28 @@ def _fields(span: Span, worker: str, text: str) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value not in ("", None)}
 
 
-FORMAT = Format(
-    detect=_detect,
-    labels=open_table,
-    records=_records,
-    items=open_table,
-    write=write_documents,
-    keeps=EVERY_FEATURE,
-)
+def _detect_tagged(source: Source) -> Content | None:
+    fields = {"doc", "text", "tokens", "tags", "spans"}
+    return "spans" if fields <= first_node(source).keys() else None
+
+
+def _write_tagged(target: Target) -> None:
+    """Every line has the same fields with the same types, as Arrow needs."""
+    fields = ["start", "end", "label"] + ["probability"] * ("probabilities" in target.features)
+    with target.open() as file:
+        for (doc, text, _), readings in target.corpus:
+            tokens = tag_tokens(text, readings[0].spans if readings else (), target.losses)
+            spans = dict.fromkeys(token.span for token in tokens if token.span)
+            line = {
+                "doc": doc,
+                "text": text,
+                "tokens": [text[token.start : token.end] for token in tokens],
+                "tags": [token.tag for token in tokens],
+                "offsets": [token[:2] for token in tokens],
+                "spans": [{name: getattr(span, name) for name in fields} for span in spans],
+            }
+            file.write(json_line(line))
+
+
+FORMAT = replace(plain.FORMAT, detect=_detect, records=_records, write=write_documents)
+HUGGING_FACE = replace(FORMAT, detect=_detect_tagged, write=_write_tagged, keeps={"probabilities"})

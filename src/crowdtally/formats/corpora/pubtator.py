@@ -1,13 +1,11 @@
 """PubTator: `id|t|title` and `id|a|abstract`, then a tab-separated line for each mention."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from crowdtally.data.documents import NOBODY, Document, Passage, Span
-from crowdtally.formats.corpora.records import RawSpan, Record, read_probability
-from crowdtally.formats.corpora.safe_names import PROBABILITY, SafeNames, on_one_line
-from crowdtally.formats.output import open_text
-from crowdtally.formats.registry import Annotated, Content, Format, Target
+from crowdtally.data.documents import NOBODY, Document, Passage
+from crowdtally.formats.base import Content, Format, RawSpan, Record, Target, of_passages
+from crowdtally.formats.corpora.writing import PROBABILITY, SafeNames, on_one_line
 from crowdtally.formats.source import Source
 
 _PASSAGE = re.compile(r"([^|\t]+)\|([A-Za-z_][\w ]{0,30})\|(.*)", re.DOTALL)
@@ -43,11 +41,7 @@ def _records(source: Source) -> Iterator[Record]:
 def _with_text(record: Record, parts: list[tuple[str, str]]) -> Record:
     while len(parts) > 1 and not parts[-1][1]:
         parts.pop()
-    start, passages = 0, []
-    for kind, text in parts:
-        passages.append(Passage(start, start + len(text), kind))
-        start += len(text) + 1
-    record.text, record.passages = " ".join(text for _, text in parts), tuple(passages)
+    _, record.text, record.passages = of_passages(record.doc, parts)
     return record
 
 
@@ -72,16 +66,15 @@ def _read_mention(line: str, number: int, record: Record | None, source: Source)
             chance = extra.removeprefix(PROBABILITY)
         else:
             source.warnings.add("Extra cells after a concept left out", number)
-    probability = read_probability(chance, source.path, number)
-    span = Span(int(start), int(end), label.strip(), concept.strip(), probability)
-    record.add(NOBODY, RawSpan(span, number, quote))
+    mark = RawSpan(int(start), int(end), label.strip(), number, quote, concept.strip(), chance)
+    record.add(NOBODY, mark)
 
 
-def _write(corpus: Iterable[Annotated], target: Target) -> None:
+def _write(target: Target) -> None:
     ids = SafeNames(r"[|\t\r\n]|^#", "Ids", target.losses)
     names = SafeNames(r"[\t\r\n]", "Labels and concepts", target.losses)
-    with open_text(target.path) as file:
-        for document, readings in corpus:
+    with target.open() as file:
+        for document, readings in target.corpus:
             doc, text = ids[document.id], on_one_line(document.text)
             if text != document.text:
                 target.losses.add("Documents whose line breaks became spaces")
@@ -110,8 +103,5 @@ def _end_of_title(document: Document, text: str, target: Target) -> int:
 
 
 FORMAT = Format(
-    detect=_detect,
-    records=_records,
-    write=_write,
-    keeps=frozenset({"passages", "concepts", "probabilities"}),
+    _detect, records=_records, write=_write, keeps={"passages", "concepts", "probabilities"}
 )

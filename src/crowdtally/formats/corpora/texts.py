@@ -5,17 +5,15 @@ from pathlib import Path
 
 import polars as pl
 
-from crowdtally.formats.corpora.records import Record
-from crowdtally.formats.registry import Content, Format
+from crowdtally.formats.base import Content, Format, Record
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.text import read_text
 from crowdtally.formats.tables.columns import count_roles
 from crowdtally.formats.tables.delimited import find_dialect
 from crowdtally.formats.tables.table import Table
 
-_KINDS = dict.fromkeys((".txt", ".text", ".md"), "text") | dict.fromkeys(
-    (".png", ".jpg", ".jpeg", ".gif", ".webp"), "image"
-)
+_KINDS = dict.fromkeys((".txt", ".text", ".md"), "text")
+_KINDS |= dict.fromkeys((".png", ".jpg", ".jpeg", ".gif", ".webp"), "image")
 
 
 def _detect(source: Source) -> Content | None:
@@ -25,9 +23,8 @@ def _detect(source: Source) -> Content | None:
         return None
     lines = source.head_lines
     prose = "\t" not in source.head and sum(len(line.split()) for line in lines) > 4 * len(lines)
-    return (
-        "items" if prose and count_roles(find_dialect(source).header, source.options) < 2 else None
-    )
+    headed = prose and count_roles(find_dialect(source).header, source.options) > 1
+    return "items" if prose and not headed else None
 
 
 def _files_by_item(source: Source) -> dict[str, dict[str, Path]]:
@@ -66,4 +63,4 @@ def _records(source: Source) -> Iterator[Record]:
             source.warnings.add("Images left out")
 
 
-FORMAT = Format(detect=_detect, records=_records, items=_items)
+FORMAT = Format(_detect, records=_records, items=_items)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from crowdtally.data.documents import NOBODY, Span
-from crowdtally.formats.corpora.records import RawSpan
+from crowdtally.data.documents import NOBODY
+from crowdtally.formats.base import RawSpan
 from crowdtally.formats.platforms.submissions import Submission, tool_format
 from crowdtally.formats.source import Source
-from crowdtally.formats.syntax.json_nodes import Node, first_node, new_node, read_nodes, spell
+from crowdtally.formats.syntax.json_nodes import Node, first_node, read_nodes, spell
 
 _ANSWERS = ("annotations", "entities", "labels", "label", "cats")
 _OTHER = {*_ANSWERS, "id", "text", "data", "meta", "relations", "Comments", "annotation_approver"}
@@ -54,7 +54,7 @@ def _submissions(node: Node, owner: str) -> Iterator[Submission]:
         mine = by_worker.setdefault(worker, submission(worker))
         if "start_offset" in fields:
             start, end = fields.integer("start_offset"), fields.integer("end_offset")
-            mine.marks.append(RawSpan(Span(start, end, fields.text("label")), fields.line))
+            mine.marks.append(RawSpan(start, end, fields.text("label"), fields.line))
         else:
             mine.answers.setdefault("label", []).append(fields.text("label"))
     yield from by_worker.values() or [submission(None)]
@@ -66,7 +66,7 @@ def _fields(entry: Any, parent: Node) -> Node:
         return entry
     names = ("start_offset", "end_offset", "label")
     fields = dict(zip(names, entry, strict=False)) if isinstance(entry, list) else {"label": entry}
-    return new_node(fields, parent.source, parent.line)
+    return Node(fields, parent.source, parent.line)
 
 
 FORMAT = tool_format(_recognise, _parse, utf16=True)

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from crowdtally.data.documents import Span
-from crowdtally.formats.corpora.records import RawSpan
+from crowdtally.formats.base import RawSpan
 from crowdtally.formats.platforms.submissions import Submission, tool_format
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.json_nodes import Node, first_node, read_nodes, spell
@@ -38,9 +37,8 @@ def _parse(source: Source) -> Iterator[Submission]:
 
 
 def _worker(node: Node, key: str) -> str:
-    return (
-        node.child(key).text("email", "id") if isinstance(node.get(key), Node) else node.text(key)
-    )
+    named = isinstance(node.get(key), Node)
+    return node.child(key).text("email", "id") if named else node.text(key)
 
 
 def _read_result(result: Node, submission: Submission) -> None:
@@ -59,7 +57,7 @@ def _read_result(result: Node, submission: Submission) -> None:
 def _marks(value: Node) -> Iterator[RawSpan]:
     start, end = value.integer("start"), value.integer("end")
     for label in value.array("labels") or [""]:
-        yield RawSpan(Span(start, end, spell(label)), value.line, value.text("text"))
+        yield RawSpan(start, end, spell(label), value.line, value.text("text"))
 
 
 def _minimal(task: Node) -> Submission:

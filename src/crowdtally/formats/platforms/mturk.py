@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from crowdtally.data.documents import Span
-from crowdtally.formats.corpora.records import RawSpan
+from crowdtally.formats.base import RawSpan
 from crowdtally.formats.platforms.submissions import NO_DRAWINGS, Submission, tool_format
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.json_nodes import Node, parse_nodes, spell
@@ -61,8 +60,8 @@ def _read_answer(name: str, value: Any, submission: Submission, source: Source) 
     elif last == "entities" and all(isinstance(entity, Node) for entity in values):
         for entity in values:
             start, end = entity.integer("startOffset"), entity.integer("endOffset")
-            span = Span(start, end, entity.text("label"))
-            submission.marks.append(RawSpan(span, submission.line, entity.text("text")))
+            mark = RawSpan(start, end, entity.text("label"), submission.line, entity.text("text"))
+            submission.marks.append(mark)
     elif last in ("boundingBoxes", "polygons", "keypoints", "pngImageData"):
         raise source.error(f"The answer {name!r} is a drawing.", NO_DRAWINGS, submission.line)
     else:

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from crowdtally.data.documents import Span
-from crowdtally.formats.corpora.records import RawSpan
+from crowdtally.formats.base import RawSpan
 from crowdtally.formats.platforms.submissions import NO_DRAWINGS, Submission, tool_format
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.json_nodes import Node, first_node, read_nodes, spell
@@ -28,7 +27,7 @@ def _parse(source: Source) -> Iterator[Submission]:
             submission.worker = None
         elif view == "ner":  # The worker judged one suggested span, which is thus the item.
             submission.item, submission.answers = task.text("_task_hash"), {"answer": [verdict]}
-            inputs["suggestion"] = " ".join(spell(mark.span[:3]) for mark in _marks(task))
+            inputs["suggestion"] = " ".join(spell(mark[:3]) for mark in _marks(task))
         elif not task.keys() & {"accept", "spans", "tokens"} or view == "classification":
             submission.answers = {task.text("label") or "answer": [verdict]}
         elif verdict == "reject":
@@ -46,8 +45,8 @@ def _marks(task: Node) -> Iterator[RawSpan]:
         if "points" in span:
             raise task.source.error("This span is a drawing.", NO_DRAWINGS, span.line)
         if span.get("answer") != "reject":
-            found = Span(span.integer("start"), span.integer("end"), span.text("label"))
-            yield RawSpan(found, span.line, span.text("text"))
+            start, end = span.integer("start"), span.integer("end")
+            yield RawSpan(start, end, span.text("label"), span.line, span.text("text"))
 
 
 FORMAT = tool_format(_recognise, _parse, utf16=False)

@@ -6,15 +6,14 @@ A tool's module only parses its file into submissions. This one makes labels, sp
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import product
 
 import polars as pl
 
 from crowdtally import notices
-from crowdtally.data.documents import NOBODY
 from crowdtally.files import StrPath
 from crowdtally.formats import limits
-from crowdtally.formats.corpora.records import RawSpan, Record
-from crowdtally.formats.registry import Content, Format
+from crowdtally.formats.base import Content, Format, RawSpan, Record
 from crowdtally.formats.source import Source, once
 from crowdtally.formats.tables.columns import SURE_IDS, name_key, usual_columns
 from crowdtally.formats.tables.item_rows import name_for
@@ -54,6 +53,9 @@ class Submission:
     source: StrPath | None = None
 
 
+_Replies = list[tuple[Submission, list[str]]]
+
+
 def tool_format(
     recognise: Callable[[Source], bool],
     parse: Callable[[Source], Iterable[Submission]],
@@ -81,10 +83,8 @@ def tool_format(
 
 def is_named(name: str, wanted: str) -> bool:
     """Whether the user means this field, with or without the tool's prefix."""
-    return name_key(name) in (
-        name_key(wanted),
-        name_key(_PREFIX.sub("", wanted).removesuffix(".label")),
-    )
+    bare = _PREFIX.sub("", wanted).removesuffix(".label")
+    return name_key(name) in (name_key(wanted), name_key(bare))
 
 
 def _content(submissions: list[Submission]) -> Content:
@@ -152,44 +152,39 @@ def _gold(submissions: list[Submission], source: Source) -> Table:
 def _answer_table(
     given: list[tuple[Submission, Answers]], source: Source, *, name_questions: bool = False
 ) -> Table:
-    """Where several options can be chosen, each becomes a question with `yes` and `no`."""
-    questions: dict[str, list[tuple[Submission, list[str]]]] = {}
+    questions: dict[str, _Replies] = {}
     for submission, answers in given:
         for question, choices in answers.items():
             choices = [text for choice in choices if (text := choice.strip())]
             questions.setdefault(question, []).append((submission, choices))
-    rows: list[tuple[object, ...]] = []
-    for question in _wanted_questions(questions, source):
-        answered = questions[question]
-        options = sorted({choice for _, choices in answered for choice in choices})
-        several = any(len(choices) > 1 for _, choices in answered)
-        if several and len(options) > limits.CHOICES:
-            problem = f"Question {question!r} has more than {limits.CHOICES} options, the limit."
-            raise source.error(problem, "Choose another question with --label-column.")
-        if several:
-            message = (
-                f"{question!r} takes several choices, so each is read as a yes-or-no question."
-            )
-            notices.warn(message, source.path)
-        for s, choices in answered:
-            who = s.line, s.item, s.worker or source.path.stem
-            if several:
-                rows += [
-                    (*who, "yes" if o in choices else "no", f"{question}: {o}") for o in options
-                ]
-            else:
-                rows.append((*who, choices[0] if choices else None, question))
-    schema = {"line": pl.Int64()} | dict.fromkeys(
-        ("item", "worker", "label", "question"), pl.String()
-    )
-    frame = pl.DataFrame(rows, schema, orient="row")
+    rows = [
+        (s.line, s.item, s.worker or source.path.stem, label, asked)
+        for question in _wanted_questions(questions, source)
+        for s, label, asked in _as_labels(question, questions[question], source)
+    ]
+    texts = dict.fromkeys(("item", "worker", "label", "question"), pl.String())
+    frame = pl.DataFrame(rows, {"line": pl.Int64()} | texts, orient="row")
     lone = frame["question"].n_unique() == 1 and not name_questions
     return Table(frame.drop("line", *["question"] * lone), source.path, frame["line"])
 
 
-def _wanted_questions(
-    questions: dict[str, list[tuple[Submission, list[str]]]], source: Source
-) -> list[str]:
+def _as_labels(
+    question: str, replies: _Replies, source: Source
+) -> Iterable[tuple[Submission, str | None, str]]:
+    """Where several options can be chosen, each becomes a question with `yes` and `no`."""
+    if all(len(choices) < 2 for _, choices in replies):
+        return ((s, choices[0] if choices else None, question) for s, choices in replies)
+    options = sorted({choice for _, choices in replies for choice in choices})
+    if len(options) > limits.CHOICES:
+        problem = f"Question {question!r} has more than {limits.CHOICES} options, the limit."
+        raise source.error(problem, "Choose another question with --label-column.")
+    message = f"{question!r} takes several choices, so each is read as a yes-or-no question."
+    notices.warn(message, source.path)
+    pairs = product(replies, options)
+    return ((s, "yes" if o in choices else "no", f"{question}: {o}") for (s, choices), o in pairs)
+
+
+def _wanted_questions(questions: dict[str, _Replies], source: Source) -> list[str]:
     if chosen := _chosen(list(questions), source.options.label, source):
         return [chosen]
     values = {
@@ -199,10 +194,8 @@ def _wanted_questions(
     }
     kept = [question for question, found in values.items() if not _is_free_text(question, found)]
     if kept and (dropped := [repr(question) for question in values if question not in kept]):
-        message = (
-            f"Left out as free text: {', '.join(dropped[:8])}. Use --label-column to read one."
-        )
-        notices.warn(message, source.path)
+        message = f"Left out as free text: {', '.join(dropped[:8])}."
+        notices.warn(f"{message} Use --label-column to read one.", source.path)
     return kept or list(values)
 
 
@@ -211,26 +204,26 @@ def _is_free_text(question: str, values: list[str]) -> bool:
     return varied or len(set(values)) > limits.CLASSES or bool(_REMARKS.search(question.lower()))
 
 
-def _text_field(submissions: list[Submission], source: Source) -> str | None:
+def _text_field(submissions: list[Submission], source: Source) -> str:
     names = _fields(submissions)
     if chosen := _chosen(names, source.options.text, source):
         return chosen
+    if not names:
+        raise source.error("This export lacks the documents' text.", "Export it with its inputs.")
     if len(usual := usual_columns("text", names)) == 1:
         return usual[0]
-    sizes = {name: sum(len(s.inputs.get(name, "")) for s in submissions[:1000]) for name in names}
-    longest = max(sizes, key=sizes.__getitem__, default=None)
+    longest = max(names, key=lambda n: sum(len(s.inputs.get(n, "")) for s in submissions[:1000]))
     if len(names) > 1:
         notices.warn(f"Took {longest!r} as the text. Name another with --text-column.", source.path)
     return longest
 
 
 def _records(submissions: list[Submission], source: Source, *, utf16: bool) -> Iterator[Record]:
-    if (name := _text_field(submissions, source)) is None:
-        raise source.error("This export lacks the documents' text.", "Export it with its inputs.")
+    name = _text_field(submissions, source)
     has_spans = _content(submissions) == "spans"
     seen = set()
     for s in submissions:
-        marks = {s.worker or NOBODY: s.marks} if has_spans and s.worker is not None else {}
+        marks = {s.worker: s.marks} if has_spans and s.worker is not None else {}
         if has_spans and s.answers:
             source.warnings.add("Choices about whole documents left out", s.line, len(s.answers))
         if marks or s.item not in seen:

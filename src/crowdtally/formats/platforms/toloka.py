@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from crowdtally.data.documents import Span
-from crowdtally.formats.corpora.records import RawSpan
+from crowdtally.formats.base import RawSpan
 from crowdtally.formats.platforms.submissions import NO_DRAWINGS, Submission, tool_format
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.json_nodes import parse_nodes
@@ -15,16 +14,14 @@ _WORKER = "ASSIGNMENT:worker_id"
 
 def _recognise(source: Source) -> bool:
     names = header_keys(source)
-    return "assignmentworkerid" in names and any(
-        n.upper().startswith("OUTPUT:") for n in names.values()
-    )
+    answers = any(name.upper().startswith("OUTPUT:") for name in names.values())
+    return answers and "assignmentworkerid" in names
 
 
 def _parse(source: Source) -> Iterator[Submission]:
     for line, row in export_rows(source, _WORKER):
-        assignment = {
-            name_key(name): cell.strip() for name, cell in cells_under("ASSIGNMENT:", row).items()
-        }
+        cells = cells_under("ASSIGNMENT:", row)
+        assignment = {name_key(name): cell.strip() for name, cell in cells.items()}
         status = assignment.get("status", "").capitalize()
         if status in ("Rejected", "Skipped", "Expired", "Active"):
             source.warnings.add(f"{status} assignments left out", line)
@@ -36,9 +33,8 @@ def _parse(source: Source) -> Iterator[Submission]:
                 submission.marks += _marks(name, cell, source, line)
             elif cell:
                 submission.answers[name] = [cell]
-        submission.gold = {
-            name: [cell] for name, cell in cells_under("GOLDEN:", row).items() if cell
-        }
+        golden = cells_under("GOLDEN:", row)
+        submission.gold = {name: [cell] for name, cell in golden.items() if cell}
         yield submission
 
 
@@ -48,10 +44,8 @@ def _marks(name: str, cell: str, source: Source, line: int) -> Iterator[RawSpan]
         if "offset" not in node:
             problem = f"The answer {name!r} is a drawing or other structure."
             raise source.error(problem, NO_DRAWINGS, line)
-        start = node.integer("offset")
-        yield RawSpan(
-            Span(start, start + node.integer("length"), node.text("label")), line, node.text("text")
-        )
+        start, length = node.integer("offset"), node.integer("length")
+        yield RawSpan(start, start + length, node.text("label"), line, node.text("text"))
 
 
 FORMAT = tool_format(_recognise, _parse, utf16=True)

@@ -35,21 +35,15 @@ def _parse(source: Source) -> Iterator[Submission]:
                 source.warnings.add(f"Answers to {question} after its wording changed", line)
         if item not in subjects:
             subjects[item] = _subject(parse_nodes(row.get("subject_data", ""), source, line))
-        trusted = row.get("gold_standard", "").lower() == "true"
-        yield Submission(
-            item, worker, line, subjects[item], answers, gold=answers if trusted else {}
-        )
+        gold = answers if row.get("gold_standard", "").lower() == "true" else {}
+        yield Submission(item, worker, line, subjects[item], answers, gold=gold)
 
 
 def _tasks(nodes: list[Node]) -> Iterator[Node]:
     """A combo task holds others."""
     for node in nodes:
-        inner = node.get("value")
-        if (
-            isinstance(inner, list)
-            and inner
-            and all(isinstance(v, Node) and "task" in v for v in inner)
-        ):
+        inner = node["value"] if isinstance(node.get("value"), list) else []
+        if inner and all(isinstance(task, Node) and "task" in task for task in inner):
             yield from _tasks(inner)
         else:
             yield node
@@ -64,11 +58,9 @@ def _choices(task: Node, question: str, line: int) -> list[str]:
         elif choice.keys() & {"choice", "option", "select_label"}:  # A survey or a drop-down.
             choices.append(choice.text("choice", "label", "value"))
         else:
-            raise task.source.error(
-                f"Task {question} is a drawing, and drawings cannot be merged.",
-                "Read one of the other tasks with --label-column, such as --label-column T1.",
-                line,
-            )
+            problem = f"Task {question} is a drawing, and drawings cannot be merged."
+            remedy = "Read one of the other tasks with --label-column, such as --label-column T1."
+            raise task.source.error(problem, remedy, line)
     return choices
 
 

@@ -12,7 +12,7 @@ from crowdtally.formats import limits
 from crowdtally.formats.source import Source, once
 
 _SURROGATE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
-_GAP = re.compile(r"[\s,\ufeff]*")
+_VALUE_START = re.compile(r"[^\s,\ufeff]")
 _EXPORT_AGAIN = "Mend it, or export the file again."
 
 
@@ -20,8 +20,10 @@ class Node(dict[str, Any]):
     """A JSON object. Asking for a field of the wrong kind raises an error that names the line."""
 
     __slots__ = ("line", "source")
-    line: int
-    source: Source
+
+    def __init__(self, fields: dict[str, Any], source: Source, line: int) -> None:
+        super().__init__(fields)
+        self.source, self.line = source, line
 
     def text(self, *keys: str) -> str:
         """The first of these fields that has a value, as text; empty if none has."""
@@ -44,7 +46,7 @@ class Node(dict[str, Any]):
     def child(self, key: str) -> "Node":
         """An object, or an empty one if the field is missing."""
         if not (value := self.get(key)):
-            return new_node({}, self.source, self.line)
+            return Node({}, self.source, self.line)
         if not isinstance(value, Node):
             raise self._wrong(key, "an object")
         return value
@@ -63,9 +65,8 @@ class Node(dict[str, Any]):
 
     def _wrong(self, key: str, kind: str) -> InputError:
         found = f"is {spell(self[key])[:40] or 'empty'}" if key in self else "is missing"
-        return self.source.error(
-            f"{key!r} should be {kind}, but {found}.", _EXPORT_AGAIN, self.line
-        )
+        problem = f"{key!r} should be {kind}, but {found}."
+        return self.source.error(problem, _EXPORT_AGAIN, self.line)
 
 
 def spell(value: Any) -> str:
@@ -98,7 +99,7 @@ def _parse_whole(source: Source) -> list[Node]:
 @once
 def first_node(source: Source) -> Node:
     """The file's first object, by which its format is told; an empty one if there is none."""
-    return next(read_nodes(source), None) or new_node({}, source, 1)
+    return next(read_nodes(source), None) or Node({}, source, 1)
 
 
 def parse_nodes(text: str, source: Source, line: int) -> list[Node]:
@@ -106,8 +107,9 @@ def parse_nodes(text: str, source: Source, line: int) -> list[Node]:
     _check_length(len(text), source, line)
     if "\\ud" in text or "\\uD" in text:  # Half an emoji cannot be stored; its place is kept.
         text = _SURROGATE.sub(lambda match: match[1] or r"\ufffd", text)
-    decoder, nodes, position = _decoder(text, source, line), [], _skip(text, 0)
-    while position < len(text):
+    decoder, nodes, end = _decoder(text, source, line), [], 0
+    while found := _VALUE_START.search(text, end):
+        position = found.start()
         try:
             value, end = decoder.raw_decode(text, position)
             if end - position > 2 * limits.DEPTH:
@@ -125,7 +127,6 @@ def parse_nodes(text: str, source: Source, line: int) -> list[Node]:
             at = line + text.count("\n", 0, position)
             raise source.error("Each record should be a JSON object.", _EXPORT_AGAIN, at)
         nodes += values
-        position = _skip(text, end)
     return nodes
 
 
@@ -139,7 +140,7 @@ def _is_json_lines(source: Source) -> bool:
 def _decoder(text: str, source: Source, line: int) -> json.JSONDecoder:
     """A decoder that gives each object the line on which it opens."""
     decoder: Any = json.JSONDecoder(
-        object_hook=lambda fields: new_node(fields, source, line),
+        object_hook=lambda fields: Node(fields, source, line),
         parse_constant=lambda name: None,
         strict=False,
     )
@@ -171,15 +172,3 @@ def _check_length(size: int, source: Source, line: int | None) -> None:
     if size > limits.TREE_BYTES:
         problem = f"This JSON is longer than {limits.TREE_BYTES >> 30} GB, the limit."
         raise source.error(problem, "Split it, or save it as JSON Lines.", line)
-
-
-def _skip(text: str, position: int) -> int:
-    gap = _GAP.match(text, position)
-    return gap.end() if gap else position
-
-
-def new_node(fields: dict[str, Any], source: Source, line: int) -> Node:
-    """Make an object that was found on `line` of the source."""
-    node = Node(fields)
-    node.source, node.line = source, line
-    return node

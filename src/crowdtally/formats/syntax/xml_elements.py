@@ -25,22 +25,20 @@ def read_elements(
 ) -> Iterator[Element]:
     """Yield each outermost element that has one of `tags`, keeping nothing else in memory."""
     collector = _Collector(tags, source)
-    parser, skipped = collector.parser, 0
     try:
         for index, piece in enumerate(pieces):
             if not index:  # Expat allows nothing before the declaration, not even a blank line.
-                skipped = collector.skipped = piece[: len(piece) - len(piece.lstrip())].count("\n")
-                piece = piece.lstrip()
-            parser.feed(piece)
+                collector.skipped = piece[: len(piece) - len(piece.lstrip())].count("\n")
+            collector.parser.feed(piece if index else piece.lstrip())
             yield from collector.found
             collector.found.clear()
-        parser.close()
+        collector.parser.close()
     except DefusedXmlException as error:
         problem = "This XML declares entities, which can expand without limit."
         raise source.error(problem, "Remove its <!ENTITY> lines.", collector.line) from error
     except ParseError as error:
         problem = f"This is not valid XML ({str(error).partition(':')[0]})."
-        line = error.position[0] + skipped
+        line = error.position[0] + collector.skipped
         raise source.error(problem, "Mend it, or export it again.", line) from error
     yield from collector.found
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 import polars as pl
 
 from crowdtally import notices
-from crowdtally.formats.corpora.records import Record, titled
+from crowdtally.formats.base import Record, titled
+from crowdtally.formats.oddities import WarningCounts
 from crowdtally.formats.tables.columns import SURE_IDS, name_key, usual_columns
 from crowdtally.formats.tables.table import Table, first, is_unnamed
-from crowdtally.formats.warning_counts import WarningCounts
 
 _ROLES = ("title", "abstract", "text", "image")
 

@@ -9,7 +9,7 @@ import polars as pl
 from crowdtally import notices
 from crowdtally.data.classes import class_key
 from crowdtally.formats import limits
-from crowdtally.formats.spellings import report_lookalike_workers
+from crowdtally.formats.oddities import report_lookalike_workers
 from crowdtally.formats.tables.columns import REPEAT, count_roles, name_key, usual_columns
 from crowdtally.formats.tables.table import MISSING, Table, distinct, is_unnamed, respell
 

@@ -10,7 +10,7 @@ from crowdtally.files import StrPath
 from crowdtally.formats import limits
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.source import Source, once
-from crowdtally.formats.syntax.json_nodes import Node, first_node, new_node, read_nodes, spell
+from crowdtally.formats.syntax.json_nodes import Node, first_node, read_nodes, spell
 from crowdtally.formats.tables.columns import name_key
 from crowdtally.formats.tables.delimited import find_dialect, read_delimited
 from crowdtally.formats.tables.table import Table, blank_to_null, column_names
@@ -60,7 +60,7 @@ def _json_rows(source: Source) -> Iterable[Node]:
     rows, *others = (cells.keys() for cells in columns.values())
     if any(keys != rows for keys in others) or len(list(islice(read_nodes(source), 2))) > 1:
         return read_nodes(source)
-    return (new_node({k: v[row] for k, v in columns.items()}, source, head.line) for row in rows)
+    return (Node({k: v[row] for k, v in columns.items()}, source, head.line) for row in rows)
 
 
 def _table_of_nodes(nodes: Iterable[Node], source: Source) -> Table:
@@ -138,9 +138,8 @@ def export_rows(source: Source, *required: str) -> Iterator[tuple[int, dict[str,
         for name in required:
             row[name] = row[spellings[name_key(name)]].strip()
             if not row[name]:
-                raise source.error(
-                    f"{name!r} is empty here.", "Fill it in, or delete the row.", line
-                )
+                remedy = "Fill it in, or delete the row."
+                raise source.error(f"{name!r} is empty here.", remedy, line)
         yield line, row
 
 

@@ -1,9 +1,9 @@
-"""An ordinary table in CSV or TSV. Its columns say what it holds."""
+"""An ordinary table in CSV, TSV, a workbook or Parquet. Its columns say what it holds."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from crowdtally.formats.corpora.records import Record
-from crowdtally.formats.registry import EVERY_FEATURE, Content, Format
+from crowdtally.formats.base import EVERY_FEATURE, Content, Format, Record
 from crowdtally.formats.tables.item_rows import checked_items, describes_items, item_records
 from crowdtally.formats.tables.label_rows import is_wide
 from crowdtally.formats.tables.opening import open_table
@@ -42,3 +42,4 @@ FORMAT = Format(
     write=write_spans,
     keeps=EVERY_FEATURE,
 )
+READ_ONLY = replace(FORMAT, write=None)  # Spans are not written to a workbook or to Parquet.

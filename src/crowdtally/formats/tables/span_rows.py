@@ -1,14 +1,13 @@
 """Tables of spans: our own annotations.csv, spans.csv and gold."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice, repeat
 
 import polars as pl
 
-from crowdtally.data.documents import NOBODY, Span
-from crowdtally.formats.corpora.records import RawSpan, Record, read_probability
+from crowdtally.data.documents import NOBODY
+from crowdtally.formats.base import RawSpan, Record, Target
 from crowdtally.formats.output import append_csv
-from crowdtally.formats.registry import Annotated, Target
 from crowdtally.formats.tables.table import MISSING, Table, first
 
 _SCHEMA = {
@@ -59,25 +58,24 @@ def span_records(table: Table) -> Iterator[Record]:
         record = records.get(doc) or records.setdefault(doc, Record(doc, None, line))
         marks = record.marks.setdefault(worker, [])
         if start is not None:
-            probability = read_probability(chance, table.source, line) if chance else None
-            marks.append(RawSpan(Span(start, end, label, concept, probability), line, quote))
+            marks.append(RawSpan(start, end, label, line, quote, concept, chance or ""))
     return iter(records.values())
 
 
-def write_spans(corpus: Iterable[Annotated], target: Target) -> None:
+def write_spans(target: Target) -> None:
     """Write a row for each span, and an empty row for each reading with no marks."""
     optional = {"worker": "workers", "probability": "probabilities", "concept": "concepts"}
     absent = [column for column, feature in optional.items() if feature not in target.features]
     delimiter = "\t" if target.path.suffix.lower() == ".tsv" else ","
-    rows = _rows(corpus)
+    rows = _rows(target)
     with target.path.open("wb") as file:
         while (batch := list(islice(rows, 20_000))) or not file.tell():
             frame = pl.DataFrame(batch, schema=_SCHEMA, orient="row").drop(absent)
             append_csv(frame, file, header=not file.tell(), delimiter=delimiter)
 
 
-def _rows(corpus: Iterable[Annotated]) -> Iterator[tuple[object, ...]]:
-    for document, readings in corpus:
+def _rows(target: Target) -> Iterator[tuple[object, ...]]:
+    for document, readings in target.corpus:
         for _, worker, spans in readings:
             if not spans:
                 yield document.id, worker, *[None] * 6

@@ -16,6 +16,7 @@ from crowdtally.formats.tables.table import Table, blank_to_null, column_names, 
 
 _COLUMN = re.compile(rb"""\br=["']([A-Z]{1,7})[0-9]""")
 _ROW = re.compile(rb"""\br=["'][A-Z]+([0-9]{1,12})""")
+_DAMAGE = fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError
 _SAVE_AGAIN = "Save it again as .xlsx or CSV, without a password. Unpack a zip file first."
 
 
@@ -31,14 +32,7 @@ def read_workbook(source: Source) -> Table:
         elif wanted and not source.companion:
             raise source.error(f"There is no sheet {wanted!r}.", f"It has {_listing(names)}.")
         sheets = {name: _read_sheet(book, name, source) for name in names}
-    except (
-        fastexcel.FastExcelError,
-        zipfile.BadZipFile,
-        zlib.error,
-        RuntimeError,
-        EOFError,
-        OSError,
-    ) as error:
+    except _DAMAGE as error:
         raise source.error("This cannot be opened as a workbook.", _SAVE_AGAIN) from error
     return _choose({name: t for name, t in sheets.items() if t is not None}, source)
 
