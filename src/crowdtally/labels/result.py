@@ -52,7 +52,8 @@ class LabelResult:
         texts: pl.DataFrame | None,
     ) -> None:
         self.model, self.texts, self._inputs = model, texts, inputs
-        self._chosen, questions = _decide(model, settings["miss_cost"], settings["recall"])
+        chosen, questions = _decide(model, settings["miss_cost"], settings["recall"])
+        self._items = model.item_table(chosen)
         self.summary = _summary(model, settings, questions, warnings)
 
     @cached_property
@@ -92,10 +93,6 @@ class LabelResult:
                 save_model(self.model, scratch / MODEL_FILE)
 
     @cached_property
-    def _items(self) -> pl.DataFrame:
-        return self.model.item_table(self._chosen)
-
-    @cached_property
     def _workers(self) -> pl.DataFrame:
         return self.model.worker_table()
 
@@ -124,16 +121,14 @@ def _decide(
             "A miss cost or a recall target needs a question with two classes.", "Leave it out."
         )
     chosen, described = [], []
-    for q, question in enumerate(model.table_.questions):
-        probabilities, shown = model.probabilities_[q], ~question.history
-        labels = likeliest(probabilities)
+    fitted = zip(model.table_.questions, model.probabilities_, model.class_shares_, strict=True)
+    for question, probabilities, shares in fitted:
+        labels, shown = likeliest(probabilities), ~question.history
         about: dict[str, Any] = {
             "question": question.name,
             "classes": list(question.classes),
             "positive": None if question.positive is None else question.classes[question.positive],
-            "class_shares": dict(
-                zip(question.classes, model.class_shares_[q].tolist(), strict=True)
-            ),
+            "class_shares": dict(zip(question.classes, shares.tolist(), strict=True)),
             "items": int(shown.sum()),
             "labels": round(float(question.n_labels[shown].sum())),
         }

@@ -19,7 +19,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.ticker import PercentFormatter
 
+from crowdtally.maths.arrays import Floats
 from crowdtally.reports.page import render
 
 BLUE, ORANGE, GREEN, PURPLE, RED, GREY = COLOURS = (
@@ -91,6 +93,19 @@ def figure(
         return draw
 
     return decorate
+
+
+@figure("The model's stated probability against the share that were right")
+def reliability(axes: Axes, name: str, stated: Floats, right: Floats, *interval: Floats) -> None:
+    """Plot groups of checked answers, with the low and high ends of each `interval` if given."""
+    axes.plot([0, 1], [0, 1], ":", color=GREY, linewidth=1.2, label="As sure as it is right")
+    if interval:
+        axes.vlines(stated, interval[0], interval[1], color=BLUE, alpha=0.4)
+    axes.plot(stated, right, "o", color=BLUE, label=name)
+    axes.set(xlabel="The model's probability", ylabel="Share that were right", ylim=(-0.03, 1.03))
+    axes.set_xlim(min(0.5, stated.min()) - 0.02, 1.02)
+    for axis in axes.xaxis, axes.yaxis:
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
 def _new_axes(height: float) -> Axes:

@@ -72,7 +72,7 @@ def estimate_in(
     folder: Path, answers: Sequence[Path], options: TableOptions
 ) -> tuple[dict[str, Any], list[Path]]:
     """Weigh the answers and write what follows. Returns the summary, and its reports."""
-    from crowdtally.audit.report import figures as pictures  # Matplotlib is slow to import.
+    from crowdtally.reports.figures import reliability  # Matplotlib is slow to import.
 
     audit, origin = open_audit(folder)
     with collecting() as warnings:
@@ -89,7 +89,8 @@ def estimate_in(
         "warnings": warnings,
     }
     groups = audit.reliability(checked)
-    picture = pictures.reliability(groups, audit.kind) if groups.height else None
+    name = "Checked, with 95% interval" if "low" in groups else f"Checked {audit.kind}"
+    picture = reliability(name, *groups.to_numpy().T) if groups.height else None
     context = {"audit": audit, "summary": summary, "rows": spelled(summary), "picture": picture}
     section = render("audit/report/checked.html", **context)
     page = render("audit/report/estimates.html", summary=summary, section=Markup(section))

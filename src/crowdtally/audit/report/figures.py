@@ -1,9 +1,9 @@
-"""The pictures of an audit's report and of a screening's."""
+"""The picture in a screening's report."""
 
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from crowdtally.reports.figures import BLUE, GREEN, GREY, ORANGE, PURPLE, figure
 
@@ -13,23 +13,6 @@ _STAGES = {
     "random": ("At random", ORANGE),
     "other": ("Outside the order", GREEN),
 }
-
-
-@figure("The model's stated probability against the share that the checks found right")
-def reliability(axes: Axes, groups: pl.DataFrame, kind: str) -> None:
-    """Plot the groups of `Audit.reliability`."""
-    stated, right = groups["stated"].to_numpy(), groups["right"].to_numpy()
-    axes.plot(
-        [0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1.2, label="As sure as it is right"
-    )
-    if "low" in groups:
-        axes.vlines(stated, groups["low"], groups["high"], color=BLUE, alpha=0.4)
-    name = "Checked, with 95% interval" if "low" in groups else f"Checked {kind}"
-    axes.plot(stated, right, "o", color=BLUE, label=name)
-    axes.set(xlabel="The model's probability", ylabel="Checked share right", ylim=(-0.03, 1.03))
-    axes.set_xlim(min(0.5, stated.min()) - 0.02, 1.02)
-    for axis in axes.xaxis, axes.yaxis:
-        axis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
 @figure("Positives found against items read")

@@ -152,7 +152,8 @@ class SpanAudit(Audit):
         schema = dict.fromkeys(("stated", "right", "weight"), pl.Float64)
         spans, weight = pl.DataFrame(rows, schema, orient="row"), pl.col("weight")
         bands = spans.group_by(band=pl.sum_horizontal(pl.col("stated") > edge for edge in _BANDS))
-        return bands.agg((pl.col("stated", "right") * weight).sum() / weight.sum()).sort("stated")
+        means = bands.agg((pl.col("stated", "right") * weight).sum() / weight.sum())
+        return means.drop("band").sort("stated")
 
     def _measures(self, checked: pl.DataFrame) -> Iterator[Measure]:
         pairs = checked.select("spans", "answer").rows()

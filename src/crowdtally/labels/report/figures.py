@@ -9,8 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from crowdtally.maths.arrays import Floats
-from crowdtally.maths.metrics import Reliability, wilson_interval
-from crowdtally.reports.figures import BLUE, COLOURS, GREY, MARKERS, RED, figure
+from crowdtally.reports.figures import COLOURS, GREY, MARKERS, RED, figure
 
 MOST_INTERVALS = 60
 """Only this many workers get their intervals drawn. More would hide the points."""
@@ -45,17 +44,6 @@ def worker_accuracy(
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda count, _: f"{count:,g}"))
     axes.xaxis.set_minor_locator(NullLocator())
-
-
-@figure("How often labels were right, against the probability that they were given")
-def reliability(axes: Axes, bins: Reliability) -> None:
-    """Plot each bin's share of right labels, with its interval."""
-    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1.2, label="Perfect")
-    low, high = wilson_interval(bins.observed, bins.counts)
-    axes.vlines(bins.claimed, low, high, color=BLUE, alpha=0.45, linewidth=1.5)
-    axes.plot(bins.claimed, bins.observed, "o", color=BLUE, label="Gold items, 90% interval")
-    axes.set(xlabel="Probability given", ylabel="Share that were right", ylim=_FULL_RANGE)
-    axes.set_xlim(min(0.5, bins.claimed[0]) - 0.02, 1.02)
 
 
 @figure("The size of the fit's change at each iteration")

@@ -15,6 +15,7 @@ from crowdtally.labels.table import QuestionLabels
 from crowdtally.maths import metrics
 from crowdtally.maths.arrays import Floats
 from crowdtally.reports import page
+from crowdtally.reports.figures import reliability
 
 DOUBTFUL = 0.9
 """A label under this probability is called doubtful."""
@@ -129,8 +130,7 @@ def _calibration(model: LabelModel) -> dict[str, Any] | None:
     truth = np.concatenate([questions[q].gold[checked_rows(questions[q])] for q in held_out])
     right = np.concatenate(list(map(likeliest, held_out.values()))) == truth
     claimed = np.concatenate([each.max(axis=1) for each in held_out.values()])
-    return {
-        "gold": len(truth),
-        "accuracy": right.mean(),
-        "picture": figures.reliability(metrics.reliability(claimed, right)),
-    }
+    bins = metrics.reliability(claimed, right)
+    interval = metrics.wilson_interval(bins.observed, bins.counts)
+    picture = reliability("Gold items, 90% interval", bins.claimed, bins.observed, *interval)
+    return {"gold": len(truth), "accuracy": right.mean(), "picture": picture}
