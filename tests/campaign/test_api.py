@@ -5,9 +5,10 @@ from pathlib import Path
 
 import httpx
 import pytest
-from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
+from crowdtally.store.database import StorageError
+from crowdtally.web.app import create_api
 from crowdtally.web.worker import api
 from tests.campaign.helpers import QUIZ, documents
 
@@ -16,9 +17,7 @@ MANUAL = Path(__file__).parents[2] / "docs" / "worker-api.md"
 
 @pytest.fixture
 def client(make):
-    app = FastAPI()
-    app.state.campaign = make(documents(training=1), quiz={"questions": QUIZ}, survey={})
-    app.include_router(api.router)
+    app = create_api(make(documents(training=1), quiz={"questions": QUIZ}, survey={}))
     with TestClient(app, base_url="http://testserver/api/v1") as client:
         yield client
 
@@ -71,6 +70,16 @@ def test_bad_bodies_get_a_json_error(client, body):
     address = f"/readings/{qualify(client)['lease']}"
     response = client.post(address, content=body, headers={"Content-Type": "application/json"})
     assert (response.status_code, response.json()["error"]) == (422, "invalid")
+
+
+def test_a_failed_database_asks_a_program_to_try_again(client, monkeypatch, caplog):
+    def fail():
+        raise StorageError("The disk is full.")
+
+    monkeypatch.setattr(client.app.state.campaign.database, "write", fail)
+    response = client.post("/workers")
+    assert (response.status_code, response.json()["error"]) == (503, "unavailable")
+    assert "disk is full" in caplog.text and "disk" not in response.text
 
 
 def test_every_route_and_error_is_documented():

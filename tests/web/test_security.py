@@ -7,7 +7,7 @@ import pytest
 from crowdtally.campaign import overview
 from crowdtally.campaign.people import roster
 from crowdtally.web.guard import MAX_BODY
-from crowdtally.web.organiser import item_pages, overview_pages, result_pages, roster_pages
+from crowdtally.web.organiser import pages, results
 from crowdtally.web.organiser.sign_in import MAX_ATTEMPTS
 from tests.web.sites import PASSWORD, Visitor, organiser
 
@@ -20,8 +20,7 @@ def test_every_organiser_route_turns_a_worker_away(serve):
     site = serve()
     organiser(site)
     worker = Visitor(site.url, site.qualified("ada")[1])
-    modules = item_pages, overview_pages, result_pages, roster_pages
-    routes = [route for module in modules for route in module.router.routes]
+    routes = [*pages.router.routes, *results.router.routes]
     assert len(routes) > 20
     for route in routes:
         send = worker.send_form if "POST" in route.methods else worker.get

@@ -39,8 +39,6 @@ def command(
 
 def announce(links: "Links") -> None:
     """Print where a running campaign is."""
-    for notice in links.notices:
-        console.warning(notice)
     console.say(f"Workers:    {links.workers}")
     console.say(f"Organiser:  {links.organiser}")
     if links.first_visit:

@@ -11,7 +11,6 @@ from random import Random
 from typing import Any
 
 import httpx
-from fastapi import FastAPI
 
 from crowdtally.campaign.fitting.refit import refit
 from crowdtally.campaign.folder import Campaign
@@ -21,6 +20,7 @@ from crowdtally.notices import Advance
 from crowdtally.rehearsal.crowd import Player
 from crowdtally.store import items, leases
 from crowdtally.task import Simulator
+from crowdtally.web.app import create_api
 from crowdtally.web.worker import api
 
 START = 1_767_225_600.0
@@ -68,9 +68,7 @@ class Driver:
 
     async def run(self, crowd: Sequence[Player]) -> None:
         """Let everyone join, and play their turns in order of time."""
-        app = FastAPI()
-        app.state.campaign = self._campaign
-        app.include_router(api.router)
+        app = create_api(self._campaign)
         groups = sorted({player.group for player in crowd})
         invitations = {group: access.invite(self._campaign, group).token for group in groups}
         base = f"http://rehearsal.invalid{api.router.prefix}/"

@@ -1,5 +1,6 @@
 """The web application of one campaign: the workers' pages and API, and the organiser's pages."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -13,19 +14,20 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from crowdtally.campaign.fitting.refit import refitting
-from crowdtally.campaign.folder import open_campaign
+from crowdtally.campaign.folder import Campaign, open_campaign
 from crowdtally.errors import InputError, Refusal
 from crowdtally.files import StrPath
 from crowdtally.kinds import TASKS
+from crowdtally.store.database import StorageError
 from crowdtally.web.guard import Guard
-from crowdtally.web.organiser import item_pages, overview_pages, result_pages, roster_pages, sign_in
-from crowdtally.web.visit import Detour, Visit
+from crowdtally.web.organiser import pages as organiser_pages
+from crowdtally.web.organiser import results, sign_in
+from crowdtally.web.visit import Visit
 from crowdtally.web.worker import api
 from crowdtally.web.worker import pages as worker_pages
 
-_PAGES = (worker_pages, sign_in, overview_pages, roster_pages, item_pages, result_pages)
 _WITH_STATIC_FILES = ("crowdtally.web", "crowdtally.web.worker", "crowdtally.web.organiser")
-_ERROR_CODES = {404: "not_found", 413: "too_large", 500: "server_error"}
+_ERROR_CODES = {404: "not_found", 413: "too_large", 500: "server_error", 503: "unavailable"}
 _NO_SUCH_PAGE = "There is no such page. Check that the whole link was copied."
 
 
@@ -38,18 +40,24 @@ def create_app(folder: StrPath) -> ASGIApp:
             app.state.campaign = campaign
             yield
 
-    app = FastAPI(lifespan=lifespan, openapi_url=None)
-    app.include_router(api.router)
-    for pages in _PAGES:
-        app.include_router(pages.router)
+    app = create_api(lifespan=lifespan)
+    for module in (worker_pages, sign_in, organiser_pages, results):
+        app.include_router(module.router)
     for kind, task in TASKS.items():
         app.mount(f"/static/{kind}", _PublicFiles(directory=task.browser / "static"))
     app.mount("/static", _PublicFiles(packages=[(name, "static") for name in _WITH_STATIC_FILES]))
     if (images := Path(folder) / "images").is_dir():
         app.mount("/images", _PublicFiles(directory=images))
-    for error in (Detour, Refusal, InputError, HTTPException, RequestValidationError, Exception):
-        app.add_exception_handler(error, _answer_error)
     return Guard(app)
+
+
+def create_api(campaign: Campaign | None = None, **options: Any) -> FastAPI:
+    """The workers' JSON API alone, for a campaign that is open or that a `lifespan` will open."""
+    errors = (Refusal, InputError, StorageError, HTTPException, RequestValidationError, Exception)
+    app = FastAPI(openapi_url=None, exception_handlers=dict.fromkeys(errors, _answer), **options)
+    app.state.campaign = campaign
+    app.include_router(api.router)
+    return app
 
 
 class _PublicFiles(StaticFiles):
@@ -61,21 +69,23 @@ class _PublicFiles(StaticFiles):
         return response
 
 
-async def _answer_error(request: Request, error: Exception) -> Response:
-    visit = Visit(request)
-    if isinstance(error, Detour):
-        return visit.redirect(error.path)
-    status, message = _describe(error)
-    if request.url.path.startswith("/api/") or visit.wants_json:
-        code = error.code if isinstance(error, Refusal) else _ERROR_CODES.get(status, "invalid")
-        return JSONResponse({"error": code, "message": message}, status)
-    repeated = isinstance(error, Refusal) and error.code == "wrong_stage"
-    if repeated and request.url.path.startswith("/work/"):
+async def _answer(request: Request, error: Exception) -> Response:
+    """Tell a program or a script what went wrong in JSON, and a person on a page."""
+    visit, path = Visit(request), request.url.path
+    status, message = _describe(error, in_api := path.startswith("/api/"))
+    code = error.code if isinstance(error, Refusal) else _ERROR_CODES.get(status, "invalid")
+    if in_api or visit.wants_json:
+        headers = {"WWW-Authenticate": "Bearer"} if in_api and status == 401 else None
+        message = message.encode(errors="replace").decode()
+        return JSONResponse({"error": code, "message": message}, status, headers)
+    if status == 401 and path.startswith("/organiser"):
+        return visit.redirect("/organiser/sign-in")
+    if code == "wrong_stage" and path.startswith("/work/"):  # A form was sent twice.
         return visit.redirect("/work")
-    return visit.page("problem.html", status, message=message, known=visit.cookie("worker"))
+    return visit.page("problem.html", status, message=message)
 
 
-def _describe(error: Exception) -> tuple[int, str]:
+def _describe(error: Exception, in_api: bool) -> tuple[int, str]:
     match error:
         case Refusal(code=code):
             return api.STATUS[code], str(error)
@@ -83,7 +93,13 @@ def _describe(error: Exception) -> tuple[int, str]:
             return 422, f"{problem} {remedy}"
         case HTTPException(status_code=status, detail=detail):
             return status, _NO_SUCH_PAGE if status == 404 else detail
+        case RequestValidationError() if in_api:
+            fault = error.errors()[0]
+            return 422, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}."
         case RequestValidationError():
             return 404, _NO_SUCH_PAGE
-        case _:
-            return 500, "Something went wrong on our side. Work that was accepted is safe."
+        case StorageError():
+            logging.getLogger(__name__).error("%s", error)
+            if in_api:
+                return 503, "Nothing was stored. Try again shortly."
+    return 500, "Something went wrong on our side. Work that was accepted is safe."

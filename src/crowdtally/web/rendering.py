@@ -16,6 +16,7 @@ from markupsafe import Markup, escape
 
 from crowdtally.kinds import TASKS
 from crowdtally.reports import highlights
+from crowdtally.reports.page import counted
 from crowdtally.web import prose
 
 _SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€"}
@@ -37,11 +38,6 @@ def duration(seconds: float | None) -> str:
     units = (("days", 86400), ("hours", 3600), ("min", 60))
     unit, size = next((unit for unit in units if seconds >= 2 * unit[1]), ("s", 1))
     return f"{seconds / size:,.0f} {unit}"
-
-
-def counted(number: int, noun: str) -> str:
-    """`1 reading`, or `1,200 readings`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def with_code(message: str) -> Markup:

@@ -11,6 +11,7 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
+from crowdtally import notices
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.people import passwords
@@ -27,7 +28,6 @@ class Links(NamedTuple):
     organiser: str
     first_visit: bool
     local_only: bool
-    notices: list[str]
 
 
 def serve(
@@ -51,7 +51,8 @@ def serve(
         first_visit = reset_password or not passwords.has_password(campaign)
         entrance = sign_in.new_set_up_path(campaign) if first_visit else "/organiser"
         local_only = not public and listener.getsockname()[0].startswith(("127.", "::1"))
-        notices = Overview(campaign).notices
+        for notice in Overview(campaign).notices:
+            notices.warn(notice)
     config = uvicorn.Config(
         partial(_start, folder),
         factory=True,
@@ -65,7 +66,7 @@ def serve(
         timeout_worker_healthcheck=120,  # On a busy machine, a process is slow to start.
     )
     with listener, suppress(KeyboardInterrupt):
-        announce(Links(f"{address}/", address + entrance, first_visit, local_only, notices))
+        announce(Links(f"{address}/", address + entrance, first_visit, local_only))
         if processes == 1:
             uvicorn.Server(config).run([listener])
         else:

@@ -3,11 +3,11 @@
 Every page asks for a `Visit`, so no form can skip the check against cross-site requests.
 """
 
-import hashlib
 import hmac
 import secrets
 from contextlib import suppress
 from functools import lru_cache
+from hashlib import sha256
 from typing import Annotated, Any
 from urllib.parse import quote, unquote
 
@@ -79,7 +79,7 @@ class Visit:
         self._changed.add(name)
 
     def page(self, template: str, /, http_status: int = 200, **context: Any) -> Response:
-        """Answer with a page."""
+        """Answer with a page. Its template can ask this `visit` for the address and campaign."""
         if self.cookie("form") is None:
             self.set_cookie("form", secrets.token_urlsafe(24))
         if notice := self.cookie("notice"):
@@ -88,7 +88,7 @@ class Visit:
             settings=self.campaign.settings,
             task=self.campaign.settings.task,
             path=self.request.scope["path"],
-            csrf=self.cookie("form"),
+            visit=self,
             notice=notice,
             **context,
         )
@@ -119,16 +119,7 @@ class Visit:
 def _signing(secret: str, name: str) -> tuple[str, TimestampSigner]:
     """A cookie's full name and its signer. Cookies ignore ports, so campaigns need their own."""
     suffix = hmac.digest(secret.encode(), b"cookies", "sha256").hex()[:8]
-    return f"crowdtally-{name}-{suffix}", TimestampSigner(
-        secret, name, digest_method=hashlib.sha256
-    )
-
-
-class Detour(Exception):
-    """Raised to send the browser to another page first."""
-
-    def __init__(self, path: str) -> None:
-        self.path = path
+    return f"crowdtally-{name}-{suffix}", TimestampSigner(secret, name, digest_method=sha256)
 
 
 async def _checked_visit(request: Request) -> Visit:

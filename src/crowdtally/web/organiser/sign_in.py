@@ -9,7 +9,7 @@ from starlette.responses import Response
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people import access, passwords
 from crowdtally.web.rendering import duration
-from crowdtally.web.visit import AnyVisit, Detour, Visit
+from crowdtally.web.visit import AnyVisit, Visit
 
 MIN_PASSWORD = 10
 MAX_ATTEMPTS = 10
@@ -30,9 +30,7 @@ def _session(visit: Visit) -> str:
 
 def _organiser_visit(visit: AnyVisit) -> Visit:
     if not hmac.compare_digest(visit.cookie("organiser") or "", _session(visit)):
-        if visit.wants_json:
-            raise HTTPException(401, "You are signed out. Your marks are kept.")
-        raise Detour("/organiser/sign-in")
+        raise HTTPException(401, "You are signed out. Your marks are kept.")
     return visit
 
 

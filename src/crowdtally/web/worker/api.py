@@ -1,12 +1,9 @@
 """The JSON API through which a program takes part as a worker. See docs/worker-api.md."""
 
-from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
-from fastapi.routing import APIRoute
 from pydantic import Field, StrictBool
 from pydantic_core import to_json
 
@@ -15,7 +12,6 @@ from crowdtally.campaign.people import joining
 from crowdtally.campaign.work import path, readings
 from crowdtally.campaign.work.steps import Feedback, Message, Worker
 from crowdtally.errors import Refusal, RefusalCode
-from crowdtally.store.database import StorageError
 
 STATUS: dict[RefusalCode, int] = {
     "unknown_token": 401,
@@ -37,27 +33,6 @@ _FEEDBACK_FIELDS: dict[str, Any] = {
 }
 
 
-class _JsonErrors(APIRoute):
-    """A route whose failures are all `{"error": code, "message": text}`."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-
-        async def guarded(request: Request) -> Response:
-            try:
-                return await handle(request)
-            except Refusal as refusal:
-                return _error(STATUS[refusal.code], refusal.code, str(refusal))
-            except RequestValidationError as error:
-                fault = error.errors()[0]
-                place = ".".join(map(str, fault["loc"]))
-                return _error(STATUS["invalid"], "invalid", f"{place}: {fault['msg']}.")
-            except StorageError:
-                return _error(503, "unavailable", "Nothing was stored. Try again shortly.")
-
-        return guarded
-
-
 class _Sitting(Message):
     study: str = ""
     submission: str = ""
@@ -76,7 +51,7 @@ class _SurveyAnswers(Message):
     answers: Annotated[dict[str, str | list[str] | None], Field(default_factory=dict)]
 
 
-router = APIRouter(prefix="/api/v1", route_class=_JsonErrors)
+router = APIRouter(prefix="/api/v1")
 
 
 @router.get("/campaign")
@@ -168,9 +143,3 @@ def _feedback(feedback: Feedback) -> Response:
 
 def _json(value: object) -> Response:
     return Response(to_json(value), media_type="application/json")
-
-
-def _error(status: int, code: str, message: str) -> Response:
-    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
-    message = message.encode(errors="replace").decode()
-    return JSONResponse({"error": code, "message": message}, status, headers)

@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 from starlette.responses import FileResponse, Response
 
+from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people import joining
 from crowdtally.campaign.work import path, readings
 from crowdtally.campaign.work.steps import Feedback, QuizStep, ReadingStep, Worker
@@ -20,18 +21,14 @@ def _known_worker(visit: Visit) -> Worker | None:
         return None
 
 
-def _signed_in(visit: Visit) -> Worker:
+def _caller(visit: Visit) -> tuple[Campaign, Worker]:
     if worker := _known_worker(visit):
-        return worker
+        return visit.campaign, worker
     raise Refusal(
         "unknown_token",
         "This browser does not know who you are.",
         "Open your resume link to carry on. If you have lost it, ask the organiser for a new one.",
     )
-
-
-def _resume_link(visit: Visit) -> str:
-    return f"{visit.address}/resume/{visit.cookie('worker')}"
 
 
 @router.get("/")
@@ -45,13 +42,8 @@ def welcome(visit: AnyVisit) -> Response:
         return visit.redirect("/work")
     if worker and not name and not _invites_elsewhere(visit, invitation, worker):
         return visit.redirect("/work")
-    return visit.page(
-        "worker/consent.html",
-        consent=campaign.consent,
-        action=f"/join?{link}",
-        name=name,
-        group=joining.group_for(campaign, invitation),
-    )
+    group = joining.group_for(campaign, invitation)
+    return visit.page("worker/consent.html", name=name, group=group)
 
 
 def _invites_elsewhere(visit: Visit, invitation: str | None, worker: Worker) -> bool:
@@ -77,9 +69,9 @@ def join(visit: AnyVisit) -> Response:
 
 @router.post("/work/consent")
 def consent(visit: AnyVisit) -> Response:
-    worker = _signed_in(visit)
+    campaign, worker = _caller(visit)
     _require_agreement(visit)
-    path.consent(visit.campaign, worker)
+    path.consent(campaign, worker)
     return visit.redirect("/start")
 
 
@@ -97,23 +89,18 @@ def resume(visit: AnyVisit, token: str) -> Response:
 
 @router.get("/start")
 def start(visit: AnyVisit) -> Response:
-    _signed_in(visit)
-    instructions = visit.campaign.instructions
-    return visit.page("worker/start.html", instructions=instructions, link=_resume_link(visit))
+    _caller(visit)
+    return visit.page("worker/start.html")
 
 
 @router.get("/instructions")
 def instructions(visit: AnyVisit) -> Response:
-    campaign = visit.campaign
-    return visit.page(
-        "worker/instructions.html", instructions=campaign.instructions, consent=campaign.consent
-    )
+    return visit.page("worker/instructions.html")
 
 
 @router.get("/account")
 def account(visit: AnyVisit) -> Response:
-    worker = _signed_in(visit)
-    return visit.page("worker/account.html", worker=worker, link=_resume_link(visit))
+    return visit.page("worker/account.html", worker=_caller(visit)[1])
 
 
 @router.post("/account/leave")
@@ -124,51 +111,42 @@ def sign_out(visit: AnyVisit) -> Response:
 
 @router.get("/work")
 def work(visit: AnyVisit) -> Response:
-    worker = _signed_in(visit)
-    feedback = readings.pending_feedback(visit.campaign, worker)
-    if feedback and _has_news(visit, feedback):
-        return visit.page("worker/feedback.html", feedback=feedback)
-    return _step_page(visit, worker)
-
-
-def _has_news(visit: Visit, feedback: Feedback) -> bool:
-    return feedback.score is not None or visit.campaign.settings.work.show_others
+    campaign, worker = _caller(visit)
+    feedback = readings.pending_feedback(campaign, worker)
+    return _feedback_page(visit, feedback) or _step_page(visit, campaign, worker)
 
 
 @router.get("/work/next")
 def leave_feedback(visit: AnyVisit) -> Response:
-    return _step_page(visit, _signed_in(visit))
+    return _step_page(visit, *_caller(visit))
 
 
-def _step_page(visit: Visit, worker: Worker) -> Response:
-    campaign = visit.campaign
+def _feedback_page(visit: Visit, feedback: Feedback | None) -> Response | None:
+    """The page that follows a reading, if there is anything to show on it."""
+    if feedback and (feedback.score is not None or visit.campaign.settings.work.show_others):
+        return visit.page("worker/feedback.html", feedback=feedback)
+    return None
+
+
+def _step_page(visit: Visit, campaign: Campaign, worker: Worker) -> Response:
     step = path.next_step(campaign, worker)
     if isinstance(step, ReadingStep):
         # A draft is named after the text, so it outlives a lease that lapses and is renewed.
         shown = (step.title, step.text, step.has_image and step.lease, *step.payload.items())
-        draft = visit.digest(worker.id, *shown)
-        return visit.page("worker/reading.html", step=step, draft=draft)
-    return visit.page(
-        f"worker/{step.stage}.html",
-        step=step,
-        link=_resume_link(visit),
-        consent=campaign.consent,
-        action="/work/consent",
-        name=worker.name,
-        group=worker.group,
-    )
+        return visit.page("worker/reading.html", step=step, draft=visit.digest(worker.id, *shown))
+    return visit.page(f"worker/{step.stage}.html", step=step, name=worker.name, group=worker.group)
 
 
 @router.post("/work/quiz")
 def answer_quiz(visit: AnyVisit) -> Response:
-    worker = _signed_in(visit)
-    step = path.next_step(visit.campaign, worker)
+    campaign, worker = _caller(visit)
+    step = path.next_step(campaign, worker)
     if not isinstance(step, QuizStep) or visit.field("tries") != str(step.tries_left):
         return visit.redirect("/work")  # A form that is sent again must not cost a second try.
     given = [visit.field(f"statement-{number}") for number in range(len(step.statements))]
     if not set(given) <= {"true", "false"}:
         raise Refusal("invalid", "A statement has no answer.", "Go back, and answer them all.")
-    result = path.answer_quiz(visit.campaign, worker, [answer == "true" for answer in given])
+    result = path.answer_quiz(campaign, worker, [answer == "true" for answer in given])
     if result.passed:
         return visit.page("worker/passed.html", result=result)
     return visit.redirect("/work")
@@ -176,39 +154,32 @@ def answer_quiz(visit: AnyVisit) -> Response:
 
 @router.post("/work/survey")
 def answer_survey(visit: AnyVisit) -> Response:
-    worker = _signed_in(visit)
-    answers: dict[str, str | list[str] | None] = {}
+    answers = {}
     for number, question in enumerate(visit.campaign.settings.survey.questions):
         given = [text for value in visit.form.getlist(f"answer-{number}") if (text := str(value))]
-        answers[question.name] = (given if question.multiple else given[0]) if given else None
-    path.answer_survey(visit.campaign, worker, answers)
+        answers[question.name] = given if question.multiple else given[:1]
+    path.answer_survey(*_caller(visit), answers)
     return visit.redirect("/work")
 
 
 @router.post("/work/readings/{lease}")
 def submit(visit: AnyVisit, lease: int) -> Response:
-    worker = _signed_in(visit)
-    feedback = readings.submit(visit.campaign, worker, lease, visit.answer())
-    if _has_news(visit, feedback):
-        return visit.page("worker/feedback.html", feedback=feedback)
-    return visit.redirect("/work/next")
+    feedback = readings.submit(*_caller(visit), lease, visit.answer())
+    return _feedback_page(visit, feedback) or visit.redirect("/work/next")
 
 
 @router.get("/work/readings/{lease}/image")
 def image(visit: AnyVisit, lease: int) -> Response:
-    worker = _signed_in(visit)
-    return FileResponse(readings.lease_image(visit.campaign, worker, lease))
+    return FileResponse(readings.lease_image(*_caller(visit), lease))
 
 
 @router.post("/work/stop")
 def stop_sitting(visit: AnyVisit) -> Response:
-    worker = _signed_in(visit)
-    joining.stop_sitting(visit.campaign, worker)
+    joining.stop_sitting(*_caller(visit))
     return visit.redirect("/work/next")
 
 
 @router.post("/work/more")
 def start_sitting(visit: AnyVisit) -> Response:
-    worker = _signed_in(visit)
-    joining.start_sitting(visit.campaign, worker)
+    joining.start_sitting(*_caller(visit))
     return visit.redirect("/work")

@@ -4,11 +4,10 @@ A report needs a fit, so it is made on a background thread. It is left in the ca
 where every server process finds it.
 """
 
-import io
 import logging
+import shutil
 import tempfile
 import time
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -82,12 +81,10 @@ def report(visit: OrganiserVisit) -> Response:
 
 @router.post("/export")
 def export(visit: OrganiserVisit) -> Response:
-    packed = io.BytesIO()
     with tempfile.TemporaryDirectory() as scratch:
-        export_campaign(visit.campaign, Path(scratch), survey=bool(visit.field("survey")))
-        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-            for path in sorted(Path(scratch).rglob("*")):
-                archive.write(path, path.relative_to(scratch))
+        folder = Path(scratch, "export")
+        export_campaign(visit.campaign, folder, survey=bool(visit.field("survey")))
+        packed = Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()
     name = time.strftime("crowdtally-export-%Y-%m-%d.zip")
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(packed.getvalue(), media_type="application/zip", headers=headers)
+    return Response(packed, media_type="application/zip", headers=headers)
