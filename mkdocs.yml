@@ -1,6 +1,10 @@
 site_name: crowdtally
 site_description: Run a crowd's annotation campaign, and merge its noisy answers into a corpus.
 use_directory_urls: false
+hooks: [docs/hooks.py]
+exclude_docs: |
+  hooks.py
+  __pycache__/
 
 nav:
   - Home: index.md
@@ -82,7 +86,8 @@ extra_css:
   - stylesheets/manual.css
 
 markdown_extensions:
-  - pymdownx.highlight
+  - pymdownx.highlight:
+      pygments_lang_class: true
   - pymdownx.superfences
   - tables
   - toc:
@@ -99,7 +104,6 @@ plugins:
             docstring_options: { warn_missing_types: false, warn_unknown_params: false }
             docstring_section_style: list
             heading_level: 3
-            inherited_members: true
             members: false # Each class in api.md lists its public members.
             merge_init_into_class: true
             separate_signature: true

@@ -37,12 +37,12 @@ def choices(annotation):
 
 def row(command, parameter):
     annotation = inspect.signature(command.callback).parameters[parameter.name].annotation
+    allowed = [f"`{choice}`" for choice in choices(annotation)]
     if parameter.param_type_name == "argument":
         spelling = parameter.metavar or parameter.name.upper()
     else:
-        value = parameter.metavar or "\\|".join(choices(annotation)) or "VALUE"
         spelling = " / ".join(parameter.opts + parameter.secondary_opts)
-        spelling += "" if parameter.is_flag else f" {value}"
+        spelling += "" if parameter.is_flag else f" {parameter.metavar or 'VALUE'}"
     default = (
         parameter.show_default if isinstance(parameter.show_default, str) else parameter.default
     )
@@ -51,7 +51,8 @@ def row(command, parameter):
     elif default is None or default is False:
         default = ""
     assert parameter.help, f"{spelling} has no help"
-    return f"| `{spelling}` | {default} | {parameter.help} |"
+    one_of = f" Give {', '.join(allowed[:-1])} or {allowed[-1]}." if allowed else ""
+    return f"| `{spelling}` | {default} | {parameter.help}{one_of} |"
 
 
 def table(rows):
