@@ -2,8 +2,10 @@
 
 A page runs from top to bottom in its own copy of the demo's folder, with docs/samples/ in it as
 samples/. The first hour and the README start in an empty folder, and run the demo themselves.
+The Prolific guide runs against the stand-in.
 
-- In a `console` block, each `$` line is run, and what follows it must be its output.
+- In a `console` block, each `$` line is run, and what follows it must be its output. A lone `…`
+  stands for output that is left out.
 - A `python` block is run, and a `text` block straight after it must be what it prints.
 - A `sh` block is not run, since it needs something that the tests lack, such as a reader's file.
 - `<!-- not run: why -->` on the line above a block exempts it.
@@ -23,10 +25,11 @@ import subprocess
 import sys
 import tempfile
 import textwrap
-from contextlib import chdir, redirect_stderr, redirect_stdout
+from contextlib import chdir, nullcontext, redirect_stderr, redirect_stdout
 from pathlib import Path
 
 from crowdtally.cli.main import main
+from tests.docs import prolific_study
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -91,13 +94,22 @@ class Reader:
         if page.name not in FROM_NOTHING:
             self.folder = self.demo.copy_to(self.folder)
             shutil.copytree(ROOT / "docs" / "samples", self.folder / "samples")
-        return STEP.sub(self.step, page.read_text(encoding="utf-8"))
+        with self.surroundings(page):
+            return STEP.sub(self.step, page.read_text(encoding="utf-8"))
+
+    def surroundings(self, page):
+        if page.name != "prolific.md":
+            return nullcontext()
+        with chdir(self.folder):
+            crowdtally("init", "diseases")
+            crowdtally("add", "diseases", "spans/input/truth.csv")
+        return prolific_study.under_way(self.folder / "diseases")
 
     def step(self, found):
         with chdir(self.folder):
             if found["transcript"]:
-                typed = re.findall(r"^\$ ((?:.*\\\n)*.*)\n", found["transcript"], re.M)
-                lines = [f"$ {line}\n{as_shown(self.type(line), self.folder)}" for line in typed]
+                typed = re.findall(r"^\$ ((?:.*\\\n)*.*)\n(…\n)?", found["transcript"], re.M)
+                lines = [self.transcribe(line, left_out) for line, left_out in typed]
                 real = f"{found['varies'] or ''}```console\n{''.join(lines)}```\n"
                 if found["varies"] and without_figures(real) == without_figures(found[0]):
                     return found[0]
@@ -112,6 +124,10 @@ class Reader:
                 while found["again"] and "Done:" not in self.type(self.last):
                     answer(found["sheets"], found["truth"])
         return found[0]
+
+    def transcribe(self, line, left_out):
+        output = self.type(line)
+        return f"$ {line}\n{left_out or as_shown(output, self.folder)}"
 
     def type(self, line):
         self.last = line
