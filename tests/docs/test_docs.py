@@ -90,6 +90,7 @@ def test_the_readmes_commands_run(demo, tmp_path, monkeypatch):
     assert (tmp_path / "results" / "report.html").exists()
 
 
+@pytest.mark.filterwarnings("ignore:labels. Read 60 columns as workers")  # The guide says so.
 @each([page for page in PAGES if examples.STEP.search(read(page))])
 def test_examples_print_what_the_page_shows(page, demo, tmp_path):
     real = examples.Reader(demo, tmp_path).follow(page)
