@@ -16,8 +16,7 @@ from crowdtally.files import StrPath
 from crowdtally.formats import limits
 
 _BLOCK = 2**20
-_WITH_NULS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_WITHOUT_NULS = ["utf_16", "cp1252"]  # Here UTF-16 is known by its byte order mark.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _MOST_NOISE = 0.3  # Tables have more symbols than prose: the usual 0.2 refuses a column of €5.
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!(?i:utf))([\w-]+)""")
 _UTF8_LETTER = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|[\xe2-\xe9\xef][\x80-\xbf]{2}|\xf0\x9f")
@@ -112,9 +111,8 @@ def split_lines(pieces: Iterable[str]) -> Iterator[str]:
 def find_encoding(path: StrPath) -> str:
     """Name a file's encoding. Of the older ones, only Windows-1252 is ever assumed."""
     line = None
-    try:  # Valid UTF-8 is never put to a guess, which symbols such as ½ would lead astray.
-        nuls = ["\0" in piece for piece in read_pieces(path, "utf-8")]
-        if not any(nuls[:1]):  # NULs at the start are the sign of UTF-16.
+    try:  # Valid UTF-8 is never put to the guess, which takes a column of ✓ for Windows-1252.
+        if not any("\0" in piece for piece in read_pieces(path, "utf-8")):
             return "utf-8"
     except InputError as error:
         if (line := error.line) is None:
@@ -122,20 +120,24 @@ def find_encoding(path: StrPath) -> str:
     data = b"".join(read_blocks(path))
     if declared := _DECLARED.match(data):
         return declared[1].decode()
-    if 0 < 20 * data.count(0) < len(data) and not re.search(rb"[\1-\x08]|\A[\xfe\xff]", data):
-        line = data.count(b"\n", 0, data.index(0)) + 1
-        raise InputError("This line holds a NUL byte.", "Remove it.", source=path, line=line)
-    encodings = _WITH_NULS if 0 in data else _WITHOUT_NULS
-    match = from_bytes(data, cp_isolation=encodings, threshold=_MOST_NOISE).best()
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=_MOST_NOISE).best()
     if match is None:
         problem = "This is not a text file, or it is neither UTF-8 nor Western European."
         raise InputError(problem, _SAVE_AGAIN, source=path, line=line)
+    if "\0" in (text := str(match)):
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError("This line holds a NUL byte.", "Remove it.", source=path, line=line)
     if match.encoding == "cp1252":
-        if _UTF8_LETTER.search(data):
-            problem = "This line is not UTF-8, though other lines are."
-            raise InputError(problem, "Retype its accented letters.", source=path, line=line)
-        accent = data.decode("ascii", "replace").index("\ufffd")
-        sample = " ".join(data[max(accent - 12, 0) : accent + 12].decode("cp1252").split())
-        message = f"Read as Windows-1252. If {sample!r} looks wrong, use --encoding."
-        notices.warn(message, path, line)
+        _check_western(data, path, line)
     return match.encoding
+
+
+def _check_western(data: bytes, path: StrPath, line: int | None) -> None:
+    """Nearly any bytes pass for Windows-1252, so show the user what they became."""
+    if _UTF8_LETTER.search(data):
+        problem = "This line is not UTF-8, though other parts of the file look like it."
+        remedy = "Retype its accented letters, or name the file's encoding with --encoding."
+        raise InputError(problem, remedy, source=path, line=line)
+    accent = data.decode("ascii", "replace").index("\ufffd")
+    sample = " ".join(data[max(accent - 12, 0) : accent + 12].decode("cp1252").split())
+    notices.warn(f"Read as Windows-1252. If {sample!r} looks wrong, use --encoding.", path, line)
