@@ -7,6 +7,7 @@ from .data.documents import Span as Span
 from .errors import CrowdtallyError as CrowdtallyError
 from .errors import CrowdtallyWarning as CrowdtallyWarning
 from .errors import InputError as InputError
+from .errors import NotFittedError as NotFittedError
 from .formats.corpus import read_corpus as read_corpus
 from .formats.corpus import write_corpus as write_corpus
 from .formats.labels import read_labels as read_labels

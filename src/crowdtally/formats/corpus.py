@@ -95,7 +95,7 @@ def write_corpus(
 ) -> list[Path]:
     """Write a corpus, warn of whatever the format cannot hold, and return what was written.
 
-    A table of spans gets its documents in a second file, named by `documents_file`.
+    A table of spans gets its documents in a second file beside it, such as `documents.jsonl`.
     """
     name, documents = _format_to_write(path, format), corpus.documents
     grouped, is_table = corpus.readings_by_doc(), name in ("csv", "tsv")

@@ -29,7 +29,7 @@ def read_labels(given: StrPath | Frame, options: TableOptions = DETECT) -> pl.Da
 
     Returns:
         The columns item, worker, label and perhaps question. They are String, Categorical, or
-        integers where they came as such. An empty label is null.
+            integers where they came as such. An empty label is null.
     """
     if is_path(given):
         return checked_labels(answer_table(Source(given, options)))

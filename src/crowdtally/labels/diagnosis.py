@@ -45,6 +45,8 @@ def reason(model: LabelModel) -> str:
             f"Cross-validation on {check['gold']:,} gold items{where[check['question']]} chose "
             f"{check['chosen']} (Brier score {chosen:.3f}; {rival} had {briers[rival]:.3f})."
         )
+        if briers[rival] < chosen:
+            sentences.append("Lower is better, but that lead is too small to trust on this gold.")
     if "gold_checks" not in model.record_:
         sentences.append(f"With {FEWEST_GOLD} gold items or more it would check this choice.")
     return " ".join(sentences)

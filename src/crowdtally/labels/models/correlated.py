@@ -34,7 +34,8 @@ class CorrelatedWorkers(LabelModel):
     """Laplace variational inference for each worker, inside EM for their population.
 
     A worker has one logit for each class of each question: that of answering rightly when it
-    is the true class. With more than two classes, `maths.mistakes` spreads the rest.
+    is the true class. With more than two classes, their mistakes follow the crowd's pattern,
+    tilted by their own bias toward each label.
 
     Args:
         covariance: Whether a worker's rates may be correlated.
