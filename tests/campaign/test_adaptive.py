@@ -12,7 +12,7 @@ from crowdtally.campaign.fitting.refit import refit, refitting
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.items import review
 from crowdtally.campaign.overview import Overview
-from crowdtally.campaign.people import access, roster
+from crowdtally.campaign.people import roster
 from crowdtally.campaign.work.path import next_step
 from crowdtally.data.items import Item
 from crowdtally.store import picks, snapshot
@@ -100,7 +100,7 @@ def test_a_costly_group_goes_to_the_doubts_before_routine_work(adaptive):
     for _ in range(2):
         reader(campaign, limit=40)
     refit(campaign)
-    expert = reader(campaign, access.invite(campaign, "expert").token, limit=1)
+    expert = reader(campaign, roster.invite(campaign, "expert").token, limit=1)
     novice = reader(campaign, limit=1)
     last = {reading.worker: reading for reading in stored(campaign)}
     assert last[expert.name].item in SPLIT and "price of 0.20" in last[expert.name].detail

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from crowdtally.campaign.people import access, roster
+from crowdtally.campaign.people import passwords, roster
 from crowdtally.campaign.people.joining import join, start_sitting, stop_sitting, worker_for
 from crowdtally.campaign.work.path import next_step
 from crowdtally.store import listings
@@ -36,13 +36,13 @@ def test_unusable_ids_are_refused(make, name):
 @on_both
 def test_an_invitation_sets_the_group_and_its_price(make):
     campaign = make(groups={"expert": {"reading": 0.125}}, recruiting={"invitation_only": True})
-    token = access.invite(campaign, "expert").token
+    token = roster.invite(campaign, "expert").token
     assert refusal(join, campaign, {}) == refusal(join, campaign, {}, "\0") == "not_invited"
     worker = arrive(campaign, invitation=token)
     assert work(campaign, worker, limit=1)[0].reward == Decimal("0.125")
-    access.revoke(campaign, token)
+    roster.revoke(campaign, token)
     assert refusal(join, campaign, {}, token) == "not_invited"
-    assert [(i.group_name, i.revoked, i.workers) for i in access.invitations(campaign)] == [
+    assert [(i.group_name, i.revoked, i.workers) for i in roster.invitations(campaign)] == [
         ("expert", True, 1)
     ]
 
@@ -85,10 +85,10 @@ def test_stopping_frees_the_item_but_cannot_skip_it(make):
 @on_both
 def test_attempts_are_limited_for_a_while(make):
     campaign = make()
-    assert [access.take_attempt(campaign, "k", 2, 60) for _ in range(3)] == [
+    assert [passwords.take_attempt(campaign, "k", 2, 60) for _ in range(3)] == [
         0,
         0,
         pytest.approx(60),
     ]
     campaign.clock.now += 61
-    assert access.take_attempt(campaign, "k", 2, 60) == 0
+    assert passwords.take_attempt(campaign, "k", 2, 60) == 0

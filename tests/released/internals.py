@@ -1,7 +1,7 @@
 """The only internal names that these tests use. Repoint them when modules move."""
 
 from crowdtally.campaign.folder import open_campaign
-from crowdtally.campaign.people.access import invitations
+from crowdtally.campaign.people.roster import invitations
 from crowdtally.campaign.settings import Settings
 from crowdtally.cli.main import build_app, main
 from crowdtally.kinds import task_settings

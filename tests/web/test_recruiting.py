@@ -1,7 +1,7 @@
 """Arriving from a recruiter or an invitation, and leaving again."""
 
 from crowdtally.campaign import overview
-from crowdtally.campaign.people import access, roster
+from crowdtally.campaign.people import roster
 from tests.web.sites import Visitor
 
 PROLIFIC = {
@@ -64,12 +64,12 @@ def test_a_volunteer_stops_comes_back_and_waits_out_a_pause(serve):
 
 def test_an_invitation_sets_the_group_and_its_price(serve):
     site = serve("citation-screening", recruiting={"invitation_only": True})
-    token = access.invite(site.campaign, "expert").token
+    token = roster.invite(site.campaign, "expert").token
     assert Visitor(site.url).first.status_code == 403
     expert = Visitor(site.url, f"/?invitation={token}")
     assert "$0.50" in expert.first.text
     expert.send_form(f"/join?invitation={token}", agree="on")
     assert [worker.group for worker in roster.list_workers(site.campaign).rows] == ["expert"]
-    access.revoke(site.campaign, token)
+    roster.revoke(site.campaign, token)
     assert Visitor(site.url, f"/?invitation={token}").first.status_code == 403
     assert expert.get(f"/?invitation={token}").url.path == "/work"

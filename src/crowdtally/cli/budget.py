@@ -1,7 +1,5 @@
 """`crowdtally budget`."""
 
-from dataclasses import asdict
-from decimal import Decimal
 from typing import Annotated
 
 from typer import Option
@@ -32,16 +30,15 @@ def command(
     )
     if as_json:
         # The json module would pass the amounts through floats, which are not exact.
-        figures = {name: Decimal(x) for name, x in asdict(budget).items() if x is not None}
-        console.say("{" + ", ".join(f'"{name}": {x:f}' for name, x in figures.items()) + "}")
+        console.say("{" + ", ".join(f'"{name}": {x:f}' for name, x in budget.items()) + "}")
         return
     lines = {
-        f"Readings ({budget.readings:,})": budget.reading_pay,
-        f"Onboarding ({workers:,})": budget.onboarding_pay or None,
-        "Platform fee": budget.fee or None,
-        "Total": budget.total,
-        "For each item": budget.per_item,
-        "Hourly wage": budget.hourly_wage,
+        f"Readings ({budget['readings']:,})": budget["reading_pay"],
+        f"Onboarding ({workers:,})": budget["onboarding_pay"] or None,
+        "Platform fee": budget["fee"] or None,
+        "Total": budget["total"],
+        "For each item": budget["per_item"],
+        "Hourly wage": budget.get("hourly_wage"),
     }
     rows = [(name, f"{amount:,f}") for name, amount in lines.items() if amount is not None]
     console.say_table(("Cost", "Amount"), rows)

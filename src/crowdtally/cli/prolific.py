@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -77,8 +77,7 @@ def status(folder: CampaignFolder, study: StudyId) -> None:
 
     with _connected(folder) as (campaign, prolific):
         review = review_study(campaign, prolific, study)
-    _show_matches(review.matches)
-    _show_flagged(review.flagged)
+    _show(review.matches, review.flagged)
     counts = Counter(match.submission.status.lower() for match in review.matches).most_common()
     console.say(f"Submissions: {', '.join(f'{n:,} {name}' for name, n in counts) or 'none'}.")
     if review.hourly is not None:
@@ -95,8 +94,7 @@ def approve(folder: CampaignFolder, study: StudyId, confirm: Confirm = None) -> 
 
     with _connected(folder) as (campaign, prolific):
         review = review_study(campaign, prolific, study)
-        _show_matches(review.approvable)
-        _show_flagged(review.flagged)
+        _show(review.approvable, review.flagged)
         if not (count := len(review.approvable)):
             console.say("There is nothing to approve.")
             return
@@ -118,17 +116,15 @@ def pay(folder: CampaignFolder, study: StudyId, confirm: Confirm = None) -> None
             console.warning(
                 f"Workers with no submission in this study are owed {total(plan.elsewhere):.2f} "
                 f"{currency}: {len(plan.elsewhere):,} of them, first "
-                f"{plan.elsewhere[0].account.name}. They are not paid here."
+                f"{plan.elsewhere[0].name}. They are not paid here."
             )
-        if not plan.bonuses:
+        if not plan.due:
             console.say("Nothing is owed to this study's participants.")
             return
-        console.say_table(
-            ("Participant", "Earned", "Sent before", "Bonus"),
-            [(a.name, a.earned, a.sent, amount) for a, amount in plan.bonuses],
-        )
+        rows = [(a.name, a.earned, a.sent, a.owed) for a in plan.due]
+        console.say_table(("Participant", "Earned", "Sent before", "Bonus"), rows)
         console.say(
-            f"Workers: {len(plan.bonuses):,}. Bonuses: {total(plan.bonuses):.2f}. "
+            f"Workers: {len(plan.due):,}. Bonuses: {total(plan.due):.2f}. "
             f"Total with Prolific's fees: {plan.cost:.2f} {currency}."
         )
         if _confirmed(plan.cost, confirm):
@@ -165,10 +161,9 @@ def settle(
         console.say("Every payout is settled.")
         return
     payout, sent, arrived = unsettled
-    console.say_table(
-        ("Participant", "Bonus", "Shown on Prolific"),
-        [(a.name, amount, "yes" if a.worker in arrived else "no") for a, amount in sent],
-    )
+    amounts = payout.amounts
+    rows = [(a.name, amounts[a.worker], "yes" if a.worker in arrived else "no") for a in sent]
+    console.say_table(("Participant", "Bonus", "Shown on Prolific"), rows)
     console.say(
         f"Payout {payout.id} left at {datetime.fromtimestamp(payout.created_at, UTC):%F %H:%M} UTC "
         f"for study {payout.study}, as Prolific's bulk payment {payout.remote_id}.\n"
@@ -186,16 +181,13 @@ def _connected(folder: Path) -> Iterator[tuple["Campaign", "Prolific"]]:
         yield campaign, prolific
 
 
-def _show_matches(matches: Sequence["MatchedSubmission"]) -> None:
+def _show(matches: list["MatchedSubmission"], flagged: list["MatchedSubmission"]) -> None:
     rows = [
         (m.submission.participant_id, m.submission.status.lower(), m.readings, m.earned)
         for m in matches
     ]
     if rows:
         console.say_table(("Participant", "Status", "Readings", "Earned"), rows)
-
-
-def _show_flagged(flagged: Sequence["MatchedSubmission"]) -> None:
     if flagged:
         console.say("Left for you to judge on Prolific's site:")
     for match in flagged:

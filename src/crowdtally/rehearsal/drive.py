@@ -15,7 +15,7 @@ import httpx
 from crowdtally.campaign.fitting.refit import refit
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.overview import Overview
-from crowdtally.campaign.people import access
+from crowdtally.campaign.people import roster
 from crowdtally.notices import Advance
 from crowdtally.rehearsal.crowd import Player
 from crowdtally.store import items, leases
@@ -70,7 +70,7 @@ class Driver:
         """Let everyone join, and play their turns in order of time."""
         app = create_api(self._campaign)
         groups = sorted({player.group for player in crowd})
-        invitations = {group: access.invite(self._campaign, group).token for group in groups}
+        invitations = {group: roster.invite(self._campaign, group).token for group in groups}
         base = f"http://rehearsal.invalid{api.router.prefix}/"
         async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url=base) as client:
             for player in crowd:

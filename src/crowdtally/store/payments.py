@@ -5,12 +5,12 @@ before its request is made until the outcome is known, and counts as paid meanwh
 """
 
 from collections.abc import Collection, Mapping
-from decimal import Decimal
+from decimal import ROUND_DOWN, Decimal
 from typing import Literal, NamedTuple
 
 from sqlalchemy import delete, func, insert, select, update
 
-from crowdtally.store.database import Transaction
+from crowdtally.store.database import Row, Transaction
 from crowdtally.store.schema import ledger, payout_lines, payouts, sittings, workers
 
 PayoutState = Literal["sending", "paid", "cancelled"]
@@ -27,15 +27,10 @@ class Account(NamedTuple):
     sent: Decimal
     sent_here: Decimal
 
-
-class Sitting(NamedTuple):
-    """A sitting that came from a recruiter's submission, and what was earned in it."""
-
-    name: str
-    submission: str
-    ending: str | None
-    readings: int
-    earned: Decimal
+    @property
+    def owed(self) -> Decimal:
+        """What is still due, in whole cents."""
+        return (self.earned - self.sent).quantize(Decimal("0.01"), ROUND_DOWN)
 
 
 class Payout(NamedTuple):
@@ -51,12 +46,8 @@ class Payout(NamedTuple):
 def accounts(db: Transaction, study: str) -> list[Account]:
     """Every worker's account, in order of name."""
     earned = select(ledger.c.worker_id, func.sum(ledger.c.amount)).group_by(ledger.c.worker_id)
-    sent = (
-        select(payout_lines.c.worker_id, func.sum(payout_lines.c.amount))
-        .join_from(payout_lines, payouts)
-        .where(payouts.c.state != "cancelled")
-        .group_by(payout_lines.c.worker_id)
-    )
+    sent = select(payout_lines.c.worker_id, func.sum(payout_lines.c.amount)).join(payouts)
+    sent = sent.where(payouts.c.state != "cancelled").group_by(payout_lines.c.worker_id)
     sums = [dict(db.execute(q).all()) for q in (earned, sent, sent.where(payouts.c.study == study))]
     return [
         Account(worker, name, *(total.get(worker, _ZERO) for total in sums))
@@ -64,24 +55,23 @@ def accounts(db: Transaction, study: str) -> list[Account]:
     ]
 
 
-def recruited_sittings(db: Transaction) -> list[Sitting]:
-    """The sittings that name a submission, oldest first."""
+def recruited_sittings(db: Transaction) -> list[Row]:
+    """The sittings that name a submission, oldest first, with what was `earned` in each."""
     during = (
         select(func.max(sittings.c.id))
         .where(sittings.c.worker_id == ledger.c.worker_id)
         .where(sittings.c.started_at <= ledger.c.created_at)
-        .scalar_subquery()
     )
     entries = select(during.label("sitting"), ledger.c.amount).subquery()
-    totals = select(entries.c.sitting, func.sum(entries.c.amount)).group_by(entries.c.sitting)
-    earned = dict(db.execute(totals).all())
+    sums = select(entries.c.sitting, func.sum(entries.c.amount).label("amount"))
+    earned = sums.group_by(entries.c.sitting).subquery()
     query = (
-        select(sittings.c.id, workers.c.name, *sittings.c["submission", "ending", "readings"])
-        .join_from(sittings, workers, sittings.c.worker_id == workers.c.id)
-        .where(sittings.c.submission != "")
-        .order_by(sittings.c.id)
+        select(workers.c.name, *sittings.c["submission", "ending", "readings"])
+        .add_columns(func.coalesce(earned.c.amount, 0).label("earned"))
+        .join_from(sittings, workers)
+        .outerjoin(earned, earned.c.sitting == sittings.c.id)
     )
-    return [Sitting._make((*row[1:], earned.get(row.id, _ZERO))) for row in db.execute(query)]
+    return list(db.execute(query.where(sittings.c.submission != "").order_by(sittings.c.id)))
 
 
 def start(

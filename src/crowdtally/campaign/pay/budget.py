@@ -1,6 +1,5 @@
 """What a campaign will cost, in exact decimals."""
 
-from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal, InvalidOperation, localcontext
 
 from crowdtally.errors import InputError
@@ -12,29 +11,6 @@ _LARGEST = 10**12
 _PLACES = 8
 
 
-@dataclass(frozen=True)
-class Budget:
-    """A campaign's cost. Nothing is rounded but `per_item` and `hourly_wage`.
-
-    Attributes:
-        readings: How many readings are paid for.
-        reading_pay: What workers get for them.
-        onboarding_pay: What workers get for the survey and training.
-        fee: What the platform takes on top of both.
-        total: The sum of those three.
-        per_item: The total for each item, to a hundredth of a cent.
-        hourly_wage: What a worker earns in an hour of reading, if the time for one is known.
-    """
-
-    readings: int
-    reading_pay: Decimal
-    onboarding_pay: Decimal
-    fee: Decimal
-    total: Decimal
-    per_item: Decimal
-    hourly_wage: Decimal | None
-
-
 def plan_budget(
     items: int,
     redundancy: int,
@@ -44,11 +20,16 @@ def plan_budget(
     onboarding: Amount = 0,
     fee: Amount = 0,
     seconds: Amount | None = None,
-) -> Budget:
+) -> dict[str, Decimal]:
     """Cost a campaign in which every item gets the same number of readings, `redundancy`.
 
     `reward` and `seconds` are for one reading, and `onboarding` is paid to each of `workers`.
     The `fee` is the platform's share on top of all pay, as `0.2` or `"20%"`.
+
+    Returns:
+        The number of `readings`; the `reading_pay`, `onboarding_pay` and `fee`, and their exact
+        `total`; that total `per_item`, to a hundredth of a cent; and the `hourly_wage` for
+        reading, if the time for one is known.
     """
     _amount(items, "items", positive=True)
     _amount(redundancy, "redundancy", positive=True)
@@ -56,22 +37,14 @@ def plan_budget(
     if bool(_amount(workers, "workers")) < bool(welcome):
         raise InputError("Onboarding is paid to each worker.", "Say how many with --workers.")
     with localcontext(prec=100, rounding=ROUND_HALF_UP):
-        reading_pay, onboarding_pay = items * redundancy * pay, workers * welcome
-        charged = (reading_pay + onboarding_pay) * _share(fee)
-        total = reading_pay + onboarding_pay + charged
-        wage = None
+        costs = {"reading_pay": items * redundancy * pay, "onboarding_pay": workers * welcome}
+        costs["fee"] = sum(costs.values()) * _share(fee)
+        costs["total"] = sum(costs.values(), Decimal(0))
+        costs["per_item"] = (costs["total"] / items).quantize(_CENT**2)
         if seconds is not None:
-            wage = (pay * 3600 / _amount(seconds, "seconds", positive=True)).quantize(_CENT)
-        per_item = (total / items).quantize(_CENT**2)
-        return Budget(
-            readings=items * redundancy,
-            reading_pay=_tidy(reading_pay),
-            onboarding_pay=_tidy(onboarding_pay),
-            fee=_tidy(charged),
-            total=_tidy(total),
-            per_item=_tidy(per_item),
-            hourly_wage=wage,
-        )
+            hourly = pay * 3600 / _amount(seconds, "seconds", positive=True)
+            costs["hourly_wage"] = hourly.quantize(_CENT)
+        return {"readings": Decimal(items * redundancy)} | {n: _tidy(costs[n]) for n in costs}
 
 
 def _amount(value: Amount, name: str, *, positive: bool = False) -> Decimal:

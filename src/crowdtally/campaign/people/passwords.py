@@ -1,7 +1,7 @@
-"""The organiser's password, and the one-time token that lets them choose it.
+"""The organiser's password, the one-time token that lets them choose it, and a limit on guesses.
 
-The campaign stores a hash of one or the other, in Werkzeug's format. A browser's session is
-derived from that hash, so it is never rewritten until the password is reset.
+The campaign stores a hash of the password or the token, in Werkzeug's format. A browser's session
+is derived from that hash, so it is never rewritten until the password is reset.
 """
 
 import hashlib
@@ -51,6 +51,18 @@ def is_set_up_token(campaign: Campaign, given: str) -> bool:
     """Whether this is the latest set-up token, and it is unused."""
     stored = stored_hash(campaign) or ""
     return stored.startswith((_TOKEN_METHOD, "setup1")) and _matches(stored, given)
+
+
+def take_attempt(campaign: Campaign, key: str, limit: int, seconds: float) -> float:
+    """Count an attempt and return 0, or after `limit` in `seconds` return how long to wait."""
+    with campaign.database.write() as db:
+        return state.take_attempt(db, key, limit, campaign.clock(), seconds)
+
+
+def clear_attempts(campaign: Campaign, key: str) -> None:
+    """Forget the attempts counted under this key."""
+    with campaign.database.write() as db:
+        state.clear_attempts(db, key)
 
 
 def _store(campaign: Campaign, hashed: str) -> None:

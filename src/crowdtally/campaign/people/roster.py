@@ -1,12 +1,37 @@
-"""What the organiser can see of workers, and do about them."""
+"""How the organiser invites workers, what they can see of them, and what they can do about them."""
+
+import secrets
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people.joining import ERASED_PREFIX, end_sitting, new_token
 from crowdtally.errors import Refusal
-from crowdtally.store import listings, workers
+from crowdtally.store import listings, state, workers
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.listings import Page
 from crowdtally.store.workers import Standing
+
+
+def invite(campaign: Campaign, group: str) -> Row:
+    """Make an invitation that any number of workers can use to join a group."""
+    if group and group not in campaign.settings.groups:
+        raise Refusal(
+            "invalid", f"There is no group {group!r}.", "Add it to `groups` in campaign.toml."
+        )
+    token, group = secrets.token_urlsafe(16), group or campaign.settings.recruiting.group
+    with campaign.database.write() as db:
+        return state.add_invitation(db, token=token, group_name=group, created_at=campaign.clock())
+
+
+def invitations(campaign: Campaign) -> list[Row]:
+    """Every invitation, oldest first."""
+    with campaign.database.read() as db:
+        return state.list_invitations(db)
+
+
+def revoke(campaign: Campaign, token: str) -> None:
+    """Stop an invitation. Those who have used it carry on."""
+    with campaign.database.write() as db:
+        state.revoke_invitation(db, token)
 
 
 def list_workers(campaign: Campaign, search: str = "", page: int = 1) -> Page:

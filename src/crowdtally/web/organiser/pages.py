@@ -7,7 +7,7 @@ from starlette.responses import FileResponse, Response
 
 from crowdtally.campaign import overview
 from crowdtally.campaign.items import review
-from crowdtally.campaign.people import access, roster
+from crowdtally.campaign.people import roster
 from crowdtally.data.items import Role
 from crowdtally.web.organiser.results import discard_report
 from crowdtally.web.organiser.sign_in import OrganiserVisit
@@ -38,18 +38,18 @@ def survey(visit: OrganiserVisit) -> Response:
 
 @router.get("/links")
 def links(visit: OrganiserVisit) -> Response:
-    return visit.page("organiser/links.html", invitations=access.invitations(visit.campaign))
+    return visit.page("organiser/links.html", invitations=roster.invitations(visit.campaign))
 
 
 @router.post("/links")
 def invite(visit: OrganiserVisit) -> Response:
-    access.invite(visit.campaign, visit.field("group"))
+    roster.invite(visit.campaign, visit.field("group"))
     return visit.redirect("/organiser/links", "The invitation is ready to send.")
 
 
 @router.post("/links/revoke")
 def revoke(visit: OrganiserVisit) -> Response:
-    access.revoke(visit.campaign, visit.field("token"))
+    roster.revoke(visit.campaign, visit.field("token"))
     return visit.redirect("/organiser/links", "Nobody else can join through that invitation.")
 
 

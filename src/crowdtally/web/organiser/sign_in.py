@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, HTTPException
 from starlette.responses import Response
 
 from crowdtally.campaign.folder import Campaign
-from crowdtally.campaign.people import access, passwords
+from crowdtally.campaign.people import passwords
 from crowdtally.web.rendering import duration
 from crowdtally.web.visit import AnyVisit, Visit
 
@@ -46,13 +46,13 @@ def sign_in_page(visit: AnyVisit) -> Response:
 def sign_in(visit: AnyVisit) -> Response:
     campaign, client = visit.campaign, visit.request.client
     key = f"sign-in {visit.digest(client and client.host)}"
-    if wait := access.take_attempt(campaign, key, MAX_ATTEMPTS, ATTEMPT_SECONDS):
+    if wait := passwords.take_attempt(campaign, key, MAX_ATTEMPTS, ATTEMPT_SECONDS):
         response = _sign_in_page(visit, 429, f"Too many attempts. Try again in {duration(wait)}.")
         response.headers["Retry-After"] = str(int(wait) + 1)
         return response
     if not passwords.is_password(campaign, visit.field("password")):
         return _sign_in_page(visit, 401, "That is not the password.")
-    access.clear_attempts(campaign, key)
+    passwords.clear_attempts(campaign, key)
     visit.set_cookie("organiser", _session(visit))
     return visit.redirect("/organiser")
 

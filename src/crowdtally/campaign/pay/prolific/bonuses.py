@@ -7,7 +7,7 @@ outcome is unknown nothing more is paid.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from decimal import ROUND_DOWN, Decimal
+from decimal import Decimal
 from typing import NamedTuple
 
 from crowdtally import notices
@@ -22,7 +22,6 @@ from crowdtally.store.payments import Account, Payout, PayoutState
 SETTLING_SECONDS = 30 * 60
 """How long a payout may still be on its way. Until then, it cannot be declared unpaid."""
 
-_CENT = Decimal("0.01")
 _SETTLE = "Run `crowdtally prolific settle` on this campaign to see what Prolific shows of it."
 
 
@@ -30,48 +29,37 @@ class PaymentError(CrowdtallyError):
     """Paying stopped, because going on might pay somebody twice."""
 
 
-class Bonus(NamedTuple):
-    """What a worker is due, in whole cents, and their account when that was worked out."""
-
-    account: Account
-    amount: Decimal
-
-
-class QuotedBonuses(NamedTuple):
-    """Bonuses for one request, and what Prolific will charge for them."""
-
-    bonuses: Sequence[Bonus]
-    quote: Quote
-
-
 class PaymentPlan(NamedTuple):
-    """A preview of payment. `elsewhere` is owed to workers who have no submission in the study."""
+    """A preview of payment.
+
+    Attributes:
+        due: The accounts to pay, as they stood then.
+        quotes: What Prolific will charge for each `BATCH` of them.
+        elsewhere: Those of workers who are owed money, but have no submission in the study.
+    """
 
     study: str
-    batches: list[QuotedBonuses]
-    elsewhere: list[Bonus]
-
-    @property
-    def bonuses(self) -> list[Bonus]:
-        return [bonus for batch in self.batches for bonus in batch.bonuses]
+    due: list[Account]
+    quotes: list[Quote]
+    elsewhere: list[Account]
 
     @property
     def cost(self) -> Decimal:
         """What will leave the organiser's balance, with fees and tax."""
-        return sum((batch.quote.total_amount for batch in self.batches), Decimal(0))
+        return sum((quote.total_amount for quote in self.quotes), Decimal(0))
 
 
 class UnsettledPayout(NamedTuple):
     """A payout whose outcome is unknown. `arrived` holds the workers whom Prolific shows paid."""
 
     payout: Payout
-    bonuses: list[Bonus]
+    accounts: list[Account]
     arrived: set[int]
 
 
-def total(bonuses: Iterable[Bonus]) -> Decimal:
-    """What the workers get between them."""
-    return sum((bonus.amount for bonus in bonuses), Decimal(0))
+def total(accounts: Iterable[Account]) -> Decimal:
+    """What these workers are owed between them."""
+    return sum((account.owed for account in accounts), Decimal(0))
 
 
 def plan_bonuses(campaign: Campaign, prolific: Prolific, study: str) -> PaymentPlan:
@@ -81,22 +69,20 @@ def plan_bonuses(campaign: Campaign, prolific: Prolific, study: str) -> PaymentP
     with campaign.database.write() as db:
         _refuse_if_unsettled(db)
         _record_unknown_bonuses(db, study, shown, campaign.clock())
-        accounts = payments.accounts(db, study)
-    owed = [Bonus(a, (a.earned - a.sent).quantize(_CENT, ROUND_DOWN)) for a in accounts]
-    due = [bonus for bonus in owed if bonus.amount > 0 and bonus.account.name in shown]
-    elsewhere = [bonus for bonus in owed if bonus.amount > 0 and bonus.account.name not in shown]
-    groups = (due[first : first + BATCH] for first in range(0, len(due), BATCH))
-    return PaymentPlan(study, [_quoted(prolific, study, group) for group in groups], elsewhere)
+        owed = [account for account in payments.accounts(db, study) if account.owed > 0]
+    due = [account for account in owed if account.name in shown]
+    quotes = [_quote(prolific, study, due[n : n + BATCH]) for n in range(0, len(due), BATCH)]
+    return PaymentPlan(study, due, quotes, [a for a in owed if a.name not in shown])
 
 
 def pay_bonuses(campaign: Campaign, prolific: Prolific, plan: PaymentPlan) -> None:
     """Pay exactly what a plan previewed. After a failure, a new plan holds what is left."""
-    for number, batch in enumerate(plan.batches):
+    for done, quote in zip(range(0, len(plan.due), BATCH), plan.quotes, strict=True):
         try:
-            _pay(campaign, prolific, plan.study, batch)
+            _pay(campaign, prolific, plan.study, plan.due[done : done + BATCH], quote)
         except CrowdtallyError:
-            if number:
-                notices.warn(f"The first {number * BATCH:,} workers were paid before this failure.")
+            if done:
+                notices.warn(f"The first {done:,} workers were paid before this failure.")
             raise
 
 
@@ -108,15 +94,14 @@ def find_unsettled(campaign: Campaign, prolific: Prolific) -> UnsettledPayout | 
             return None
         accounts = [a for a in payments.accounts(db, payout.study) if a.worker in payout.amounts]
     shown = _bonuses_shown(prolific.submissions(payout.study))
-    bonuses = [Bonus(account, payout.amounts[account.worker]) for account in accounts]
     arrived = {a.worker for a in accounts if shown[a.name] >= a.sent_here}
-    return UnsettledPayout(payout, bonuses, arrived)
+    return UnsettledPayout(payout, accounts, arrived)
 
 
 def settle(campaign: Campaign, unsettled: UnsettledPayout, *, paid: bool) -> None:
     """Record the organiser's verdict. Whoever Prolific shows as paid stays paid."""
     payout, now = unsettled.payout, campaign.clock()
-    if not paid and len(unsettled.arrived) == len(unsettled.bonuses):
+    if not paid and len(unsettled.arrived) == len(unsettled.accounts):
         raise PaymentError("Prolific shows all of this payout as paid.", "Settle it with --paid.")
     if not paid and (left := payout.created_at + SETTLING_SECONDS - now) > 0:
         raise PaymentError(
@@ -154,28 +139,30 @@ def _record_unknown_bonuses(
         )
 
 
-def _quoted(prolific: Prolific, study: str, bonuses: Sequence[Bonus]) -> QuotedBonuses:
-    quote = prolific.quote_bonuses(study, {bonus.account.name: bonus.amount for bonus in bonuses})
-    if quote.amount not in (None, total(bonuses)):
+def _quote(prolific: Prolific, study: str, batch: Sequence[Account]) -> Quote:
+    quote = prolific.quote_bonuses(study, {account.name: account.owed for account in batch})
+    if quote.amount not in (None, total(batch)):
         raise PaymentError(
-            f"Prolific took bonuses of {total(bonuses):.2f} to be {quote.amount:.2f}.",
+            f"Prolific took bonuses of {total(batch):.2f} to be {quote.amount:.2f}.",
             "Nothing was paid. Upgrade crowdtally, or pay on Prolific's site.",
         )
-    return QuotedBonuses(bonuses, quote)
+    return quote
 
 
-def _pay(campaign: Campaign, prolific: Prolific, study: str, batch: QuotedBonuses) -> None:
+def _pay(
+    campaign: Campaign, prolific: Prolific, study: str, batch: Sequence[Account], quote: Quote
+) -> None:
     with campaign.database.write() as db:
         _refuse_if_unsettled(db)
         sent = {account.worker: account.sent for account in payments.accounts(db, study)}
-        if any(sent.get(bonus.account.worker) != bonus.account.sent for bonus in batch.bonuses):
+        if any(sent.get(account.worker) != account.sent for account in batch):
             raise PaymentError(
                 "Some of these workers have been paid since the preview.", "Preview again."
             )
-        amounts = {bonus.account.worker: bonus.amount for bonus in batch.bonuses}
-        payout = payments.start(db, study, batch.quote.id, amounts, campaign.clock())
+        amounts = {account.worker: account.owed for account in batch}
+        payout = payments.start(db, study, quote.id, amounts, campaign.clock())
     try:
-        prolific.pay_bonuses(batch.quote)
+        prolific.pay_bonuses(quote)
     except NoEffect:
         _finish(campaign, payout, "cancelled")
         raise

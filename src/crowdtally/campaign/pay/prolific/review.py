@@ -13,7 +13,7 @@ from crowdtally.campaign.pay.prolific.study import currency_problem
 from crowdtally.errors import InputError
 from crowdtally.services.prolific import Prolific, Study, Submission
 from crowdtally.store import payments
-from crowdtally.store.payments import Sitting
+from crowdtally.store.database import Row
 
 AWAITING = "AWAITING REVIEW"
 
@@ -69,7 +69,7 @@ def review_study(campaign: Campaign, prolific: Prolific, study_id: str) -> Study
     return StudyReview(study, matches, hourly)
 
 
-def _match(submission: Submission, theirs: Sequence[Sitting]) -> MatchedSubmission:
+def _match(submission: Submission, theirs: Sequence[Row]) -> MatchedSubmission:
     """Both the participant's id and the submission's must be those that came in the link."""
     own = [sitting for sitting in theirs if sitting.submission == submission.id]
     readings = sum(sitting.readings for sitting in own)

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from crowdtally import notices
 from crowdtally.campaign.folder import SETTINGS_FILE, Campaign
 from crowdtally.campaign.overview import PROLIFIC_MINIMUM_HOURLY, Overview
-from crowdtally.campaign.people.access import invite
+from crowdtally.campaign.people.roster import invite
 from crowdtally.campaign.settings import Outcome, Settings
 from crowdtally.errors import InputError
 from crowdtally.services.prolific import NoEffect, Prolific, ProlificError, Study
