@@ -8,16 +8,15 @@ from typer import Argument, Option
 
 from crowdtally.adaptive.policy import Policy
 from crowdtally.cli import console
-from crowdtally.cli import policy_options as shared
-from crowdtally.cli.options import with_options, with_table_options
+from crowdtally.cli import options as shared
 from crowdtally.files import new_file
 from crowdtally.formats.options import TableOptions
 
 _SHOWN = 20
 
 
-@with_table_options
-@with_options("rules", shared.policy_from)
+@shared.with_table_options
+@shared.with_options("rules", Policy(), shared.POLICY_OPTIONS)
 def command(
     file: Annotated[Path, Argument(help="The labels or spans so far.")],
     out: Annotated[

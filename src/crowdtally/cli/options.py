@@ -1,77 +1,106 @@
-"""Arguments and options that several commands share, such as those for reading a file."""
+"""Arguments and options that several commands share: for reading a file, and for the policy."""
 
 import functools
-import inspect
-from collections.abc import Callable
-from dataclasses import Field, fields
+from collections.abc import Callable, Mapping
+from dataclasses import fields, replace
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option
 
-from crowdtally.formats.options import TableOptions
-
-CampaignFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The campaign.")]
-DocumentsOption = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="FILE", help="The text for a table of spans, if no documents.jsonl lies beside it."
-    ),
-]
-
-_FLAGS = {
-    "item": ("--item-column", "NAME", "The column of item or document ids."),
-    "worker": ("--worker-column", "NAME", "The column of worker ids."),
-    "label": ("--label-column", "NAME", "The column of labels."),
-    "question": ("--question-column", "NAME", "The column that names each label's question."),
-    "text": ("--text-column", "NAME", "The column or field that holds each document's text."),
-    "layout": ("--layout", None, "One row for each label (long), or a column for each worker."),
-    "format": ("--from", "FORMAT", "The file's format, if it is detected wrongly."),
-    "sheet": ("--sheet", "NAME", "The sheet of a workbook."),
-    "delimiter": ("--delimiter", "CHAR", "The character between cells, or 'tab'."),
-    "decimal": ("--decimal", None, "The decimal mark."),
-    "encoding": ("--encoding", "NAME", "The text encoding, such as cp1251."),
-}
-
+from crowdtally.errors import InputError
+from crowdtally.formats.options import DETECT
 
 Command = Callable[..., None]
 
+CampaignFolder = Annotated[Path, Argument(metavar="DIR", help="The campaign.")]
+DocumentsOption = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE", help="The text for a table of spans, if no documents.jsonl lies beside it."
+    ),
+]
+Groups = Annotated[Path | None, Option(metavar="FILE", help="Each worker's group.")]
+Documents = Annotated[Path | None, Option(metavar="FILE", help="Spans: the documents' text.")]
+Positive = Annotated[
+    str | None, Option(metavar="LABEL", help="The positive class, if the names do not say.")
+]
 
-def with_options(name: str, build: Callable[..., Any]) -> Callable[[Command], Command]:
-    """Give a command the options of `build`. It gets their result as its parameter `name`."""
-    shared = inspect.signature(build).parameters
+
+def _file(flag: str, metavar: str | None, text: str) -> Any:
+    return Option(flag, metavar=metavar, help=text, rich_help_panel="Reading the file")
+
+
+def _policy(flag: str, metavar: str, text: str) -> Any:
+    return Option(flag, metavar=metavar, help=text, rich_help_panel="The policy")
+
+
+_TABLE_OPTIONS = {
+    "item": _file("--item-column", "NAME", "The column of item or document ids."),
+    "worker": _file("--worker-column", "NAME", "The column of worker ids."),
+    "label": _file("--label-column", "NAME", "The column of labels."),
+    "question": _file("--question-column", "NAME", "The column that names each label's question."),
+    "text": _file("--text-column", "NAME", "The column or field that holds each document's text."),
+    "layout": _file(
+        "--layout", None, "One row for each label (long), or a column for each worker."
+    ),
+    "format": _file("--from", "FORMAT", "The file's format, if it is detected wrongly."),
+    "sheet": _file("--sheet", "NAME", "The sheet of a workbook."),
+    "delimiter": _file("--delimiter", "CHAR", "The character between cells, or 'tab'."),
+    "decimal": _file("--decimal", None, "The decimal mark."),
+    "encoding": _file("--encoding", "NAME", "The text encoding, such as cp1251."),
+}
+POLICY_OPTIONS = {
+    "price": _policy("--price", "X", "What one reading costs."),
+    "group_prices": _policy(
+        "--group-price", "GROUP=X", "What a group's reading costs. Repeat it for each group."
+    ),
+    "error_cost": _policy("--error-cost", "X", "What one wrong answer costs, in money."),
+    "miss_cost": _policy("--miss-cost", "X", "How many false alarms one miss is worth."),
+    "min_readings": _policy("--min-readings", "N", "Readings that every item gets."),
+    "max_readings": _policy("--max-readings", "N", "Readings that no item passes."),
+    "audit_share": _policy("--audit-share", "X", "The share of items that get the maximum."),
+    "seed": Option("--seed", min=0, metavar="N", help="Seeds every random choice."),
+}
+
+
+def with_options(
+    name: str, defaults: Any, options: Mapping[str, Any]
+) -> Callable[[Command], Command]:
+    """Give a command an option for each field of a dataclass, and the dataclass as `name`."""
+    shared = []
+    for field in fields(defaults):
+        typed, default = field.type, getattr(defaults, field.name)
+        if field.name == "group_prices":
+            typed, default = list[str] | None, None
+        option = Parameter(f"{name}_{field.name}", Parameter.KEYWORD_ONLY, default=default)
+        shared.append(option.replace(annotation=Annotated[typed, options[field.name]]))
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
-            built = build(**{option: arguments.pop(option) for option in shared})
-            command(**arguments, **{name: built})
+            chosen = {field: arguments.pop(f"{name}_{field}") for field in options}
+            if "group_prices" in chosen:
+                chosen["group_prices"] = dict(map(_group_price, chosen["group_prices"] or ()))
+            command(**arguments, **{name: replace(defaults, **chosen)})
 
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
-        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
+        own = [p for p in signature(command).parameters.values() if p.name != name]
+        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared)]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        run.__dict__["__signature__"] = inspect.Signature(parameters)
+        run.__dict__["__signature__"] = Signature(parameters)
         return run
 
     return decorate
 
 
-def _table_options(**chosen: Any) -> TableOptions:
-    return TableOptions(**{name.removeprefix("table_"): value for name, value in chosen.items()})
+def _group_price(pair: str) -> tuple[str, float]:
+    group, _, price = pair.rpartition("=")
+    try:
+        return group.strip(), float(price if group else "")
+    except ValueError:
+        problem = f"Cannot read --group-price {pair!r}."
+        raise InputError(problem, "Write it like expert=0.50.") from None
 
 
-def _table_parameter(field: Field[Any]) -> inspect.Parameter:
-    flag, metavar, text = _FLAGS[field.name]
-    option = typer.Option(flag, metavar=metavar, help=text, rich_help_panel="Reading the file")
-    return inspect.Parameter(
-        f"table_{field.name}",
-        inspect.Parameter.KEYWORD_ONLY,
-        default=field.default,
-        annotation=Annotated[field.type, option],
-    )
-
-
-_table_options.__dict__["__signature__"] = inspect.Signature(
-    [_table_parameter(field) for field in fields(TableOptions)]
-)
-with_table_options = with_options("options", _table_options)
+with_table_options = with_options("options", DETECT, _TABLE_OPTIONS)

@@ -1,6 +1,5 @@
 """`crowdtally replay`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,16 +7,15 @@ from typer import Argument, Option
 
 from crowdtally.adaptive.policy import Policy
 from crowdtally.cli import console
-from crowdtally.cli import policy_options as shared
-from crowdtally.cli.options import with_options, with_table_options
+from crowdtally.cli import options as shared
 from crowdtally.formats.options import TableOptions
 
 # The budget is what limits a replay, so by default its policy wants nearly every reading.
-_EAGER = partial(shared.policy_from, error_cost=1000.0, max_readings=1000)
+_EAGER = Policy(error_cost=1000.0, max_readings=1000)
 
 
-@with_table_options
-@with_options("rules", _EAGER)
+@shared.with_table_options
+@shared.with_options("rules", _EAGER, shared.POLICY_OPTIONS)
 def command(
     file: Annotated[Path, Argument(help="A finished table of labels or spans.")],
     budget: Annotated[
