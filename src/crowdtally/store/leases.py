@@ -44,11 +44,7 @@ _FILL = Prepared(_PLACE.values(readings=queue.c.readings + 1, fresh=_IS_REGULAR)
 _WITHDRAW = Prepared(delete(offers).where(offers.c.item_id == bindparam("item")))
 
 _RECORD = Prepared(insert(readings))
-_READING = Prepared(
-    select(readings.c.answer, readings.c.score).where(
-        readings.c.assignment_id == bindparam("lease")
-    )
-)
+_ANSWER = Prepared(select(readings.c.answer).where(readings.c.assignment_id == bindparam("lease")))
 _OTHERS = Prepared(
     select(readings.c.answer).where(
         readings.c.item_id == bindparam("item"), readings.c.worker_id != bindparam("worker")
@@ -98,15 +94,14 @@ def finish(db: Transaction, lease: Lease, **values: Any) -> None:
     state.revise(db)
 
 
-def reading(db: Transaction, lease: Lease) -> tuple[StoredAnswer, float | None]:
-    """The answer and score of a lease that is done."""
-    answer, score = _READING(db, lease=lease.id)[0]
-    return answer, score
+def answer(db: Transaction, lease: Lease) -> StoredAnswer:
+    """The answer that closed a lease."""
+    return _ANSWER(db, lease=lease.id)[0][0]
 
 
 def other_answers(db: Transaction, lease: Lease) -> list[StoredAnswer]:
     """What other workers said about this lease's item."""
-    return [answer for (answer,) in _OTHERS(db, item=lease.item_id, worker=lease.worker_id)]
+    return [other for (other,) in _OTHERS(db, item=lease.item_id, worker=lease.worker_id)]
 
 
 def _hold(db: Transaction, lease: Lease, **place: float) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import Table, delete, insert, select, update
 
 from crowdtally.data.items import Conclusion
 from crowdtally.store.database import Transaction
@@ -22,38 +22,25 @@ class Verdict(NamedTuple):
 def publish_items(db: Transaction, verdicts: Sequence[Verdict]) -> None:
     """Replace what is known of these items. One leased or read since the fit gets no offer."""
     ids = [verdict.item for verdict in verdicts]
-    places = {
-        row.item_id: row
-        for row in db.execute(
-            select(*queue.c["item_id", "role", "taken", "readings"]).where(queue.c.item_id.in_(ids))
-        )
-    }
+    query = select(*queue.c["item_id", "role", "taken", "readings"]).where(queue.c.item_id.in_(ids))
+    places = {row.item_id: row for row in db.execute(query)}
     judged = [v for v in verdicts if v.readings == places[v.item].readings]
-    db.execute(
-        update(queue)
-        .where(queue.c.item_id.in_([verdict.item for verdict in judged]), queue.c.fresh)
-        .values(fresh=False)
-    )
-    db.execute(delete(conclusions).where(conclusions.c.item_id.in_(ids)))
-    db.execute(
-        insert(conclusions), [{"item_id": v.item, **v.conclusion._asdict()} for v in verdicts]
-    )
-    db.execute(delete(offers).where(offers.c.item_id.in_(ids)))
+    is_judged = queue.c.item_id.in_([verdict.item for verdict in judged])
+    db.execute(update(queue).where(is_judged, queue.c.fresh).values(fresh=False))
+    concluded = [{"item_id": v.item, **v.conclusion._asdict()} for v in verdicts]
+    _replace(db, conclusions, concluded, conclusions.c.item_id.in_(ids))
     offered = [
         {"item_id": v.item, "group_name": group, "priority": priority}
         for v in judged
         if places[v.item].role == "regular" and places[v.item].taken == v.readings
         for group, priority in v.priorities.items()
     ]
-    if offered:
-        db.execute(insert(offers), offered)
+    _replace(db, offers, offered, offers.c.item_id.in_(ids))
 
 
 def publish_workers(db: Transaction, rates: Mapping[int, list[dict[str, Any]]]) -> None:
     """Replace the estimates of all workers."""
-    db.execute(delete(estimates))
-    if rates:
-        db.execute(insert(estimates), [{"worker_id": w, "rates": r} for w, r in rates.items()])
+    _replace(db, estimates, [{"worker_id": w, "rates": r} for w, r in rates.items()])
 
 
 def discard_values(db: Transaction) -> None:
@@ -63,8 +50,7 @@ def discard_values(db: Transaction) -> None:
 
 def publish_values(db: Transaction, revision: int, contents: bytes) -> None:
     """Replace the values of readings, through which other processes match workers to items."""
-    discard_values(db)
-    db.execute(insert(reading_values).values(revision=revision, contents=contents))
+    _replace(db, reading_values, [{"revision": revision, "contents": contents}])
 
 
 def newer_values(db: Transaction, revision: int) -> tuple[int, bytes] | None:
@@ -78,3 +64,9 @@ def conclusion(db: Transaction, item: int) -> Conclusion | None:
     query = select(*conclusions.c[Conclusion._fields]).where(conclusions.c.item_id == item)
     row = db.execute(query).first()
     return None if row is None else Conclusion._make(row)
+
+
+def _replace(db: Transaction, table: Table, rows: list[dict[str, Any]], *where: Any) -> None:
+    db.execute(delete(table).where(*where))
+    if rows:
+        db.execute(insert(table), rows)

@@ -29,7 +29,7 @@ def submit(campaign: Campaign, worker: Worker, lease_id: int, answer: Answer) ->
             standing = _record(
                 campaign, db, standing, _held(campaign, db, standing, lease), item, stored
             )
-        elif leases.reading(db, lease)[0] != stored:
+        elif leases.answer(db, lease) != stored:
             raise Refusal("already_answered", "This item has an answer, which cannot be changed.")
         others = _others(campaign, db, lease)
     return _feedback(campaign, standing, lease, item, stored, others)
@@ -42,7 +42,7 @@ def feedback(campaign: Campaign, worker: Worker, lease_id: int) -> Feedback:
         lease, item = _leased(db, worker, lease_id)
         if lease.state != "done":
             raise Refusal("wrong_stage", "This item has no answer yet.")
-        stored, others = leases.reading(db, lease)[0], _others(campaign, db, lease)
+        stored, others = leases.answer(db, lease), _others(campaign, db, lease)
     return _feedback(campaign, standing, lease, item, stored, others)
 
 
