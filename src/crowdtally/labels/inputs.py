@@ -9,8 +9,8 @@ import polars as pl
 from scipy import sparse
 
 from crowdtally.data.classes import class_key
-from crowdtally.data.codes import Coded, Codes, compact, encode, extend, locate
-from crowdtally.data.frames import Frame, as_text, to_polars
+from crowdtally.data.codes import Coded, Codes, compact, extend
+from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.labels.classes import (
     Label,
@@ -19,7 +19,19 @@ from crowdtally.labels.classes import (
     positive_class,
     settle_classes,
 )
-from crowdtally.labels.table import KEPT_DTYPES, NO_GOLD, NO_GROUP, LabelTable, QuestionLabels
+from crowdtally.labels.columns import (
+    blank_cells,
+    coded_ids,
+    missing_id,
+    named_columns,
+)
+from crowdtally.labels.gold_and_groups import (
+    checked_features,
+    gold_by_question,
+    memberships,
+    with_gold,
+)
+from crowdtally.labels.table import KEPT_DTYPES, NO_GOLD, LabelTable, QuestionLabels
 from crowdtally.notices import warn
 
 Repeats = Literal["all", "share"]
@@ -49,16 +61,16 @@ def build_table(
             names again loses its earlier labels, unless `adding`.
         adding: Add the labels to `earlier`'s.
     """
-    features = None if items is None else _checked_features(items)
+    features = None if items is None else checked_features(items)
     check_setting("repeats", repeats, Repeats)
     # Who copies whom is for a model to say, of the table as it will be.
     earlier = earlier.with_copy_sets(np.arange(0)) if earlier else LabelTable()
     unread = pl.Series(dtype=pl.String) if features is None else features["item"]
-    rows, empty = _answered(_named_columns(labels, "labels", "item", "worker", "label"))
-    item, worker, label = (_coded_ids(rows, name, "labels") for name in ("item", "worker", "label"))
+    rows, empty = _answered(named_columns(labels, "labels", "item", "worker", "label"))
+    item, worker, label = (coded_ids(rows, name, "labels") for name in ("item", "worker", "label"))
     workers = extend(earlier.workers, worker.names)
     asked = _questions(rows)
-    golds = _gold_by_question(gold, asked.names.to_list())
+    golds = gold_by_question(gold, asked.names.to_list())
     declared = _classes_by_question(classes, asked.names.to_list())
 
     questions = {question.name: question for question in earlier.questions}
@@ -80,14 +92,14 @@ def build_table(
             wider, _subset(item, mine), columns, unread, repeats, adding
         )
         question = replace(question, positive=positive_class(question, positive, codes))
-        questions[name] = _with_gold(question, golds[name])
+        questions[name] = with_gold(question, golds[name])
         repeated += repeats_here
 
     check_positive(positive, {name: question.classes for name, question in questions.items()})
     _warn_of_counts(repeated, empty, repeats)
     return LabelTable(
         workers.names,
-        *_memberships(groups, workers.names, earlier),
+        *memberships(groups, workers.names, earlier),
         tuple(_widened(q, len(workers.names), q.classes) for q in questions.values()),
         repeated + (earlier.repeated if adding else 0),
         empty + (earlier.empty if adding else 0),
@@ -103,26 +115,23 @@ def check_setting(setting: str, value: str, literal: object) -> None:
         raise InputError(f"`{setting}` is {value!r}.", f"Choose from {', '.join(choices)}.")
 
 
-# Labels
-
-
 def _answered(rows: pl.DataFrame) -> tuple[pl.DataFrame, int]:
-    blank = _blank_cells(rows["label"])
+    blank = blank_cells(rows["label"])
     if blank.all():
         raise InputError(
             "There are no labels.", "Give rows with an item, a worker and a label.", source="labels"
         )
     for name in ("item", "worker"):
         if rows[name].has_nulls() and (lost := rows[name].is_null() & ~blank).any():
-            raise _missing_id(name, "labels", lost)
+            raise missing_id(name, "labels", lost)
     empty = int(blank.sum())
     return (rows.filter(~blank) if empty else rows), empty
 
 
 def _questions(rows: pl.DataFrame) -> Coded:
-    if "question" not in rows.columns or _blank_cells(rows["question"]).all():
+    if "question" not in rows.columns or blank_cells(rows["question"]).all():
         return Coded(pl.Series([""]), np.zeros(0, np.int32))
-    asked = _coded_ids(rows, "question", "labels")
+    asked = coded_ids(rows, "question", "labels")
     if len(asked.names) > MAX_QUESTIONS:
         raise InputError(
             f"There are {len(asked.names):,} questions, and the limit is {MAX_QUESTIONS}.",
@@ -245,162 +254,3 @@ def _classes_by_question(classes: Classes | None, questions: list[str]) -> dict[
     if isinstance(classes, Mapping):
         return {str(name): tuple(map(str, labels)) for name, labels in classes.items()}
     return dict.fromkeys(questions, tuple(map(str, classes or ())))
-
-
-# Gold, groups and features
-
-
-def _gold_by_question(gold: Frame | None, questions: list[str]) -> dict[str, pl.DataFrame]:
-    """Return the `item` and `label`, as text, of each question's gold."""
-    rows = pl.DataFrame(schema={"item": pl.String, "label": pl.String})
-    if gold is not None:
-        rows = _filled(_named_columns(gold, "gold", "item", "label"), "label")
-        _coded_ids(rows, "item", "gold")
-    named = "question" in rows.columns and not _blank_cells(rows["question"]).all()
-    if not named or (questions == [""] and rows["question"].n_unique() == 1):
-        if len(questions) > 1 and not rows.is_empty():
-            raise InputError(
-                "The labels have several questions, and the gold does not say which it answers.",
-                "Add a question column.",
-                source="gold",
-            )
-        return dict.fromkeys(questions, rows)
-    _coded_ids(rows, "question", "gold")
-    if strays := sorted(set(rows["question"]) - set(questions)):
-        warn(f"Gold for questions that nobody answered was left out: {_some(strays)}.")
-    return {name: rows.filter(pl.col("question") == name) for name in questions}
-
-
-def _with_gold(question: QuestionLabels, gold: pl.DataFrame) -> QuestionLabels:
-    """Fix the classes of the question's gold items."""
-    if gold.is_empty():
-        return question
-    places = {class_key(name): index for index, name in enumerate(question.classes)}
-    spellings = {label: places[class_key(label)] for label in gold["label"].unique()}
-    gold = gold.select("item", pl.col("label").replace_strict(spellings))
-    gold = _one_row_each(gold, "item", "gold", "has two different gold labels")
-    rows = locate(gold["item"], question.items)
-    if (unknown := rows < 0).any():
-        strays = gold["item"].filter(unknown).to_list()
-        warn(f"Gold for items that nobody labelled was left out: {_some(strays)}.")
-    classes = question.gold.copy()
-    classes[rows[~unknown]] = gold["label"].to_numpy()[~unknown]
-    return replace(question, gold=classes)
-
-
-def _memberships(
-    groups: Frame | None, workers: pl.Series, earlier: LabelTable
-) -> tuple[tuple[str, ...], Codes]:
-    """Return the groups' names and each worker's group. New groups follow the known ones."""
-    member = np.full(len(workers), NO_GROUP, dtype=object)
-    member[: len(earlier.workers)] = np.array(earlier.groups, dtype=object)[earlier.worker_groups]
-    if groups is not None:
-        rows = _named_columns(groups, "groups", "worker", "group").select("worker", "group")
-        rows, remedy = _filled(rows, "group"), "Give each worker one group."
-        rows = _one_row_each(rows, "worker", "groups", "is in two groups", remedy)
-        places = locate(rows["worker"], workers)
-        member[places[places >= 0]] = rows["group"].to_numpy()[places >= 0]
-        if lost := workers.filter(member == NO_GROUP).to_list():
-            warn(f"Workers with no group form a group of their own: {_some(lost)}.")
-    coded = encode(pl.Series(member.tolist(), dtype=pl.String))
-    names, places = extend(pl.Series(earlier.groups, dtype=pl.String), coded.names)
-    return tuple(names), places[coded.codes]
-
-
-def _checked_features(items: Frame) -> pl.DataFrame:
-    """Validate a frame of items: `item` as text, sorted, and every other column as text."""
-    table = to_polars(items, "items")
-    if "item" not in table.columns and "task" in table.columns:
-        table = table.rename({"task": "item"})
-    if "item" not in table.columns or table.width < 2:
-        raise InputError(
-            "The items need an `item` column and at least one other.",
-            "Add columns of numbers or text, such as a title and an abstract.",
-            source="items",
-        )
-    if nested := [name for name, dtype in table.schema.items() if dtype.is_nested()]:
-        raise InputError(
-            f"The column {nested[0]!r} holds lists.",
-            "Give each number a column of its own.",
-            source="items",
-        )
-    table = pl.DataFrame([as_text(column) for column in table])
-    if table["item"].has_nulls():
-        raise InputError("A row has no item.", "Fill it in, or remove the row.", source="items")
-    return _one_row_each(table, "item", "items", "has two different rows")
-
-
-# The columns of any of these frames
-
-
-def _named_columns(frame: Frame, source: str, *needed: str) -> pl.DataFrame:
-    """Keep the `needed` columns and any question, under crowd-kit's names too."""
-    table = to_polars(frame, source, keep={*needed, "task", "question", "true_label"})
-    for name, alias in (("item", "task"), ("label", "true_label")):
-        if name not in table.columns and alias in table.columns:
-            table = table.rename({alias: name})
-    if missing := [name for name in needed if name not in table.columns]:
-        raise InputError(
-            f"There is no column named {missing[0]!r}.",
-            f"Name the columns {', '.join(needed)}.",
-            source=source,
-        )
-    table = table.select(name for name in (*needed, "question") if name in table.columns)
-    for name, dtype in table.schema.items():
-        if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
-            raise InputError(
-                f"The column {name!r} holds {dtype}.",
-                "Give one piece of text or one number in each cell.",
-                source=source,
-            )
-    return table.with_columns(pl.selectors.float().fill_nan(None))
-
-
-def _blank_cells(column: pl.Series) -> pl.Series:
-    """Mark the cells that are null or hold only white space."""
-    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
-        return column.is_null()
-    distinct = column.unique().drop_nulls()
-    blanks = distinct.filter(as_text(distinct).str.strip_chars() == "")
-    return column.is_null() if blanks.is_empty() else column.is_in(blanks.implode()).fill_null(True)
-
-
-def _coded_ids(rows: pl.DataFrame, name: str, source: str) -> Coded:
-    """Code a column in which every row must have a value."""
-    column = rows[name]
-    if not column.has_nulls():
-        coded = encode(column)
-        if not (coded.names == "").any():
-            return coded
-    raise _missing_id(name, source, _blank_cells(column))
-
-
-def _one_row_each(
-    rows: pl.DataFrame, key: str, source: str, fault: str, remedy: str = "Keep the right one."
-) -> pl.DataFrame:
-    """Sort by `key` and drop exact repeats. Rows that differ may not share a key."""
-    rows = rows.unique().sort(key)
-    if (twice := rows[key].is_duplicated()).any():
-        raise InputError(
-            f"The {key} {rows[key].filter(twice)[0]!r} {fault}.", remedy, source=source
-        )
-    return rows
-
-
-def _missing_id(name: str, source: str, lost: pl.Series) -> InputError:
-    """The error for the first of the `lost` rows."""
-    return InputError(
-        f"Row {lost.arg_true()[0] + 1} has no {name}.",
-        "Fill it in, or remove the row.",
-        source=source,
-    )
-
-
-def _filled(rows: pl.DataFrame, name: str) -> pl.DataFrame:
-    """The rows that have a value in the named column, as text."""
-    return pl.DataFrame([as_text(column) for column in rows.filter(~_blank_cells(rows[name]))])
-
-
-def _some(names: Sequence[str]) -> str:
-    shown = ", ".join(map(repr, names[:3]))
-    return shown if len(names) <= 3 else f"{shown} and {len(names) - 3:,} more"

@@ -7,9 +7,9 @@ import numpy as np
 
 from crowdtally.errors import InputError
 from crowdtally.labels.models import gold_check, item_prior, softening
-from crowdtally.labels.models.base import Fitted, LabelModel
 from crowdtally.labels.models.copies import LabelWeights, with_copies
 from crowdtally.labels.models.correlated import CorrelatedWorkers
+from crowdtally.labels.models.em import Fitted, MixtureModel
 from crowdtally.labels.models.majority_vote import smoothed_votes
 from crowdtally.labels.models.vote_prior import VotePrior
 from crowdtally.labels.table import NO_GOLD, LabelTable
@@ -52,7 +52,7 @@ class AutoLabels(CorrelatedWorkers):
         """For each question, the standard deviation of item difficulty, in logits."""
         return np.exp(self.parameters_["log_scale"])
 
-    def fit_table(self, table: LabelTable, start: LabelModel | None = None) -> Self:
+    def fit_table(self, table: LabelTable, start: MixtureModel | None = None) -> Self:
         learned: Parameters = {}
         record: dict[str, Any] = {}
         if not self.keep_copies:

@@ -1,35 +1,21 @@
-"""What every label model shares: the interface, frames in and frames out, and the EM loop."""
+"""What every label model shares: the interface, with frames in and frames out."""
 
-import copy
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
-from scipy.special import softmax
 
 from crowdtally.data.frames import Frame, blank_like, indexed, like
 from crowdtally.errors import InputError, NotFittedError
 from crowdtally.labels.classes import Positive
 from crowdtally.labels.inputs import Classes, Repeats, build_table
 from crowdtally.labels.models import output_tables
+from crowdtally.labels.models.em import MixtureModel
 from crowdtally.labels.models.output_tables import WorkerRates, likeliest, stacked
-from crowdtally.labels.table import NO_GOLD, LabelTable, QuestionLabels
-from crowdtally.maths import label_switching, mixture
 from crowdtally.maths.arrays import Floats, Ints
-from crowdtally.maths.fixed_point import Convergence, Parameters, iterate
-from crowdtally.maths.mixture import Block, ExpectedCounts
-from crowdtally.notices import progress, warn
 from crowdtally.reports.notebook import Preview
-
-Derived = TypeVar("Derived")
-Fitted = tuple[Parameters, Convergence, list[Floats] | None]
-"""What a fit ends with, and its items' probabilities if the parameters do not imply them."""
-
-SINGLE_LABEL_GUESS = 0.3
-"""The chance, before any fitting, that a label which nothing can check is a mere guess."""
 
 
 class Population(NamedTuple):
@@ -44,22 +30,8 @@ class Population(NamedTuple):
     offsets: list[int]
 
 
-class Forecast(NamedTuple):
-    """What is needed to foresee one more label, over K classes and M levels of difficulty.
-
-    Attributes:
-        states: (items, K, M), each item's posterior.
-        prior: (K, M), the same for an item that nobody has read.
-        answers: (workers + groups, K, M, given). The last rows are each group's newcomer.
-    """
-
-    states: Floats
-    prior: Floats
-    answers: Floats
-
-
 @dataclass(kw_only=True, eq=False, repr=False)
-class LabelModel(ABC):
+class LabelModel(MixtureModel):
     """A model of how workers' labels depend on each item's true class.
 
     Args:
@@ -73,20 +45,7 @@ class LabelModel(ABC):
         convergence_: Whether the fit converged, and how quickly.
     """
 
-    name: ClassVar[str]
-    _levels: ClassVar[int] = 1
-    """How many levels of difficulty an item can have."""
-    _uses_features: ClassVar[bool] = False
     _frame_like = None
-
-    tolerance: float = 1e-4
-    max_iterations: int = 500
-
-    def __post_init__(self) -> None:
-        if self.max_iterations < 1 or not self.tolerance > 0:
-            raise InputError(
-                "`max_iterations` and `tolerance` must be above zero.", "Raise the one that is not."
-            )
 
     def fit(
         self,
@@ -212,210 +171,7 @@ class LabelModel(ABC):
         title = f"{type(self).__name__}, {'fitted' if hasattr(self, 'table_') else 'not fitted'}"
         return Preview(title, [(k, repr(v)) for k, v in self.get_params().items()]).html()
 
-    if not TYPE_CHECKING:  # mypy would let any misspelt attribute pass.
-
-        def __getattr__(self, name: str) -> Any:
-            if name.endswith("_") and not name.startswith("_") and "table_" not in vars(self):
-                raise NotFittedError.of(self)
-            return object.__getattribute__(self, name)
-
-    # What a model supplies. Parameters named `worker/…` have a row for each worker and then one
-    # for a newcomer to each group; those named `group/…` have a row for each group.
-
-    @abstractmethod
-    def _fit_workers(
-        self, table: LabelTable, counts: list[ExpectedCounts], last: Parameters | None
-    ) -> Parameters:
-        """Return the workers' parameters, given each question's expected counts."""
-
-    @abstractmethod
-    def _log_likelihood(self, table: LabelTable, parameters: Parameters, q: int) -> Floats:
-        """Return (workers + groups, given, true, levels) for question number `q`."""
-
-    @abstractmethod
-    def _log_rates(self, table: LabelTable, parameters: Parameters, q: int) -> Floats:
-        """Return the logs of the rates that the stopping rule watches, in any shape."""
-
-    @abstractmethod
-    def _estimate_rates(self, q: int) -> WorkerRates:
-        """Return the fitted rates with their intervals, newcomers included."""
-
-    # Fitting. From here on, nothing is part of the public interface.
-
-    def fit_table(self, table: LabelTable, start: "LabelModel | None" = None) -> Self:
-        """Fit a validated table, which extends `start`'s if there is one."""
-        self._check_features(table)
-        if not self.refit(table, start).convergence_.converged:
-            warn(
-                f"The fit had not converged after {self.convergence_.iterations} iterations, so "
-                "its results may still move. Allow more with `--max-iterations`, or add gold."
-            )
-        return self
-
-    def refit(self, table: LabelTable, start: "LabelModel | None") -> Self:
-        """Run the fitting loop alone, from where `start` ended if it is the same sort of model."""
-        warm = None
-        if start is not None and type(start) is type(self) and start.table_.layout == table.layout:
-            warm = start._parameters_for(table)
-        self.restore(table, *self._fit_parameters(table, warm))
-        if (restart := self._undo_label_switching()) is not None:
-            self.restore(table, *self._fit_parameters(table, restart))
-        return self
-
-    def restore(
-        self,
-        table: LabelTable,
-        parameters: Parameters,
-        convergence: Convergence,
-        probabilities: list[Floats] | None = None,
-    ) -> None:
-        """Take up fitted parameters, and work out the items' probabilities unless given."""
-        self.table_, self.parameters_, self.convergence_ = table, parameters, convergence
-        self.record_: dict[str, Any] = {}
-        """Whatever else the fit learned or decided, as plain JSON."""
-        self._derived: dict[str, Any] = {}
-        self.probabilities_: list[Floats] = probabilities or [
-            self._class_probabilities(q) for q in range(len(table.questions))
-        ]
-
-    def _fit_parameters(self, table: LabelTable, start: Parameters | None) -> Fitted:
-        """Fit by EM, beginning from the vote unless there is a `start`."""
-        blocks = list(map(self._blocks, table.questions))
-        with progress("Fitting") as advance:
-
-            def update(parameters: Parameters) -> Parameters:
-                counts = [
-                    mixture.expected_counts(part, *self._log_terms(table, parameters, q))
-                    for q, part in enumerate(blocks)
-                ]
-                advance(1)
-                return self._m_step(table, counts, parameters)
-
-            parameters, convergence = iterate(
-                update,
-                start or self._m_step(table, list(map(self._vote_counts, table.questions)), None),
-                lambda parameters: self._watched(table, parameters),
-                tolerance=self.tolerance,
-                max_iterations=self.max_iterations,
-            )
-        return parameters, convergence, None
-
-    def _m_step(
-        self, table: LabelTable, counts: list[ExpectedCounts], last: Parameters | None
-    ) -> Parameters:
-        newcomers = ((0, len(table.groups)), (0, 0), (0, 0), (0, 0))
-        counts = [each._replace(labels=np.pad(each.labels, newcomers)) for each in counts]
-        parameters = self._fit_workers(table, counts, last)
-        for q, each in enumerate(counts):
-            items = each.items.sum(axis=1) + 1
-            parameters[f"{q}/log_shares"] = np.log(items / items.sum())
-        return parameters
-
-    def _vote_counts(self, question: QuestionLabels) -> ExpectedCounts:
-        """Count labels as if each item's class were drawn from its votes."""
-        merged = question.copies_merged
-        shares = merged.vote_shares
-        if merged.single_label.any():
-            guess = merged.votes.sum(axis=0) / merged.n_labels.sum()
-            shares = shares + SINGLE_LABEL_GUESS * merged.single_label[:, None] * (guess - shares)
-        return mixture.count_labels(self._blocks(question), shares[:, :, None]).spread(self._levels)
-
-    def _undo_label_switching(self) -> Parameters | None:
-        """A new start, if gold shows that the fit has found the classes but swapped their names."""
-        orders = [self._true_order(q) for q in range(len(self.table_.questions))]
-        if all(order is None for order in orders):
-            return None
-        counts = []
-        for q, question in enumerate(self.table_.questions):
-            states, free = self._posterior(q), question.gold == NO_GOLD
-            if orders[q] is not None:
-                states[free] = states[free][:, orders[q]]
-            counts.append(mixture.count_labels(self._blocks(question), states))
-        return self._m_step(self.table_, counts, None)
-
-    def _true_order(self, q: int) -> Ints | None:
-        question = self.table_.questions[q]
-        if (question.gold != NO_GOLD).sum() < label_switching.FEWEST_GOLD:
-            return None
-        blind = self._blocks(replace(question, gold=np.full_like(question.gold, NO_GOLD)))
-        terms, read = self._log_terms(self.table_, self.parameters_, q), question.n_labels > 0
-        guesses = mixture.class_posteriors(blind, *terms)
-        return label_switching.true_order(guesses[read], question.gold[read])
-
-    def _class_probabilities(self, q: int) -> Floats:
-        """Return the (items, classes) probabilities to report."""
-        blocks = self._blocks(self.table_.questions[q])
-        return mixture.class_posteriors(blocks, *self._log_terms(self.table_, self.parameters_, q))
-
-    def _posterior(self, q: int) -> Floats:
-        blocks = self._blocks(self.table_.questions[q])
-        return mixture.posteriors(blocks, *self._log_terms(self.table_, self.parameters_, q))
-
-    def _blocks(self, question: QuestionLabels) -> list[Block]:
-        states, votes = len(question.classes) * self._levels, question.copies_merged.counts.data
-        return mixture.split(question.counts, question.gold, states, votes)
-
-    def _log_terms(
-        self, table: LabelTable, parameters: Parameters, q: int
-    ) -> tuple[Floats, Floats]:
-        """The log likelihood of each worker's labels, and the log prior of each item's states."""
-        likelihood = self._log_likelihood(table, parameters, q)[: len(table.workers)]
-        prior, shift = self._log_shares(parameters, q), table.questions[q].prior_shift
-        return likelihood, prior if shift is None else prior + shift[:, :, None]
-
-    def _log_shares(self, parameters: Parameters, q: int) -> Floats:
-        weights = mixture.difficulty_levels(self._levels)[1]
-        return parameters[f"{q}/log_shares"][:, None] + np.log(weights)
-
-    def _watched(self, table: LabelTable, parameters: Parameters) -> Floats:
-        parts = []
-        for q in range(len(table.questions)):
-            rates = np.exp(self._log_rates(table, parameters, q) / 2).ravel()
-            parts += [rates / np.sqrt(len(rates)), np.exp(parameters[f"{q}/log_shares"] / 2)]
-        watched: Floats = np.concatenate(parts) / np.sqrt(len(table.questions))
-        return watched
-
-    def _check_features(self, table: LabelTable) -> None:
-        if table.features is not None and not self._uses_features:
-            raise InputError(
-                f"The model {self.name!r} does not use item features.", "Use `--model auto`."
-            )
-
-    # Using a fit.
-
-    def apply_table(self, table: LabelTable) -> Self:
-        """Return a copy that scores `table`, which extends the fitted one, without learning."""
-        self._check_features(table)
-        if table.layout != self.table_.layout:
-            raise InputError(
-                "The new labels have a question or a class that the model was not fitted on.",
-                "Fit again with this model as the start (`--start`).",
-                source="labels",
-            )
-        applied, table = copy.copy(self), table.with_copy_sets(self.table_.copy_sets)
-        applied.restore(table, self._parameters_for(table), self.convergence_)
-        applied.record_ = self.record_
-        return applied
-
-    def _parameters_for(self, table: LabelTable) -> Parameters:
-        """The fitted parameters, with rows for the workers and groups that `table` adds."""
-        known = len(self.table_.workers)
-        groups = np.arange(len(table.groups))
-        groups[len(self.table_.groups) :] = np.bincount(self.table_.worker_groups).argmax()
-        joined = np.concatenate([groups[table.worker_groups[known:]], groups])
-        rows = {"worker": np.concatenate([np.arange(known), known + joined]), "group": groups}
-        return {
-            name: array[rows.get(name.partition("/")[0], ...)]
-            for name, array in self.parameters_.items()
-        }
-
-    def forecast(self, q: int) -> Forecast:
-        """What the model expects of one more label on question number `q`."""
-        states = self._posterior(q) + 1e-300
-        states *= (self.probabilities_[q] / np.einsum("ikm->ik", states))[:, :, None]
-        answers = softmax(self._log_likelihood(self.table_, self.parameters_, q), axis=1)
-        prior = np.exp(self._log_shares(self.parameters_, q))
-        return Forecast(states, prior / prior.sum(), answers.transpose(0, 2, 3, 1))
+    # From here on, nothing is part of the public interface.
 
     def item_table(self, chosen: Sequence[Ints] | None = None) -> pl.DataFrame:
         """The items, with the likeliest class as each one's label unless others are `chosen`."""
@@ -468,13 +224,6 @@ class LabelModel(ABC):
         classes = pl.DataFrame({"label": [name[2:] for name in columns]})
         names = self.table_.with_input_types(classes)["label"].to_list()
         return indexed(items.select(*keys, *columns), self._frame_like, keys, names)
-
-    def _once(self, name: str, derive: Callable[[], Derived]) -> Derived:
-        """Work something out from the present fit, on first use."""
-        if name not in self._derived:
-            self._derived[name] = derive()
-        derived: Derived = self._derived[name]
-        return derived
 
 
 def check_prior(prior: tuple[float, float]) -> tuple[float, float]:

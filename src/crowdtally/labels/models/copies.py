@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.special import softmax
 
-from crowdtally.labels.models.base import LabelModel
+from crowdtally.labels.models.em import MixtureModel
 from crowdtally.labels.table import NO_GOLD, LabelTable, QuestionLabels
 from crowdtally.maths.arrays import Bools, Floats, Ints
 
@@ -62,7 +62,7 @@ class _Evidence(NamedTuple):
 
 
 def with_copies(
-    table: LabelTable, start: LabelModel | None, fit: Callable[[LabelTable], list[LabelWeights]]
+    table: LabelTable, start: MixtureModel | None, fit: Callable[[LabelTable], list[LabelWeights]]
 ) -> tuple[LabelTable, int]:
     """Return the table with its sets of copies, and how many labels it had when those were sought.
 

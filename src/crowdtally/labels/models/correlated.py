@@ -9,7 +9,8 @@ from scipy.special import expit, log_expit
 
 from crowdtally.errors import InputError
 from crowdtally.labels.inputs import check_setting
-from crowdtally.labels.models.base import Fitted, LabelModel, Population, check_prior
+from crowdtally.labels.models.base import LabelModel, Population, check_prior
+from crowdtally.labels.models.em import Fitted
 from crowdtally.labels.models.output_tables import WorkerRates, Z
 from crowdtally.labels.table import LabelTable, QuestionLabels
 from crowdtally.maths import mixture

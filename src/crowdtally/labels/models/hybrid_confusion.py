@@ -7,8 +7,8 @@ from itertools import islice
 
 import numpy as np
 
-from crowdtally.labels.models.base import Fitted
 from crowdtally.labels.models.dawid_skene import DawidSkene
+from crowdtally.labels.models.em import Fitted
 from crowdtally.labels.table import LabelTable, QuestionLabels
 from crowdtally.maths import mixture
 from crowdtally.maths.arrays import Floats

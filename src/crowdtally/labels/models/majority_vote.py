@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crowdtally.labels.models.base import Fitted
 from crowdtally.labels.models.dawid_skene import DawidSkene
+from crowdtally.labels.models.em import Fitted
 from crowdtally.labels.table import NO_GOLD, LabelTable, QuestionLabels
 from crowdtally.maths import mixture
 from crowdtally.maths.arrays import Floats
