@@ -150,6 +150,19 @@ def test_screening_goes_from_sheet_to_sheet_and_ends_with_a_paragraph(run, resul
     assert paragraph in run(elsewhere).out
 
 
+def test_the_list_of_what_was_found_has_the_gold_too(run, results):
+    gold = TRUTH.filter(label="Include").head(3)
+    gold.write_csv("gold.csv")
+    run("aggregate labels labels.csv --gold gold.csv --out results")
+    while "Done" not in (said := run(SCREEN).out):
+        fill(max(Path("screen").glob("batch-*.csv")), TRUTH)
+    found = pl.read_csv("screen/found.csv", infer_schema=False)
+    read = pl.read_csv("screen/checked.csv", infer_schema=False).filter(label="Include")
+    assert set(found.filter(stage="gold")["item"]) == set(gold["item"].cast(pl.String))
+    assert set(found.filter(pl.col("stage") != "gold")["item"]) == set(read["item"])
+    assert f"in {found.height}." in said and "screen/found.csv" in said
+
+
 def test_a_screening_keeps_its_sheets_answers_and_settings(run, results):
     run(SCREEN)
     sheet = fill("screen/batch-001.csv", TRUTH, 20)

@@ -93,7 +93,7 @@ class Audit(ABC):
     def checked(self, answers: Answers, options: TableOptions) -> pl.DataFrame:
         """The drawn rows that have an answer, with it. It warns of the others, and of strays."""
         checked, strays = self._match(answers, options)
-        source = source_of(each_of(answers)[-1], "answers")
+        source = ", ".join(str(source_of(each, "answers")) for each in each_of(answers))
         if checked.is_empty():
             cause = f"only others, such as {strays[0]!r}" if strays else "nothing is filled in"
             problem = f"No {self.unit} of the sample has an answer here: {cause}."

@@ -120,8 +120,8 @@ def _show(summary: dict[str, Any]) -> None:
         if "threshold" in question:
             line += (
                 f" Positive is {question['positive']!r}, from probability "
-                f"{question['threshold']:.3g}; the model expects to miss about "
-                f"{question['expected_missed_positives']:,.0f} positives."
+                f"{question['threshold']:.3g}. Positives that the model expects to miss: "
+                f"{question['expected_missed_positives']:,.0f}."
             )
         console.say(line)
     console.say(summary["rests_on"])

@@ -89,7 +89,7 @@ def screen(
     options: TableOptions,
 ) -> None:
     """Hand out batch after batch, until the recall is certified at 95% confidence."""
-    from crowdtally.audit.folders.screening import METHODS_FILE, screen_in
+    from crowdtally.audit.folders.screening import FOUND_FILE, METHODS_FILE, screen_in
 
     step, sheet, rows = screen_in(
         results,
@@ -111,6 +111,7 @@ def screen(
         console.say(f"Done: recall is at least {100 * recall:g}%, with 95% confidence.\n")
         console.say(step.methods + "\n")
         console.say(f"That is in {out / METHODS_FILE}, and the plot in {out / 'report.html'}.")
+        console.say(f"All that was found, gold included, is in {out / FOUND_FILE}.")
     else:
         console.say(f"Not certified yet. If no more turn up, {step.left:,} more items will do.")
         console.say(f"Fill in `label` in {sheet} (empty rows: {rows:,}), and run this again.")

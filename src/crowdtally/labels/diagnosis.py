@@ -46,7 +46,7 @@ def reason(model: LabelModel) -> str:
             f"{check['chosen']} (Brier score {chosen:.3f}; {rival} had {briers[rival]:.3f})."
         )
         if briers[rival] < chosen:
-            sentences.append("Lower is better, but that lead is too small to trust on this gold.")
+            sentences.append("Lower is better, but so little gold cannot tell these two apart.")
     if "gold_checks" not in model.record_:
         sentences.append(f"With {FEWEST_GOLD} gold items or more it would check this choice.")
     return " ".join(sentences)

@@ -22,6 +22,7 @@ from crowdtally.reports.page import render
 
 RECORD_FILE = "screening.json"
 METHODS_FILE = "methods.txt"
+FOUND_FILE = "found.csv"
 
 _SHEET = re.compile(r"batch-(\d+)\.(csv|xlsx|xls|ods)")
 
@@ -55,18 +56,22 @@ def screen_in(
     step = next_step(merged, given, recall, batch, seed)
     rows = step.batch.select(pl.col("item").cast(pl.String), question=pl.lit(question))
     sheet, count = _unfinished(written, given, rows) if not step.done else (None, 0)
+    found = step.history.filter("positive").select(pl.col("item").cast(pl.String), "stage")
+    texts = origin.texts(items, pl.concat([rows["item"], found["item"]]))
+    if texts is not None:
+        found = found.join(texts, on="item", how="left", maintain_order="left")
     picture = finds(step.history, step.total) if step.read else None
     page = render("audit/report/screening.html", step=step, picture=picture)
     with files.new_files(out, inputs=[origin.table, items, *written]) as scratch:
         if not step.done and sheet is None:
             number = max(written.values(), default=0) + 1
             sheet, count = out / f"batch-{number:03}.csv", rows.height
-            texts = origin.texts(items, rows["item"])
             write_sheet(label_sheet(rows, merged.classes, texts), scratch / sheet.name)
         if step.done:
             (scratch / METHODS_FILE).write_text(step.methods + "\n", encoding="utf-8")
         if given.height:
             write_csv(as_gold(given, merged.classes), scratch / CHECKED_FILE)
+        write_csv(found, scratch / FOUND_FILE)
         write_json({"format": 1} | plan | origin.record(out), scratch / RECORD_FILE)
         (scratch / "report.html").write_text(page, encoding="utf-8")
     if not step.done:

@@ -39,8 +39,9 @@ def read_known(task: Task, path: Path, items: Sequence[Item], options: TableOpti
     known = task.read_known(path, by_name, options)
     kept = {name: answer for name, answer in known.items() if name in by_name}
     if not kept:
-        remedy = "Check that it uses the same ids, and holds answers."
+        remedy = f"Check that it holds answers, under ids such as {next(iter(by_name), '')!r}."
         raise InputError("This file has answers for none of the items.", remedy, source=path)
-    if strangers := len(known) - len(kept):
-        notices.warn(f"Answers left out because there is no such item: {strangers:,}.", path)
+    if strays := sorted(known.keys() - kept.keys()):
+        example = f"{len(strays):,}, such as {strays[0]!r}"
+        notices.warn(f"Answers left out because there is no such item: {example}.", path)
     return kept
