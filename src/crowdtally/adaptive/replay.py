@@ -127,7 +127,8 @@ def replay(
             fit = recording.fit(readings)
         curves += _fixed_curves(recording, offers, budget)
     sizes = recording.readings["size"].to_numpy()
-    used, available = int(sizes[readings].sum()), int(sizes.sum())
+    used = int(sizes[readings].sum())
+    available = int(sizes.sum())
     summary = {
         "policy": "adaptive" if adaptive else "even",
         "settings": asdict(policy),
@@ -160,17 +161,23 @@ def _adaptive_draw(
     recording: Recording, offers: Offers, policy: Policy, budget: float
 ) -> tuple[Ints, list[str], list[_Point]]:
     """Run the policy. Return the offers bought, why, and a point for each round."""
-    drawn, values, rounds = np.zeros(0, np.int64), BEFORE_ANY_FIT, recording.rounds
-    reasons, curve = [], []
+    drawn = np.zeros(0, np.int64)
+    values = BEFORE_ANY_FIT
+    rounds = recording.rounds
+    reasons: list[str] = []
+    curve: list[_Point] = []
     with notices.progress("Replaying", rounds) as advance:
-        while len((bought := next_round(offers, drawn, values, policy, budget, rounds)).offers):
+        while True:
+            bought = next_round(offers, drawn, values, policy, budget, rounds)
+            if not len(bought.offers):
+                return drawn, reasons, curve
             drawn = np.concatenate([drawn, bought.offers])
             reasons += REASONS[bought.reasons].tolist()
             fit = quietly(recording.fit, offers.reading[drawn])
             curve.append(("Adaptive", offers.cost[drawn].sum(), fit.quality))
-            values, rounds = fit.values(), max(rounds - 1, 1)
+            values = fit.values()
+            rounds = max(rounds - 1, 1)
             advance(1)
-    return drawn, reasons, curve
 
 
 def _fixed_curves(recording: Recording, offers: Offers, budget: float) -> Iterator[_Point]:

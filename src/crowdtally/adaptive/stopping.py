@@ -83,8 +83,10 @@ def choose(
 
     `doubtful` holds items that they have not read, each with its readings and open leases.
     """
-    items, readings = list(doubtful), np.array(list(doubtful.values()), np.int64)
-    reader, price = fitted.worker_row(worker, group), policy.price_of(group)
+    items = list(doubtful)
+    readings = np.array(list(doubtful.values()), np.int64)
+    reader = fitted.worker_row(worker, group)
+    price = policy.price_of(group)
     values = fitted.expected(policy, fitted.item_rows(items), reader, readings)
     if worth_of(policy, values, price).max() <= 1:
         return None

@@ -71,11 +71,13 @@ class ReadingValues:
         arrays: dict[str, Any] = {}
 
         def set_aside(array: Any) -> dict[str, str]:
-            arrays[name := str(len(arrays))] = array
+            name = str(len(arrays))
+            arrays[name] = array
             return {"array": name}
 
         text = json.dumps(vars(self), default=set_aside).encode()
-        np.savez(buffer := io.BytesIO(), json=np.frombuffer(text, np.uint8), **arrays)
+        buffer = io.BytesIO()
+        np.savez(buffer, json=np.frombuffer(text, np.uint8), **arrays)
         return buffer.getvalue()
 
     @classmethod

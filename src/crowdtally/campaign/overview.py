@@ -39,7 +39,8 @@ class Overview:
             self.finished_items, self.readings_done, self.readings_left = totals.workload(db)
             self.open_leases, self.reserved = totals.open_leases(db, now)
             self.spent = totals.spent(db)
-            current, funnel = state.get(db), totals.funnel(db, self.items["training"])
+            current = state.get(db)
+            funnel = totals.funnel(db, self.items["training"])
             recent = totals.recent_readings(db, _RECENT_READINGS)
         self.paused, self.samples = current.paused, current.samples
         self.refitted_at = current.refitted_at
@@ -72,7 +73,8 @@ class Overview:
                 f"Finishing will cost about {self.projected} {currency}, and work stops at the "
                 f"budget of {budget}. Raise `pay.budget` to finish."
             )
-        least, hourly = PROLIFIC_MINIMUM_HOURLY.get(currency, 0), self.hourly_pay
+        least = PROLIFIC_MINIMUM_HOURLY.get(currency, 0)
+        hourly = self.hourly_pay
         if settings.recruiting.service == "prolific" and hourly is not None and hourly < least:
             yield (
                 f"Readings pay {hourly} {currency} an hour at the median time, before any study "

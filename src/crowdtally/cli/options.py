@@ -71,9 +71,11 @@ def with_options(
     """Give a command an option for each field of a dataclass, and the dataclass as `name`."""
     shared = []
     for field in fields(defaults):
-        typed, default = field.type, getattr(defaults, field.name)
+        typed = field.type
+        default = getattr(defaults, field.name)
         if field.name == "group_prices":
-            typed, default = list[str] | None, None
+            typed = list[str] | None
+            default = None
         option = Parameter(f"{name}_{field.name}", Parameter.KEYWORD_ONLY, default=default)
         shared.append(option.replace(annotation=Annotated[typed, options[field.name]]))
 

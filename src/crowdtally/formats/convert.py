@@ -61,7 +61,8 @@ def convert_file(
 
 def _inputs(source: Source, documents: StrPath | None) -> list[StrPath | None]:
     """Every file that may have been read, so that none is written over."""
-    path, found = source.path, detect(source)
+    path = source.path
+    found = detect(source)
     if source.syntax == "folder":
         return [documents, *path.rglob("*")]
     if found.name == "brat":

@@ -97,8 +97,10 @@ def write_corpus(
 
     A table of spans gets its documents in a second file beside it, such as `documents.jsonl`.
     """
-    name, documents = _format_to_write(path, format), corpus.documents
-    grouped, is_table = corpus.readings_by_doc(), name in ("csv", "tsv")
+    name = _format_to_write(path, format)
+    documents = corpus.documents
+    grouped = corpus.readings_by_doc()
+    is_table = name in ("csv", "tsv")
     if not is_table and not grouped.keys() <= documents.keys():
         problem = f"The {name} format needs the documents' text, and these spans came without it."
         raise InputError(problem, "Give it with --documents.", source=path)
@@ -211,7 +213,8 @@ def _write(
         assert form.write is not None
         fitted = (_fitted(pair, form, features, losses) for pair in pairs)
         form.write(Target(fitted, scratch / path.name, features, losses))
-        if texts and not _holds(beside := documents_file(path), texts):
+        beside = documents_file(path)
+        if texts and not _holds(beside, texts):
             unread: list[Annotated] = [(text, []) for text in texts]
             write_documents(Target(unread, scratch / beside.name, (), losses))
             written.append(beside)

@@ -133,7 +133,8 @@ def _estimator(model: str | LabelModel, seed: int, settings: dict[str, Any]) -> 
     if unused := [name for name in settings if name not in known]:
         flag = "--" + unused[0].replace("_", "-")
         warn(f"The {cls.name} model has no use for `{flag}`, and ignored it.")
-    return cls(**{k: v for k, v in ({"seed": seed} | own | settings).items() if k in known})
+    chosen = {"seed": seed} | own | settings
+    return cls(**{name: value for name, value in chosen.items() if name in known})
 
 
 def check_cost_or_recall(miss_cost: float | None, recall: float | None) -> None:

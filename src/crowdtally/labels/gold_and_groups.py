@@ -61,7 +61,8 @@ def memberships(
     member[: len(earlier.workers)] = np.array(earlier.groups, dtype=object)[earlier.worker_groups]
     if groups is not None:
         rows = named_columns(groups, "groups", "worker", "group").select("worker", "group")
-        rows, remedy = filled(rows, "group"), "Give each worker one group."
+        rows = filled(rows, "group")
+        remedy = "Give each worker one group."
         rows = one_row_each(rows, "worker", "groups", "is in two groups", remedy)
         places = locate(rows["worker"], workers)
         member[places[places >= 0]] = rows["group"].to_numpy()[places >= 0]

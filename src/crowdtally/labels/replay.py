@@ -25,7 +25,9 @@ _ANSWER = ("item", "question", "label")
 class LabelRecording(Recording):
     """Each label costs its worker's price, and a reading is all of a worker's on one item."""
 
-    unit, vote_name, rounds = "labels", "majority vote", 12
+    unit = "labels"
+    vote_name = "majority vote"
+    rounds = 12
 
     def __init__(
         self,

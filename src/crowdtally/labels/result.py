@@ -123,7 +123,8 @@ def _decide(
     chosen, described = [], []
     fitted = zip(model.table_.questions, model.probabilities_, model.class_shares_, strict=True)
     for question, probabilities, shares in fitted:
-        labels, shown = likeliest(probabilities), ~question.history
+        labels = likeliest(probabilities)
+        shown = ~question.history
         about: dict[str, Any] = {
             "question": question.name,
             "classes": list(question.classes),

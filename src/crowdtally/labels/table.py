@@ -50,7 +50,8 @@ class QuestionLabels:
     @classmethod
     def empty(cls, name: str) -> "QuestionLabels":
         """A question with no classes, items or workers yet."""
-        items, counts = pl.Series(dtype=pl.String), sparse.csr_array((0, 0))
+        items = pl.Series(dtype=pl.String)
+        counts = sparse.csr_array((0, 0))
         return cls(name, (), None, items, counts, np.zeros(0, np.int32), np.zeros(0, bool))
 
     @property

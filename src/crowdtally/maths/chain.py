@@ -85,7 +85,8 @@ class Bioes:
 
     def transitions(self) -> Transitions:
         """Scores of zero for the steps that spell spans properly, and minus infinity elsewhere."""
-        continues, may_stop = self._at(_INSIDE, _END), ~self.goes_on
+        continues = self._at(_INSIDE, _END)
+        may_stop = ~self.goes_on
         within = self.goes_on[:, None] & (self.label[:, None] == self.label)
         step = np.where(continues, within, may_stop[:, None])
         return Transitions(*(np.where(ok, 0.0, -np.inf) for ok in (step, ~continues, may_stop)))
@@ -93,7 +94,8 @@ class Bioes:
     def states(self, start: Ints, end: Ints, label: Ints) -> Ints:
         """The state of each token that `span_tokens` lists for these spans."""
         span, token = span_tokens(start, end)
-        first, last = token == start[span], token == end[span] - 1
+        first = token == start[span]
+        last = token == end[span] - 1
         position = np.select([first & last, first, last], [_SINGLE, _BEGIN, _END], _INSIDE)
         return np.asarray(_WIDTH * label[span] + position)
 
@@ -203,7 +205,8 @@ def messages(weights: Floats, chain: Transitions) -> tuple[Floats, Floats]:
 @kernel
 def _smooth(weights: Floats, chain: Transitions, bounds: Ints) -> Floats:
     """Turn `weights` into marginals, and return the expected count of each step."""
-    n_states, step = weights.shape[1], chain.step
+    n_states = weights.shape[1]
+    step = chain.step
     counts = np.zeros(step.shape)
     for sequence in range(len(bounds) - 1):
         own = weights[bounds[sequence] : bounds[sequence + 1]]
@@ -224,14 +227,16 @@ def _spans(weights: Floats, chain: Transitions, bounds: Ints, floor: float) -> F
     Returns:
         A row for each span: start, end, label and probability.
     """
-    n_labels, step = weights.shape[1] // _WIDTH, chain.step
+    n_labels = weights.shape[1] // _WIDTH
+    step = chain.step
     found = [(0.0, 0.0, 0.0, 0.0)]  # Numba cannot make an array of no rows.
     for sequence in range(len(bounds) - 1):
         offset = bounds[sequence]
         own = weights[offset - bounds[0] : bounds[sequence + 1] - bounds[0]]
         forward, backward = messages(own, chain)
         for start, label in np.ndindex(len(own), n_labels):
-            base, t = _WIDTH * label, start
+            base = _WIDTH * label
+            t = start
             state, inside, end = base + _BEGIN, base + _INSIDE, base + _END
             ended = forward[t, base + _SINGLE] * backward[t, base + _SINGLE]
             unfinished = forward[t, state]

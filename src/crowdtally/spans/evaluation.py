@@ -50,7 +50,8 @@ class Evaluation:
         self.n_crowded = int(crowded.sum())
         usual = (table.docs[doc] for doc in np.flatnonzero(judged & ~crowded))
         marks = JudgedMarks(table, {doc: spans[doc] for doc in usual})
-        self.k_curve, self.n_curve = marks.k_curve(), marks.n_curve(price, seed)
+        self.k_curve = marks.k_curve()
+        self.n_curve = marks.n_curve(price, seed)
         self.best_vote = self.k_curve.row(self.k_curve["f"].arg_max() or 0, named=True)
 
     def record(self) -> dict[str, Any]:
@@ -101,7 +102,8 @@ class JudgedMarks:
         """Score the vote at K = 1, 2, ... among the readings that a mask picks."""
         cast = self._span_of_mark[kept[self.table.marks.owner]]
         votes = np.bincount(cast, minlength=len(self._right))
-        most, n_true = np.bincount(self.table.reading_doc[kept]).max(initial=1), self._n_true.sum()
+        most = np.bincount(self.table.reading_doc[kept]).max(initial=1)
+        n_true = self._n_true.sum()
         right, wrong = (
             np.cumsum(np.bincount(votes[which], minlength=most + 1)[:0:-1])[::-1].tolist()
             for which in (self._right, ~self._right)
@@ -119,7 +121,8 @@ class JudgedMarks:
         A document with fewer than N readers keeps them all, so `cost` is the price of the readings
         really used, for each document. `k` is the K that was best most often.
         """
-        readers, rng = self.table.readers[self.table.readers > 0], np.random.default_rng(seed)
+        readers = self.table.readers[self.table.readers > 0]
+        rng = np.random.default_rng(seed)
         places = [_shuffled_places(self.table.reading_doc, rng) for _ in range(_SAMPLES)]
         rows = []
         for n in range(1, min(readers.max(), _MOST_READERS) + 1):

@@ -29,7 +29,8 @@ def as_corpus(
 
 def read_crowd(given: Spans, documents: Documents | None, options: TableOptions) -> Corpus:
     """Read a crowd's marks. Labels that differ only in case or spacing become one."""
-    crowd, source = as_corpus(given, documents, options), source_of(given, "annotations")
+    crowd = as_corpus(given, documents, options)
+    source = source_of(given, "annotations")
     if not crowd.readings:
         problem = "There are documents here, but no readings."
         raise InputError(problem, "Give the workers' spans.", source=source)
@@ -45,7 +46,8 @@ def read_crowd(given: Spans, documents: Documents | None, options: TableOptions)
 
 def read_trusted(given: Spans, name: str, crowd: Corpus, *, unread_too: bool = False) -> SpansByDoc:
     """Read gold or truth in the crowd's labels, by default for the documents that it read."""
-    trusted, source = as_corpus(given), source_of(given, name)
+    trusted = as_corpus(given)
+    source = source_of(given, name)
     spans = single_readings(in_labels_of(crowd, trusted, source), source)
     read = {reading.doc for reading in crowd.readings}.union(crowd.documents if unread_too else ())
     if unread := sorted(spans.keys() - read):

@@ -54,7 +54,8 @@ def reading_values(table: SpanTable, consensus: pl.DataFrame) -> SpanValues:
     """Value readings by a fitted span model, from its table and its `consensus_`."""
     rates = worker_rates(table, consensus)
     newcomer_variance = rates.mean_variance + np.einsum("gii->gi", rates.covariance)
-    logit, variance = np.r_[rates.mode, rates.mean], np.r_[rates.variance, newcomer_variance]
+    logit = np.r_[rates.mode, rates.mean]
+    variance = np.r_[rates.variance, newcomer_variance]
     expected = expit(logit / np.sqrt(1 + np.pi * variance / 8))  # The probit approximation.
     stranger = expected[table.reading_worker].mean(axis=0)
     precision, recall = np.vstack([expected, stranger]).T

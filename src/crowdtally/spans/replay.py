@@ -21,7 +21,10 @@ from crowdtally.spans.table import SpanTable
 class SpanRecording(Recording):
     """Each reading costs its worker's price, and the score is strict F."""
 
-    unit, measure, vote_name, rounds = "readings", "F", "vote at the best K", 10
+    unit = "readings"
+    measure = "F"
+    vote_name = "vote at the best K"
+    rounds = 10
 
     def __init__(
         self,
@@ -35,7 +38,8 @@ class SpanRecording(Recording):
     ) -> None:
         crowd = read_crowd(annotations, documents, options)
         table = SpanTable.from_corpus(crowd, groups=read_memberships(groups, crowd, options))
-        self._table, self._seed = table, policy.seed
+        self._table = table
+        self._seed = policy.seed
         self.readings = pl.select(
             item=pl.Series(table.docs).gather(table.reading_doc),
             worker=pl.Series(table.workers).gather(table.reading_worker),

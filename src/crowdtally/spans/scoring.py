@@ -148,7 +148,8 @@ def score_spans(
         for doc in sorted(truth)
     ]
     labels = sorted({span.label for match in matches for spans in match for span in spans})
-    n, column = len(matches), {label: index for index, label in enumerate(labels)}
+    n = len(matches)
+    column = {label: index for index, label in enumerate(labels)}
     table = np.zeros((n, len(labels), 3))
     for row, match in zip(table, matches, strict=True):
         for outcome, spans in enumerate(match):
@@ -192,8 +193,10 @@ def score_corpus(
         options: How to read `found`, if it is a table.
     """
     our_source, true_source = source_of(found, "found"), source_of(truth, "truth")
-    our_corpus, true_corpus = as_corpus(found, documents, options), as_corpus(truth, documents)
-    ours, true = single_readings(our_corpus, our_source), single_readings(true_corpus, true_source)
+    our_corpus = as_corpus(found, documents, options)
+    true_corpus = as_corpus(truth, documents)
+    ours = single_readings(our_corpus, our_source)
+    true = single_readings(true_corpus, true_source)
     if not true:
         problem = "There are documents here, but no spans."
         raise InputError(problem, "Give the true spans.", source=true_source)

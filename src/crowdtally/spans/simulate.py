@@ -76,7 +76,8 @@ class SpanCrowd:
 
     def mark(self, worker: str, doc: str, *, guesser: bool = False) -> tuple[Span, ...]:
         """Return a worker's marks, in order, on whole tokens and never overlapping."""
-        own, rng = self._pitfalls(doc), random.Random(f"{self._seed}/{worker}/{doc}")
+        own = self._pitfalls(doc)
+        rng = random.Random(f"{self._seed}/{worker}/{doc}")
         n_mentions = len(own.mentions)
         if guesser:
             return _apart(self._strays(own, rng.randint(1, n_mentions + 2), rng))

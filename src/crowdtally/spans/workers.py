@@ -35,7 +35,9 @@ class Agreement(NamedTuple):
 @np.errstate(invalid="ignore")
 def agreement(table: SpanTable) -> Agreement:
     """Measure agreement, in time that grows with the marks and not with the pairs of readers."""
-    owner, label, n_labels = table.marks.owner, table.marks.label, len(table.labels)
+    owner = table.marks.owner
+    label = table.marks.label
+    n_labels = len(table.labels)
     others = table.readers[table.reading_doc] - 1
     agreeing = table.mark_frame().select(pl.len().over(EXACT) - 1).to_series().to_numpy()
     own = np.bincount(owner, minlength=len(others))

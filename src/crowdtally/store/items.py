@@ -64,7 +64,8 @@ def add(db: Transaction, new: Sequence[Item], quota: Quota, random: Random) -> N
     rows, places = [], []
     for number, item in enumerate(new, start):
         row = item._asdict() | {"id": number}
-        role, audit_lot = row.pop("role"), random.random()
+        role = row.pop("role")
+        audit_lot = random.random()
         position += role == "training"
         rows.append(row)
         places.append(

@@ -37,7 +37,8 @@ def _of_worker(table: Any, value: Any, *conditions: Any) -> Any:
 
 
 _IS_GOLD = (assignments.c.id == readings.c.assignment_id, assignments.c.role == "gold")
-_WORKER, _GROUP = workers.c.name.label("worker"), workers.c.group_name.label("group")
+_WORKER = workers.c.name.label("worker")
+_GROUP = workers.c.group_name.label("group")
 _STATUS = case(
     (workers.c.blocked, "blocked"),
     (workers.c.qualified, "active"),

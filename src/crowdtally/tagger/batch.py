@@ -64,7 +64,8 @@ class TokenBatch(TokenizedTexts):
 
     def phrases(self, values: Keys, longest: int) -> Iterator[tuple[int, Ints, Keys]]:
         """For each length, yield it, every start of so many tokens in one text, and their hash."""
-        start, keys = np.arange(self.n_tokens), np.zeros(self.n_tokens, dtype=np.uint64)
+        start = np.arange(self.n_tokens)
+        keys = np.zeros(self.n_tokens, dtype=np.uint64)
         for length in range(1, longest + 1):
             fits = start + length <= self.bounds[self.doc[start] + 1]
             start = start[fits]
@@ -82,7 +83,8 @@ def describe(word: str) -> WordHashes:
     stem = _DIGITS.sub("0", lower)
     stem = stem[:-3] + "y" if stem.endswith("ies") else _PLURAL.sub("", stem)
     categories = "".join(map(_category, word))
-    shape, outline = _LONG_RUN.sub(r"\1\1\1\1", categories), _RUN.sub(r"\1", categories)
+    shape = _LONG_RUN.sub(r"\1\1\1\1", categories)
+    outline = _RUN.sub(r"\1", categories)
     traits = word, lower, stem, shape, outline, stem[:4], stem[-3:], stem[-2:], lower[-1:]
     edged = f"<{stem}>"
     pieces = [edged[i : i + n] for n in (3, 4) for i in range(len(edged) - n + 1)]

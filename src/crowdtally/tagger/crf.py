@@ -93,8 +93,10 @@ def learn(
         targets: State probabilities, with shape (tokens, states).
         bounds: Each document's first token, then the number of tokens.
     """
-    n_tokens, n_states = len(targets), scheme.n_states
-    cuts, allowed = cut_points(targets, scheme), np.exp(scheme.transitions().step)
+    n_tokens = len(targets)
+    n_states = scheme.n_states
+    cuts = cut_points(targets, scheme)
+    allowed = np.exp(scheme.transitions().step)
     n_features = max(features.context.max(), features.pieces.max()) + 1
     weights, total = (
         Weights(np.zeros((n_features, n_states), np.float32), np.zeros((n_states, n_states)))

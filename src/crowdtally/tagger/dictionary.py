@@ -35,7 +35,9 @@ class Dictionary(NamedTuple):
             return cls(np.empty(0, dtype=np.uint64), np.empty(0, dtype=np.int64))
         labels = np.unique([label for _, label in pairs], return_inverse=True)[1]
         batch = TokenBatch.read([term for term, _ in pairs])
-        lengths, keys, docs = batch.lengths, [], []
+        lengths = batch.lengths
+        keys = []
+        docs = []
         for length, start, phrase in batch.phrases(batch.traits["stem"], LONGEST_TERM):
             whole = lengths[batch.doc[start]] == length
             keys.append(phrase[whole])
@@ -51,7 +53,8 @@ class Dictionary(NamedTuple):
             hit = self.keys[term] == phrase
             columns = start[hit], start[hit] + length, self.labels[term[hit]]
             matches += np.column_stack(columns).tolist()
-        taken, kept = bytearray(batch.n_tokens), []
+        taken = bytearray(batch.n_tokens)
+        kept = []
         for first, after, label in sorted(matches, key=lambda match: match[0] - match[1]):
             if not any(taken[first:after]):
                 taken[first:after] = b"\1" * (after - first)

@@ -143,7 +143,8 @@ class _Stretches:
 
     def __init__(self, n_tokens: int, start: Ints, end: Ints) -> None:
         self._run, self._token = span_tokens(start, end)
-        first, last = self._token == start[self._run], self._token == end[self._run] - 1
+        first = self._token == start[self._run]
+        last = self._token == end[self._run] - 1
         self.place = np.zeros(n_tokens, dtype=np.uint64)
         self.place[self._token] = 1 + first + 2 * last
 

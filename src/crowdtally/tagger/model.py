@@ -22,7 +22,8 @@ from crowdtally.tagger.consistency import reconcile
 from crowdtally.tagger.dictionary import Dictionary, Term
 from crowdtally.tagger.features import extract_features, row_numbers
 
-ARCHIVE_NAME, VERSION = "mention tagger", 1
+ARCHIVE_NAME = "mention tagger"
+VERSION = 1
 MAX_LABELS = 50
 THRESHOLD = 0.38
 

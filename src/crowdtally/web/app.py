@@ -71,8 +71,10 @@ class _PublicFiles(StaticFiles):
 
 async def _answer(request: Request, error: Exception) -> Response:
     """Tell a program or a script what went wrong in JSON, and a person on a page."""
-    visit, path = Visit(request), request.url.path
-    status, message = _describe(error, in_api := path.startswith("/api/"))
+    visit = Visit(request)
+    path = request.url.path
+    in_api = path.startswith("/api/")
+    status, message = _describe(error, in_api)
     code = error.code if isinstance(error, Refusal) else _ERROR_CODES.get(status, "invalid")
     if in_api or visit.wants_json:
         headers = {"WWW-Authenticate": "Bearer"} if in_api and status == 401 else None

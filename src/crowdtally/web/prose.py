@@ -6,10 +6,10 @@ from functools import lru_cache
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markupsafe import Markup
 
 from crowdtally.data.brackets import MARK
-from crowdtally.reports import page
 from crowdtally.reports.highlights import label_style
 
 _COMMENT = re.compile(r"^<!--.*?-->", re.DOTALL | re.MULTILINE)
@@ -26,22 +26,35 @@ def render(markdown: str, labels: tuple[str, ...] = ()) -> Markup:
     `[[marks|Label]]`.
     """
     parser = MarkdownIt("js-default")
-    tokens = parser.parse(_COMMENT.sub("", markdown))
-    for token in tokens:
-        if token.type == "fence" and token.info.strip() == "example":
-            written = (line.strip() for line in token.content.splitlines())
-            lines = [_parts(line, labels) for line in written if line]
-            token.type = "html_block"
-            token.content = page.render("web/templates/example.html", lines=lines)
-    return Markup(parser.renderer.render(tokens, parser.options, {}))
+    plain_fence = parser.renderer.rules["fence"]  # type: ignore[attr-defined]
+
+    def fence(_: Any, tokens: Sequence[Token], index: int, *rest: Any) -> str:
+        if tokens[index].info.strip() != "example":
+            return str(plain_fence(tokens, index, *rest))
+        lines = (line.strip() for line in tokens[index].content.splitlines())
+        body = Markup().join(_example_line(line, labels) for line in lines if line)
+        return str(Markup('<figure class="example">{}</figure>').format(body))
+
+    parser.add_render_rule("fence", fence)
+    return Markup(parser.render(_COMMENT.sub("", markdown)))
 
 
-def _parts(line: str, labels: Sequence[str]) -> tuple[str, str, Any]:
-    """What a line of an example is, the text that it starts with, and the rest."""
+def _example_line(line: str, labels: Sequence[str]) -> Markup:
     if image := _IMAGE.fullmatch(line):
-        return "image", image[1], image[2]
-    if asked := _QUESTION.fullmatch(line):
-        return "asked", asked[1], [(a, MARK.fullmatch(a.strip())) for a in asked[2].split(" / ")]
+        return Markup('<img alt="{}" src="{}">').format(*image.groups())
+    if question := _QUESTION.fullmatch(line):
+        answers = Markup().join(map(_example_answer, question[2].split(" / ")))
+        return Markup('<p class="asked"><span>{}</span>{}</p>').format(question[1], answers)
     before, *rest = MARK.split(line)
-    styles = [label_style(label, labels) for label in rest[1::3]]
-    return "text", before, zip(rest[::3], rest[1::3], styles, rest[2::3], strict=True)
+    html = Markup('<p dir="auto">{}').format(before)
+    for text, label, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+        html += Markup('<mark class="{}">{}</mark>').format(label_style(label, labels), text)
+        html += Markup('<small class="tag">{}</small>').format(label) if label else ""
+        html += after
+    return html + Markup("</p>")
+
+
+def _example_answer(answer: str) -> Markup:
+    if chosen := MARK.fullmatch(answer.strip()):
+        return Markup('<mark class="option">{}</mark>').format(chosen[1])
+    return Markup('<span class="option">{}</span>').format(answer)

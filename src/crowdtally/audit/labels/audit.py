@@ -66,7 +66,8 @@ class LabelAudit(Audit):
         if size < len(parts):
             problem = f"{size} checks cannot cover {len(parts):,} questions."
             raise InputError(problem, "Give a larger `--size`: it counts every question's checks.")
-        room, evenly = np.array([part.height for part in parts]), np.ones(len(parts))
+        room = np.array([part.height for part in parts])
+        evenly = np.ones(len(parts))
         sizes = (allocate(room, evenly, each).tolist() for each in (size, first_size))
         known = rows.filter("gold").with_columns(stratum=sampling.KNOWN, drawn=False)
         rows = pl.concat([*map(sampling.with_strata, parts, *sizes), known], how="vertical_relaxed")

@@ -70,7 +70,8 @@ class SpanAudit(Audit):
         if positive is not None:
             raise InputError("Spans have no positive class.", "Leave `--positive` out.")
         if isinstance(results, SpanResult):
-            spans, candidates = to_polars(results.spans), to_polars(results.candidates)
+            spans = to_polars(results.spans)
+            candidates = to_polars(results.candidates)
             rows = _by_document(list(results.table.docs), spans, candidates, results.documents)
             return MergedSpans(rows, list(results.table.labels), results.spans)
         folder = Path(results) if Path(results).is_dir() else Path(results).parent

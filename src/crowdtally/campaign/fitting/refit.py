@@ -70,7 +70,8 @@ def refit(campaign: Campaign) -> None:
 def conclude(settings: Settings, evidence: Evidence) -> Findings:
     """Fit the task's model to evidence whose items and workers are numbered."""
     fit = settings.task.fit(evidence)
-    conclusions, values = fit.conclusions(), fit.reading_values() if settings.is_adaptive else None
+    conclusions = fit.conclusions()
+    values = fit.reading_values() if settings.is_adaptive else None
     counts = Counter(item for item, _, _ in evidence.readings if evidence.items[item].gold is None)
     offers = {} if values is None else offers_for(settings, values, counts)
     verdicts = [

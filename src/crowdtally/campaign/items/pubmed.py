@@ -40,7 +40,8 @@ def fetch_items(pmids: Sequence[str], *, api_key: str | None = None) -> pl.DataF
     """
     from crowdtally.services.pubmed import BATCH, fetch_batches  # Late: httpx is slow to load.
 
-    wanted, source = _checked(pmids), Source("PubMed")
+    wanted = _checked(pmids)
+    source = Source("PubMed")
     batches = fetch_batches(wanted, lambda xml: list(read_citations([xml], source)), api_key)
     found: dict[str, Citation] = {}
     with notices.progress("Fetching from PubMed", len(wanted)) as advance:

@@ -17,7 +17,8 @@ def invite(campaign: Campaign, group: str) -> Row:
         raise Refusal(
             "invalid", f"There is no group {group!r}.", "Add it to `groups` in campaign.toml."
         )
-    token, group = secrets.token_urlsafe(16), group or campaign.settings.recruiting.group
+    token = secrets.token_urlsafe(16)
+    group = group or campaign.settings.recruiting.group
     with campaign.database.write() as db:
         return state.add_invitation(db, token=token, group_name=group, created_at=campaign.clock())
 

@@ -42,7 +42,8 @@ def feedback(campaign: Campaign, worker: Worker, lease_id: int) -> Feedback:
         lease, item = _leased(db, worker, lease_id)
         if lease.state != "done":
             raise Refusal("wrong_stage", "This item has no answer yet.")
-        stored, others = leases.answer(db, lease), _others(campaign, db, lease)
+        stored = leases.answer(db, lease)
+        others = _others(campaign, db, lease)
     return _feedback(campaign, standing, lease, item, stored, others)
 
 
@@ -150,7 +151,8 @@ def _feedback(
     answer: StoredAnswer,
     others: list[StoredAnswer],
 ) -> Feedback:
-    task, gold = campaign.settings.task, _gold_of(lease, item)
+    task = campaign.settings.task
+    gold = _gold_of(lease, item)
     score, details = (None, {}) if gold is None else task.grade(item, answer, gold)
     return Feedback(
         lease=lease.id,

@@ -21,7 +21,8 @@ class Assembler:
     """Checks one file's records against their text, and reports what is odd about them."""
 
     def __init__(self, warnings: WarningCounts) -> None:
-        self._source, self._warnings = warnings.source, warnings
+        self._source = warnings.source
+        self._warnings = warnings
         self._seen: dict[str, tuple[int, int | None]] = {}
         self._labels: dict[str, str] = {}
         self._quoted = 0
@@ -33,7 +34,8 @@ class Assembler:
         readings: dict[tuple[str, str], Reading] = {}
         self._labels = _class_names(records, self._source)
         for record in records:
-            earlier = self._seen.get(doc := _clean(record.doc))
+            doc = _clean(record.doc)
+            earlier = self._seen.get(doc)
             if (document := self._document(record, known)) is not None:
                 documents[doc] = document
             marks = {_clean(worker): found for worker, found in record.marks.items()}
@@ -84,7 +86,8 @@ class Assembler:
 
     def _spans(self, marks: list[RawSpan], record: Record, ruler: Ruler | None) -> tuple[Span, ...]:
         """One reading's spans, checked and in order, each once."""
-        unique = {(span := self._span(mark, record, ruler))[:4]: span for mark in marks}
+        spans = (self._span(mark, record, ruler) for mark in marks)
+        unique = {span[:4]: span for span in spans}
         self._warnings.add("Repeated spans counted once", record.line, len(marks) - len(unique))
         return tuple(sorted(unique.values()))
 
@@ -103,7 +106,8 @@ class Assembler:
             raise self._error(f"{name} {fault}.", remedy, record, line)
         if ruler is not None and quote:
             self._quoted += 1
-            if not same_words(found := ruler.text[start:end], quote):
+            found = ruler.text[start:end]
+            if not same_words(found, quote):
                 message = (
                     f"In document {record.doc}, the mention at {start} to {end} is "
                     f"given as {quote[:80]!r}, but the text there is {found[:80]!r}."

@@ -114,17 +114,18 @@ def _record(document: Node) -> Record:
 
 def _read_annotations(part: Node, offset: int, ruler: Ruler, record: Record) -> None:
     """Read the annotations of a document, passage or sentence whose text now starts at `offset`."""
-    warnings, whole = part.source.warnings, record.text or ""
+    warnings = part.source.warnings
+    whole = record.text or ""
     shift = offset - part.integer("offset") if ruler.text else 0
     warnings.add("Relations left out", part.line, len(part.array("relations")))
     warnings.add("Other infons left out", part.line, len(part.child("infons").keys() - _KNOWN))
     for annotation in part.children("annotations"):
         infons, line = annotation.child("infons"), annotation.line
         warnings.add("Other infons left out", line, len(infons.keys() - _KNOWN))
-        fragments = [
-            (start := location.integer("offset") + shift, start + location.integer("length"))
-            for location in annotation.children("locations")
-        ]
+        fragments = []
+        for location in annotation.children("locations"):
+            start = location.integer("offset") + shift
+            fragments.append((start, start + location.integer("length")))
         if not any(start != end for start, end in fragments):
             warnings.add("Annotations with no location left out", line)
             continue

@@ -56,7 +56,8 @@ def _record(path: Path, doc: str, worker: str, source: Source) -> Record:
 
 
 def _partner(path: Path, suffix: str) -> Path:
-    usual, shouted = path.with_suffix(suffix), path.with_suffix(suffix.upper())
+    usual = path.with_suffix(suffix)
+    shouted = path.with_suffix(suffix.upper())
     return shouted if shouted.exists() and not usual.exists() else usual
 
 

@@ -37,14 +37,16 @@ def _records(source: Source) -> Iterator[Record]:
     rows: list[tuple[int, list[str]]] = []
     count = 0
     for number, line in source.lines():
-        start, cells = _NEW_DOCUMENT.match(line), _cells(line)
+        start = _NEW_DOCUMENT.match(line)
+        cells = _cells(line)
         if record and (start or not (marked or line.strip())):
             yield _with_tokens(record, rows)
             record = None
         if start or (cells and record is None):
             count += 1
             doc = (start[1] or start[2] or "").strip() if start else ""
-            record, rows = Record(doc or str(count), "", number), []
+            record = Record(doc or str(count), "", number)
+            rows = []
         if not (start or cells) and line.strip() and not line.startswith("#"):
             remedy = "Each line needs a token and, last, a tag such as O, B-Disease or I-Disease."
             raise source.error(f"{line[:60]!r} is not a token and its tag.", remedy, number)
@@ -57,10 +59,13 @@ def _records(source: Source) -> Iterator[Record]:
 def _with_tokens(record: Record, rows: list[tuple[int, list[str]]]) -> Record:
     """Join tokens with spaces and sentences with line ends. This reads IOB1, IOB2 and BIOES."""
     marks: list[RawSpan] = []
-    text, gap, open_label = "", "", None
+    text = ""
+    gap = ""
+    open_label = None
     for line, cells in rows:
         if not cells:
-            gap, open_label = "\n" if text else "", None
+            gap = "\n" if text else ""
+            open_label = None
             continue
         text += gap + cells[0]
         place, label = cells[-1][0], cells[-1][2:]
@@ -70,7 +75,8 @@ def _with_tokens(record: Record, rows: list[tuple[int, list[str]]]) -> Record:
             chance = cells[1] if len(cells) == 3 and _PROBABILITY.fullmatch(cells[1]) else ""
             start = len(text) - len(cells[0])
             marks.append(RawSpan(start, len(text), label, line, probability=chance))
-        gap, open_label = " ", label if place in "BIM" else None
+        gap = " "
+        open_label = label if place in "BIM" else None
     return replace(record, text=text, marks={NOBODY: marks})
 
 
@@ -81,10 +87,12 @@ def _write(target: Target) -> None:
     with target.open() as file:
         for (doc, text, _), readings in target.corpus:
             spans = (s._replace(label=labels[s.label]) for r in readings for s in r.spans)
-            tokens, rebuilt = tag_tokens(text, spans, target.losses), []
+            tokens = tag_tokens(text, spans, target.losses)
+            rebuilt = []
             file.write(f"-DOCSTART- ({ids[doc]}){middle}\tO\n\n")
             for token, following in zip_longest(tokens, tokens[1:]):
-                word, chance = text[token.start : token.end], token.span and token.span.probability
+                word = text[token.start : token.end]
+                chance = token.span and token.span.probability
                 cell = middle if chance is None else f"\t{chance:.6f}"
                 last = following is None or _ends_sentence(text, token, following.start)
                 file.write(f"{word}{cell}\t{token.tag}\n" + "\n" * last)

@@ -107,7 +107,9 @@ def parse_nodes(text: str, source: Source, line: int) -> list[Node]:
     _check_length(len(text), source, line)
     if "\\ud" in text or "\\uD" in text:  # Half an emoji cannot be stored; its place is kept.
         text = _SURROGATE.sub(lambda match: match[1] or r"\ufffd", text)
-    decoder, nodes, end = _decoder(text, source, line), [], 0
+    decoder = _decoder(text, source, line)
+    nodes = []
+    end = 0
     while found := _VALUE_START.search(text, end):
         position = found.start()
         try:
@@ -144,11 +146,14 @@ def _decoder(text: str, source: Source, line: int) -> json.JSONDecoder:
         parse_constant=lambda name: None,
         strict=False,
     )
-    parse_object, counted = decoder.parse_object, 0
+    parse_object = decoder.parse_object
+    counted = 0
 
     def parse_with_line(place: tuple[str, int], *hooks: Any) -> tuple[Node, int]:
         nonlocal line, counted
-        opens = line = line + text.count("\n", counted, counted := place[1])
+        line += text.count("\n", counted, place[1])
+        counted = place[1]
+        opens = line
         node, end = parse_object(place, *hooks)
         node.line = opens
         return node, end

@@ -74,7 +74,8 @@ def _try_delimiter(source: Source, delimiter: str) -> tuple[tuple[int, ...], Dia
     if not rows:
         return (0, 0, 0), Dialect(delimiter, [""], 1, 2)
     index = find_header(rows, source.options)
-    header, body = rows[index] or [""], [row for row in rows[index:] if row]
+    header = rows[index] or [""]
+    body = [row for row in rows[index:] if row]
     regular = sum(len(row) == len(header) for row in body) * 10 // max(len(body), 1)
     score = len(header) > 1, count_roles(header, source.options), regular, len(header)
     return score, Dialect(delimiter, header, ends[index] + 1, ends[index + 1] + 1)
@@ -82,7 +83,8 @@ def _try_delimiter(source: Source, delimiter: str) -> tuple[tuple[int, ...], Dia
 
 def _read_rows(source: Source, dialect: Dialect) -> pl.DataFrame:
     """The line and the cells of each row below the header."""
-    data, width = _body(source, dialect), len(dialect.header)
+    data = _body(source, dialect)
+    width = len(dialect.header)
     rows = max(data.count(b"\n"), data.count(b"\r"))
     if width * rows > max(20 * len(data), limits.SHEET_CELLS // 10):
         problem = f"Rows have far fewer cells than the header's {width:,}."
@@ -157,7 +159,8 @@ def _inside_cell(dialect: Dialect) -> bytes:
 
 def _parse(data: bytes, dialect: Dialect, *, truncate: bool) -> pl.DataFrame:
     schema = dict.fromkeys(map(str, range(len(dialect.header))), pl.String)
-    cells, line = pl.col(*schema), pl.col("line")
+    cells = pl.col(*schema)
+    line = pl.col("line")
     if b'"' in data:
         breaks = pl.sum_horizontal(cells.str.count_matches(r"\r\n?|\n"))
         line = line + breaks.cum_sum() - breaks

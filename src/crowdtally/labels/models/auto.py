@@ -135,7 +135,8 @@ class AutoLabels(CorrelatedWorkers):
         return probabilities
 
     def _softened(self, q: int, fitted: Floats) -> Floats:
-        question, scale = self.table_.questions[q].copies_merged, self.difficulty_scales_[q]
+        question = self.table_.questions[q].copies_merged
+        scale = self.difficulty_scales_[q]
         shares = self.parameters_[f"{q}/log_shares"]
         if softening.FORMAT_1 in self.parameters_:
             return softening.softened_as_in_format_1(question, fitted, shares, scale)
@@ -155,7 +156,8 @@ class AutoLabels(CorrelatedWorkers):
 
     def _candidates(self, q: int) -> Floats:
         """The (items, `gold_check.CANDIDATES`, classes) probabilities."""
-        fitted, question = super()._class_probabilities(q), self.table_.questions[q].copies_merged
+        fitted = super()._class_probabilities(q)
+        question = self.table_.questions[q].copies_merged
         return np.stack([self._softened(q, fitted), fitted, smoothed_votes(question)], axis=1)
 
     def _check_on_gold(self) -> None:

@@ -207,7 +207,8 @@ class LabelModel(MixtureModel):
         return None
 
     def _rates(self) -> list[WorkerRates]:
-        workers, questions = len(self.table_.workers), range(len(self.table_.questions))
+        workers = len(self.table_.workers)
+        questions = range(len(self.table_.questions))
         rates = self._once("rates", lambda: list(map(self._estimate_rates, questions)))
         return [WorkerRates(*(array[:workers] for array in each)) for each in rates]
 

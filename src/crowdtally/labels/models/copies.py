@@ -85,12 +85,14 @@ def find_copies(table: LabelTable, fit: Callable[[LabelTable], list[LabelWeights
         fit: Fits a model. It is called only once the plain vote has given grounds.
     """
     copy_sets = suspects = np.arange(len(table.workers))
-    kappas, votes = _close_pairs(table), list(map(_vote_weights, table.questions))
+    kappas = _close_pairs(table)
+    votes = list(map(_vote_weights, table.questions))
     for level in KAPPAS:
         free = np.bincount(copy_sets)[copy_sets] == 1  # Known copies stay one set.
         close = _among(kappas >= level, free)
         close = _among(close, _set_apart(_first_of_each_set(close), kappas, level))
-        last, suspects = suspects, np.where(free, _first_of_each_set(close), copy_sets)
+        last = suspects
+        suspects = np.where(free, _first_of_each_set(close), copy_sets)
         if not close.count_nonzero() or (suspects == last).all():
             continue
         if _among(close, _err_together(table, suspects, votes, sure=False)).count_nonzero():
@@ -188,15 +190,19 @@ def _err_together(
 
 def _evidence(question: QuestionLabels, suspects: Ints, weights: LabelWeights) -> _Evidence:
     """Set each suspect's labels beside their fellows', and beside the verdict of all the rest."""
-    classes, shared = len(question.classes), question.one_vote_per_set(suspects)
+    classes = len(question.classes)
+    shared = question.one_vote_per_set(suspects)
     labels = shared.tocoo()
     tried = np.bincount(suspects)[suspects[labels.col // classes]] > 1
-    item, column, vote = labels.row[tried], labels.col[tried], labels.data[tried, None]
+    item = labels.row[tried]
+    column = labels.col[tried]
+    vote = labels.data[tried, None]
     worker, label = np.divmod(column, classes)
     in_set, given = (item, suspects[worker]), np.eye(classes)[label]
     fellows = _sums(in_set, vote * given) - _sums((item, worker), vote * given)
     scores = (shared @ weights.evidence)[item] - _sums(in_set, vote * weights.evidence[column])
-    rest, gold = softmax(scores + weights.prior, axis=1), question.gold[item]
+    rest = softmax(scores + weights.prior, axis=1)
+    gold = question.gold[item]
     doubt = np.where(gold == NO_GOLD, 1 - rest.max(axis=1), 0.0)
     kept = (doubt <= MOST_DOUBT) & (fellows.sum(axis=1) > 1e-9)
     verdict = np.where(gold == NO_GOLD, rest.argmax(axis=1), gold)[kept]

@@ -122,13 +122,16 @@ class CorrelatedWorkers(LabelModel):
 
     def _estimate_rates(self, q: int) -> WorkerRates:
         table, fitted = self.table_, self.parameters_
-        mine, final = slice(*table.offsets[q : q + 2]), self._once("final", self._final_estimates)
+        mine = slice(*table.offsets[q : q + 2])
+        final = self._once("final", self._final_estimates)
         effects, weights = self._effects(table, fitted), mixture.difficulty_levels(self._levels)[1]
-        mode, spread = final.mode[:, mine], np.sqrt(final.variance[:, mine])
+        mode = final.mode[:, mine]
+        spread = np.sqrt(final.variance[:, mine])
         under, over, low, high = (
             expit((mode + z * spread)[:, :, None] + effects[mine]) @ weights for z in (-1, 1, -Z, Z)
         )
-        right, variance = (under + over) / 2, ((high - low) / (2 * Z)) ** 2
+        right = (under + over) / 2
+        variance = ((high - low) / (2 * Z)) ** 2
         coupling = _coupling(final.covariance[:, mine, mine], spread, _memberships(table))
         return WorkerRates(*_confusion(table, fitted, q, right, variance), low, high, coupling)
 

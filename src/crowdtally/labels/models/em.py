@@ -166,7 +166,8 @@ class MixtureModel(Fittable, ABC):
             return None
         counts = []
         for q, question in enumerate(self.table_.questions):
-            states, free = self._posterior(q), question.gold == NO_GOLD
+            states = self._posterior(q)
+            free = question.gold == NO_GOLD
             if orders[q] is not None:
                 states[free] = states[free][:, orders[q]]
             counts.append(mixture.count_labels(self._blocks(question), states))
@@ -177,7 +178,8 @@ class MixtureModel(Fittable, ABC):
         if (question.gold != NO_GOLD).sum() < label_switching.FEWEST_GOLD:
             return None
         blind = self._blocks(replace(question, gold=np.full_like(question.gold, NO_GOLD)))
-        terms, read = self._log_terms(self.table_, self.parameters_, q), question.n_labels > 0
+        terms = self._log_terms(self.table_, self.parameters_, q)
+        read = question.n_labels > 0
         guesses = mixture.class_posteriors(blind, *terms)
         return label_switching.true_order(guesses[read], question.gold[read])
 
@@ -191,7 +193,8 @@ class MixtureModel(Fittable, ABC):
         return mixture.posteriors(blocks, *self._log_terms(self.table_, self.parameters_, q))
 
     def _blocks(self, question: QuestionLabels) -> list[Block]:
-        states, votes = len(question.classes) * self._levels, question.copies_merged.counts.data
+        states = len(question.classes) * self._levels
+        votes = question.copies_merged.counts.data
         return mixture.split(question.counts, question.gold, states, votes)
 
     def _log_terms(
@@ -199,7 +202,8 @@ class MixtureModel(Fittable, ABC):
     ) -> tuple[Floats, Floats]:
         """The log likelihood of each worker's labels, and the log prior of each item's states."""
         likelihood = self._log_likelihood(table, parameters, q)[: len(table.workers)]
-        prior, shift = self._log_shares(parameters, q), table.questions[q].prior_shift
+        prior = self._log_shares(parameters, q)
+        shift = table.questions[q].prior_shift
         return likelihood, prior if shift is None else prior + shift[:, :, None]
 
     def _log_shares(self, parameters: Parameters, q: int) -> Floats:
@@ -231,7 +235,8 @@ class MixtureModel(Fittable, ABC):
                 "Fit again with this model as the start (`--start`).",
                 source="labels",
             )
-        applied, table = copy.copy(self), table.with_copy_sets(self.table_.copy_sets)
+        applied = copy.copy(self)
+        table = table.with_copy_sets(self.table_.copy_sets)
         applied.restore(table, self._parameters_for(table), self.convergence_)
         applied.record_ = self.record_
         return applied

@@ -96,7 +96,8 @@ def select(
         and every candidate's scores, for the summary.
     """
     rows = checked_rows(question)
-    truth, weights = question.gold[rows], _gold_weights(question, rows, shares)
+    truth = question.gold[rows]
+    weights = _gold_weights(question, rows, shares)
     items, count, classes = candidates.shape
     learned = np.empty((items, classes))
     for index in range(FOLDS):
@@ -130,12 +131,14 @@ def _learn_blend(candidates: Floats, truth: Ints, weights: Floats) -> Floats:
     from scipy.optimize import minimize  # Slow to import, and most fits have no gold.
 
     _, count, classes = candidates.shape
-    logs, targets = np.log(candidates + _FLOOR), np.eye(classes)[truth] * weights[:, None]
+    logs = np.log(candidates + _FLOOR)
+    targets = np.eye(classes)[truth] * weights[:, None]
     first = np.eye(1, count + classes)[0]
     penalty = np.repeat([_PENALTY * 4, _PENALTY], [count, classes])
 
     def loss_and_gradient(blend: Floats) -> tuple[float, Floats]:
-        p, ridge = blended(candidates, blend), penalty * (blend - first)
+        p = blended(candidates, blend)
+        ridge = penalty * (blend - first)
         residual = p * weights[:, None] - targets
         gradient = np.append(np.einsum("ik,ick->c", residual, logs), residual.sum(axis=0))
         return float(ridge @ (blend - first) / 2 - xlogy(targets, p).sum()), gradient + ridge

@@ -53,7 +53,8 @@ def softened_as_in_format_1(
     question: QuestionLabels, fitted: Floats, log_shares: Floats, scale: float
 ) -> Floats:
     """The rule by which saved models of format 1 predict, until they are fitted again."""
-    shared, n_labels = shared_error(scale), question.n_labels
+    shared = shared_error(scale)
+    n_labels = question.n_labels
     prior = log_shares if question.prior_shift is None else log_shares + question.prior_shift
     dilution = (1 + 2 * shared) * (1 + (0.03 + 0.3 * shared) * np.maximum(n_labels - 1, 0))
     agreeing = question.votes[np.arange(len(fitted)), fitted.argmax(axis=1)]

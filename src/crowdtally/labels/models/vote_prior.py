@@ -42,8 +42,10 @@ class VotePrior:
 
     def counts(self, in_class: Floats) -> ExpectedCounts:
         """Count labels as if each item's class followed its vote, given (classes,) model totals."""
-        shares, votes = in_class / in_class.sum(), self.mean_votes
-        if len(shares) == 2 and shares[rarer := votes.argmin()] > votes[rarer]:
+        shares = in_class / in_class.sum()
+        votes = self.mean_votes
+        rarer = votes.argmin()
+        if len(shares) == 2 and shares[rarer] > votes[rarer]:
             shares = votes  # A few workers' shared false alarms can pass for a class.
         totals = self._sizes.sum() * (votes + self.model_weight * (shares - votes))
         sharp = self._shares ** (1 + (SHARPNESS - 1) * self.model_weight)

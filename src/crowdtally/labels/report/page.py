@@ -60,7 +60,8 @@ def _describe_question(
     about: dict[str, Any], question: QuestionLabels, probabilities: Floats, items: pl.DataFrame
 ) -> dict[str, Any]:
     """Add to what the summary says `about` a question."""
-    rows, classes = items.filter(question=question.name), pl.Series(question.classes)
+    rows = items.filter(question=question.name)
+    classes = pl.Series(question.classes)
     counts = dict(rows["label"].value_counts().rows())
     decided = {name: counts.get(name, 0) for name in classes}
     # Rows are true classes, and columns the answers that the whole crowd gave them.

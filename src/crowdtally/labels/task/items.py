@@ -20,7 +20,8 @@ def items_in(
     source: Path | pl.DataFrame, asked: Sequence[Question], options: TableOptions
 ) -> list[Item]:
     """Read items, with any answers that their columns hold."""
-    table, path = read_items(source, options), source_of(source, "items")
+    table = read_items(source, options)
+    path = source_of(source, "items")
     found = [_item(row, path) for row in table.iter_rows(named=True)]
     known = _in_columns(asked, table, path)
     return [item._replace(gold=known.get(item.name)) for item in found]

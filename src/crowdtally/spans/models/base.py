@@ -30,7 +30,8 @@ class SpanModel(Fittable, ABC):
 
     def fit(self, table: SpanTable) -> Self:
         """Find the consensus."""
-        self.converged_, self.iterations_ = True, 0
+        self.converged_ = True
+        self.iterations_ = 0
         self.consensus_ = self._merge(table).select(*CONSENSUS).cast(CONSENSUS).sort(EXACT)
         return self
 

@@ -27,14 +27,16 @@ class TokenPosterior:
     """The state of one fit: each token's state probabilities, and the evidence behind them."""
 
     def __init__(self, table: SpanTable, marks: CodedSpans) -> None:
-        self._text, self._scheme = table.text, Bioes(len(table.labels))
+        self._text = table.text
+        self._scheme = Bioes(len(table.labels))
         readers = table.readers[table.text.doc]
         self._known = readers > 0
         self._discount = 1 / (1 + _SHARED_ERROR * np.maximum(readers - 1, 0, dtype=np.float32))
         self._opened = np.unique(marks.first)
         self._gold_tokens = np.flatnonzero(table.has_gold[table.text.doc])
         gold = flatten(table.gold)[0]
-        states, inside = np.zeros(len(readers), np.int64), span_tokens(gold.first, gold.after)[1]
+        states = np.zeros(len(readers), np.int64)
+        inside = span_tokens(gold.first, gold.after)[1]
         states[inside] = self._scheme.states(gold.first, gold.after, gold.label)
         self._gold_states = states[self._gold_tokens]
         self._confusion = WorkerConfusion(table, marks, self._scheme)

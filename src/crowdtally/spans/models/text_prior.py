@@ -93,7 +93,8 @@ class TextPrior:
 
 
 def _views(word: str) -> list[int]:
-    lower, shape = word.casefold(), _shape("".join(map(_category, word)))
+    lower = word.casefold()
+    shape = _shape("".join(map(_category, word)))
     return [text_key(view) for view in (word, lower, shape, lower[:4], lower[-3:])]
 
 
@@ -141,10 +142,12 @@ def _regress(
 
     AdaGrad's sums are the last column of `weights`, so one read from memory fetches both.
     """
-    n_states, squares = len(bias), weights[:, -1]
+    n_states = len(bias)
+    squares = weights[:, -1]
     results = np.empty((len(features.bounds) - 1, n_states), dtype=np.float32)
     for t in range(len(results)):
-        own, total = results[t], np.float32(0)
+        own = results[t]
+        total = np.float32(0)
         for state in range(n_states):
             own[state] = bias[state]
         add_scores(features, t, weights, own)

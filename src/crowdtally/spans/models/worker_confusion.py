@@ -46,7 +46,8 @@ class WorkerConfusion:
         edges = self._readers.shape[0] + self._n_workers * np.arange(3)
         by_doc, covered, closed, by_label = np.split(self._events.T @ marginals, edges)
         by_label = by_label.reshape(self._n_workers, self._n_labels, -1)
-        read, opened = self._readers.T @ by_doc, by_label.sum(axis=1)
+        read = self._readers.T @ by_doc
+        opened = by_label.sum(axis=1)
 
         rates = np.eye(len(self._hyperprior.mean))
         opening, closing = rates[self._opening], rates[self._closing]

@@ -32,7 +32,8 @@ def ambiguous_mentions(table: SpanTable, consensus: pl.DataFrame) -> pl.DataFram
     apart = np.flatnonzero(choose_spans(TokenSpans(first, after, label, split), 0.0))
     rows = []
     for i in apart[np.argsort(-split[apart], kind="stable")][:_MOST_MENTIONS]:
-        doc, near = docs[i], range(*np.searchsorted(docs, [docs[i], docs[i] + 1]))
+        doc = docs[i]
+        near = range(*np.searchsorted(docs, [docs[i], docs[i] + 1]))
         rivals = [j for j in near if j != i and start[j] < end[i] and start[i] < end[j]]
         described = [
             _quote(table, doc, start[j], end[j])

@@ -20,7 +20,9 @@ _VIEWER_CHARACTERS = 10_000_000
 
 def render_span_report(result: "SpanResult") -> str:
     """Return the report as one page of HTML."""
-    table, consensus, evaluation = result.table, result.model.consensus_, result.evaluation
+    table = result.table
+    consensus = result.model.consensus_
+    evaluation = result.evaluation
     workers = _workers(result)
     seen = consensus.filter(pl.col("chosen") | (pl.col("votes") > 0))
     share = seen["votes"].to_numpy() / table.readers[seen["doc"].to_numpy()]
@@ -61,7 +63,8 @@ def _workers(result: "SpanResult") -> pl.DataFrame:
 
 
 def _quality(table: SpanTable, evaluation: Evaluation) -> dict[str, Any]:
-    errors, n_curve = disagreements(table, evaluation.found, evaluation.spans), evaluation.n_curve
+    errors = disagreements(table, evaluation.found, evaluation.spans)
+    n_curve = evaluation.n_curve
     kinds = ["boundary", "label", "missed", "extra"]
     if len({*errors["crowd_label"], *errors["true_label"]} - {None}) <= 1:
         errors = errors.drop("crowd_label", "true_label")
@@ -76,7 +79,8 @@ def _quality(table: SpanTable, evaluation: Evaluation) -> dict[str, Any]:
 
 
 def _labels(result: "SpanResult") -> pl.DataFrame:
-    table, chosen = result.table, result.model.consensus_.filter("chosen")
+    table = result.table
+    chosen = result.model.consensus_.filter("chosen")
     columns = {
         "label": pl.Series(table.labels, dtype=pl.String),
         "marks": np.bincount(table.marks.label, minlength=len(table.labels)),
@@ -102,7 +106,8 @@ def _viewer(
     shown = order[np.cumsum(sizes) - sizes < _VIEWER_CHARACTERS].tolist()
     documents: dict[int, dict[str, Any]] = {}
     for doc in shown:
-        name, text = table.docs[doc], table.text.texts[doc]
+        name = table.docs[doc]
+        text = table.text.texts[doc]
         documents[doc] = {"id": name, "text": text, "readers": [], "marks": [], "spans": []}
         if evaluation and name in evaluation.spans:
             documents[doc]["trusted"] = [span[:3] for span in evaluation.spans[name]]

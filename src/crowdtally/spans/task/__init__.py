@@ -105,7 +105,8 @@ class SpanTask(Task):
         from crowdtally.spans.aggregate import aggregate_spans  # The models are slow to import.
         from crowdtally.spans.task.fit import SpanFit
 
-        documents, gold = _documents(evidence.items), evidence.gold()
+        documents = _documents(evidence.items)
+        gold = evidence.gold()
         readings = (Reading(doc, by, _as_spans(spans)) for doc, by, spans in evidence.readings)
         result = aggregate_spans(
             Corpus(documents, tuple(readings)),

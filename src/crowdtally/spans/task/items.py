@@ -25,7 +25,8 @@ def items_in(
     source: Path | pl.DataFrame, labels: Sequence[str], options: TableOptions
 ) -> list[Item]:
     """Read documents, with any spans that they come with."""
-    corpus, path = read_corpus(source, options=options), source_of(source, "documents")
+    corpus = read_corpus(source, options=options)
+    path = source_of(source, "documents")
     if not corpus.documents:
         remedy = "Put their text in a documents.jsonl beside it."
         raise InputError("This file has offsets, but no documents.", remedy, source=path)
@@ -41,7 +42,8 @@ def answers_in(path: Path, labels: Sequence[str], items: Mapping[str, Item]) -> 
     corpus = read_corpus(path)
     known = _known_spans(labels, corpus, path)
     for name in known.keys() & items.keys():
-        text, theirs = items[name].text, corpus.documents.get(name)
+        text = items[name].text
+        theirs = corpus.documents.get(name)
         overrun = any(end > len(text) for _, end, _ in known[name])
         if overrun or (theirs is not None and storable(theirs.text) != text):
             raise InputError(

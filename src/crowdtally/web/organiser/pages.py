@@ -109,7 +109,8 @@ def next_in_run(visit: OrganiserVisit, run: Run) -> Response:
     if run == "queue":
         waiting, done = review.doubtful_items(visit.campaign), "/organiser/queue"
     else:
-        waiting, done = review.list_items(visit.campaign, role="regular"), "/organiser/items"
+        waiting = review.list_items(visit.campaign, role="regular")
+        done = "/organiser/items"
     if not waiting.rows:
         return visit.redirect(done)
     return visit.redirect(f"/organiser/items/{waiting.rows[0].id}/mark?run={run}")

@@ -100,7 +100,8 @@ def find_unsettled(campaign: Campaign, prolific: Prolific) -> UnsettledPayout | 
 
 def settle(campaign: Campaign, unsettled: UnsettledPayout, *, paid: bool) -> None:
     """Record the organiser's verdict. Whoever Prolific shows as paid stays paid."""
-    payout, now = unsettled.payout, campaign.clock()
+    payout = unsettled.payout
+    now = campaign.clock()
     if not paid and len(unsettled.arrived) == len(unsettled.accounts):
         raise PaymentError("Prolific shows all of this payout as paid.", "Settle it with --paid.")
     if not paid and (left := payout.created_at + SETTLING_SECONDS - now) > 0:
