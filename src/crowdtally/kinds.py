@@ -27,7 +27,8 @@ def task_settings() -> dict[str, Any]:
 
 def task_from(settings: Mapping[str, Any]) -> Task:
     """Make the one task that these settings ask for, or raise `ValueError`."""
-    chosen = [task for task in TASKS.values() if any(settings.get(f.name) for f in fields(task))]
+    given = {name for name, value in settings.items() if value != []}
+    chosen = [task for task in TASKS.values() if any(f.name in given for f in fields(task))]
     if len(chosen) != 1:
         raise ValueError("give either " + ", or ".join(task.declared_by for task in TASKS.values()))
     return TypeAdapter(chosen[0]).validate_python(settings)
@@ -47,9 +48,9 @@ def job_for(
     held = {file_content(file, options) for file in files}
     kind = next((kind for kind in TASKS if kind in held), LabelTask.kind)
     job = getattr(import_module(f"crowdtally.{kind}.commands"), name)
-    given = {flag: value for flag, value in flags.items() if value not in (None, False)}
-    for flag in given:
-        if flag not in inspect.signature(job).parameters:
+    taken = {flag: flags[flag] for flag in inspect.signature(job).parameters if flag in flags}
+    for flag, value in flags.items():
+        if value and flag not in taken:
             problem = f"--{flag.replace('_', '-')} does not apply to {kind}."
             raise InputError(problem, "Leave it out.")
-    return partial(job, options=options, **given)
+    return partial(job, options=options, **taken)

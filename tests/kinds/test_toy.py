@@ -58,7 +58,7 @@ def test_a_program_sees_only_the_part_of_the_payload_that_is_presented(folder):
         step = client.get("next").json()
         assert (step["most_dots"], list(step["payload"])) == (9, ["dots"])
         address, right = f"readings/{step['lease']}", len(step["payload"]["dots"])
-        for wrong in ({"count": 10}, {"count": "many"}, {"spans": []}):
+        for wrong in ({"count": 10}, {"count": "many"}, {"spans": []}, {"count": 1, "note": ""}):
             assert client.post(address, json=wrong).json()["error"] == "invalid"
         reply = client.post(address, json={"count": right + 2})
     assert [reply.json()[name] for name in ("kind", "score", "off_by")] == ["training", 0, 2]
@@ -116,6 +116,9 @@ def test_an_item_may_not_come_again_with_another_payload(cli, folder, tmp_path):
         ("most_dots = 3", "Stored answers use the count 4"),
         ('labels = ["Disease"]', "Stored answers use the kind of answer 'counts'"),
         ('most_dots = 9\nlabels = ["Disease"]', "give either"),
+        ('most_dots = 9\nlabels = ""', "give either"),
+        ('labels = ""', "line 3: `labels` cannot be used: it should be a list"),
+        ("most_dots = 9\nchoices = 3", "Did you mean `questions.choices`?"),
     ],
 )
 def test_settings_that_would_spoil_its_answers_are_refused(cli, folder, tmp_path, task, message):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from crowdtally.campaign.creating import TEMPLATES, create_campaign
 from crowdtally.reports.highlights import Highlight, paragraphs
 from crowdtally.web import prose
-from crowdtally.web.rendering import money
+from crowdtally.web.rendering import money, with_code
 
 
 @given(st.text(min_size=2, max_size=30), st.data())
@@ -57,3 +57,7 @@ def test_each_rule_of_a_template_has_a_worked_example(tmp_path, template):
     for rule in rules:
         assert re.search(r'<figure class="example">.*<mark', rule)
         assert all((tmp_path / image).is_file() for image in re.findall(r'src="(.+?)"', rule))
+
+
+def test_a_command_in_a_message_is_set_as_code_and_the_rest_stays_text():
+    assert with_code("<b> `add <file>`") == "&lt;b&gt; <code>add &lt;file&gt;</code>"

@@ -44,7 +44,7 @@ def read_settings(path: Path) -> Settings:
 
 def setting_names() -> list[str]:
     """Every table and setting, the tasks' too, by its dotted name."""
-    return list(_names(_types(Settings) | task_settings()))
+    return list(_names(task_settings() | _types(Settings)))
 
 
 def _types(section: type[Section]) -> dict[str, Any]:

@@ -42,7 +42,7 @@ def duration(seconds: float | None) -> str:
 
 def with_code(message: str) -> Markup:
     """A message that was written for a terminal, with its `commands` set as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(message)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
 
 
 def _views_of(kind: str) -> str:

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from crowdtally.data.items import Item, StoredAnswer
 from crowdtally.errors import Refusal
+from crowdtally.kinds import TASKS
 from crowdtally.task import Json, Task
 
 Answer = Mapping[str, Json]
@@ -27,13 +28,15 @@ def view_of(task: Task, item: Item) -> dict[str, Any]:
 def checked(task: Task, item: Item, answer: Answer) -> StoredAnswer:
     """Put an answer in its stored form, or refuse it if it does not fit the campaign or item."""
     field = task.answer_field
+    if unknown := sorted(answer.keys() - {other.answer_field for other in TASKS.values()}):
+        raise Refusal("invalid", f"There is no field {unknown[0]!r}.", f"Send only `{field}`.")
     if answer.get(field) is None or any(answer[other] for other in answer if other != field):
-        raise Refusal(
-            "invalid", f"This campaign takes `{field}`.", "Send that, even if it is empty."
-        )
+        remedy = "Always send it, and no other kind of answer."
+        raise Refusal("invalid", f"This campaign takes `{field}`.", remedy)
     try:
         return task.check(item, answer[field])
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(map(str, (field, *fault["loc"])))
-        raise Refusal("invalid", f"{place}: {fault['msg']}.") from None
+        reason = "Input should be an object" if fault["type"] == "model_type" else fault["msg"]
+        raise Refusal("invalid", f"{place}: {reason}.") from None
