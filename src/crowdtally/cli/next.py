@@ -16,7 +16,7 @@ _SHOWN = 20
 
 
 @shared.with_table_options
-@shared.with_options("rules", Policy(), shared.POLICY_OPTIONS)
+@shared.with_policy_options(Policy())
 def command(
     file: Annotated[Path, Argument(help="The labels or spans so far.")],
     out: Annotated[

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from crowdtally.adaptive.policy import Policy
 from crowdtally.errors import InputError
 from crowdtally.formats.options import DETECT
 
@@ -51,7 +52,7 @@ _TABLE_OPTIONS = {
     "decimal": _file("--decimal", None, "The decimal mark."),
     "encoding": _file("--encoding", "NAME", "The text encoding, such as cp1251."),
 }
-POLICY_OPTIONS = {
+_POLICY_OPTIONS = {
     "price": _policy("--price", "X", "What one reading costs."),
     "group_prices": _policy(
         "--group-price", "GROUP=X", "What a group's reading costs. Repeat it for each group."
@@ -66,16 +67,19 @@ POLICY_OPTIONS = {
 
 
 def with_options(
-    name: str, defaults: Any, options: Mapping[str, Any]
+    name: str,
+    defaults: Any,
+    options: Mapping[str, Any],
+    **repeated: Callable[[list[str]], Any],
 ) -> Callable[[Command], Command]:
-    """Give a command an option for each field of a dataclass, and the dataclass as `name`."""
+    """Give a command an option for each field of a dataclass, and the dataclass as `name`.
+
+    A field in `repeated` has an option that may come several times, and a reader of its values.
+    """
     shared = []
     for field in fields(defaults):
-        typed = field.type
-        default = getattr(defaults, field.name)
-        if field.name == "group_prices":
-            typed = list[str] | None
-            default = None
+        typed = list[str] | None if field.name in repeated else field.type
+        default = None if field.name in repeated else getattr(defaults, field.name)
         option = Parameter(f"{name}_{field.name}", Parameter.KEYWORD_ONLY, default=default)
         shared.append(option.replace(annotation=Annotated[typed, options[field.name]]))
 
@@ -83,8 +87,7 @@ def with_options(
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
             chosen = {field: arguments.pop(f"{name}_{field}") for field in options}
-            if "group_prices" in chosen:
-                chosen["group_prices"] = dict(map(_group_price, chosen["group_prices"] or ()))
+            chosen |= {field: read(chosen[field] or []) for field, read in repeated.items()}
             command(**arguments, **{name: replace(defaults, **chosen)})
 
         own = [p for p in signature(command).parameters.values() if p.name != name]
@@ -94,6 +97,15 @@ def with_options(
         return run
 
     return decorate
+
+
+def with_policy_options(defaults: Policy) -> Callable[[Command], Command]:
+    """Give a command the options of the adaptive policy, and the policy as `rules`."""
+    return with_options("rules", defaults, _POLICY_OPTIONS, group_prices=_group_prices)
+
+
+def _group_prices(pairs: list[str]) -> dict[str, float]:
+    return dict(map(_group_price, pairs))
 
 
 def _group_price(pair: str) -> tuple[str, float]:

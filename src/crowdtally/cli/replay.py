@@ -15,7 +15,7 @@ _EAGER = Policy(error_cost=1000.0, max_readings=1000)
 
 
 @shared.with_table_options
-@shared.with_options("rules", _EAGER, shared.POLICY_OPTIONS)
+@shared.with_policy_options(_EAGER)
 def command(
     file: Annotated[Path, Argument(help="A finished table of labels or spans.")],
     budget: Annotated[
