@@ -56,12 +56,19 @@ def table(
     return Markup(html)
 
 
-def titled(rows: pl.DataFrame | Sequence[dict[str, Any]], **titles: str | None) -> pl.DataFrame:
-    """Pick columns for `table`, and title them. Those with no title or no values are left out."""
+def titled(
+    rows: pl.DataFrame | Sequence[dict[str, Any]], keep_empty: bool = False, **titles: str | None
+) -> pl.DataFrame:
+    """Pick columns for `table`, and title them.
+
+    One that is absent or has no title is left out. So is one with no values, unless `keep_empty`.
+    """
     if not isinstance(rows, pl.DataFrame):
         rows = pl.from_dicts(rows, list(titles), infer_schema_length=None)
     shown = [rows[name].alias(title) for name, title in titles.items() if title and name in rows]
-    return pl.DataFrame([column for column in shown if column.cast(pl.String).ne("").any()])
+    if not keep_empty:
+        shown = [column for column in shown if column.cast(pl.String).ne("").any()]
+    return pl.DataFrame(shown)
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

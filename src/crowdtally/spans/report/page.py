@@ -29,7 +29,6 @@ def render_span_report(result: "SpanResult") -> str:
     return page.render(
         "spans/report/page.html",
         figures=figures,
-        headed=_headed,
         summary=result.summary,
         evaluation=evaluation,
         quality=evaluation and _quality(table, evaluation),
@@ -126,10 +125,3 @@ def _viewer(
         "trusted": evaluation and evaluation.against,
         "documents": list(documents.values()),
     }
-
-
-def _headed(frame: pl.DataFrame, unless_uniform: str = "", **headings: str) -> pl.DataFrame:
-    """Show the columns that the frame has under their headings, less one that says nothing."""
-    if unless_uniform and frame[unless_uniform].n_unique() <= 1:
-        frame = frame.drop(unless_uniform)
-    return frame.select(**{heading: name for name, heading in headings.items() if name in frame})
