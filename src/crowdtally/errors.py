@@ -57,6 +57,7 @@ RefusalCode = Literal[
     "wrong_stage",
     "already_answered",
     "lease_expired",
+    "too_many_joins",
     "invalid",
 ]
 
@@ -64,9 +65,12 @@ RefusalCode = Literal[
 class Refusal(CrowdtallyError):
     """A request that the protocol does not allow. `code` says why, for a program."""
 
-    def __init__(self, code: RefusalCode, problem: str, remedy: str = "") -> None:
+    def __init__(
+        self, code: RefusalCode, problem: str, remedy: str = "", *, retry_seconds: float = 0
+    ) -> None:
         super().__init__(problem, remedy)
         self.code = code
+        self.retry_seconds = retry_seconds
 
 
 class Fittable:

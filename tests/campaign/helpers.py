@@ -94,10 +94,17 @@ def assert_counters_match_evidence(campaign):
         def count(query):
             return db.exec_driver_sql(query).scalar() or 0
 
+        held = (
+            "SELECT count(*) FROM assignments a JOIN workers w ON w.id = a.worker_id"
+            " WHERE a.item_id = q.item_id AND state != 'lapsed' AND NOT set_aside"
+        )
+        read = (
+            "SELECT count(*) FROM readings r JOIN workers w ON w.id = r.worker_id"
+            " WHERE r.item_id = q.item_id AND NOT set_aside"
+        )
         assert not count(
-            "SELECT count(*) FROM queue q WHERE"
-            " readings != (SELECT count(*) FROM readings r WHERE r.item_id = q.item_id) OR taken !="
-            " (SELECT count(*) FROM assignments WHERE item_id = q.item_id AND state != 'lapsed')"
+            f"SELECT count(*) FROM queue q WHERE readings != ({read}) OR taken != ({held})"
+            f" OR newcomers != ({held} AND newcomer)"
         )
         assert not count(
             "SELECT count(*) FROM workers w WHERE"

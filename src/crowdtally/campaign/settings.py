@@ -94,6 +94,19 @@ class Gold(Section):
     block_after: Count = 3
 
 
+class Newcomers(Section):
+    """Bounds on joining, and on those who have yet to pass gold. Every template sets all three."""
+
+    joins_per_hour: Count | None = None
+    budget_share: Share | None = None
+    item_share: Share | None = None
+
+    @property
+    def has_shares(self) -> bool:
+        """Whether what newcomers hold is bounded at all."""
+        return self.budget_share is not None or self.item_share is not None
+
+
 class Work(Section):
     """How ordinary items are handed out."""
 
@@ -101,6 +114,11 @@ class Work(Section):
     readings: Count = Policy.max_readings
     lease_minutes: Positive = 30
     show_others: bool = True
+
+    @property
+    def lease_seconds(self) -> float:
+        """How long an item is kept for a worker."""
+        return 60 * self.lease_minutes
 
 
 class Adaptive(Section):
@@ -194,6 +212,7 @@ class Settings(Section):
     survey: Survey = Survey()
     training: Training = Training()
     gold: Gold = Gold()
+    newcomers: Newcomers = Newcomers()
     work: Work = Work()
     adaptive: Adaptive = Adaptive()
     pay: Pay = Pay()
@@ -234,6 +253,11 @@ class Settings(Section):
     def max_readings(self) -> int:
         """The most readings that an ordinary item can get."""
         return (self.is_adaptive and self.adaptive.max_readings) or self.work.readings
+
+    @property
+    def has_survey(self) -> bool:
+        """Whether workers are asked about themselves."""
+        return self.survey.enabled and bool(self.survey.questions)
 
     @property
     def quiz_tries(self) -> int:

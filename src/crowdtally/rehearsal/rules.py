@@ -1,9 +1,9 @@
 """Checking the protocol's rules against exported files alone, as an auditor would."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
+from math import ceil, floor
 from pathlib import Path
 from typing import Any
 
@@ -61,9 +61,11 @@ def _redundancy(
 
 
 def _has_share(path: Rows, share: float, available: int) -> bool:
+    """A newcomer's early checks come on top of their share, and use up gold."""
     roles = [reading["kind"] for reading in path if reading["kind"] != "training"]
+    checks = sum(reading["reason"] == "check" for reading in path)
     due = share * len(roles)
-    least, most = min(math.floor(due - 1e-9), available), min(math.ceil(due + 1e-9), available)
+    least, most = (min(n + checks, available) for n in (floor(due - 1e-9), ceil(due + 1e-9)))
     return least <= roles.count("gold") <= most
 
 

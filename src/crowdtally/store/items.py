@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, case, delete, func, insert, select, text, update
+from sqlalchemy import Text, bindparam, case, cast, delete, func, insert, select, text, update
 
 from crowdtally.data.items import Item, Role, StoredAnswer
 from crowdtally.store import schema, state, totals
@@ -53,6 +53,16 @@ def count_roles(db: Transaction) -> dict[str, int]:
     """How many items there are in each role."""
     counts = db.execute(select(queue.c.role, func.count()).group_by(queue.c.role))
     return {"training": 0, "gold": 0, "regular": 0} | dict(counts.all())
+
+
+def has_other_gold(db: Transaction, worker: int) -> bool:
+    """Whether some gold item that a worker has not read has an answer that they never gave."""
+    theirs = select(schema.readings.c.item_id).where(schema.readings.c.worker_id == worker)
+    given = theirs.with_only_columns(cast(schema.readings.c.answer, Text))
+    others = _ALL.with_only_columns(items.c.id).where(
+        queue.c.role == "gold", items.c.id.not_in(theirs), cast(items.c.gold, Text).not_in(given)
+    )
+    return db.scalar(others.limit(1)) is not None
 
 
 def add(db: Transaction, new: Sequence[Item], quota: Quota, random: Random) -> None:
@@ -114,8 +124,9 @@ def remove_all(db: Transaction) -> None:
         db.execute(delete(table))
     for_readings = update(schema.ledger).where(schema.ledger.c.reason != "survey")
     db.execute(for_readings.values(reason="sample"))
-    afresh = {"readings": 0, "trained": 0, "strikes": 0, "out_of_gold": False, "lease_id": None}
-    db.execute(update(schema.workers).values(afresh))
+    counters = dict.fromkeys(("readings", "trained", "strikes", "pardoned_readings"), 0)
+    afresh = update(schema.workers).values(newcomer=True, out_of_gold=False, lease_id=None)
+    db.execute(afresh.values(counters))
     state.change(db, committed=totals.spent(db), refitted_at=None, refit_error=None)
 
 

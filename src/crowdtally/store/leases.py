@@ -7,13 +7,25 @@ those counters in step with the lease's state.
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, delete, insert, select, text, update
+from sqlalchemy import (
+    Table,
+    Text,
+    bindparam,
+    cast,
+    delete,
+    func,
+    insert,
+    select,
+    text,
+    union,
+    update,
+)
 
 from crowdtally.data.items import Role, StoredAnswer
 from crowdtally.store import state
 from crowdtally.store.database import Transaction
 from crowdtally.store.prepared import Prepared, first
-from crowdtally.store.schema import IS_OPEN, MAX_ID, assignments, offers, queue, readings
+from crowdtally.store.schema import IS_OPEN, MAX_ID, assignments, offers, queue, readings, workers
 
 
 class Lease(NamedTuple):
@@ -38,17 +50,28 @@ _CHANGE = Prepared(update(assignments).where(_THIS_LEASE))
 
 _PLACE = update(queue).where(queue.c.item_id == bindparam("item"))
 _IS_REGULAR = queue.c.role == "regular"
-_TAKE = Prepared(_PLACE.values(taken=queue.c.taken + 1))
-_FREE = Prepared(_PLACE.values(taken=queue.c.taken - 1, fresh=_IS_REGULAR & (queue.c.readings > 0)))
+_NEWCOMER = (
+    select(func.count()).where(workers.c.id == bindparam("worker"), workers.c.newcomer)
+).scalar_subquery()
+_TAKE = Prepared(_PLACE.values(taken=queue.c.taken + 1, newcomers=queue.c.newcomers + _NEWCOMER))
+_FREE = Prepared(
+    _PLACE.values(
+        taken=queue.c.taken - 1,
+        newcomers=queue.c.newcomers - _NEWCOMER,
+        fresh=_IS_REGULAR & (queue.c.readings > 0),
+    )
+)
 _FILL = Prepared(_PLACE.values(readings=queue.c.readings + 1, fresh=_IS_REGULAR))
 _WITHDRAW = Prepared(delete(offers).where(offers.c.item_id == bindparam("item")))
 
 _RECORD = Prepared(insert(readings))
 _ANSWER = Prepared(select(readings.c.answer).where(readings.c.assignment_id == bindparam("lease")))
 _OTHERS = Prepared(
-    select(readings.c.answer).where(
-        readings.c.item_id == bindparam("item"), readings.c.worker_id != bindparam("worker")
-    )
+    select(readings.c.answer)
+    .join_from(readings, workers)
+    .where(readings.c.item_id == bindparam("item"), readings.c.worker_id != bindparam("worker"))
+    .where(~workers.c.set_aside)
+    .order_by(readings.c.assignment_id)
 )
 
 
@@ -75,9 +98,14 @@ def renew(db: Transaction, lease: Lease, leased_at: float, expires_at: float) ->
 def release(db: Transaction, lease: Lease) -> None:
     """Let an open lease lapse, which frees its place and its price."""
     _CHANGE(db, lease=lease.id, state="lapsed")
-    _FREE(db, item=lease.item_id)
+    _FREE(db, item=lease.item_id, worker=lease.worker_id)
     state.commit_money(db, -lease.price)
     state.revise(db)
+
+
+def any_overdue(db: Transaction, now: float) -> bool:
+    """Whether some lease's time is up, so that the next worker to ask will free its item."""
+    return bool(_OVERDUE(db, now=now))
 
 
 def release_overdue(db: Transaction, now: float) -> None:
@@ -104,7 +132,33 @@ def other_answers(db: Transaction, lease: Lease) -> list[StoredAnswer]:
     return [other for (other,) in _OTHERS(db, item=lease.item_id, worker=lease.worker_id)]
 
 
+def has_varied(db: Transaction, worker: int) -> bool:
+    """Whether a worker has given more than one answer, over all their readings."""
+    answers = func.count(cast(readings.c.answer, Text).distinct())
+    return db.execute(select(answers).where(readings.c.worker_id == worker)).scalar_one() > 1
+
+
+def recount(db: Transaction, worker: int) -> None:
+    """Count again on each item that a worker has read or holds, after their standing changed."""
+
+    def count(table: Table, *conditions: Any) -> Any:
+        counted = select(func.count()).join_from(table, workers).where(~workers.c.set_aside)
+        return counted.where(table.c.item_id == queue.c.item_id, *conditions).scalar_subquery()
+
+    is_open, is_new = text(IS_OPEN), workers.c.newcomer
+    theirs = union(
+        select(readings.c.item_id).where(readings.c.worker_id == worker),
+        select(assignments.c.item_id).where(is_open, assignments.c.worker_id == worker),
+    )
+    counts = {
+        "readings": count(readings),
+        "taken": count(readings) + count(assignments, is_open),
+        "newcomers": count(readings, is_new) + count(assignments, is_open, is_new),
+    }
+    db.execute(update(queue).where(queue.c.item_id.in_(theirs)).values(counts))
+
+
 def _hold(db: Transaction, lease: Lease, **place: float) -> None:
-    _TAKE(db, item=lease.item_id, **place)
+    _TAKE(db, item=lease.item_id, worker=lease.worker_id, **place)
     _WITHDRAW(db, item=lease.item_id)  # An offer is good for one reading.
     state.commit_money(db, lease.price)

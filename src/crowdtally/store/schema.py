@@ -1,8 +1,9 @@
 """The tables. Any change here needs a migration in `migrations/versions/`.
 
-`readings` and `ledger` are the evidence, and are only appended to. The counters in `campaign`,
-`queue`, `workers` and `sittings` change in the same transaction as the rows that they count, so
-that a request costs the same however large the campaign is. Times are Unix seconds.
+`readings` and `ledger` are the evidence, and are only appended to, though a reading's score follows
+its gold. The counters in `campaign`, `queue`, `workers` and `sittings` change in the same
+transaction as the rows that they count, so that a request costs the same however large the campaign
+is. Times are Unix seconds.
 """
 
 from decimal import Decimal
@@ -10,7 +11,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-REVISION = "0002"
+REVISION = "0003"
 MAX_ID = 2**31 - 1
 
 
@@ -120,7 +121,8 @@ queue = _table(
     _required("position", sa.Integer, 0),  # The order of training items.
     _required("wanted", sa.Integer),  # Readings to buy whatever the model says.
     _required("taken", sa.Integer, 0),  # Readings, plus open leases.
-    _required("readings", sa.Integer, 0),
+    _required("readings", sa.Integer, 0),  # Those that are not set aside.
+    _required("newcomers", sa.Integer, 0),  # The part of `taken` that newcomers hold.
     _required("lot", sa.Double),  # Uniform, and drawn again at each lease: the random order.
     _required("audit_lot", sa.Double),  # Uniform, and drawn once: the lowest are the audit sample.
     _required("fresh", sa.Boolean, False),  # Whether it has changed since the last fit.
@@ -153,6 +155,14 @@ workers = _table(
     _required("earned", Money, Decimal(0)),
     sa.Column("lease_id", sa.Integer),  # Their latest assignment, until they move on from it.
     sa.Column("sitting_id", sa.Integer),
+    sa.Column("origin", sa.Text),  # Their invitation, or a short digest of their address.
+    _required("newcomer", sa.Boolean, True),  # Whether they have yet to pass gold.
+    _required("allowance", Money, Decimal(0)),  # What a newcomer's earnings may rise to ...
+    _required("allowance_until", sa.Double, 0.0),  # ... and until when that is kept for them.
+    sa.Column("blocked_by", sa.Text),  # gold or organiser.
+    _required("pardoned_readings", sa.Integer, 0),  # Failed gold among so many is forgiven.
+    _required("set_aside", sa.Boolean, False),  # Whether their readings are left out of results.
+    sa.Index(None, "origin", "joined_at"),
 )
 
 sittings = _table(

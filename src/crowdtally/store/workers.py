@@ -1,13 +1,15 @@
 """Workers, their sittings and their pay."""
 
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import bindparam, insert, select, update
 
 from crowdtally.store.database import Transaction
 from crowdtally.store.prepared import Prepared, first
 from crowdtally.store.schema import MAX_ID, Money, ledger, sittings, workers
+
+Blocker = Literal["gold", "organiser"]
 
 
 class Standing(NamedTuple):
@@ -22,6 +24,12 @@ class Standing(NamedTuple):
     qualified: bool | None
     surveyed: bool
     blocked: bool
+    blocked_by: Blocker | None
+    set_aside: bool
+    origin: str | None
+    newcomer: bool
+    allowance: Decimal
+    allowance_until: float
     erased: bool
     out_of_gold: bool
     strikes: int
@@ -106,6 +114,7 @@ def change_sitting(db: Transaction, sitting: int, **values: Any) -> None:
 
 def erase(db: Transaction, worker: int, name: str) -> None:
     """Remove all that says who a worker is. Their readings and pay stay, under a new name."""
-    change(db, worker, name=name, erased=True, recruited=False, token_hash=None, survey=None)
+    forgotten = dict.fromkeys(("token_hash", "survey", "origin"))
+    change(db, worker, name=name, erased=True, recruited=False, **forgotten)
     theirs = update(sittings).where(sittings.c.worker_id == worker)
     db.execute(theirs.values(study="", submission=""))

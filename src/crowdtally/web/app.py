@@ -1,6 +1,7 @@
 """The web application of one campaign: the workers' pages and API, and the organiser's pages."""
 
 import logging
+import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -77,7 +78,9 @@ async def _answer(request: Request, error: Exception) -> Response:
     status, message = _describe(error, in_api)
     code = error.code if isinstance(error, Refusal) else _ERROR_CODES.get(status, "invalid")
     if in_api or visit.wants_json:
-        headers = {"WWW-Authenticate": "Bearer"} if in_api and status == 401 else None
+        headers = {"WWW-Authenticate": "Bearer"} if in_api and status == 401 else {}
+        if isinstance(error, Refusal) and error.retry_seconds:
+            headers["Retry-After"] = str(math.ceil(error.retry_seconds))
         message = message.encode(errors="replace").decode()
         return JSONResponse({"error": code, "message": message}, status, headers)
     if status == 401 and path.startswith("/organiser"):

@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Mapping
 
 from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.people import origins
 from crowdtally.campaign.settings import Outcome
 from crowdtally.campaign.work.steps import Ending, Worker
 from crowdtally.errors import Refusal
@@ -27,13 +28,18 @@ def link_id(campaign: Campaign, parameters: Mapping[str, str]) -> str:
 
 
 def join(
-    campaign: Campaign, parameters: Mapping[str, str], invitation: str | None = None
+    campaign: Campaign,
+    parameters: Mapping[str, str],
+    invitation: str | None = None,
+    *,
+    address: str | None = None,
 ) -> tuple[Worker, str]:
     """Admit a new worker, and return them with the secret token that lets them resume.
 
     Args:
         parameters: The query of the link that they followed. Without an id, they are given one.
         invitation: The token of an invitation, which sets their group.
+        address: The network address that they come from. It is not stored.
     """
     recruiting = campaign.settings.recruiting
     given, study, submission = _link_values(campaign, parameters)
@@ -60,6 +66,7 @@ def join(
             recruited=bool(given),
             group_name=group,
             invitation_id=invitation_id,
+            origin=origins.admit_from(campaign, db, invitation_id, address),
             token_hash=token_hash,
             joined_at=now,
         )
@@ -107,7 +114,7 @@ def stop_sitting(campaign: Campaign, worker: Worker) -> None:
 
 
 def end_sitting(campaign: Campaign, db: Transaction, standing: Standing, why: Ending) -> Outcome:
-    """Record why a sitting is over, and free the item that the worker holds."""
+    """Record why a sitting is over, and free the item and any allowance that the worker holds."""
     outcome: Outcome = "finished" if standing.sitting_readings else "no_work"
     if why in ("quiz", "blocked"):
         outcome = "screened_out"
@@ -115,6 +122,7 @@ def end_sitting(campaign: Campaign, db: Transaction, standing: Standing, why: En
         workers.change_sitting(
             db, standing.sitting_id, ending=why, outcome=outcome, ended_at=campaign.clock()
         )
+        workers.change(db, standing.id, allowance_until=0.0)
         lease = leases.get(db, standing.lease_id)
         if lease is not None and lease.state == "open":
             leases.release(db, lease)

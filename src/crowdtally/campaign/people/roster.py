@@ -52,7 +52,7 @@ def block(campaign: Campaign, worker: int) -> None:
     """Give a worker no more work. What they have done is kept and paid."""
     with campaign.database.write() as db:
         standing = _find(db, worker)
-        workers.change(db, worker, blocked=True)
+        workers.change(db, worker, blocked=True, blocked_by="organiser")
         if standing.ending is None:
             end_sitting(campaign, db, standing, "blocked")
 
@@ -60,8 +60,10 @@ def block(campaign: Campaign, worker: int) -> None:
 def unblock(campaign: Campaign, worker: int) -> None:
     """Let a worker carry on, with no failed gold counted against them."""
     with campaign.database.write() as db:
-        _find(db, worker)
-        workers.change(db, worker, blocked=False, strikes=0)
+        done = _find(db, worker).readings
+        workers.change(
+            db, worker, blocked=False, blocked_by=None, strikes=0, pardoned_readings=done
+        )
 
 
 def reset_link(campaign: Campaign, worker: int) -> str:

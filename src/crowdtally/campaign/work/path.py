@@ -1,12 +1,15 @@
 """The worker's path: consent, quiz, survey, and then one item after another."""
 
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.pay.spending import can_pay
 from crowdtally.campaign.people.joining import FINAL_ENDINGS, end_sitting, standing_of
 from crowdtally.campaign.settings import Settings, SurveyQuestion
-from crowdtally.campaign.work import assignment
+from crowdtally.campaign.work import assignment, newcomers
 from crowdtally.campaign.work.answers import view_of
+from crowdtally.campaign.work.assignment import Pick, Shortage
 from crowdtally.campaign.work.steps import (
     ConsentStep,
     Ending,
@@ -48,6 +51,22 @@ def next_step(campaign: Campaign, worker: Worker) -> Step:
         if lease is not None and lease.state == "done" and step.stage != "reading":
             workers.change(db, worker.id, lease_id=None)  # They have seen its feedback.
         return step
+
+
+def shortage_for(campaign: Campaign, group: str) -> Literal["no_work", "budget"] | None:
+    """Why somebody who joined this group now would be sent away, if they would be."""
+    with campaign.database.read() as db:
+        current = state.get(db)
+        if current.paused or leases.any_overdue(db, campaign.clock()):
+            return None
+        work = assignment.work_for(campaign, db, assignment.Reader(0, group), current)
+    return work if work == "no_work" or work == "budget" else None
+
+
+def progress_of(campaign: Campaign, worker: Worker) -> Progress:
+    """How far a worker has come. Unlike `next_step`, this hands out no work."""
+    with campaign.database.read() as db:
+        return _progress(campaign.settings, standing_of(db, worker))
 
 
 def consent(campaign: Campaign, worker: Worker) -> None:
@@ -92,8 +111,11 @@ def answer_survey(campaign: Campaign, worker: Worker, answers: SurveyAnswers) ->
         if standing.surveyed:
             return
         _expect(settings, standing, "survey")
-        if not assignment.can_pay(campaign, state.get(db), settings.pay.survey):
+        if not can_pay(campaign, state.get(db), settings.pay.survey):
             raise Refusal("wrong_stage", "The campaign's budget has just run out.")
+        to_check = newcomers.cost_to_check(settings, db, standing)
+        if not newcomers.allow(campaign, db, standing, to_check):
+            raise Refusal("wrong_stage", "Too many new workers are starting at once.")
         survey = {name: answer for name, answer in given.items() if answer}
         workers.change(db, worker.id, surveyed=True, survey=survey)
         workers.pay(db, worker.id, "survey", settings.pay.survey, campaign.clock())
@@ -107,7 +129,7 @@ def _stage(settings: Settings, standing: Standing) -> str:
         return "consent"
     if standing.qualified is None and settings.quiz.questions:
         return "quiz"
-    if settings.survey.enabled and settings.survey.questions and not standing.surveyed:
+    if settings.has_survey and not standing.surveyed:
         return "survey"
     return "reading"
 
@@ -139,23 +161,47 @@ def _open_step(campaign: Campaign, db: Transaction, standing: Standing, last: Le
     progress = _progress(settings, standing)
     if current.paused:
         return WaitStep(progress=progress, reason="paused", retry_seconds=30)
-    lapsed = last is not None and last.state == "lapsed"
-    if last and lapsed and (lease := assignment.reclaim(campaign, db, last, campaign.clock())):
+    lapsed = last if last and last.state == "lapsed" else None
+    if lapsed and (lease := assignment.reclaim(campaign, db, standing, lapsed, campaign.clock())):
         return _reading_step(campaign, db, standing, lease)
     # Nobody is put through the quiz, or paid for training or gold, when there is no real work.
     work = assignment.ordinary_work(campaign, db, standing, current)
     if work == "no_work" or work == "budget":
         return _end(campaign, db, standing, work)
     stage = _stage(settings, standing)
-    if stage == "survey" and not assignment.can_pay(campaign, current, settings.pay.survey):
+    if stage == "survey" and not can_pay(campaign, current, settings.pay.survey):
         return _end(campaign, db, standing, "budget")
     if stage in ("survey", "reading") and standing.qualified is None:
         workers.change(db, standing.id, qualified=True)  # There is no quiz.
-    if stage != "reading":
+    if stage == "reading":
+        return _next_reading(campaign, db, standing, work)
+    # Money is set aside once it is about to be earned. Before that, they only look for room.
+    ask = newcomers.allow if stage == "survey" else newcomers.may_earn
+    if ask(campaign, db, standing, newcomers.cost_to_check(settings, db, standing)):
         return _entry_step(settings, standing, stage, progress)
-    if lease := assignment.assign(campaign, db, standing, None if work == "refit" else work):
+    return _held_back(campaign, db, standing)
+
+
+def _next_reading(
+    campaign: Campaign, db: Transaction, standing: Standing, ordinary: Pick | Shortage
+) -> Step:
+    pick = assignment.choose(campaign, db, standing, ordinary)
+    if isinstance(pick, Pick):
+        lease = assignment.assign(campaign, db, standing, pick)
         return _reading_step(campaign, db, standing, lease)
+    if pick == "newcomers":
+        return _held_back(campaign, db, standing)
+    progress = _progress(campaign.settings, standing)
     return WaitStep(progress=progress, reason="refit", retry_seconds=2)
+
+
+def _held_back(campaign: Campaign, db: Transaction, standing: Standing) -> Step:
+    """The step of a newcomer for whom the bounds leave no room."""
+    workers.change(db, standing.id, allowance_until=0.0)
+    if not newcomers.others_are_at_work(campaign, db, standing):
+        return _end(campaign, db, standing, "full")
+    progress = _progress(campaign.settings, standing)
+    return WaitStep(progress=progress, reason="newcomers", retry_seconds=15)
 
 
 def _entry_step(settings: Settings, standing: Standing, stage: str, progress: Progress) -> Step:
@@ -197,18 +243,22 @@ def _end(campaign: Campaign, db: Transaction, standing: Standing, why: Ending) -
         progress=_progress(campaign.settings, standing),
         outcome=outcome,
         reason=why,
+        blocked_by=standing.blocked_by,
         code=way.code,
         redirect=way.address(standing.name, standing.submission),
     )
 
 
 def _progress(settings: Settings, standing: Standing) -> Progress:
+    minutes = settings.recruiting.sitting_minutes
     return Progress(
         readings=standing.readings,
         earned=standing.earned,
         currency=settings.pay.currency,
         sitting_readings=standing.sitting_readings,
         sitting_length=settings.recruiting.sitting_readings,
+        sitting_seconds_left=minutes and round(max(60 * minutes - standing.sitting_seconds, 0), 1),
+        quiz_score=standing.quiz_score,
     )
 
 

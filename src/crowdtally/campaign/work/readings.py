@@ -5,7 +5,7 @@ from typing import Any
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people.joining import end_sitting, standing_of
-from crowdtally.campaign.work import assignment
+from crowdtally.campaign.work import assignment, newcomers
 from crowdtally.campaign.work.answers import Answer, checked, view_of
 from crowdtally.campaign.work.steps import Feedback, Worker
 from crowdtally.data.items import IMAGE_FOLDER, Item, StoredAnswer
@@ -83,11 +83,17 @@ def _held(campaign: Campaign, db: Transaction, standing: Standing, lease: Lease)
         return lease
     if standing.lease_id == lease.id and standing.ending is None:
         leases.release_overdue(db, campaign.clock())
-        if renewed := assignment.reclaim(campaign, db, lease, lease.leased_at):
+        if renewed := assignment.reclaim(campaign, db, standing, lease, lease.leased_at):
             return renewed
-    raise Refusal(
-        "lease_expired", "The time for this item ran out, and it has gone to somebody else."
-    )
+    if standing.ending == "stopped":
+        problem = "You chose “Finish for now” in another tab or on another device."
+    elif campaign.clock() < lease.expires_at:
+        problem = "This item was given back when an earlier sitting ended."
+    elif standing.lease_id != lease.id:
+        problem = "The time for this item ran out, and you have been given another since."
+    else:
+        problem = "The time for this item ran out, and another reading of it cannot be taken."
+    raise Refusal("lease_expired", problem, "This answer was not stored.")
 
 
 def _record(
@@ -108,7 +114,9 @@ def _record(
     }
     if lease.role == "gold" and score is not None:
         strikes = standing.strikes + 1 if score < rules.block_below else 0
-        counters |= {"strikes": strikes, "blocked": strikes >= rules.block_after}
+        counters["strikes"] = strikes
+        if strikes >= rules.block_after:
+            counters |= {"blocked": True, "blocked_by": "gold"}
     leases.finish(
         db,
         lease,
@@ -127,6 +135,8 @@ def _record(
         readings=standing.sitting_readings + 1,
         seconds=standing.sitting_seconds + seconds,
     )
+    if standing.newcomer and newcomers.has_proved(campaign.settings, db, standing.id, lease, score):
+        newcomers.trust(db, standing.id)
     standing = standing._replace(**counters)
     if standing.blocked:
         end_sitting(campaign, db, standing, "blocked")
@@ -154,12 +164,16 @@ def _feedback(
     task = campaign.settings.task
     gold = _gold_of(lease, item)
     score, details = (None, {}) if gold is None else task.grade(item, answer, gold)
+    rules = campaign.settings.gold
+    failed = lease.role == "gold" and score is not None and score < rules.block_below
+    is_warned = failed and standing.strikes > 0 and not standing.blocked
     return Feedback(
         lease=lease.id,
         role="regular" if gold is None else lease.role,
         answer={task.answer_field: task.as_sent(answer)},
         reward=lease.price,
         blocked=standing.blocked,
+        chances_left=max(rules.block_after - standing.strikes, 1) if is_warned else None,
         score=score,
         others=len(others),
         **{f"other_{task.answer_field}": task.tally(others).counts},

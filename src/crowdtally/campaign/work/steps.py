@@ -11,8 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from crowdtally.campaign.settings import Outcome, SurveyQuestion
 from crowdtally.data.items import Role
+from crowdtally.store.workers import Blocker
 
-Ending = Literal["sitting_over", "stopped", "no_work", "budget", "quiz", "blocked"]
+Ending = Literal["sitting_over", "stopped", "no_work", "budget", "full", "quiz", "blocked"]
 
 
 class Worker(NamedTuple):
@@ -40,13 +41,15 @@ class ItemView(Message):
 
 
 class Progress(Message):
-    """How far a worker has come. `sitting_length` is in readings, if it is set that way."""
+    """How far a worker has come. A sitting may be limited in readings, in seconds, or in both."""
 
     readings: int
     earned: Decimal
     currency: str
     sitting_readings: int
     sitting_length: int | None
+    sitting_seconds_left: float | None
+    quiz_score: float | None
 
 
 class _Step(Message):
@@ -88,10 +91,10 @@ class ReadingStep(_Step, ItemView):
 
 
 class WaitStep(_Step):
-    """Ask again shortly: the campaign is paused, or the model is weighing the last readings."""
+    """Ask again shortly, when a pause, a refit or the start of other newcomers may be over."""
 
     stage: Literal["wait"] = "wait"
-    reason: Literal["paused", "refit"]
+    reason: Literal["paused", "refit", "newcomers"]
     retry_seconds: float
 
 
@@ -101,6 +104,7 @@ class EndStep(_Step):
     stage: Literal["end"] = "end"
     outcome: Outcome
     reason: Ending
+    blocked_by: Blocker | None
     code: str
     redirect: str
 
@@ -131,6 +135,7 @@ class Feedback(ItemView, extra="allow"):
 
     Training and gold items have a `score`, and the further fields of the task's grade. Regular
     items have the task's tally of the `others` who read them, as `other_` and its answer field.
+    After a failed gold item, `chances_left` more failures in a row will block the worker.
     """
 
     lease: int
@@ -138,5 +143,6 @@ class Feedback(ItemView, extra="allow"):
     answer: dict[str, Any]
     reward: Decimal
     blocked: bool
+    chances_left: int | None
     score: float | None
     others: int

@@ -22,6 +22,7 @@ STATUS: dict[RefusalCode, int] = {
     "already_answered": 409,
     "lease_expired": 410,
     "invalid": 422,
+    "too_many_joins": 429,
 }
 
 # Programs may rely on these fields in every campaign. They are empty where its task has none.
@@ -65,7 +66,8 @@ def describe(request: Request) -> Response:
 @router.post("/workers")
 def join(request: Request, body: _Arrival | None = None) -> Response:
     campaign, body = request.app.state.campaign, body or _Arrival()
-    worker, token = joining.join(campaign, _as_link(campaign, body, body.worker), body.invitation)
+    link, address = _as_link(campaign, body, body.worker), request.client and request.client.host
+    worker, token = joining.join(campaign, link, body.invitation, address=address)
     return JSONResponse({"worker": worker.name, "group": worker.group, "token": token}, 201)
 
 

@@ -1,0 +1,40 @@
+"""Who has joined lately, and what those who have not yet passed gold hold between them."""
+
+from decimal import Decimal
+from typing import NamedTuple
+
+from sqlalchemy import case, func, select
+
+from crowdtally.store.database import Transaction
+from crowdtally.store.schema import workers
+from crowdtally.store.totals import total
+
+
+class Holdings(NamedTuple):
+    """What newcomers have earned or been allowed: `in_all`, and those of `one_origin`.
+
+    `at_work` counts those whose allowance still stands.
+    """
+
+    in_all: Decimal
+    one_origin: Decimal
+    at_work: int
+
+
+def holdings(db: Transaction, now: float, origin: str | None = None, but: int = 0) -> Holdings:
+    """Add up the newcomers, `but` one. Those whom the organiser has blocked are written off."""
+    at_work = workers.c.allowance_until > now
+    is_allowed_more = at_work & (workers.c.allowance > workers.c.earned)
+    held = case((is_allowed_more, workers.c.allowance), else_=workers.c.earned)
+    of_origin = case((workers.c.origin == (origin or ""), held))
+    query = select(total(held), total(of_origin), func.count().filter(at_work)).where(
+        workers.c.newcomer, workers.c.id != but, workers.c.blocked_by.is_distinct_from("organiser")
+    )
+    return Holdings._make(db.execute(query).one())
+
+
+def joins_since(db: Transaction, origin: str, since: float) -> list[float]:
+    """When each worker of this origin joined, earliest first."""
+    joined = workers.c.joined_at
+    query = select(joined).where(workers.c.origin == origin, joined > since)
+    return list(db.scalars(query.order_by(joined)))
