@@ -10,6 +10,7 @@ from typing import Any
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
@@ -28,6 +29,15 @@ from crowdtally.web.worker import api
 from crowdtally.web.worker import pages as worker_pages
 
 _WITH_STATIC_FILES = ("crowdtally.web", "crowdtally.web.worker", "crowdtally.web.organiser")
+_ERRORS = (
+    Refusal,
+    InputError,
+    StorageError,
+    HTTPException,
+    RequestValidationError,
+    ClientDisconnect,
+    Exception,  # Only those that come this far are logged with a traceback.
+)
 _ERROR_CODES = {404: "not_found", 413: "too_large", 500: "server_error", 503: "unavailable"}
 _NO_SUCH_PAGE = "There is no such page. Check that the whole link was copied."
 
@@ -54,8 +64,7 @@ def create_app(folder: StrPath) -> ASGIApp:
 
 def create_api(campaign: Campaign | None = None, **options: Any) -> FastAPI:
     """The workers' JSON API alone, for a campaign that is open or that a `lifespan` will open."""
-    errors = (Refusal, InputError, StorageError, HTTPException, RequestValidationError, Exception)
-    app = FastAPI(openapi_url=None, exception_handlers=dict.fromkeys(errors, _answer), **options)
+    app = FastAPI(openapi_url=None, exception_handlers=dict.fromkeys(_ERRORS, _answer), **options)
     app.state.campaign = campaign
     app.include_router(api.router)
     return app
@@ -103,6 +112,8 @@ def _describe(error: Exception, in_api: bool) -> tuple[int, str]:
             return 422, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}."
         case RequestValidationError():
             return 404, _NO_SUCH_PAGE
+        case ClientDisconnect():
+            return 400, "The request did not arrive whole."
         case StorageError():
             logging.getLogger(__name__).error("%s", error)
             if in_api:

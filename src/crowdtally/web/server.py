@@ -18,6 +18,7 @@ from crowdtally.campaign.people import passwords
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.web.app import create_app
+from crowdtally.web.deadlines import KEEP_ALIVE, DeadlineProtocol
 from crowdtally.web.organiser import sign_in
 
 
@@ -53,24 +54,30 @@ def serve(
         local_only = not public and listener.getsockname()[0].startswith(("127.", "::1"))
         for notice in Overview(campaign).notices:
             notices.warn(notice)
-    config = uvicorn.Config(
-        partial(_start, folder),
-        factory=True,
-        lifespan="on",
-        workers=processes,
-        log_level="warning",
-        access_log=False,  # Addresses hold workers' ids and secret links.
-        server_header=False,
-        timeout_keep_alive=75,
-        timeout_graceful_shutdown=10,
-        timeout_worker_healthcheck=120,  # On a busy machine, a process is slow to start.
-    )
+    config = configure(partial(_start, folder), processes)
     with listener, suppress(KeyboardInterrupt):
         announce(Links(f"{address}/", address + entrance, first_visit, local_only))
         if processes == 1:
             uvicorn.Server(config).run([listener])
         else:
             Multiprocess(config, [listener]).run()
+
+
+def configure(make_app: Callable[[], ASGIApp], processes: int = 1) -> uvicorn.Config:
+    """Uvicorn's settings. Each process makes its own application."""
+    return uvicorn.Config(
+        make_app,
+        factory=True,
+        http=DeadlineProtocol,
+        lifespan="on",
+        workers=processes,
+        log_level="warning",
+        access_log=False,  # Addresses hold workers' ids and secret links.
+        server_header=False,
+        timeout_keep_alive=KEEP_ALIVE,
+        timeout_graceful_shutdown=10,
+        timeout_worker_healthcheck=120,  # On a busy machine, a process is slow to start.
+    )
 
 
 def _start(folder: StrPath) -> ASGIApp:
