@@ -1,15 +1,14 @@
-"""Writing results so that a crash, a full disk or Ctrl-C leaves earlier ones whole."""
+"""Writing results so that a crash, a full disk or a signal leaves earlier ones whole."""
 
 import os
 import shutil
-import signal
 import tempfile
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from crowdtally import signals
 from crowdtally.errors import OutputError
 
 if TYPE_CHECKING:
@@ -55,13 +54,10 @@ def new_files(folder: StrPath, *, inputs: Iterable[StrPath | None] = ()) -> Iter
         OutputError: A file cannot be written, or it would replace one of `inputs`.
     """
     folder = Path(folder)
-    missing = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
-    scratch = None
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(prefix=".crowdtally-", dir=folder))
-        yield scratch
-        _publish(scratch, folder, inputs)
+        with signals.unwinding(), _scratch_in(folder) as scratch:
+            yield scratch
+            _publish(scratch, folder, inputs)
     except OSError as error:
         reason = "it is a file" if folder.is_file() else error.strerror or str(error)
         raise OutputError(
@@ -69,12 +65,25 @@ def new_files(folder: StrPath, *, inputs: Iterable[StrPath | None] = ()) -> Iter
             "Free some space, or choose another place for the output.",
             source=folder,
         ) from error
+
+
+@contextmanager
+def _scratch_in(folder: Path) -> Iterator[Path]:
+    """Yield a hidden folder. Afterwards it goes, with any folders that were made only for it."""
+    missing = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
+    scratch = None
+    try:
+        with signals.uninterrupted():
+            folder.mkdir(parents=True, exist_ok=True)
+            scratch = Path(tempfile.mkdtemp(prefix=".crowdtally-", dir=folder))
+        yield scratch
     finally:
-        if scratch is not None:
-            shutil.rmtree(scratch, ignore_errors=True)
-        for path in missing:
-            with suppress(OSError):  # A folder that now holds results is not empty, and stays.
-                path.rmdir()
+        with signals.uninterrupted():
+            if scratch is not None:
+                shutil.rmtree(scratch, ignore_errors=True)
+            for path in missing:
+                with suppress(OSError):  # A folder that now holds results is not empty, and stays.
+                    path.rmdir()
 
 
 def _publish(scratch: Path, folder: Path, inputs: Iterable[StrPath | None]) -> None:
@@ -93,7 +102,7 @@ def _publish(scratch: Path, folder: Path, inputs: Iterable[StrPath | None]) -> N
             )
         with written.open("rb+") as file:
             os.fsync(file.fileno())
-    with _uninterrupted():
+    with signals.uninterrupted():  # Old and new files are never mixed.
         for written, target in moves.items():
             target.parent.mkdir(parents=True, exist_ok=True)
             written.replace(target)
@@ -102,19 +111,3 @@ def _publish(scratch: Path, folder: Path, inputs: Iterable[StrPath | None]) -> N
 def _identity(path: StrPath) -> tuple[int, int]:
     status = Path(path).stat()
     return status.st_dev, status.st_ino
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C back until the block ends, so that old and new files are never mixed."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    pressed: list[int] = []
-    handler = signal.signal(signal.SIGINT, lambda number, frame: pressed.append(number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-    if pressed:
-        signal.raise_signal(signal.SIGINT)

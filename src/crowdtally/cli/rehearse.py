@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from crowdtally import signals
 from crowdtally.cli import console
 from crowdtally.cli.options import with_table_options
 from crowdtally.formats.options import TableOptions
@@ -25,7 +26,7 @@ def command(
     from crowdtally.campaign.folder import open_campaign
     from crowdtally.rehearsal.rehearse import rehearse
 
-    with open_campaign(folder, follow=False) as campaign:
+    with signals.unwinding(), open_campaign(folder, follow=False) as campaign:
         found = rehearse(
             campaign, truth, out, workers=workers, guessers=spammers, seed=seed, options=options
         )

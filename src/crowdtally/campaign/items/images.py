@@ -30,7 +30,7 @@ def copied_images(items: Sequence[Item], folder: Path) -> Iterator[list[Item]]:
     copied = _copy(items, folder)
     try:
         yield copied
-    except BaseException:
+    except Exception:  # Not Ctrl-C, which may come when the items have just been stored.
         remove_images({item.image for item in copied} - {path.name for path in before}, folder)
         raise
 
