@@ -68,7 +68,7 @@ def test_a_folder_of_texts_and_images(save, tmp_path, heard):
     save("", ".DS_Store")
     save("", "notes.pdf")
     assert read_items(tmp_path).rows() == [("a", "café\r\n", None), ("inner/b", None, str(image))]
-    assert "neither texts nor images: 1" in heard[0]
+    assert heard[0].endswith("neither texts nor images that browsers show safely: 1 (notes.pdf).")
 
 
 def test_one_plain_text(save):

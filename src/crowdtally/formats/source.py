@@ -1,6 +1,5 @@
 """An input file, and the ways of looking at it that formats share."""
 
-import os
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property, wraps
@@ -10,6 +9,7 @@ from typing import Any, Literal, TypeVar
 
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
+from crowdtally.formats.listing import Listing, list_folder
 from crowdtally.formats.oddities import WarningCounts
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.syntax import text
@@ -86,13 +86,14 @@ class Source:
         return [line for line in text.split_lines([self.head]) if line.strip()][:200]
 
     @cached_property
+    def listing(self) -> Listing:
+        """What a folder holds."""
+        return list_folder(self.path)
+
+    @property
     def files(self) -> list[Path]:
         """Every file in a folder and below it, in order, apart from hidden ones."""
-        found = []
-        for folder, inner, names in os.walk(self.path):
-            inner[:] = filter(_is_visible, inner)
-            found += [Path(folder, name) for name in names if _is_visible(name)]
-        return sorted(found)
+        return self.listing.files
 
     def pieces(self) -> Iterator[str]:
         """Yield the text piece by piece."""
@@ -120,10 +121,6 @@ def once(read: Callable[[Source], T]) -> Callable[[Source], T]:
         return result
 
     return remembered
-
-
-def _is_visible(name: str) -> bool:
-    return not name.startswith(".") and name not in ("__MACOSX", "Thumbs.db", "desktop.ini")
 
 
 def _main_file(path: Path) -> Path:

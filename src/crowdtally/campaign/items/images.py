@@ -71,6 +71,6 @@ def _read_image(item: Item) -> tuple[bytes, str]:
             return content, suffix
     raise InputError(
         f"{what} is not one that browsers can show safely.",
-        "Convert it to PNG, JPEG, GIF, WebP or AVIF.",
+        "Convert it to PNG, JPEG, GIF, WebP, AVIF or BMP.",
         source=path,
     )
