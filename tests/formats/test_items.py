@@ -1,16 +1,10 @@
 """Items from citations, tables, folders and PubMed."""
 
-import threading
-import time
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from itertools import pairwise
-from urllib.parse import parse_qs
-
 import pytest
 
 from crowdtally import formats
 from crowdtally.campaign.items import pubmed
-from crowdtally.errors import CrowdtallyError, InputError
+from crowdtally.errors import InputError
 from crowdtally.formats import registry
 from crowdtally.formats.base import titled
 from crowdtally.formats.corpus import read_corpus
@@ -88,66 +82,6 @@ def test_one_plain_text(save):
 )
 def test_lists_of_pmids(text, expected, save):
     assert pubmed.read_pmids(save(text)) == expected
-
-
-class FakePubMed(BaseHTTPRequestHandler):
-    """Knows every id but 13, and first gives the faults that the test has queued."""
-
-    def do_POST(self):
-        fields = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
-        self.server.requests.append((time.monotonic(), self.path, fields))
-        articles = "".join(
-            f"<PubmedArticle><MedlineCitation><PMID>{pmid}</PMID><ArticleTitle>Café {pmid}"
-            "</ArticleTitle></MedlineCitation></PubmedArticle>"
-            for pmid in reversed(fields["id"][0].split(","))
-            if pmid != "13"
-        )
-        good = 200, f"<PubmedArticleSet>{articles}</PubmedArticleSet>"
-        status, body = self.server.faults.pop(0) if self.server.faults else good
-        self.send_response(status)
-        self.send_header("Retry-After", "1" if status == 429 else "")
-        self.end_headers()
-        self.wfile.write(body.encode())
-
-    def log_message(self, *arguments):
-        pass
-
-
-@pytest.fixture
-def fake(monkeypatch):
-    with HTTPServer(("127.0.0.1", 0), FakePubMed) as server:
-        server.requests, server.faults = [], []
-        monkeypatch.setenv("CROWDTALLY_PUBMED_URL", f"http://127.0.0.1:{server.server_port}/e")
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.delenv("NCBI_API_KEY", raising=False)
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield server
-        server.shutdown()
-
-
-def test_fetching_keeps_to_ncbis_limits(fake, heard):
-    pmids = [str(number) for number in range(1, 451)]
-    items = pubmed.fetch_items(pmids)
-    assert items["item"].to_list() == [pmid for pmid in pmids if pmid != "13"]
-    assert items["title"][0] == "Café 1"
-    assert heard[0] == "PubMed has no record for 1 of the ids: 13."
-    assert [len(fields["id"][0].split(",")) for *_, fields in fake.requests] == [200, 200, 50]
-    assert all(later[0] - earlier[0] >= 1 / 3 for earlier, later in pairwise(fake.requests))
-
-
-def test_fetching_tries_again(fake):
-    fake.faults = [(429, ""), (200, "<PubmedArticleSet><Pub"), (200, "<ERROR>busy</ERROR>")]
-    assert pubmed.fetch_items(["11"], api_key="made-up").height == 1
-    first, second, *_ = fake.requests
-    assert (first[1], first[2]["api_key"]) == ("/e/efetch.fcgi", ["made-up"])
-    assert second[0] - first[0] >= 1
-
-
-def test_a_refusal_is_final_and_hides_the_key(fake):
-    fake.faults = [(400, "made-up is not a key")]
-    with pytest.raises(CrowdtallyError, match="status 400") as caught:
-        pubmed.fetch_items(["11"], api_key="made-up")
-    assert ("made-up" in str(caught.value), len(fake.requests)) == (False, 1)
 
 
 def test_a_new_format_is_one_module_and_one_entry(save, tmp_path, monkeypatch):

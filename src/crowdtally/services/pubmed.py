@@ -1,71 +1,113 @@
 """A bare client for PubMed's E-utilities, which keeps within NCBI's limits."""
 
 import os
-import time
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from time import sleep
+from typing import Self, TypeVar
 
 import httpx
 
+from crowdtally import notices
 from crowdtally.errors import CrowdtallyError, InputError
+from crowdtally.services.retry_after import asked_wait
 
 BATCH = 200
 """The most ids in one request."""
 
 _URL = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils"
-_TRIES = 5
-_LONGEST_WAIT = 60.0
+_WAITS = (1, 2, 4, 8, 15, 30, 60, 60, 60, 60)
+_QUIET_WAIT = 4
+_LONGEST_WAIT = 15 * 60
 _REPLY_CHARACTERS = 2**28
 
 T = TypeVar("T")
 
 
-def fetch_batches(
-    pmids: Sequence[str], parse: Callable[[str], T], api_key: str | None = None
-) -> Iterator[T]:
-    """Ask NCBI, or the server in CROWDTALLY_PUBMED_URL, for each `BATCH` of articles in turn.
+class PubMedError(CrowdtallyError):
+    """A batch could not be fetched."""
+
+    def __init__(self, fault: str, remedy: str) -> None:
+        super().__init__(f"PubMed did not send the abstracts ({fault}).", remedy)
+
+
+class _Passing(Exception):
+    """A fault that may be gone after a wait, of at least `asked` seconds."""
+
+    def __init__(self, fault: str, asked: float = 0) -> None:
+        self.fault = fault
+        self.asked = asked
+
+
+class PubMed:
+    """A connection to NCBI, or to the server in CROWDTALLY_PUBMED_URL.
+
+    Each request carries the address in NCBI_EMAIL, if the user has set one.
 
     Args:
-        pmids: The ids.
-        parse: Reads a reply's XML. If it raises an `InputError`, the batch is asked for again.
         api_key: The user's NCBI key, which raises the rate from 3 requests a second to 10. By
             default, the environment's NCBI_API_KEY.
     """
-    api_key = api_key or os.environ.get("NCBI_API_KEY")
-    interval = 1 / 10 if api_key else 1 / 3
-    fields = {"db": "pubmed", "retmode": "xml", "tool": "crowdtally"}
-    fields |= {"api_key": api_key} if api_key else {}
-    with httpx.Client(timeout=60) as client:
-        for start in range(0, len(pmids), BATCH):
-            time.sleep(interval if start else 0)
-            fields["id"] = ",".join(pmids[start : start + BATCH])
-            yield _fetch(client, fields, parse, interval)
 
+    def __init__(self, api_key: str | None = None) -> None:
+        self.url = f"{(os.environ.get('CROWDTALLY_PUBMED_URL') or _URL).rstrip('/')}/efetch.fcgi"
+        own = {
+            "api_key": api_key or os.environ.get("NCBI_API_KEY", ""),
+            "email": os.environ.get("NCBI_EMAIL", "").strip(),
+        }
+        self._fields = {"db": "pubmed", "retmode": "xml", "tool": "crowdtally"}
+        self._fields |= {name: value for name, value in own.items() if value}
+        self._interval = 1 / 10 if own["api_key"] else 1 / 3
+        self._has_asked = False
+        self._http = httpx.Client(timeout=60)
 
-def _fetch(
-    client: httpx.Client, fields: dict[str, str], parse: Callable[[str], T], interval: float
-) -> T:
-    """Send one request, and try again ever more slowly if it is turned away."""
-    url = f"{(os.environ.get('CROWDTALLY_PUBMED_URL') or _URL).rstrip('/')}/efetch.fcgi"
-    wait = 0.0
-    for attempt in range(_TRIES):
-        time.sleep(min(wait, _LONGEST_WAIT))
-        wait = interval * 2 ** (attempt + 1)
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._http.close()
+
+    def fetch(self, pmids: Sequence[str], parse: Callable[[str], T]) -> T:
+        """Ask for at most `BATCH` articles, and again ever more slowly if it is turned away.
+
+        `parse` reads the reply's XML. If it raises an `InputError`, they are asked for again.
+        """
+        if self._has_asked:
+            sleep(self._interval)
+        self._has_asked = True
+        waits = list(_WAITS)
+        while True:
+            try:
+                return self._ask(pmids, parse)
+            except _Passing as passing:
+                if not waits:
+                    remedy = "Check the connection and try later, or export them as a file."
+                    raise PubMedError(passing.fault, remedy) from None
+                _wait(passing.fault, max(waits.pop(0), passing.asked))
+
+    def _ask(self, pmids: Sequence[str], parse: Callable[[str], T]) -> T:
+        fields = self._fields | {"id": ",".join(pmids)}
         try:
-            with client.stream("POST", url, data=fields) as reply:
+            with self._http.stream("POST", self.url, data=fields) as reply:
                 if reply.is_success:
                     return parse(_xml(reply))
-            fault = f"status {reply.status_code}"
-            if reply.status_code != 429 and not reply.is_server_error:
-                break
-            if (asked := reply.headers.get("Retry-After", "")).isdecimal():
-                wait = max(wait, float(asked))
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            fault = type(error).__name__
+        except (httpx.InvalidURL, httpx.UnsupportedProtocol):
+            raise PubMedError("its address is not valid", "Check CROWDTALLY_PUBMED_URL.") from None
+        except httpx.HTTPError as error:
+            raise _Passing(type(error).__name__) from None
         except InputError as error:
-            fault = error.problem.rstrip(".")
-    remedy = "Check the connection and NCBI_API_KEY, or export them from PubMed as a file."
-    raise CrowdtallyError(f"PubMed did not send the abstracts ({fault}).", remedy)
+            raise _Passing(error.problem.rstrip(".")) from None
+        fault = f"status {reply.status_code}"
+        if reply.status_code in (408, 429) or reply.is_server_error:
+            raise _Passing(fault, asked_wait(reply))
+        raise PubMedError(fault, "Check NCBI_API_KEY, or export them from PubMed as a file.")
+
+
+def _wait(fault: str, seconds: float) -> None:
+    if seconds > _LONGEST_WAIT:
+        raise PubMedError(fault, f"It asks you to wait for {seconds / 60:,.0f} minutes.")
+    if seconds > _QUIET_WAIT:
+        notices.warn(f"PubMed is not answering ({fault}). Trying again in {seconds:.0f} seconds.")
+    sleep(seconds)
 
 
 def _xml(reply: httpx.Response) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from crowdtally import notices
+from crowdtally.campaign.items.kept_batches import KeptBatches
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats import limits
@@ -38,16 +39,9 @@ def fetch_items(pmids: Sequence[str], *, api_key: str | None = None) -> pl.DataF
 
     Ids that PubMed does not know are reported and left out.
     """
-    from crowdtally.services.pubmed import BATCH, fetch_batches  # Late: httpx is slow to load.
-
     wanted = _checked(pmids)
     source = Source("PubMed")
-    batches = fetch_batches(wanted, lambda xml: list(read_citations([xml], source)), api_key)
-    found: dict[str, Citation] = {}
-    with notices.progress("Fetching from PubMed", len(wanted)) as advance:
-        for index, batch in enumerate(batches):
-            found |= {citation.item: citation for citation in batch}
-            advance(min(BATCH, len(wanted) - index * BATCH))
+    found = {citation.item: citation for citation in _fetch(wanted, source, api_key)}
     if not found.keys() & wanted:
         raise InputError("PubMed knows none of these ids.", "Check that they are PMIDs.")
     if missing := [pmid for pmid in wanted if pmid not in found]:
@@ -56,6 +50,29 @@ def fetch_items(pmids: Sequence[str], *, api_key: str | None = None) -> pl.DataF
     table = citation_table((found[p]._replace(line=None) for p in wanted if p in found), source)
     source.warnings.report()
     return table.frame
+
+
+def _fetch(pmids: Sequence[str], source: Source, api_key: str | None) -> list[Citation]:
+    """Fetch each batch that an earlier, broken run did not."""
+    from crowdtally.services.pubmed import BATCH, PubMed, PubMedError  # Late: httpx loads slowly.
+
+    batches = [pmids[start : start + BATCH] for start in range(0, len(pmids), BATCH)]
+    found = []
+    with PubMed(api_key) as pubmed, notices.progress("Fetching from PubMed", len(pmids)) as advance:
+        kept = KeptBatches(pubmed.url)
+        try:
+            for batch in batches:
+                if (citations := kept.get(batch)) is None:
+                    citations = pubmed.fetch(batch, lambda xml: list(read_citations([xml], source)))
+                    kept.keep(batch, citations)
+                found += citations
+                advance(len(batch))
+        except PubMedError as error:
+            if count := kept.count(batches):
+                error.remedy += f" The same command will go on from the {count:,} already fetched."
+            raise
+    kept.discard(batches)
+    return found
 
 
 def _checked(pmids: Sequence[str]) -> list[str]:
