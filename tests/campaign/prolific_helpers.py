@@ -39,8 +39,8 @@ def client(timeout=30):
     return Prolific(timeout=timeout, sleep=lambda seconds: None)
 
 
-def link(name, submission=None):
-    return {"PROLIFIC_PID": name, "STUDY_ID": "study1", "SESSION_ID": submission or f"s-{name}"}
+def link(name, submission=None, study="study1"):
+    return {"PROLIFIC_PID": name, "STUDY_ID": study, "SESSION_ID": submission or f"s-{name}"}
 
 
 def take_part(campaign, fake, name, limit=1000, **submission):

@@ -65,6 +65,12 @@ def test_a_draft_warns_of_a_low_reward_and_of_another_currency(cli, make, fake):
     assert cli("prolific", "pay", campaign.folder, "study2").status == 2
 
 
+@pytest.mark.parametrize(("own", "presented", "status"), [("USD", "GBP", 2), ("GBP", "USD", 0)])
+def test_the_presented_currency_is_the_one_that_counts(cli, make, fake, own, presented, status):
+    fake.currency, fake.studies["study1"]["presentment_currency_code"] = own, presented
+    assert cli("prolific", "pay", make(recruiting=RECRUITING).folder, "study1").status == status
+
+
 @pytest.mark.parametrize("reward", ["4,50", "-1", "NaN", "1e3", "0.005", ""])
 def test_an_unclear_reward_is_refused(cli, make, fake, reward):
     folder = make(recruiting=RECRUITING).folder
@@ -88,6 +94,25 @@ def test_every_page_is_read_through_429s_failures_and_time_outs(fake):
         found = prolific.submissions("study1")
     assert [submission.participant_id for submission in found] == [f"p{n}" for n in range(7)]
     assert waits[:3] == [7, 2, 4]
+
+
+@pytest.mark.parametrize("count", [0, 4, 5])
+def test_pages_without_links_are_read_by_number(fake, count):
+    fake.links_to = None
+    for number in range(count):
+        fake.submit(f"p{number}")
+    fake.submit("other", study_id="study2")
+    with client() as prolific:
+        assert len(prolific.submissions("study1")) == count
+
+
+def test_a_link_never_takes_the_token_to_another_host(fake, monkeypatch):
+    for number in range(5):
+        fake.submit(f"p{number}")
+    with client() as prolific, serving(monkeypatch) as other:
+        fake.links_to = other.url
+        assert len(prolific.submissions("study1")) == 5
+    assert not other.calls
 
 
 def test_retrying_ends(fake):
@@ -135,6 +160,7 @@ def test_only_finished_work_is_approved_and_only_after_confirmation(cli, make, f
     take_part(campaign, fake, "midway", limit=1)
     take_part(campaign, fake, "borrowed", id="another")
     roster.block(campaign, take_part(campaign, fake, "blocked", limit=2).id)
+    take_part(campaign, fake, "also-done")
     joining.stop_sitting(campaign, take_part(campaign, fake, "idle", limit=0))
     fake.submit("stranger")
     command = ("prolific", "approve", campaign.folder, "study1")
@@ -142,14 +168,60 @@ def test_only_finished_work_is_approved_and_only_after_confirmation(cli, make, f
     preview = cli(*command)
     assert preview.status == 0 and "--confirm 8.00" in preview.out
     assert "borrowed came under another submission" in preview.out
+    assert "blocked was blocked" in preview.out
     assert "midway has not finished" in preview.out
     assert cli(*command, "--confirm", "12.00").status == 2
     assert not fake.calls["approve"]
 
     assert cli(*command, "--confirm", "8.00").status == 0
     assert "nothing to approve" in cli(*command, "--confirm", "8.00").out
-    assert fake.rewards == {"done": 1, "blocked": 1}
+    assert fake.rewards == {"done": 1, "also-done": 1}
     assert not any(TOKEN.encode() in file.read_bytes() for file in campaign.folder.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("fields", "concern"),
+    [
+        ({"return_requested": "2027-01-05T10:00:00Z"}, "has been asked to return it"),
+        ({"study_code": "OUT"}, "gave the wrong completion code, 'OUT'"),
+        ({"study_code": "NOCODE"}, "gave no completion code"),
+        ({"study_code": None}, "gave no completion code"),
+        ({"status": "TIMED-OUT", "study_code": "GUESS"}, "gave the wrong completion code"),
+        ({"status": "TIMED-OUT", "limit": 1}, "has not finished the sitting"),
+    ],
+)
+def test_a_doubtful_submission_is_listed_and_left_alone(cli, make, fake, fields, concern):
+    campaign = make(recruiting=RECRUITING)
+    take_part(campaign, fake, "done")
+    take_part(campaign, fake, "odd", **fields)
+    run = cli("prolific", "approve", campaign.folder, "study1", "--confirm", "4.00")
+    assert f"odd {concern}" in run.out
+    assert fake.rewards == {"done": 1}
+
+
+def test_an_earlier_studys_own_code_still_counts(cli, make, fake):
+    fake.studies["study1"]["completion_codes"] = [{"code": "OLD", "code_type": "COMPLETED"}]
+    campaign = make(recruiting=RECRUITING)
+    take_part(campaign, fake, "a", study_code="OLD")
+    cli("prolific", "approve", campaign.folder, "study1", "--confirm", "4.00")
+    assert fake.rewards == {"a": 1}
+
+
+def test_finished_work_that_timed_out_is_paid(cli, make, fake):
+    campaign, late = make(recruiting=RECRUITING), {"status": "TIMED-OUT", "study_code": None}
+    take_part(campaign, fake, "a", **late)
+    take_part(campaign, fake, "b", **late)
+    take_part(campaign, fake, "left", limit=0, **late)
+    command = ("prolific", "approve", campaign.folder, "study1")
+    preview = cli(*command).out
+    assert preview.count("timed-out") == 2 and "left" not in preview
+
+    fake.faults["transition"] = [400]
+    run = cli(*command, "--confirm", "8.00")
+    assert "Approved: 1." in run.out and "submission of a is not approved" in run.err
+    cli(*command, "--confirm", "4.00")
+    cli("prolific", "pay", campaign.folder, "study1", "--confirm", "0.48")
+    assert (fake.rewards, fake.received) == ({"a": 1, "b": 1}, {"a": 18, "b": 18})
 
 
 def test_the_quiz_has_two_tries_and_then_the_screened_out_code(make, fake):

@@ -17,6 +17,7 @@ from crowdtally.campaign.pay.prolific.bonuses import (
     plan_bonuses,
     settle,
 )
+from crowdtally.campaign.pay.prolific.unrecorded import Answers
 from crowdtally.campaign.people import joining, roster
 from crowdtally.services.prolific import NoEffect
 from crowdtally.store import workers
@@ -189,22 +190,148 @@ def test_of_several_organisers_paying_at_once_one_pays(campaign, fake, prolific)
     assert fake.received == EARNED
 
 
-def test_a_backup_from_before_a_payment_does_not_repeat_it(campaign, fake, prolific, tmp_path):
-    backup.back_up(campaign, tmp_path / "backup.zip")
+@pytest.fixture
+def run_pay(cli, campaign):
+    def run(*options, folder=campaign.folder, study="study1"):
+        return cli("prolific", "pay", folder, study, *options)
+
+    return run
+
+
+def restored_from_before_payment(campaign, prolific, place):
+    backup.back_up(campaign, place / "backup.zip")
     pay(campaign, prolific)
-    backup.restore(tmp_path / "backup.zip", tmp_path / "restored")
-    with open_campaign(tmp_path / "restored") as restored, pytest.warns(match="0.42 in bonuses"):
-        pay(restored, prolific)
+    backup.restore(place / "backup.zip", place / "restored")
+    return place / "restored"
+
+
+@pytest.mark.parametrize("said", [None, {}, {"bonus_payments": None}])
+def test_a_backup_from_before_a_payment_does_not_repeat_it(
+    campaign, fake, prolific, run_pay, tmp_path, said
+):
+    folder = restored_from_before_payment(campaign, prolific, tmp_path)
+    fake.says_of_bonuses = said
+    asked = run_pay("--confirm", "0.56", folder=folder)
+    assert asked.status == 2 and "--already-paid" in asked.err
+    assert asked.out.count("unknown") == (0 if said is None else 3)
+
+    assert "--confirm 0.00" in run_pay("--already-paid", "all", folder=folder).out
+    assert run_pay(folder=folder).status == 2
+    assert "Recorded" in run_pay("--already-paid", "all", "--confirm", "0.00", folder=folder).out
+    assert "Nothing is owed" in run_pay(folder=folder).out
     assert fake.received == EARNED
 
 
-def test_a_bonus_paid_on_the_site_still_counts_while_prolific_lags(campaign, fake, prolific):
+def test_a_restored_campaign_asks_about_pay_that_went_through_another_study(
+    campaign, fake, prolific, run_pay, tmp_path
+):
+    fake.studies["study2"] = fake.studies["study1"] | {"id": "study2"}
+    worker = take_part(campaign, fake, "d")
+    joining.start_sitting(campaign, worker, link("d", "second", "study2"))
+    fake.submit("d", id="second", study_id="study2")
+    folder = restored_from_before_payment(campaign, prolific, tmp_path)
+    asked = run_pay("--confirm", "0.24", folder=folder, study="study2")
+    assert asked.status == 2 and "study1" in asked.out
+    assert fake.received["d"] == 18
+
+
+@pytest.mark.parametrize("study", ["unheard", "not/an/id"])
+def test_a_study_that_cannot_be_read_is_asked_about(campaign, fake, run_pay, study):
+    worker = take_part(campaign, fake, "d")
+    joining.start_sitting(campaign, worker, link("d", "second", study))
+    assert "unknown" in run_pay().out
+    run_pay("--still-owed", "d", "--confirm", "0.80")
+    assert fake.received == EARNED | {"d": 18}
+
+
+@pytest.mark.parametrize("said", [{}, {"bonus_payments": None}])
+def test_unknown_bonuses_are_paid_once_on_the_organisers_word(fake, run_pay, said):
+    fake.says_of_bonuses = said
+    assert run_pay("--confirm", "0.56").status == 2
+    assert run_pay("--still-owed", "a", "--confirm", "0.56").out.count("unknown") == 2
+    assert not fake.received
+    run_pay("--still-owed", "all", "--already-paid", "b", "--confirm", "0.32")
+    assert "Nothing is owed" in run_pay("--still-owed", "all", "--confirm", "0.32").out
+    assert fake.received == {"a": 18, "c": 6}
+
+
+@on_both
+def test_a_top_up_leaves_pay_owed_and_is_asked_about_once(campaign, fake, run_pay):
+    worker = take_part(campaign, fake, "d")
+    fake.find("s-d")["bonus_payments"] = [100]
+    asked = run_pay("--confirm", "0.56")
+    assert asked.status == 2 and "1.00" in asked.out
+    run_pay("--still-owed", "d", "--confirm", "0.80")
+    assert fake.received == EARNED | {"d": 18}
+
+    joining.start_sitting(campaign, worker, link("d", "second"))
+    work(campaign, worker)
+    run_pay("--confirm", "0.24")
+    assert fake.received == EARNED | {"d": 36}
+
+
+def test_pay_sent_on_the_site_still_counts_while_prolific_lags(campaign, fake, prolific, run_pay):
     fake.submissions[0]["bonus_payments"] = [10]
-    with pytest.warns(match="0.10 in bonuses"):
-        pay(campaign, prolific)
+    run_pay("--already-paid", "a", "--confirm", "0.43")
     fake.submissions[0]["bonus_payments"] = [10]
     pay(campaign, prolific)
     assert fake.received == EARNED | {"a": 8}
+
+
+def test_a_bonus_above_what_was_owed_does_not_pay_for_later_work(campaign, fake, run_pay):
+    worker = take_part(campaign, fake, "d")
+    fake.find("s-d")["bonus_payments"] = [100]
+    run_pay("--already-paid", "d", "--confirm", "0.56")
+    joining.start_sitting(campaign, worker, link("d", "second"))
+    work(campaign, worker)
+    run_pay("--confirm", "0.24")
+    assert fake.received == EARNED | {"d": 18}
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (("--still-owed", "a", "--already-paid", "a"), "cannot be both"),
+        (("--still-owed", "all", "--already-paid", "typo"), "no question about typo"),
+    ],
+)
+def test_an_unclear_answer_moves_no_money(fake, run_pay, options, words):
+    fake.submissions[0]["bonus_payments"] = [10]
+    assert words in run_pay(*options, "--confirm", "0.56").err
+    assert not fake.received
+
+
+def test_an_answer_is_recorded_once(campaign, fake, prolific):
+    fake.submissions[0]["bonus_payments"] = [10]
+    plan = plan_bonuses(campaign, prolific, "study1", Answers(still_owed=["a"]))
+    fake.faults["pay"] = [400]
+    with pytest.raises(NoEffect):
+        pay_bonuses(campaign, prolific, plan)
+    with pytest.raises(PaymentError, match="since the preview"):
+        pay_bonuses(campaign, prolific, plan)
+    pay(campaign, prolific)
+    assert fake.received == EARNED
+
+
+def test_a_lost_payout_that_prolific_is_silent_on_is_unknown(
+    cli, campaign, fake, prolific, run_pay
+):
+    pay_in_vain(campaign, prolific, fake, "lost 500")
+    fake.says_of_bonuses = {"bonus_payments": None}
+    assert "leaves 3 unknown" in cli("prolific", "settle", campaign.folder).out
+    campaign.clock.now += SETTLING_SECONDS
+    settle(campaign, find_unsettled(campaign, prolific), paid=False)
+    assert run_pay("--confirm", "0.56").status == 2
+    assert fake.received == EARNED
+
+
+def test_a_top_up_does_not_pass_for_a_lost_payout(campaign, fake, prolific, run_pay):
+    pay_in_vain(campaign, prolific, fake, 500)
+    fake.submissions[0]["bonus_payments"] = [100]
+    campaign.clock.now += SETTLING_SECONDS
+    settle(campaign, find_unsettled(campaign, prolific), paid=False)
+    run_pay("--still-owed", "a", "--confirm", "0.56")
+    assert fake.received == EARNED
 
 
 def test_a_quote_in_other_units_stops_everything(campaign, fake, prolific):

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -20,6 +20,7 @@ from crowdtally.errors import InputError
 if TYPE_CHECKING:
     from crowdtally.campaign.folder import Campaign
     from crowdtally.campaign.pay.prolific.review import MatchedSubmission
+    from crowdtally.campaign.pay.prolific.unrecorded import Question
     from crowdtally.services.prolific import Prolific
 
 app = typer.Typer(
@@ -90,7 +91,7 @@ def status(folder: CampaignFolder, study: StudyId) -> None:
 @app.command()
 def approve(folder: CampaignFolder, study: StudyId, confirm: Confirm = None) -> None:
     """Preview, and then approve, the submissions that have finished work behind them."""
-    from crowdtally.campaign.pay.prolific.review import review_study
+    from crowdtally.campaign.pay.prolific.review import approve, review_study
 
     with _connected(folder) as (campaign, prolific):
         review = review_study(campaign, prolific, study)
@@ -101,35 +102,56 @@ def approve(folder: CampaignFolder, study: StudyId, confirm: Confirm = None) -> 
         cost, currency = review.study.reward * count, campaign.settings.pay.currency
         console.say(f"To approve: {count:,}. Total: {cost:.2f} {currency}, before Prolific's fees.")
         if _confirmed(cost, confirm):
-            prolific.approve([match.submission.id for match in review.approvable])
-            console.say(f"Approved: {count:,}. Prolific takes a few minutes to show it.")
+            approved = approve(prolific, review)
+            console.say(f"Approved: {approved:,}. Prolific takes a few minutes to show it.")
 
 
 @app.command()
-def pay(folder: CampaignFolder, study: StudyId, confirm: Confirm = None) -> None:
+def pay(
+    folder: CampaignFolder,
+    study: StudyId,
+    confirm: Confirm = None,
+    still_owed: Annotated[
+        list[str] | None,
+        Option(metavar="ID", help="If asked: this participant, or `all`, has not had this pay."),
+    ] = None,
+    already_paid: Annotated[
+        list[str] | None,
+        Option(metavar="ID", help="If asked: this participant, or `all`, has had this pay."),
+    ] = None,
+) -> None:
     """Preview, and then pay as bonuses, what the ledger still owes a study's participants."""
-    from crowdtally.campaign.pay.prolific.bonuses import pay_bonuses, plan_bonuses, total
+    from crowdtally.campaign.pay.prolific import bonuses
+    from crowdtally.campaign.pay.prolific.unrecorded import Answers
 
+    answers = Answers(still_owed or (), already_paid or ())
     with _connected(folder) as (campaign, prolific):
-        plan, currency = plan_bonuses(campaign, prolific, study), campaign.settings.pay.currency
+        try:
+            plan = bonuses.plan_bonuses(campaign, prolific, study, answers)
+        except bonuses.Unanswered as error:
+            _show_questions(error.questions)
+            raise
+        currency = campaign.settings.pay.currency
         if plan.elsewhere:
             console.warning(
-                f"Workers with no submission in this study are owed {total(plan.elsewhere):.2f} "
-                f"{currency}: {len(plan.elsewhere):,} of them, first "
-                f"{plan.elsewhere[0].name}. They are not paid here."
+                "Workers with no submission in this study are owed "
+                f"{bonuses.total(plan.elsewhere):.2f} {currency}: {len(plan.elsewhere):,} of them, "
+                f"first {plan.elsewhere[0].name}. They are not paid here."
             )
-        if not plan.due:
+        if not plan.due and not plan.corrections:
             console.say("Nothing is owed to this study's participants.")
             return
-        rows = [(a.name, a.earned, a.sent, a.owed) for a in plan.due]
-        console.say_table(("Participant", "Earned", "Sent before", "Bonus"), rows)
+        if rows := [(c.account.name, f"{c.pay:.2f}", f"{c.top_up:.2f}") for c in plan.corrections]:
+            console.say_table(("Participant", "To record as pay", "To record as a top-up"), rows)
+        if owed := [(a.name, a.earned, a.sent, a.owed) for a in plan.due]:
+            console.say_table(("Participant", "Earned", "Sent before", "Bonus"), owed)
         console.say(
-            f"Workers: {len(plan.due):,}. Bonuses: {total(plan.due):.2f}. "
+            f"Workers: {len(plan.due):,}. Bonuses: {bonuses.total(plan.due):.2f}. "
             f"Total with Prolific's fees: {plan.cost:.2f} {currency}."
         )
         if _confirmed(plan.cost, confirm):
-            pay_bonuses(campaign, prolific, plan)
-            console.say("Paid. Prolific takes a few minutes to show it.")
+            bonuses.pay_bonuses(campaign, prolific, plan)
+            console.say("Paid. Prolific takes a few minutes to show it." if owed else "Recorded.")
 
 
 @app.command()
@@ -160,14 +182,15 @@ def settle(
     if unsettled is None:
         console.say("Every payout is settled.")
         return
-    payout, sent, arrived = unsettled
-    amounts = payout.amounts
-    rows = [(a.name, amounts[a.worker], "yes" if a.worker in arrived else "no") for a in sent]
+    payout, sent, arrived, unknown = unsettled
+    shown = dict.fromkeys(arrived, "yes") | dict.fromkeys(unknown, "unknown")
+    rows = [(a.name, payout.amounts[a.worker], shown.get(a.worker, "no")) for a in sent]
+    silent = f", and leaves {len(unknown):,} unknown" if unknown else ""
     console.say_table(("Participant", "Bonus", "Shown on Prolific"), rows)
     console.say(
         f"Payout {payout.id} left at {datetime.fromtimestamp(payout.created_at, UTC):%F %H:%M} UTC "
         f"for study {payout.study}, as Prolific's bulk payment {payout.remote_id}.\n"
-        f"Prolific shows {len(arrived):,} of its {len(sent):,} bonuses. Check your "
+        f"Prolific shows {len(arrived):,} of its {len(sent):,} bonuses{silent}. Check your "
         f"balance there, then run this with --paid {payout.id} or --unpaid {payout.id}."
     )
 
@@ -192,6 +215,14 @@ def _show(matches: list["MatchedSubmission"], flagged: list["MatchedSubmission"]
         console.say("Left for you to judge on Prolific's site:")
     for match in flagged:
         console.say(f"  {match.submission.participant_id} {match.concern}.")
+
+
+def _show_questions(questions: Sequence["Question"]) -> None:
+    rows = [
+        (account.name, study, account.owed, "unknown" if extra is None else f"{extra:.2f}")
+        for account, study, extra in questions
+    ]
+    console.say_table(("Participant", "Study", "Owed", "Unrecorded bonuses"), rows)
 
 
 def _amount(text: str) -> Decimal:

@@ -1,20 +1,23 @@
 """A bare client for Prolific's API. It knows nothing of campaigns.
 
 A request is repeated only when that is harmless: it is a read, or it certainly had no effect.
-Prolific counts money in cents, except in a list of bonuses; here it is always decimal currency.
 """
 
+import itertools
 import os
 import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
-from typing import Annotated, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
+from urllib.parse import parse_qsl
 
 import httpx
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from crowdtally.errors import CrowdtallyError, InputError
+from crowdtally.services.prolific_replies import ID, Bonuses, Cost, Page, Quote, Study, Submission
+from crowdtally.services.retry_after import asked_wait
 
 TOKEN_VARIABLE = "PROLIFIC_TOKEN"
 URL_VARIABLE = "CROWDTALLY_PROLIFIC_URL"
@@ -23,13 +26,10 @@ BATCH = 200
 
 _URL = "https://api.prolific.com/api/v1/"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
-_ID = r"^[A-Za-z0-9_-]{1,100}$"
 _TRIES = 6
 _LONGEST_WAIT = 60.0
 _REFUSALS = (400, 401, 402, 403, 404, 405, 422)
 
-_Id = Annotated[str, Field(pattern=_ID)]
-_Money = Annotated[Decimal, AfterValidator(lambda cents: round(cents) / Decimal(100))]
 _Reply = TypeVar("_Reply", bound=BaseModel)
 
 
@@ -41,40 +41,8 @@ class NoEffect(ProlificError):
     """Prolific refused a request or never received it, so nothing has changed there."""
 
 
-class Study(BaseModel):
-    """A study. `reward` is for each approved submission."""
-
-    id: _Id
-    name: str
-    reward: _Money
-    currency_code: str | None = None
-
-
-class Submission(BaseModel):
-    """One participant's turn at a study. `time_taken` is in seconds."""
-
-    id: _Id
-    participant_id: _Id
-    status: Annotated[str, AfterValidator(lambda status: status.upper().replace("_", " "))]
-    time_taken: float | None = None
-    bonus_payments: Annotated[list[_Money], BeforeValidator(lambda given: given or [])] = []
-
-
-class Quote(BaseModel):
-    """Bonuses that are set up but not paid. `total_amount` is `amount` with fees and tax."""
-
-    id: _Id
-    total_amount: _Money
-    amount: _Money | None = None
-
-
-class _Count(BaseModel):
-    count: int | None = None
-
-
-class _Page(BaseModel):
-    results: list[Submission]
-    meta: _Count = _Count()
+class NotFound(NoEffect):
+    """Prolific has no such thing, or none that this token may see."""
 
 
 class Prolific:
@@ -109,27 +77,47 @@ class Prolific:
         """Read a study."""
         return _parse(Study, self._request("GET", f"studies/{_checked(study)}/"))
 
+    def cost(self, study: str, *, projected: bool) -> Cost:
+        """Read what a study has cost so far, or what it will once every place is taken."""
+        path = f"studies/{_checked(study)}/cost/"
+        return _parse(Cost, self._request("GET", path, params={"is_projected": projected}))
+
     def submissions(self, study: str) -> list[Submission]:
         """Read every page of a study's submissions."""
         found: dict[str, Submission] = {}
-        path, offset = f"studies/{_checked(study)}/submissions/", 0
-        while True:
-            reply = self._request("GET", path, params={"limit": BATCH, "offset": offset})
-            page, known = _parse(_Page, reply), len(found)
+        expected = 0
+        for page in self._pages(_checked(study)):
+            known, expected = len(found), max(expected, page.meta.count or 0)
             found |= {submission.id: submission for submission in page.results}
-            offset += len(page.results)
-            if len(found) == known or len(found) == page.meta.count:
+            if len(found) == known or len(found) == expected:
                 break
-        if len(found) < (page.meta.count or 0):
-            problem = f"Prolific listed {len(found):,} of {page.meta.count:,} submissions."
+        if len(found) < expected:
+            problem = f"Prolific listed {len(found):,} of {expected:,} submissions."
             raise ProlificError(problem, "Try again.")
         return list(found.values())
+
+    def bonuses(self, submission: Submission) -> list[Decimal] | None:
+        """The bonuses paid on a submission, or None if Prolific does not say.
+
+        Its reference promises them only on the submission's own route, and not in the list.
+        """
+        if submission.bonus_payments is not None:
+            return submission.bonus_payments
+        try:
+            reply = self._request("GET", f"submissions/{submission.id}/")
+        except NotFound:
+            return None
+        return _parse(Bonuses, reply).bonus_payments
 
     def approve(self, submissions: Sequence[str]) -> None:
         """Approve submissions, which pays their reward. Prolific takes a few minutes to show it."""
         for first in range(0, len(submissions), BATCH):
             batch = {"submission_ids": submissions[first : first + BATCH]}
             self._request("POST", "submissions/bulk-approve/", json=batch)
+
+    def approve_one(self, submission: str) -> None:
+        """Approve one submission by its own route, which says at once if it cannot be."""
+        self._request("POST", f"submissions/{submission}/transition/", json={"action": "APPROVE"})
 
     def quote_bonuses(self, study: str, amounts: Mapping[str, Decimal]) -> Quote:
         """Set up bonuses for at most `BATCH` participants. No money moves."""
@@ -140,6 +128,25 @@ class Prolific:
     def pay_bonuses(self, quote: Quote) -> None:
         """Pay bonuses that were set up. Prolific pays again each time that this is called."""
         self._request("POST", f"bulk-bonus-payments/{quote.id}/pay/")
+
+    def _pages(self, study: str) -> Iterator[Page]:
+        """Only the query of a link is followed, so the token never goes to another address."""
+        query = {"page": "1", "page_size": str(BATCH)}
+        is_guess = False
+        for number in itertools.count(2):
+            try:
+                reply = self._request("GET", "submissions/", params=query | {"study": study})
+            except NotFound:
+                if is_guess:
+                    return
+                raise
+            yield (page := _parse(Page, reply))
+            if is_guess := not page.is_linked:
+                query["page"] = str(number)
+            elif page.next_link:
+                query = dict(parse_qsl(page.next_link.partition("?")[2]))
+            else:
+                return
 
     def _request(self, method: str, path: str, **arguments: Any) -> httpx.Response:
         failure: ProlificError
@@ -159,8 +166,7 @@ class Prolific:
                 error_type = NoEffect if reply.status_code == 429 else ProlificError
                 problem = f"Prolific answered {reply.status_code} {_phrase(reply)}."
                 failure = error_type(problem, "Try again later.")
-                if (asked := reply.headers.get("Retry-After", "")).isdecimal():
-                    wait = float(asked)
+                wait = asked_wait(reply) or wait
             harmless = method == "GET" or isinstance(failure, NoEffect)
             if not harmless or wait > _LONGEST_WAIT or attempt == _TRIES - 1:
                 break
@@ -175,7 +181,8 @@ class Prolific:
             404: f"Check the study's id, and the token in {TOKEN_VARIABLE}.",
         }
         problem = f"Prolific refused the request ({reply.status_code} {_phrase(reply)}): {reason}"
-        return NoEffect(problem, remedies.get(reply.status_code, ""))
+        error_type = NotFound if reply.status_code in (403, 404) else NoEffect
+        return error_type(problem, remedies.get(reply.status_code, ""))
 
 
 def _token() -> str:
@@ -203,7 +210,7 @@ def _address() -> httpx.URL:
 
 
 def _checked(study: str) -> str:
-    if not re.fullmatch(_ID, study):
+    if not re.fullmatch(ID, study):
         remedy = "Copy the letters and digits at the end of the study's address on Prolific."
         raise InputError(f"{study!r} is not a study's id.", remedy)
     return study

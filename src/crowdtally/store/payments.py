@@ -1,9 +1,11 @@
 """Money that has left for workers, and the sittings that a recruiter's submissions stand for.
 
 The ledger says what was earned, and payouts say what was sent. A payout is `sending` from
-before its request is made until the outcome is known, and counts as paid meanwhile.
+before its request is made until the outcome is known, and counts as paid meanwhile. A `top-up` is
+a bonus that was paid apart from the ledger, and so settles none of it.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from decimal import ROUND_DOWN, Decimal
 from typing import Literal, NamedTuple
@@ -13,19 +15,23 @@ from sqlalchemy import delete, func, insert, select, update
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.schema import ledger, payout_lines, payouts, sittings, workers
 
-PayoutState = Literal["sending", "paid", "cancelled"]
+PayoutState = Literal["sending", "paid", "cancelled", "top-up"]
 
 _ZERO = Decimal("0.00")
 
 
 class Account(NamedTuple):
-    """What a worker has earned and been sent. `sent_here` is the part sent through one study."""
+    """What a worker has earned and been sent. `recorded` is by study, and includes top-ups."""
 
     worker: int
     name: str
     earned: Decimal
     sent: Decimal
-    sent_here: Decimal
+    recorded: dict[str, Decimal]
+
+    def recorded_in(self, study: str) -> Decimal:
+        """All the bonuses that they are known to have had in a study."""
+        return self.recorded.get(study, _ZERO)
 
     @property
     def owed(self) -> Decimal:
@@ -43,14 +49,20 @@ class Payout(NamedTuple):
     amounts: dict[int, Decimal]
 
 
-def accounts(db: Transaction, study: str) -> list[Account]:
+def accounts(db: Transaction) -> list[Account]:
     """Every worker's account, in order of name."""
-    earned = select(ledger.c.worker_id, func.sum(ledger.c.amount)).group_by(ledger.c.worker_id)
-    sent = select(payout_lines.c.worker_id, func.sum(payout_lines.c.amount)).join(payouts)
-    sent = sent.where(payouts.c.state != "cancelled").group_by(payout_lines.c.worker_id)
-    sums = [dict(db.execute(q).all()) for q in (earned, sent, sent.where(payouts.c.study == study))]
+    sums = select(ledger.c.worker_id, func.sum(ledger.c.amount)).group_by(ledger.c.worker_id)
+    earned = dict(db.execute(sums).all())
+    sent: dict[int, Decimal] = defaultdict(lambda: _ZERO)
+    recorded: dict[int, dict[str, Decimal]] = defaultdict(dict)
+    lines = select(*payout_lines.c["worker_id", "amount"], *payouts.c["study", "state"])
+    lines = lines.join_from(payout_lines, payouts).where(payouts.c.state != "cancelled")
+    for worker, amount, study, state in db.execute(lines):
+        recorded[worker][study] = recorded[worker].get(study, _ZERO) + amount
+        if state != "top-up":
+            sent[worker] += amount
     return [
-        Account(worker, name, *(total.get(worker, _ZERO) for total in sums))
+        Account(worker, name, earned.get(worker, _ZERO), sent[worker], recorded[worker])
         for worker, name in db.execute(select(*workers.c["id", "name"]).order_by(workers.c.name))
     ]
 
@@ -66,7 +78,7 @@ def recruited_sittings(db: Transaction) -> list[Row]:
     sums = select(entries.c.sitting, func.sum(entries.c.amount).label("amount"))
     earned = sums.group_by(entries.c.sitting).subquery()
     query = (
-        select(workers.c.name, *sittings.c["submission", "ending", "readings"])
+        select(workers.c.name, *sittings.c["study", "submission", "ending", "readings"])
         .add_columns(func.coalesce(earned.c.amount, 0).label("earned"))
         .join_from(sittings, workers)
         .outerjoin(earned, earned.c.sitting == sittings.c.id)
@@ -74,12 +86,17 @@ def recruited_sittings(db: Transaction) -> list[Row]:
     return list(db.execute(query.where(sittings.c.submission != "").order_by(sittings.c.id)))
 
 
-def start(
-    db: Transaction, study: str, remote_id: str, amounts: Mapping[int, Decimal], now: float
+def add(
+    db: Transaction,
+    study: str,
+    state: PayoutState,
+    amounts: Mapping[int, Decimal],
+    now: float,
+    remote_id: str = "",
 ) -> int:
-    """Record a payout as `sending`, and return its id."""
+    """Record a payout, and return its id."""
     values = {"study": study, "remote_id": remote_id, "created_at": now, "updated_at": now}
-    added = insert(payouts).values(state="sending", **values).returning(payouts.c.id)
+    added = insert(payouts).values(state=state, **values).returning(payouts.c.id)
     payout: int = db.execute(added).scalar_one()
     lines = [{"payout_id": payout, "worker_id": w, "amount": a} for w, a in amounts.items()]
     db.execute(insert(payout_lines), lines)

@@ -221,7 +221,7 @@ ledger = _table(
 payouts = _table(
     "payouts",
     _required("study", sa.Text),
-    _required("state", sa.Text),  # sending, paid or cancelled.
+    _required("state", sa.Text),  # sending, paid, cancelled or top-up.
     sa.Column("remote_id", sa.Text),
     _required("created_at", sa.Double),
     _required("updated_at", sa.Double),

@@ -5,16 +5,18 @@ each payout is on disk before its request leaves, the request leaves once, and w
 outcome is unknown nothing more is paid.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
 from crowdtally import notices
 from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.pay.prolific import unrecorded
 from crowdtally.campaign.pay.prolific.review import review_study
+from crowdtally.campaign.pay.prolific.unrecorded import Answers, Correction, Question
 from crowdtally.errors import CrowdtallyError
-from crowdtally.services.prolific import BATCH, NoEffect, Prolific, ProlificError, Quote, Submission
+from crowdtally.services.prolific import BATCH, NoEffect, Prolific, ProlificError
+from crowdtally.services.prolific_replies import Quote
 from crowdtally.store import payments
 from crowdtally.store.database import Transaction
 from crowdtally.store.payments import Account, Payout, PayoutState
@@ -22,6 +24,7 @@ from crowdtally.store.payments import Account, Payout, PayoutState
 SETTLING_SECONDS = 30 * 60
 """How long a payout may still be on its way. Until then, it cannot be declared unpaid."""
 
+_NO_ANSWERS = Answers()
 _SETTLE = "Run `crowdtally prolific settle` on this campaign to see what Prolific shows of it."
 
 
@@ -29,19 +32,34 @@ class PaymentError(CrowdtallyError):
     """Paying stopped, because going on might pay somebody twice."""
 
 
+class Unanswered(PaymentError):
+    """Paying stopped, because only the organiser can tell whether some workers have been paid."""
+
+    def __init__(self, questions: Sequence[Question]) -> None:
+        super().__init__(
+            "These participants may have had their pay already, so no money has moved.",
+            "Look at their bonuses on Prolific's site. Then add --still-owed ID for one who has "
+            "had only a top-up or nothing more, or --already-paid ID for one who has had this "
+            f"pay. In place of an id, `{unrecorded.EVERYONE}` answers for all the rest.",
+        )
+        self.questions = questions
+
+
 class PaymentPlan(NamedTuple):
     """A preview of payment.
 
     Attributes:
-        due: The accounts to pay, as they stood then.
+        due: The accounts to pay, as they stood then, with the corrections made.
         quotes: What Prolific will charge for each `BATCH` of them.
         elsewhere: Those of workers who are owed money, but have no submission in the study.
+        corrections: The organiser's answers, which are recorded only when the plan is carried out.
     """
 
     study: str
     due: list[Account]
     quotes: list[Quote]
     elsewhere: list[Account]
+    corrections: list[Correction]
 
     @property
     def cost(self) -> Decimal:
@@ -50,11 +68,17 @@ class PaymentPlan(NamedTuple):
 
 
 class UnsettledPayout(NamedTuple):
-    """A payout whose outcome is unknown. `arrived` holds the workers whom Prolific shows paid."""
+    """A payout whose outcome is unknown.
+
+    Attributes:
+        arrived: The workers whom Prolific shows paid.
+        unknown: Those whose bonuses Prolific does not give, or for whom it shows others as well.
+    """
 
     payout: Payout
     accounts: list[Account]
     arrived: set[int]
+    unknown: set[int]
 
 
 def total(accounts: Iterable[Account]) -> Decimal:
@@ -62,21 +86,36 @@ def total(accounts: Iterable[Account]) -> Decimal:
     return sum((account.owed for account in accounts), Decimal(0))
 
 
-def plan_bonuses(campaign: Campaign, prolific: Prolific, study: str) -> PaymentPlan:
-    """Work out what the study's participants are still owed, and ask its price. Nothing is paid."""
-    review = review_study(campaign, prolific, study)
-    shown = _bonuses_shown(match.submission for match in review.matches)
-    with campaign.database.write() as db:
+def plan_bonuses(
+    campaign: Campaign, prolific: Prolific, study: str, answers: Answers = _NO_ANSWERS
+) -> PaymentPlan:
+    """Work out what the study's participants are still owed, and ask its price. Nothing is paid.
+
+    Raises:
+        Unanswered: Some may have been paid, and `answers` does not say.
+    """
+    submissions = [match.submission for match in review_study(campaign, prolific, study).matches]
+    participants = {submission.participant_id for submission in submissions}
+    with campaign.database.read() as db:
         _refuse_if_unsettled(db)
-        _record_unknown_bonuses(db, study, shown, campaign.clock())
-        owed = [account for account in payments.accounts(db, study) if account.owed > 0]
-    due = [account for account in owed if account.name in shown]
+        owed = [account for account in payments.accounts(db) if account.owed > 0]
+    here = [account for account in owed if account.name in participants]
+    elsewhere = [account for account in owed if account.name not in participants]
+    questions = unrecorded.find_questions(campaign, prolific, study, submissions, here)
+    corrections = unrecorded.corrections_from(questions, answers)
+    if unanswered := [q for q in questions if answers.is_paid(q.account.name) is None]:
+        raise Unanswered(unanswered)
+    corrected = (unrecorded.corrected(account, corrections) for account in here)
+    due = [account for account in corrected if account.owed > 0]
     quotes = [_quote(prolific, study, due[n : n + BATCH]) for n in range(0, len(due), BATCH)]
-    return PaymentPlan(study, due, quotes, [a for a in owed if a.name not in shown])
+    return PaymentPlan(study, due, quotes, elsewhere, corrections)
 
 
 def pay_bonuses(campaign: Campaign, prolific: Prolific, plan: PaymentPlan) -> None:
     """Pay exactly what a plan previewed. After a failure, a new plan holds what is left."""
+    with campaign.database.write() as db:
+        _refuse_if_changed(db, [correction.account for correction in plan.corrections])
+        unrecorded.record(db, plan.corrections, campaign.clock())
     for done, quote in zip(range(0, len(plan.due), BATCH), plan.quotes, strict=True):
         try:
             _pay(campaign, prolific, plan.study, plan.due[done : done + BATCH], quote)
@@ -92,10 +131,17 @@ def find_unsettled(campaign: Campaign, prolific: Prolific) -> UnsettledPayout | 
         payout = payments.unsettled(db)
         if payout is None:
             return None
-        accounts = [a for a in payments.accounts(db, payout.study) if a.worker in payout.amounts]
-    shown = _bonuses_shown(prolific.submissions(payout.study))
-    arrived = {a.worker for a in accounts if shown[a.name] >= a.sent_here}
-    return UnsettledPayout(payout, accounts, arrived)
+        accounts = [a for a in payments.accounts(db) if a.worker in payout.amounts]
+    submissions = prolific.submissions(payout.study)
+    shown = unrecorded.bonuses_shown(prolific, submissions, {a.name for a in accounts})
+    arrived, unknown = set(), set()
+    for account in accounts:
+        bonuses, recorded = shown.get(account.name), account.recorded_in(payout.study)
+        if bonuses is None or sum(bonuses) > recorded:
+            unknown.add(account.worker)
+        elif sum(bonuses) == recorded:
+            arrived.add(account.worker)
+    return UnsettledPayout(payout, accounts, arrived, unknown)
 
 
 def settle(campaign: Campaign, unsettled: UnsettledPayout, *, paid: bool) -> None:
@@ -116,30 +162,6 @@ def settle(campaign: Campaign, unsettled: UnsettledPayout, *, paid: bool) -> Non
         payments.finish(db, payout.id, "paid" if paid or unsettled.arrived else "cancelled", now)
 
 
-def _bonuses_shown(submissions: Iterable[Submission]) -> dict[str, Decimal]:
-    shown: dict[str, Decimal] = defaultdict(Decimal)
-    for submission in submissions:
-        shown[submission.participant_id] += sum(submission.bonus_payments)
-    return shown
-
-
-def _record_unknown_bonuses(
-    db: Transaction, study: str, shown: Mapping[str, Decimal], now: float
-) -> None:
-    """Take on Prolific's record where it is higher, as it is after an old backup is restored."""
-    unknown = {
-        account.worker: shown[account.name] - account.sent_here
-        for account in payments.accounts(db, study)
-        if shown.get(account.name, 0) > account.sent_here
-    }
-    if unknown:
-        payments.finish(db, payments.start(db, study, "", unknown, now), "paid", now)
-        notices.warn(
-            f"Prolific shows {sum(unknown.values()):.2f} in bonuses that this campaign had no "
-            "record of sending. They now count as paid."
-        )
-
-
 def _quote(prolific: Prolific, study: str, batch: Sequence[Account]) -> Quote:
     quote = prolific.quote_bonuses(study, {account.name: account.owed for account in batch})
     if quote.amount not in (None, total(batch)):
@@ -154,14 +176,9 @@ def _pay(
     campaign: Campaign, prolific: Prolific, study: str, batch: Sequence[Account], quote: Quote
 ) -> None:
     with campaign.database.write() as db:
-        _refuse_if_unsettled(db)
-        sent = {account.worker: account.sent for account in payments.accounts(db, study)}
-        if any(sent.get(account.worker) != account.sent for account in batch):
-            raise PaymentError(
-                "Some of these workers have been paid since the preview.", "Preview again."
-            )
+        _refuse_if_changed(db, batch)
         amounts = {account.worker: account.owed for account in batch}
-        payout = payments.start(db, study, quote.id, amounts, campaign.clock())
+        payout = payments.add(db, study, "sending", amounts, campaign.clock(), quote.id)
     try:
         prolific.pay_bonuses(quote)
     except NoEffect:
@@ -176,6 +193,14 @@ def _pay(
 def _finish(campaign: Campaign, payout: int, state: PayoutState) -> None:
     with campaign.database.write() as db:
         payments.finish(db, payout, state, campaign.clock())
+
+
+def _refuse_if_changed(db: Transaction, previewed: Sequence[Account]) -> None:
+    _refuse_if_unsettled(db)
+    recorded = {account.worker: account.recorded for account in payments.accounts(db)}
+    if any(recorded.get(account.worker) != account.recorded for account in previewed):
+        problem = "Some of these workers have been paid since the preview."
+        raise PaymentError(problem, "Preview again.")
 
 
 def _refuse_if_unsettled(db: Transaction) -> None:

@@ -1,7 +1,7 @@
 """Matching a Prolific study's submissions to the work that was done here."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from decimal import Decimal
 from statistics import median
 from typing import NamedTuple
@@ -11,11 +11,13 @@ from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.overview import PROLIFIC_MINIMUM_HOURLY
 from crowdtally.campaign.pay.prolific.study import currency_problem
 from crowdtally.errors import InputError
-from crowdtally.services.prolific import Prolific, Study, Submission
+from crowdtally.services.prolific import NoEffect, Prolific
+from crowdtally.services.prolific_replies import Study, Submission
 from crowdtally.store import payments
 from crowdtally.store.database import Row
 
 AWAITING = "AWAITING REVIEW"
+TIMED_OUT = "TIMED-OUT"
 
 
 class MatchedSubmission(NamedTuple):
@@ -25,6 +27,12 @@ class MatchedSubmission(NamedTuple):
     readings: int
     earned: Decimal
     concern: str
+
+    @property
+    def is_unpaid(self) -> bool:
+        """Whether it awaits review, or has timed out after some work."""
+        status = self.submission.status
+        return status == AWAITING or (status == TIMED_OUT and self.readings > 0)
 
 
 class HourlyPay(NamedTuple):
@@ -43,13 +51,13 @@ class StudyReview(NamedTuple):
 
     @property
     def approvable(self) -> list[MatchedSubmission]:
-        """The submissions that await review, and have finished work behind them."""
-        return [m for m in self.matches if m.submission.status == AWAITING and not m.concern]
+        """The submissions that await review or have timed out, with finished work behind them."""
+        return [m for m in self.matches if m.is_unpaid and not m.concern]
 
     @property
     def flagged(self) -> list[MatchedSubmission]:
-        """The submissions that await review, and are left for the organiser to judge."""
-        return [m for m in self.matches if m.submission.status == AWAITING and m.concern]
+        """The other unpaid ones, which are left for the organiser to judge."""
+        return [m for m in self.matches if m.is_unpaid and m.concern]
 
 
 def review_study(campaign: Campaign, prolific: Prolific, study_id: str) -> StudyReview:
@@ -62,14 +70,34 @@ def review_study(campaign: Campaign, prolific: Prolific, study_id: str) -> Study
     with campaign.database.read() as db:
         for sitting in payments.recruited_sittings(db):
             by_name[sitting.name].append(sitting)
-    matches = [_match(submission, by_name[submission.participant_id]) for submission in submissions]
+    codes = {campaign.settings.recruiting.finished.code, *study.finishing_codes}
+    matches = [_match(each, by_name[each.participant_id], codes) for each in submissions]
     hourly = _hourly_pay(study, matches)
     if hourly is not None:
         _warn_of_low_pay(hourly, campaign.settings.pay.currency)
     return StudyReview(study, matches, hourly)
 
 
-def _match(submission: Submission, theirs: Sequence[Row]) -> MatchedSubmission:
+def approve(prolific: Prolific, review: StudyReview) -> int:
+    """Approve what a review found approvable, and return how many of them Prolific took."""
+    submissions = [match.submission for match in review.approvable]
+    prolific.approve([each.id for each in submissions if each.status == AWAITING])
+    refused = 0
+    for late in (each for each in submissions if each.status == TIMED_OUT):
+        try:
+            prolific.approve_one(late.id)
+        except NoEffect as error:
+            refused += 1
+            notices.warn(
+                f"The timed-out submission of {late.participant_id} is not approved, so approve "
+                f"it on Prolific's site. {error.problem}"
+            )
+    return len(submissions) - refused
+
+
+def _match(
+    submission: Submission, theirs: Sequence[Row], codes: Collection[str]
+) -> MatchedSubmission:
     """Both the participant's id and the submission's must be those that came in the link."""
     own = [sitting for sitting in theirs if sitting.submission == submission.id]
     readings = sum(sitting.readings for sitting in own)
@@ -79,10 +107,21 @@ def _match(submission: Submission, theirs: Sequence[Row]) -> MatchedSubmission:
         concern = "has not finished the sitting"
     elif not readings:
         concern = "failed the quiz" if own[-1].ending == "quiz" else "made no readings"
+    elif own[-1].ending == "blocked":
+        concern = "was blocked"
     else:
-        concern = ""
+        concern = _concern_on_prolific(submission, codes)
     earned = sum((sitting.earned for sitting in own), Decimal("0.00"))
     return MatchedSubmission(submission, readings, earned, concern)
+
+
+def _concern_on_prolific(submission: Submission, codes: Collection[str]) -> str:
+    code = (submission.study_code or "").strip()
+    if submission.return_requested:
+        return "has been asked to return it"
+    if code in ("", "NOCODE"):  # Once the time is up, Prolific takes no code.
+        return "" if submission.status == TIMED_OUT else "gave no completion code"
+    return "" if code in codes else f"gave the wrong completion code, {code[:40]!r}"
 
 
 def _hourly_pay(study: Study, matches: Sequence[MatchedSubmission]) -> HourlyPay | None:
@@ -90,7 +129,7 @@ def _hourly_pay(study: Study, matches: Sequence[MatchedSubmission]) -> HourlyPay
         (Decimal(seconds), match.earned)
         for match in matches
         if match.submission.status in (AWAITING, "APPROVED") and not match.concern
-        if (seconds := match.submission.time_taken or 0) > 0
+        if (seconds := match.submission.seconds) > 0
     ]
     if not timed:
         return None

@@ -13,7 +13,8 @@ from crowdtally.campaign.overview import PROLIFIC_MINIMUM_HOURLY, Overview
 from crowdtally.campaign.people.roster import invite
 from crowdtally.campaign.settings import Outcome, Settings
 from crowdtally.errors import InputError
-from crowdtally.services.prolific import NoEffect, Prolific, ProlificError, Study
+from crowdtally.services.prolific import NoEffect, Prolific, ProlificError
+from crowdtally.services.prolific_replies import Study
 
 _OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 _RETURN_REASONS = {
@@ -66,9 +67,9 @@ def draft_study(
 
 def currency_problem(settings: Settings, study: Study) -> str:
     """Say so if the ledger's amounts would mean something else in this study."""
-    if study.currency_code in (None, settings.pay.currency):
+    if study.currency in (None, settings.pay.currency):
         return ""
-    return f"The study pays in {study.currency_code}, and the campaign in {settings.pay.currency}."
+    return f"The study pays in {study.currency}, and the campaign in {settings.pay.currency}."
 
 
 def _check_settings(settings: Settings, source: str) -> None:
