@@ -50,7 +50,7 @@ class FakeProlific(ThreadingHTTPServer):
         self.submissions, self.batches, self.batch_studies, self.faults = [], {}, {}, {}
         self.calls, self.rewards, self.received = Counter(), Counter(), Counter()
         self.shows_bonuses, self.says_of_bonuses = True, None
-        self.links_to = self.url
+        self.links_to, self.tax = self.url, 0
         self.closing = threading.Event()
 
     def submit(self, participant, status="AWAITING REVIEW", seconds=600, **fields):
@@ -86,6 +86,18 @@ class FakeProlific(ThreadingHTTPServer):
         if study not in self.studies:
             raise Refused(404, "Not found")
         return 200, self.studies[study] | {"currency_code": self.currency}
+
+    def get_cost(self, query, study):
+        submissions, fields = self.of_study(study), self.studies[study]
+        approved = sum(submission["status"] == "APPROVED" for submission in submissions)
+        places = fields["total_available_places"] if query["is_projected"] == "true" else approved
+        bonuses = sum(sum(submission["bonus_payments"]) for submission in submissions)
+        rewards = self.charge(places * fields["reward"])
+        return 200, {"rewards": rewards, "bonuses": self.charge(bonuses) if bonuses else None}
+
+    def charge(self, cents):
+        parts = {"rewards": cents, "fees": cents / 3, "tax": cents / 3 * self.tax}
+        return {name: {"amount": x, "currency": self.currency} for name, x in parts.items()}
 
     def list_submissions(self, query):
         every, number = self.of_study(query["study"]), int(query["page"])
@@ -145,6 +157,7 @@ class FakeProlific(ThreadingHTTPServer):
 ROUTES = {
     "POST /api/v1/studies/": "create_study",
     r"GET /api/v1/studies/(\w+)/": "get_study",
+    r"GET /api/v1/studies/(\w+)/cost/": "get_cost",
     "GET /api/v1/submissions/": "list_submissions",
     r"GET /api/v1/submissions/([\w-]+)/": "get_submission",
     r"POST /api/v1/submissions/([\w-]+)/transition/": "transition",

@@ -19,7 +19,7 @@ from crowdtally.errors import InputError
 
 if TYPE_CHECKING:
     from crowdtally.campaign.folder import Campaign
-    from crowdtally.campaign.pay.prolific.review import MatchedSubmission
+    from crowdtally.campaign.pay.prolific.review import MatchedSubmission, StudyReview
     from crowdtally.campaign.pay.prolific.unrecorded import Question
     from crowdtally.services.prolific import Prolific
 
@@ -64,28 +64,31 @@ def draft(
             group=group,
             project=project,
         )
-    console.say(f"Made the draft study {study.id}. Try it and publish it on Prolific's site.")
-    console.say(
-        f"Its rewards come to {amount * places:.2f} {campaign.settings.pay.currency}, "
-        "before bonuses and Prolific's fees."
-    )
+        console.say(f"Made the draft study {study.id}. Try it and publish it on Prolific's site.")
+        console.say(
+            f"Its rewards come to {amount * places:.2f} {campaign.settings.pay.currency}, "
+            "before bonuses and Prolific's fees."
+        )
+        _show_spending(campaign)
 
 
 @app.command()
 def status(folder: CampaignFolder, study: StudyId) -> None:
-    """Match a study's submissions to workers, and show the hourly pay."""
+    """Match a study's submissions to workers, and show the hourly pay and the campaign's cost."""
     from crowdtally.campaign.pay.prolific.review import review_study
 
     with _connected(folder) as (campaign, prolific):
         review = review_study(campaign, prolific, study)
-    _show(review.matches, review.flagged)
-    counts = Counter(match.submission.status.lower() for match in review.matches).most_common()
-    console.say(f"Submissions: {', '.join(f'{n:,} {name}' for name, n in counts) or 'none'}.")
-    if review.hourly is not None:
-        console.say(
-            f"Hourly pay at the median time: {review.hourly.reward:.2f} "
-            f"{campaign.settings.pay.currency}, or {review.hourly.with_bonuses:.2f} with bonuses."
-        )
+        _show(review.matches, review.flagged)
+        counts = Counter(match.submission.status.lower() for match in review.matches).most_common()
+        console.say(f"Submissions: {', '.join(f'{n:,} {name}' for name, n in counts) or 'none'}.")
+        _show_deadline(review)
+        if (hourly := review.hourly) is not None:
+            console.say(
+                f"Hourly pay at the median time: {hourly.reward:.2f} "
+                f"{campaign.settings.pay.currency}, or {hourly.with_bonuses:.2f} with bonuses."
+            )
+        _show_spending(campaign)
 
 
 @app.command()
@@ -96,13 +99,14 @@ def approve(folder: CampaignFolder, study: StudyId, confirm: Confirm = None) -> 
     with _connected(folder) as (campaign, prolific):
         review = review_study(campaign, prolific, study)
         _show(review.approvable, review.flagged)
+        _show_deadline(review)
         if not (count := len(review.approvable)):
             console.say("There is nothing to approve.")
             return
         cost, currency = review.study.reward * count, campaign.settings.pay.currency
         console.say(f"To approve: {count:,}. Total: {cost:.2f} {currency}, before Prolific's fees.")
         if _confirmed(cost, confirm):
-            approved = approve(prolific, review)
+            approved = approve(campaign, prolific, review)
             console.say(f"Approved: {approved:,}. Prolific takes a few minutes to show it.")
 
 
@@ -215,6 +219,40 @@ def _show(matches: list["MatchedSubmission"], flagged: list["MatchedSubmission"]
         console.say("Left for you to judge on Prolific's site:")
     for match in flagged:
         console.say(f"  {match.submission.participant_id} {match.concern}.")
+
+
+def _show_deadline(review: "StudyReview") -> None:
+    from crowdtally.campaign.pay.prolific.review import unreviewed_since
+    from crowdtally.campaign.pay.spending import REVIEW_DAYS, approval_date
+
+    if since := unreviewed_since(review.matches):
+        console.say(
+            f"Prolific approves any that still await review after {REVIEW_DAYS} days, the first on "
+            f"{approval_date(since)}."
+        )
+    if since := unreviewed_since(review.flagged):
+        console.warning(
+            "Those that are left for you to judge will be approved and paid too, the first on "
+            f"{approval_date(since)}, unless they are returned or rejected."
+        )
+
+
+def _show_spending(campaign: "Campaign") -> None:
+    from crowdtally.campaign.pay.spending import spending
+
+    earned, costs = spending(campaign)
+    pay = campaign.settings.pay
+    rows = {
+        "Earned in the ledger": earned,
+        "Rewards of its studies": costs.rewards,
+        "Top-ups": costs.top_ups or None,
+        "Prolific's fees and tax": costs.fees,
+        "Total": earned + costs.total,
+        "Budget": pay.budget,
+    }
+    if costs.read_at is not None:
+        shown = [(name, f"{amount:.2f}") for name, amount in rows.items() if amount is not None]
+        console.say_table(("The campaign's cost", pay.currency), shown)
 
 
 def _show_questions(questions: Sequence["Question"]) -> None:

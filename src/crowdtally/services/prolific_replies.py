@@ -79,6 +79,7 @@ class Quote(BaseModel):
 
 class _Sum(BaseModel):
     amount: _Money | None = None
+    currency: str | None = None
 
 
 class Charge(BaseModel):
@@ -87,6 +88,11 @@ class Charge(BaseModel):
     rewards: _Sum | None = None
     fees: _Sum | None = None
     tax: _Sum | None = None
+
+    def is_given_in(self, currency: str) -> bool:
+        """Whether it has an amount, and names no other currency."""
+        pay = self.rewards
+        return pay is not None and pay.amount is not None and pay.currency in (None, currency)
 
     @property
     def pay(self) -> Decimal:

@@ -11,7 +11,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-REVISION = "0003"
+REVISION = "0004"
 MAX_ID = 2**31 - 1
 
 
@@ -79,6 +79,8 @@ campaign = _table(
     _required("samples", sa.Boolean, False),  # Whether the items are still the template's.
     sa.Column("rules", _Json),  # The settings that the stored items were last brought in line with.
     _required("committed", Money, Decimal(0)),  # The ledger's total, plus open leases.
+    _required("studies_cost", Money, Decimal(0)),  # Prolific's rewards and top-ups, with fees.
+    _required("fee_share", Money, Decimal(0)),  # What Prolific adds to a bonus of 1.
     _required("revision", sa.BigInteger, 0),  # Rises with each change that a fit would notice.
     _required("fitted_revision", sa.BigInteger, 0),
     _required("refit_due_at", sa.Double, 0.0),
@@ -232,6 +234,18 @@ payout_lines = _table(
     _link("payout_id", "payouts", key=True),
     _link("worker_id", "workers", key=True),
     _required("amount", Money),
+)
+
+# What Prolific last said of each study.
+studies = _table(
+    "studies",
+    sa.Column("study", sa.Text, primary_key=True),
+    _required("is_draft", sa.Boolean),
+    _required("rewards", Money),  # For every place, until the study is complete.
+    _required("fees", Money),  # Fees and tax on the rewards.
+    _required("bonuses", Money),
+    sa.Column("unreviewed_since", sa.Double),  # The oldest submission that awaits review.
+    _required("read_at", sa.Double),
 )
 
 # The last four tables are the snapshot that a refit publishes. All of it can be derived again.

@@ -19,6 +19,8 @@ class State(NamedTuple):
     samples: bool
     rules: dict[str, Any] | None
     committed: Decimal
+    studies_cost: Decimal
+    fee_share: Decimal
     revision: int
     fitted_revision: int
     refit_due_at: float

@@ -1,19 +1,21 @@
 """Matching a Prolific study's submissions to the work that was done here."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from statistics import median
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from crowdtally import notices
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.overview import PROLIFIC_MINIMUM_HOURLY
+from crowdtally.campaign.pay.prolific.costs import count_study, forget_deleted_drafts
 from crowdtally.campaign.pay.prolific.study import currency_problem
 from crowdtally.errors import InputError
 from crowdtally.services.prolific import NoEffect, Prolific
 from crowdtally.services.prolific_replies import Study, Submission
-from crowdtally.store import payments
+from crowdtally.store import payments, studies
 from crowdtally.store.database import Row
 
 AWAITING = "AWAITING REVIEW"
@@ -61,7 +63,8 @@ class StudyReview(NamedTuple):
 
 
 def review_study(campaign: Campaign, prolific: Prolific, study_id: str) -> StudyReview:
-    """Match submissions to sittings, and warn if the pay is under Prolific's minimum."""
+    """Match submissions to sittings, count the study's cost, and warn of pay that is too low."""
+    forget_deleted_drafts(campaign, prolific)
     study = prolific.study(study_id)
     if problem := currency_problem(campaign.settings, study):
         raise InputError(problem, "If the amounts hold as they are, change `pay.currency`.")
@@ -70,18 +73,30 @@ def review_study(campaign: Campaign, prolific: Prolific, study_id: str) -> Study
     with campaign.database.read() as db:
         for sitting in payments.recruited_sittings(db):
             by_name[sitting.name].append(sitting)
+        is_counted = study.id in studies.every(db)
     codes = {campaign.settings.recruiting.finished.code, *study.finishing_codes}
     matches = [_match(each, by_name[each.participant_id], codes) for each in submissions]
+    if is_counted or _leads_here(campaign, study) or any(match.readings for match in matches):
+        count_study(campaign, prolific, study, unreviewed_since(matches))
     hourly = _hourly_pay(study, matches)
     if hourly is not None:
         _warn_of_low_pay(hourly, campaign.settings.pay.currency)
     return StudyReview(study, matches, hourly)
 
 
-def approve(prolific: Prolific, review: StudyReview) -> int:
+def unreviewed_since(matches: Iterable[MatchedSubmission]) -> float | None:
+    """When the oldest was submitted, of these that await review."""
+    awaiting = (match.submission for match in matches if match.submission.status == AWAITING)
+    times = filter(None, (each.completed_at or each.started_at for each in awaiting))
+    return min((time.timestamp() for time in times), default=None)
+
+
+def approve(campaign: Campaign, prolific: Prolific, review: StudyReview) -> int:
     """Approve what a review found approvable, and return how many of them Prolific took."""
     submissions = [match.submission for match in review.approvable]
     prolific.approve([each.id for each in submissions if each.status == AWAITING])
+    with campaign.database.write() as db:
+        studies.change(db, review.study.id, unreviewed_since=unreviewed_since(review.flagged))
     refused = 0
     for late in (each for each in submissions if each.status == TIMED_OUT):
         try:
@@ -93,6 +108,11 @@ def approve(prolific: Prolific, review: StudyReview) -> int:
                 f"it on Prolific's site. {error.problem}"
             )
     return len(submissions) - refused
+
+
+def _leads_here(campaign: Campaign, study: Study) -> bool:
+    address = campaign.settings.recruiting.public_url
+    return urlsplit(study.external_study_url or "").netloc == urlsplit(address).netloc != ""
 
 
 def _match(

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from crowdtally import notices
 from crowdtally.campaign.folder import SETTINGS_FILE, Campaign
 from crowdtally.campaign.overview import PROLIFIC_MINIMUM_HOURLY, Overview
+from crowdtally.campaign.pay.prolific.costs import count_study, forget_deleted_drafts
 from crowdtally.campaign.people.roster import invite
 from crowdtally.campaign.settings import Outcome, Settings
 from crowdtally.errors import InputError
@@ -44,6 +45,7 @@ def draft_study(
     if not minutes:
         raise InputError("The study needs a length.", "Give it with --minutes.")
     _warn_of_problems(campaign, reward * 60 / minutes)
+    forget_deleted_drafts(campaign, prolific)
     fields = {
         "name": settings.title,
         "description": _description(settings),
@@ -62,6 +64,8 @@ def draft_study(
         raise
     if problem := currency_problem(settings, study):
         notices.warn(problem)
+    else:
+        count_study(campaign, prolific, study)
     return study
 
 

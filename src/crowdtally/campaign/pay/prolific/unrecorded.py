@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from crowdtally import notices
 from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.pay.spending import recount_studies
 from crowdtally.errors import InputError
 from crowdtally.services.prolific import NoEffect, Prolific
 from crowdtally.services.prolific_replies import Submission
@@ -146,3 +147,4 @@ def record(db: Transaction, corrections: Iterable[Correction], now: float) -> No
             payments.add(db, study, "paid", {account.worker: pay}, now)
         if top_up:
             payments.add(db, study, "top-up", {account.worker: top_up}, now)
+    recount_studies(db)
