@@ -2,6 +2,7 @@
 
 import json
 from contextlib import contextmanager
+from itertools import pairwise
 
 from playwright.sync_api import expect
 
@@ -72,9 +73,11 @@ class Finger(Mouse):
         control.tap()
 
     def sweep(self, first, last):
-        self.slide(centre(word(self.page, first)), centre(word(self.page, last)), hold=True)
+        """A finger marks only if it sets off sideways."""
+        start, end = centre(word(self.page, first)), centre(word(self.page, last))
+        self.slide(start, (start[0] + 30, start[1]), end)
 
-    def slide(self, start, end, hold=False):
+    def slide(self, *stops):
         """Real touch input, which the browser may take for scrolling."""
         screen = self.page.context.new_cdp_session(self.page)
 
@@ -82,11 +85,10 @@ class Finger(Mouse):
             places = [{"x": x, "y": y} for x, y in points]
             screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": places})
 
-        touch("touchStart", start)
-        if hold:
-            self.page.locator(".choosing").wait_for()
-        for step in range(1, 5):
-            touch("touchMove", [a + (b - a) * step / 4 for a, b in zip(start, end, strict=True)])
+        touch("touchStart", stops[0])
+        for (x, y), (next_x, next_y) in pairwise(stops):
+            for share in 0.25, 0.5, 0.75, 1:
+                touch("touchMove", (x + (next_x - x) * share, y + (next_y - y) * share))
         touch("touchEnd")
         screen.detach()
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crowdtally.campaign.creating import TEMPLATES, create_campaign
-from crowdtally.reports.highlights import Highlight, paragraphs
+from crowdtally.reports.highlights import TOUCHING, Highlight, paragraphs
 from crowdtally.web import prose
 from crowdtally.web.rendering import money, with_code
 
@@ -21,7 +21,11 @@ def test_each_character_gets_the_styles_that_cover_it(text, data):
     highlights = [Highlight(*stretch, f"s{n}") for n, stretch in enumerate(stretches)]
     item = SimpleNamespace(text=text, passages=[(0, 1, "title"), (1, len(text), "abstract")])
     pieces = [piece for _, pieces in paragraphs(item, highlights) for piece in pieces]
-    shown = [(character, piece.styles.split()) for piece in pieces for character in piece.text]
+    shown = [
+        (character, piece.styles.removesuffix(TOUCHING).split())
+        for piece in pieces
+        for character in piece.text
+    ]
     assert shown == [
         (character, [h.style for h in highlights if h.start <= at < h.end])
         for at, character in enumerate(text)

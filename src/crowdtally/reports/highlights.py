@@ -8,6 +8,9 @@ from typing import NamedTuple, Protocol
 LABEL_STYLES = 8
 """How many pairs of colour and underline the style sheet has."""
 
+TOUCHING = "touching"
+"""The CSS class that sets a piece apart where one highlight ends and another begins."""
+
 
 class Readable(Protocol):
     """A step, feedback or item with text. A passage is its start, end and name."""
@@ -48,11 +51,14 @@ def paragraphs(item: Readable, highlights: Sequence[Highlight]) -> list[tuple[st
     for highlight in highlights:
         for index in range(bisect_left(edges, highlight.start), bisect_left(edges, highlight.end)):
             over[index].append(highlight)
+    seams = {h.start for h in highlights} & {h.end for h in highlights}
     result: list[tuple[str, list[Piece]]] = []
     for (start, end), above in zip(pairwise(edges), over, strict=False):
         if start in names:
             result.append((names[start], []))
         styles = " ".join(dict.fromkeys(highlight.style for highlight in above))
+        if start in seams:
+            styles += f" {TOUCHING}"
         ending = [highlight for highlight in above if highlight.end == end]
         result[-1][1].append(Piece(item.text[start:end], styles, ending))
     return result

@@ -1,14 +1,17 @@
 // The highlighter: joins the text, the marks, the controls around them and the form they fill.
 
 import { startEditor } from "../answer.js";
+import { scrollPastChoices } from "../controls.js";
 import { listenToKeyboard } from "./keyboard.js";
 import { Marks } from "./marks.js";
+import { arrangeNames } from "./names.js";
 import { listenToPointer } from "./pointer.js";
+import { selectionOf } from "./selection.js";
 import { Text } from "./text.js";
 
 class Highlighter {
   cursor = 0;
-  choosing = null;
+  selection = null;
   latest = null;
 
   constructor(form, restored, keep) {
@@ -29,6 +32,9 @@ class Highlighter {
       // Enter on a label would otherwise press the form's first button, "Nothing to mark".
       if (event.key === "Enter" && event.target.matches("input, select")) event.preventDefault();
     });
+    form.addEventListener("submit", () => this.markSelection(), { capture: true });
+    addEventListener("resize", () => arrangeNames(this.text.element));
+    scrollPastChoices(form);
     listenToPointer(this);
     listenToKeyboard(this);
     this.#show();
@@ -46,20 +52,29 @@ class Highlighter {
     const button = this.form.querySelectorAll("[name=label]")[index];
     if (!button) return;
     button.checked = true;
-    this.choose(this.choosing);
+    this.choose(this.selection && { ...this.selection, label: this.label });
     this.say(`Label ${this.label}`);
   }
 
-  /** Preview a range that is about to be marked, or nothing. */
-  choose(range) {
-    this.choosing = range;
-    const { labels, choosing, label, cursor } = this;
-    this.text.paint({ marks: this.marks.list, labels, choosing, label, cursor });
+  select(anchor, head, { snap }) {
+    this.choose(selectionOf(this.text, this.marks, anchor, head, snap));
   }
 
-  mark(range) {
-    if (!range) return;
-    const mark = { ...this.text.stretch(range), label: this.label };
+  /** Preview a selection, or nothing. Submit would mark it, so it counts as an answer. */
+  choose(selection) {
+    this.selection = selection;
+    const { labels, cursor } = this;
+    const label = selection?.label ?? this.label;
+    this.text.paint({ marks: this.marks.list, labels, choosing: selection?.range, label, cursor });
+    const answered = this.marks.list.length > 0 || selection !== null;
+    this.#part("submit").disabled = !answered;
+    this.#part("nothing").disabled = answered;
+  }
+
+  markSelection() {
+    if (!this.selection) return;
+    const { range, label = this.label } = this.selection;
+    const mark = { ...this.text.stretch(range), label };
     this.marks.add(mark);
     this.latest = range;
     this.say(`Marked ${this.text.quote(mark)} as ${mark.label}`);
@@ -108,10 +123,9 @@ class Highlighter {
     this.form.elements.spans.value = JSON.stringify(list);
     this.#part("undo").disabled = !canUndo;
     this.#part("redo").disabled = !canRedo;
-    this.#part("submit").disabled = !list.length;
-    this.#part("nothing").disabled = list.length > 0;
     this.#part("count").textContent = this.#count();
     this.#part("list").replaceChildren(...list.map((mark, index) => this.#row(mark, index)));
+    arrangeNames(this.text.element);
   }
 
   #row(mark, index) {

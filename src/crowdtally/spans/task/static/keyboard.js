@@ -1,14 +1,16 @@
 // The highlighter by keyboard alone. Every move is announced, for screen readers.
 
 import { onShortcut } from "../answer.js";
-import { ordered } from "./pointer.js";
+import { shortcutOf } from "../controls.js";
+
+const DIGITS = [..."123456789"];
 
 export function listenToKeyboard(highlighter) {
   const { text, marks } = highlighter;
   const { element } = text;
-  let anchor = null;
+  let anchor = 0;
 
-  function destination({ key, ctrlKey, altKey }) {
+  function destination(key, { ctrlKey, altKey }) {
     const { cursor } = highlighter;
     const paragraph = text.tokens[cursor].node.parentElement;
     const forward = getComputedStyle(paragraph).direction === "rtl" ? "ArrowLeft" : "ArrowRight";
@@ -35,22 +37,30 @@ export function listenToKeyboard(highlighter) {
   }
 
   function move(to, selecting) {
-    anchor = selecting ? (highlighter.choosing ? anchor : highlighter.cursor) : null;
+    if (!highlighter.selection) anchor = highlighter.cursor;
     highlighter.cursor = Math.min(Math.max(to, 0), text.tokens.length - 1);
-    highlighter.choose(selecting ? ordered(anchor, highlighter.cursor) : null);
+    if (selecting) highlighter.select(anchor, highlighter.cursor, { snap: false });
+    else highlighter.choose(null);
     const token = text.tokens[highlighter.cursor];
     token.node.scrollIntoView({ block: "nearest" });
-    const mark = marks.touching(token);
-    if (selecting) highlighter.say(`Selected ${text.quote(text.stretch(highlighter.choosing))}`);
+    const [mark, range] = [marks.touching(token), highlighter.selection?.range];
+    if (range) highlighter.say(`Selected ${text.quote(text.stretch(range))}`);
     else highlighter.say(text.quote(token) + (mark ? `, marked ${mark.label}` : ""));
   }
 
+  function toggle() {
+    const { cursor, selection } = highlighter;
+    if (!selection) {
+      if (highlighter.unmark(cursor)) return;
+      highlighter.select(cursor, cursor, { snap: false });
+    }
+    highlighter.markSelection();
+  }
+
   function act(key) {
-    const { cursor, choosing } = highlighter;
-    if (key === " " || key === "Enter") {
-      highlighter.choose(null);
-      if (choosing || !highlighter.unmark(cursor)) highlighter.mark(choosing ?? [cursor, cursor]);
-    } else if (key === "Delete" || key === "Backspace") highlighter.unmark(cursor);
+    const { cursor } = highlighter;
+    if (key === " " || key === "Enter") toggle();
+    else if (key === "Delete" || key === "Backspace") highlighter.unmark(cursor);
     else if (key === "s") highlighter.say(text.quote(text.stretch(text.sentence(cursor))));
     else return false;
     return true;
@@ -58,9 +68,10 @@ export function listenToKeyboard(highlighter) {
 
   element.addEventListener("keydown", (event) => {
     if (!text.tokens.length || event.metaKey) return;
-    const to = destination(event);
+    const key = shortcutOf(event, ["[", "]", "s"]) ?? event.key;
+    const to = destination(key, event);
     if (to !== undefined) move(to, event.shiftKey);
-    else if (event.ctrlKey || !act(event.key)) return;
+    else if (event.ctrlKey || !act(key)) return;
     event.preventDefault();
     element.classList.add("by-keyboard");
   });
@@ -70,13 +81,14 @@ export function listenToKeyboard(highlighter) {
   });
 
   onShortcut(highlighter.form, (event) => {
-    if (event.target.matches("select, textarea, input[type=text]") || event.altKey) return;
-    const key = event.key.toLowerCase();
+    if (event.defaultPrevented || event.altKey) return;
+    if (event.target.matches("select, textarea, input[type=text]")) return;
     const command = event.ctrlKey || event.metaKey;
-    if (command && (key === "y" || (key === "z" && event.shiftKey))) highlighter.redo();
-    else if (command && key === "z") highlighter.undo();
-    else if (!command && /^[1-9]$/.test(key)) highlighter.pickLabel(Number(key) - 1);
-    else return;
+    const key = shortcutOf(event, command ? ["y", "z"] : DIGITS);
+    if (!key) return;
     event.preventDefault();
+    if (!command) highlighter.pickLabel(DIGITS.indexOf(key));
+    else if (key === "z" && !event.shiftKey) highlighter.undo();
+    else highlighter.redo();
   });
 }
