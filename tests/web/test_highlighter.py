@@ -1,10 +1,10 @@
-"""The highlighter's controls, in a real browser."""
+"""An answer on its way from the highlighter, in Chromium. Its controls are tested in `editors`."""
 
 import pytest
 from playwright.sync_api import expect
 
 from crowdtally.campaign.people import roster
-from tests.web.hands import Finger, Keyboard, Mouse, centre, leaving, marks, word
+from tests.web.hands import Mouse, centre, marks
 from tests.web.sites import AWKWARD, marking
 
 TEXT = AWKWARD.format(1)
@@ -14,90 +14,12 @@ TEXT = AWKWARD.format(1)
 def reading(serve, new_page):
     """Open a worker's page on one document."""
 
-    def start(text=TEXT, phone=False, **changes):
-        site, page = serve("disease-mentions", [text], **changes), new_page(phone)
+    def start():
+        site, page = serve("disease-mentions", [TEXT]), new_page()
         page.goto(site.qualified("ada")[1])
         return site, page
 
     return start
-
-
-def test_drags_snap_to_words_and_offsets_count_code_points(reading):
-    _, page = reading()
-    mouse = Mouse(page)
-    for first, last, marked in [
-        ("fibrosis", "cystic", "cystic fibrosis"),
-        (":", "(", "cystic fibrosis"),
-        ("cystic", ",", "cystic fibrosis (CF)"),
-        ("CF", ")", "CF"),
-        ("👩‍👩‍👧", "𝛼", "👩‍👩‍👧 𝛼"),
-        ("cafe\u0301", "Case", "cafe\u0301  糖尿\r\nCase"),
-    ]:
-        mouse.sweep(first, last)
-        assert marks(page) == [marked]
-        mouse.toggle(last if last in marked else "fibrosis" if "fib" in marked else first)
-        assert marks(page) == []
-    page.keyboard.down("Alt")
-    mouse.sweep("gout", ".")
-    assert marks(page) == ["gout."]
-
-
-def test_replacing_extending_undoing_and_redoing(reading):
-    _, page = reading()
-    mouse = Mouse(page)
-    mouse.toggle("cystic")
-    word(page, "fibrosis").click(modifiers=["Shift"])
-    mouse.sweep("fibrosis", ")")
-    assert marks(page) == ["fibrosis (CF)"]
-    page.keyboard.press("Control+z")
-    assert marks(page) == ["cystic fibrosis"]
-    page.get_by_role("button", name="Remove cystic fibrosis").click()
-    expect(page.get_by_role("button", name="Submit")).to_be_disabled()
-    page.get_by_role("button", name="Undo").click()
-    page.get_by_role("button", name="Undo").click()
-    assert marks(page) == ["cystic"]
-    page.keyboard.press("Control+Shift+z")
-    assert marks(page) == ["cystic fibrosis"]
-    expect(page.get_by_role("button", name="Nothing to mark")).to_be_disabled()
-
-
-def test_labels_are_named_in_the_text_and_announced(reading):
-    site, page = reading(labels=["Disease", '<Gene> "x"'])
-    keyboard, voice = Keyboard(page), page.locator("[data-part=voice]")
-    page.get_by_role("radio").first.press("Enter")
-    keyboard.reach(page.get_by_role("application"))
-    keyboard.sweep("cystic", "fibrosis")
-    expect(voice).to_have_text("Marked cystic fibrosis as Disease")
-    page.keyboard.press("2")
-    keyboard.toggle("CF")
-    page.keyboard.press("[")
-    expect(voice).to_have_text("cystic, marked Disease")
-    page.keyboard.press("End")
-    page.keyboard.press("s")
-    expect(voice).to_have_text("Nothing more &amp; no less.")
-    page.keyboard.press("Shift+ArrowLeft")
-    page.keyboard.press("Escape")
-    expect(page.locator(".choosing")).to_have_count(0)
-    page.keyboard.press("ArrowUp")
-    assert centre(page.locator(".cursor"))[1] < centre(word(page, "less"))[1]
-    tag = word(page, "cystic").evaluate("word => getComputedStyle(word, '::before').content")
-    assert tag == '"Disease"'
-
-    page.get_by_label("Label of cystic fibrosis").select_option(index=1)
-    with leaving(page):
-        page.keyboard.press("Control+Enter")
-    stored = site.item("doc-00").readings[0]["answer"]
-    assert stored == marking(TEXT, "cystic fibrosis", "CF", label='<Gene> "x"')
-
-
-def test_a_finger_marks_sideways_and_scrolls_up_and_down(reading):
-    _, page = reading("Mild hay fever. " + "Some plain words. " * 150, phone=True)
-    finger = Finger(page)
-    finger.slide(centre(word(page, "Mild")), centre(word(page, "fever")))
-    expect(page.locator(".marks li > span")).to_have_text(["Mild hay fever"])
-    finger.slide((150, 550), (155, 250))
-    page.wait_for_function("() => scrollY > 100")
-    assert marks(page) == ["Mild hay fever"]
 
 
 def test_marks_outlive_a_reload_and_a_dropped_connection(reading):
