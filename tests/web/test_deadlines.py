@@ -51,7 +51,7 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture
-def connected(capsys):
+def connected(capsys, caplog):
     """Serve an application and connect to it. The server must log nothing."""
 
     @contextmanager
@@ -69,7 +69,7 @@ def connected(capsys):
                 client.close()
                 server.should_exit = True
                 thread.join()
-        assert capsys.readouterr().err == ""
+        assert capsys.readouterr().err == "" and "Traceback" not in caplog.text
 
     return connect
 
@@ -112,6 +112,20 @@ def test_a_client_that_leaves_half_way_is_not_logged(folder, connected, sent):
         client.sendall(sent)
         client.shutdown(socket.SHUT_WR)
         assert is_dropped(client, 20)
+
+
+@pytest.mark.parametrize("after_the_reply", [False, True])
+def test_a_body_that_breaks_off_into_nonsense_logs_one_line(
+    folder, connected, capsys, after_the_reply
+):
+    head = b"POST /api/nowhere HTTP/1.1\r\nHost: here\r\nTransfer-Encoding: chunked\r\n\r\n"
+    with connected(create_app(folder)) as (client, _):
+        client.sendall(head if after_the_reply else head + b"nonsense\r\n")
+        if after_the_reply:
+            assert reply(client)[0] == 404
+            client.sendall(b"nonsense\r\n")
+        assert is_dropped(client, 20)
+        assert capsys.readouterr().err == "WARNING:  Invalid HTTP request received.\n"
 
 
 def test_a_request_that_is_half_sent_at_shutdown_is_not_logged(folder, connected, monkeypatch):

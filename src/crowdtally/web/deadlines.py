@@ -43,6 +43,15 @@ class DeadlineProtocol(H11Protocol):
         elif self._timer is None:
             self._start_timer()
 
+    def send_400_response(self, msg: str) -> None:
+        """A broken body may come before or after the application's reply. Only one can be sent."""
+        if self.cycle is not None:
+            self.cycle.disconnected = True
+        if self.conn.our_state in (h11.IDLE, h11.SEND_RESPONSE):
+            super().send_400_response(msg)
+        else:
+            self.transport.close()
+
     def shutdown(self) -> None:
         """A request that is still arriving must end before Uvicorn cancels it with a traceback."""
         super().shutdown()
