@@ -28,12 +28,14 @@ class Evidence(NamedTuple):
         groups: The worker and group of each reader who has a group.
         readings: The item's name, the worker's name and the answer of each.
         price: What the usual reading costs.
+        miss_cost: How many false alarms are as bad as one miss. The consensus must follow it.
     """
 
     items: Mapping[str, Item]
     groups: pl.DataFrame
     readings: Sequence[tuple[str, str, StoredAnswer]]
     price: float
+    miss_cost: float = 1.0
 
     def gold(self, *, unread: bool = False) -> Known:
         """The answers of the training and gold items that were read, or of all of them."""
@@ -165,6 +167,14 @@ class Task(Protocol):
         """Make a crowd that errs on the truth. The same seed gives the same answers."""
 
     # The rest have defaults, which suit most kinds.
+
+    def warning_signs(self, fit: Any) -> Mapping[str, str]:
+        """A few words on each worker whom this task's fit finds suspect, as in its report."""
+        return {}
+
+    def merge_options(self, miss_cost: float) -> list[str]:
+        """The options with which `aggregate` weighs a miss as `fit` does."""
+        return []
 
     def present(self, item: Item) -> Mapping[str, Json]:
         """What a worker may see of an item's payload."""

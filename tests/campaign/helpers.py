@@ -18,6 +18,15 @@ on_both = pytest.mark.parametrize("database_url", ["sqlite", "postgresql"], indi
 RIGHT = {"spans": [{"start": 0, "end": 6, "label": "Disease"}]}
 NOTHING = {"spans": []}
 QUIZ = [{"text": f"Statement {n}", "answer": True, "explanation": "Because."} for n in range(5)]
+SCREENING = [
+    {
+        "name": "include",
+        "text": "Include?",
+        "choices": ["Include", "Exclude"],
+        "positive": "Include",
+    }
+]
+INCLUDE, EXCLUDE = ({"answers": {"include": choice}} for choice in SCREENING[0]["choices"])
 QUESTIONS = [
     {"name": "shape", "text": "Shape?", "choices": ["Smooth", "Disk"], "positive": "Disk"},
     {"name": "edge", "text": "Edge-on?", "choices": ["Yes", "No"], "when": {"shape": "Disk"}},
@@ -48,12 +57,30 @@ def documents(regular=3, gold=0, training=0):
     ]
 
 
+def studies(regular=20, gold=0, training=0):
+    """Citations to screen, of which every fourth is relevant. Each one's text is its name."""
+    counts = {"training": training, "gold": gold, "regular": regular}
+    names = [(f"{role}-{n}", role) for role, count in counts.items() for n in range(count)]
+    return [
+        Item(name, text=name, role=role, gold=None if role == "regular" else truth_of(name))
+        for name, role in names
+    ]
+
+
+def truth_of(name):
+    return {"include": "Exclude" if int(name.split("-")[1]) % 4 else "Include"}
+
+
+def truthfully(step):
+    return {"answers": truth_of(step.text)}
+
+
 def name_of(step):
     return step.text.split()[-1]
 
 
-def arrive(campaign, name="", invitation=None):
-    worker, _ = joining.join(campaign, {"worker": name}, invitation)
+def arrive(campaign, name="", invitation=None, address=None):
+    worker, _ = joining.join(campaign, {"worker": name}, invitation, address=address)
     path.consent(campaign, worker)
     return worker
 

@@ -10,9 +10,10 @@ import pytest
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.people import roster
+from crowdtally.campaign.people.joining import stop_sitting
 from crowdtally.campaign.work.path import answer_survey, next_step
 from crowdtally.campaign.work.readings import submit
-from crowdtally.errors import InputError
+from crowdtally.errors import InputError, Refusal
 from tests.campaign.helpers import (
     RIGHT,
     arrive,
@@ -128,3 +129,12 @@ def test_a_label_in_use_cannot_be_renamed(make):
     reopened(campaign, labels=["Disease"]).close()
     with pytest.raises(InputError, match="the label 'Disease'"):
         reopened(campaign, labels=["Illness"])
+
+
+def test_an_answer_after_finishing_elsewhere_is_refused_for_that_reason(make):
+    campaign = make()
+    worker = arrive(campaign)
+    step = next_step(campaign, worker)
+    stop_sitting(campaign, worker)
+    with pytest.raises(Refusal, match="Finish for now"):
+        submit(campaign, worker, step.lease, RIGHT)

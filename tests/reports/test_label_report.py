@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 from crowdtally.labels.aggregate import aggregate_labels
+from crowdtally.labels.flags import GUESSER, INVERTED, flag_workers
 from crowdtally.labels.inputs import build_table
-from crowdtally.labels.report.workers import GUESSER, INVERTED, flag_workers
 from crowdtally.labels.simulate import simulate_crowd
 
 pytestmark = pytest.mark.filterwarnings("ignore::crowdtally.errors.CrowdtallyWarning")

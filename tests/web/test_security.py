@@ -7,7 +7,7 @@ import pytest
 from crowdtally.campaign import overview
 from crowdtally.campaign.people import roster
 from crowdtally.web.guard import MAX_BODY
-from crowdtally.web.organiser import pages, results
+from crowdtally.web.organiser import items, pages, results, workers
 from crowdtally.web.organiser.sign_in import MAX_ATTEMPTS
 from tests.web.sites import PASSWORD, Visitor, organiser
 
@@ -20,7 +20,7 @@ def test_every_organiser_route_turns_a_worker_away(serve):
     site = serve()
     organiser(site)
     worker = Visitor(site.url, site.qualified("ada")[1])
-    routes = [*pages.router.routes, *results.router.routes]
+    routes = [route for part in (pages, workers, items, results) for route in part.router.routes]
     assert len(routes) > 20
     for route in routes:
         send = worker.send_form if "POST" in route.methods else worker.get

@@ -5,15 +5,16 @@ from datetime import UTC, datetime
 from typing import Any
 
 import polars as pl
+from pydantic_core import to_json
 
 from crowdtally import files
-from crowdtally.campaign.fitting.evidence import FITTING, load_evidence
+from crowdtally.campaign.fitting.evidence import load_evidence
 from crowdtally.campaign.folder import Campaign
-from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.output import text_table, write_csv
 from crowdtally.store import listings
 from crowdtally.store.database import Transaction
+from crowdtally.task import Task
 
 _SPELLINGS: dict[str, Callable[[Any], str]] = {
     "seconds": "{:.2f}".format,
@@ -29,7 +30,7 @@ def export_campaign(campaign: Campaign, folder: StrPath, *, survey: bool = False
     """
     with campaign.database.read() as db:
         evidence = load_evidence(db, campaign.settings, unread=True)
-        tables = dict(_records(db, survey), groups=evidence.groups)
+        tables = dict(_records(db, campaign.settings.task, survey), groups=evidence.groups)
     with files.new_files(folder) as scratch:
         for name, table in tables.items():
             write_csv(table, scratch / f"{name}.csv")
@@ -37,20 +38,13 @@ def export_campaign(campaign: Campaign, folder: StrPath, *, survey: bool = False
         return sorted(path.name for path in scratch.iterdir())
 
 
-def report_html(campaign: Campaign) -> str:
-    """Fit the default model to the readings so far, and return its report."""
-    with campaign.database.read() as db:
-        evidence = load_evidence(db, campaign.settings)
-    if not evidence.readings:
-        raise InputError("There are no readings yet.", "Try again once workers have begun.")
-    with FITTING:
-        return campaign.settings.task.fit(evidence).result.report()
-
-
-def _records(db: Transaction, survey: bool) -> Iterator[tuple[str, pl.DataFrame]]:
+def _records(db: Transaction, task: Task, survey: bool) -> Iterator[tuple[str, pl.DataFrame]]:
     for name, rows in listings.exported(db):
         columns = list(rows.keys())
         yield name, text_table(columns, [list(map(_cell, columns, row)) for row in rows])
+    if set_aside := listings.set_aside_readings(db):
+        given = [(r.worker, r.item, to_json(task.as_sent(r.answer)).decode()) for r in set_aside]
+        yield "set_aside", text_table(("worker", "item", "answer"), given)
     if survey:
         answers = [
             (worker, question, answer)

@@ -1,96 +1,67 @@
 """The campaign at a glance: progress, spend, the funnel, and what the organiser should know."""
 
 from collections import Counter
-from collections.abc import Iterator
 from decimal import Decimal
-from statistics import median
+from typing import Literal
 
+from crowdtally.campaign import alerts
 from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.pay.spending import can_pay, prolific_costs, prolific_notices
+from crowdtally.campaign.people.bursts import recent_bursts
 from crowdtally.campaign.settings import Settings
-from crowdtally.store import items, listings, state, totals
-from crowdtally.store.database import Row
+from crowdtally.campaign.workload import Workload
+from crowdtally.store import items, listings, stages, state, totals
+from crowdtally.store.database import Row, Transaction
 from crowdtally.store.state import State
 
-PROLIFIC_MINIMUM_HOURLY = {"USD": Decimal(8), "GBP": Decimal(6)}
+Status = Literal["empty", "finished", "paused", "budget", "weighing", "running"]
+"""With `weighing` no reading is wanted, but the model has yet to judge the last ones."""
 
-_RECENT_READINGS = 1000
-_PACE_SECONDS = 3600
-_CENT = Decimal("0.01")
+_DAY = 24 * 3600
 
 
-class Overview:
-    """The state of a campaign at one moment.
+class Overview(Workload):
+    """The state of a campaign at one moment: its workload, and all else.
 
     Attributes:
         items: How many there are in each role.
-        readings: All readings. `readings_done` and `readings_left` count those of ordinary
-            items. Under the adaptive policy what is left is a floor, since refits may add to it.
+        readings: All of them, and `reasons` how many were bought for each reason.
         reserved: The price of the open leases.
-        projected: The final cost, if no more workers join.
-        seconds_left: At the pace of the last hour, if there was one.
-        hourly_pay: For recent readings, at their median time.
-        reasons: How many readings were bought for each reason.
+        spent: The ledger's total. `prolific` has what comes on top of it.
+        projected: The final cost with Prolific's part, if no more workers join and the policy
+            wants no more. `most_projected` is the same, if it wants all that it may.
+        offers: For each group, how many items in doubt are worth one of its readings.
+        flagged: How many workers have a warning sign, and are not blocked.
     """
 
     def __init__(self, campaign: Campaign) -> None:
         settings, now = campaign.settings, campaign.clock()
         with campaign.database.read() as db:
+            super().__init__(settings, db, now)
+            current, self.offers = state.get(db), stages.offered_to(db)
             self.items, self.reasons = items.count_roles(db), totals.reasons(db)
-            self.finished_items, self.readings_done, self.readings_left = totals.workload(db)
             self.open_leases, self.reserved = totals.open_leases(db, now)
             self.spent = totals.spent(db)
-            current = state.get(db)
+            self.prolific = prolific_costs(db, self.spent)
+            ledgers = (self.spent + self.cost, self.spent + self.most_cost)
+            self.projected, self.most_projected = (n + prolific_costs(db, n).total for n in ledgers)
+            of_prolific = list(prolific_notices(campaign, db))
+            self.status = _status(campaign, db, current, self, self.spent)
+            self.bursts, self.flagged = recent_bursts(settings, db, now), totals.flagged(db)
             funnel = totals.funnel(db, self.items["training"])
-            recent = totals.recent_readings(db, _RECENT_READINGS)
+            sent_away = totals.sent_away(db, now - _DAY) if self.status == "running" else {}
         self.paused, self.samples = current.paused, current.samples
         self.refitted_at = current.refitted_at
         self.readings = sum(self.reasons.values())
-        gold_share = settings.gold.share if self.items["gold"] else 0
-        to_buy = round(self.readings_left / (1 - gold_share))
-        price = median(r.price for r in recent) if recent else settings.usual_price
-        self.projected = self.spent + (price * to_buy).quantize(_CENT)
-        self.seconds_left = _seconds_left(recent, to_buy, now)
-        self.median_seconds = median(r.seconds for r in recent) if recent else None
-        self.hourly_pay: Decimal | None = None
-        if self.median_seconds:
-            self.hourly_pay = (price * 3600 / Decimal(max(self.median_seconds, 1))).quantize(_CENT)
         self.funnel = _stages(settings, funnel, self.items)
-        self.notices = list(self._notices(settings, current, funnel))
-
-    def _notices(self, settings: Settings, current: State, funnel: Row) -> Iterator[str]:
-        currency, budget = settings.pay.currency, settings.pay.budget
-        yield from missing_steps(settings, self.items)
-        if self.samples:
-            yield "The items are the template's samples. The first `crowdtally add` replaces them."
-        if error := current.refit_error:
-            yield f"The last refit of the model failed, and work goes on without it: {error}"
-        if (unchecked := funnel.out_of_gold) and self.items["gold"]:
-            who = "1 worker has" if unchecked == 1 else f"{unchecked} workers have"
-            remedy = "Mark more to keep checking them."
-            yield f"{who} seen all the gold and gone on without it. {remedy}"
-        if budget is not None and self.readings_left and self.projected > budget:
-            yield (
-                f"Finishing will cost about {self.projected} {currency}, and work stops at the "
-                f"budget of {budget}. Raise `pay.budget` to finish."
-            )
-        least = PROLIFIC_MINIMUM_HOURLY.get(currency, 0)
-        hourly = self.hourly_pay
-        if settings.recruiting.service == "prolific" and hourly is not None and hourly < least:
-            yield (
-                f"Readings pay {hourly} {currency} an hour at the median time, before any study "
-                f"reward. Prolific's minimum is {least}."
-            )
-
-
-def missing_steps(settings: Settings, roles: dict[str, int]) -> Iterator[str]:
-    """Say which steps of the protocol the campaign has no items for."""
-    mend = "Mark some on the organiser's Items page, or add annotated ones."
-    if not roles["regular"]:
-        yield "There are no ordinary items, so there is no work. Add some with `crowdtally add`."
-    if settings.training.items and not roles["training"]:
-        yield f"There are no training items, so workers start without training. {mend}"
-    if settings.gold.share and not roles["gold"]:
-        yield f"There is no gold, so workers are neither checked nor blocked. {mend}"
+        out_of_gold = funnel.out_of_gold if self.items["gold"] else 0
+        self.notices = [
+            *(alerts.missing_steps(settings, self.items) if self.status != "finished" else ()),
+            *alerts.of_set_up(settings, current),
+            *alerts.of_workers(out_of_gold, sent_away),
+            *alerts.of_money(settings, self, self.projected),
+            *of_prolific,
+        ]
 
 
 def set_paused(campaign: Campaign, paused: bool) -> None:
@@ -114,11 +85,22 @@ def survey_summary(campaign: Campaign) -> dict[str, tuple[list[tuple[str, int]],
     return summary
 
 
-def _seconds_left(recent: list[Row], to_buy: int, now: float) -> float | None:
-    lately = [reading for reading in recent if reading.submitted_at > now - _PACE_SECONDS]
-    if not to_buy or not lately:
-        return None if to_buy else 0.0
-    return float(to_buy * (now - min(r.submitted_at - r.seconds for r in lately)) / len(lately))
+def _status(
+    campaign: Campaign, db: Transaction, current: State, workload: Workload, spent: Decimal
+) -> Status:
+    settings = campaign.settings
+    # Any new reading changes what the model thinks of its worker, and so can reopen other items.
+    may_reopen = "settled" in workload.stages and current.revision != current.fitted_revision
+    if not workload.total_items:
+        return "empty"
+    if workload.finished_items == workload.total_items and not may_reopen:
+        return "finished"
+    if current.paused:
+        return "paused"
+    cheapest = min(map(settings.price, totals.groups_at_work(db)), default=settings.usual_price)
+    if not can_pay(campaign, current._replace(committed=spent), cheapest):
+        return "budget"
+    return "running" if workload.readings_left or current.refit_error else "weighing"
 
 
 def _stages(settings: Settings, funnel: Row, roles: dict[str, int]) -> list[tuple[str, int]]:

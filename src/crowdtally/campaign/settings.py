@@ -189,6 +189,22 @@ class Recruiting(Section):
             return _PROLIFIC_PARAMETERS
         return self.id_parameter, self.study_parameter, self.submission_parameter
 
+    @property
+    def needs_id(self) -> bool:
+        """Whether a link admits only those whose id is in it."""
+        return self.require_id or self.service == "prolific"
+
+    def link(self, address: str, invitation: str = "", *, with_id: bool = False) -> str:
+        """The link for workers, with a place for their id if it is needed or asked for."""
+        query = []
+        if self.service == "prolific":
+            query = [f"{name}={{{{%{name}%}}}}" for name in _PROLIFIC_PARAMETERS]
+        elif with_id or self.require_id:
+            query = [f"{quote(self.id_parameter, safe='')}=THEIR_ID"]
+        if invitation:
+            query.append(f"invitation={invitation}")
+        return f"{address.rstrip('/')}/?{'&'.join(query)}".removesuffix("?")
+
     def exit(self, outcome: Outcome) -> Exit:
         """The way back after this outcome. Prolific's redirect follows from the code."""
         way: Exit = getattr(self, outcome)
@@ -253,6 +269,11 @@ class Settings(Section):
     def max_readings(self) -> int:
         """The most readings that an ordinary item can get."""
         return (self.is_adaptive and self.adaptive.max_readings) or self.work.readings
+
+    @property
+    def miss_cost(self) -> float:
+        """How many false alarms are as bad as one miss, to the policy and so to the consensus."""
+        return self.adaptive.miss_cost if self.is_adaptive else 1.0
 
     @property
     def has_survey(self) -> bool:

@@ -60,7 +60,8 @@ def _outdated(db: Transaction, current: State, settings: Settings) -> str | None
     if before is None or (before["kind"], before["task"]) == (task.kind, to_jsonable_python(task)):
         return None
     gold = (item.gold for _, item in items.every(db, known_only=True) if item.gold is not None)
-    answers = chain(gold, (answer for _, _, answer in listings.all_answers(db)))
+    set_aside = (reading.answer for reading in listings.set_aside_readings(db))
+    answers = chain(gold, set_aside, (answer for _, _, answer in listings.all_answers(db)))
     if before["kind"] != task.kind:
         return next((f"the kind of answer {before['kind']!r}" for _ in answers), None)
     return min(chain.from_iterable(map(task.outdated, answers)), default=None)

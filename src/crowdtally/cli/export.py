@@ -29,4 +29,5 @@ def command(
     for option in "gold", "groups":
         if len((table := out / f"{option}.csv").read_bytes().splitlines()) > 1:
             merge += [f"--{option}", table]
+    merge += task.merge_options(campaign.settings.miss_cost)
     console.say(f"  {shlex.join(map(str, [*merge, '--out', out / 'merged']))}")

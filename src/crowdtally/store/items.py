@@ -56,13 +56,11 @@ def count_roles(db: Transaction) -> dict[str, int]:
 
 
 def has_other_gold(db: Transaction, worker: int) -> bool:
-    """Whether some gold item that a worker has not read has an answer that they never gave."""
-    theirs = select(schema.readings.c.item_id).where(schema.readings.c.worker_id == worker)
-    given = theirs.with_only_columns(cast(schema.readings.c.answer, Text))
-    others = _ALL.with_only_columns(items.c.id).where(
-        queue.c.role == "gold", items.c.id.not_in(theirs), cast(items.c.gold, Text).not_in(given)
-    )
-    return db.scalar(others.limit(1)) is not None
+    """Whether some gold item has an answer that a worker has never given."""
+    readings = schema.readings.c
+    given = select(cast(readings.answer, Text)).where(readings.worker_id == worker)
+    others = _ALL.where(queue.c.role == "gold", cast(items.c.gold, Text).not_in(given))
+    return db.execute(others.limit(1)).first() is not None
 
 
 def add(db: Transaction, new: Sequence[Item], quota: Quota, random: Random) -> None:

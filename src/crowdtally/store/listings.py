@@ -1,13 +1,15 @@
 """Lists of workers, items and readings, for the organiser and for export."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Result, case, func, or_, select
 
 from crowdtally.data.items import StoredAnswer
+from crowdtally.store import stages
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.schema import (
+    MAX_ID,
     assignments,
     conclusions,
     estimates,
@@ -18,7 +20,7 @@ from crowdtally.store.schema import (
     sittings,
     workers,
 )
-from crowdtally.store.totals import IS_FINISHED, total
+from crowdtally.store.totals import total
 
 PAGE_SIZE = 50
 
@@ -30,6 +32,36 @@ class Page(NamedTuple):
     number: int
     pages: int
     total: int
+
+
+WorkerOrder = Literal[
+    "joined_at",
+    "name",
+    "group",
+    "status",
+    "quiz_score",
+    "readings",
+    "pace",
+    "gold_score",
+    "quality",
+    "earned",
+]
+
+
+class Selection(NamedTuple):
+    """Some of the workers. Each field that is given narrows it.
+
+    Attributes:
+        search: Part of their name or group.
+        only: Those who have a warning sign, or who are newcomers.
+        first, last: The ends of a range of ids, which rise as workers join.
+    """
+
+    search: str = ""
+    only: Literal["", "flagged", "newcomers"] = ""
+    origin: str = ""
+    first: int = 0
+    last: int = MAX_ID
 
 
 def _of_worker(table: Any, value: Any, *conditions: Any) -> Any:
@@ -48,17 +80,21 @@ _STATUS = case(
 _ROSTER = select(workers.c.id, workers.c.name, _GROUP, _STATUS).order_by(workers.c.id)
 _WORKERS = _ROSTER.add_columns(
     *workers.c["quiz_score", "readings", "earned", "out_of_gold", "erased", "joined_at"],
-    _of_worker(readings, func.count(), *_IS_GOLD).label("gold_readings"),
+    *workers.c["newcomer", "blocked_by", "set_aside"],
+    _of_worker(readings, func.count(readings.c.score), *_IS_GOLD).label("gold_readings"),
     _of_worker(readings, func.avg(readings.c.score), *_IS_GOLD).label("gold_score"),
     _of_worker(readings, total(readings.c.seconds)).label("seconds"),
-    # The model's rates, a row for each question, or None before it has seen this worker.
+    _of_worker(readings, func.avg(readings.c.seconds)).label("pace"),
+    # These are None before the model has seen this worker.
     _of_worker(estimates, estimates.c.rates).label("estimates"),
+    _of_worker(estimates, estimates.c.quality).label("quality"),
+    _of_worker(estimates, estimates.c.warning_sign).label("warning_sign"),
 )
 
 _HEADLINE = case((items.c.title != "", items.c.title), else_=items.c.text)
 _ITEMS = (
     select(*items.c["id", "name"], *queue.c["role", "readings"], conclusions.c.doubt)
-    .add_columns(func.substr(_HEADLINE, 1, 160).label("preview"), IS_FINISHED.label("finished"))
+    .add_columns(func.substr(_HEADLINE, 1, 160).label("preview"))
     .join_from(items, queue)
     .outerjoin(conclusions, conclusions.c.item_id == items.c.id)
 )
@@ -66,7 +102,7 @@ _ITEMS = (
 _READINGS = (
     select(_WORKER, items.c.name.label("item"), readings.c.position.label("order"))
     .add_columns(*readings.c["worker_id", "item_id", "answer", "score", "seconds", "submitted_at"])
-    .add_columns(*assignments.c["role", "reason", "detail"])
+    .add_columns(*assignments.c["role", "reason", "detail"], workers.c.set_aside)
     .join_from(readings, assignments)
     .join(workers, workers.c.id == readings.c.worker_id)
     .join(items, items.c.id == readings.c.item_id)
@@ -92,9 +128,19 @@ _EXPORTED = {
 }
 
 
-def page_of_workers(db: Transaction, search: str, page: int) -> Page:
-    """Workers whose name or group contains `search`, in the order that they joined."""
-    return _page(db, _containing(_WORKERS, search, workers.c.name, workers.c.group_name), page)
+def page_of_workers(
+    db: Transaction, selection: Selection, order: WorkerOrder, descending: bool, page: int
+) -> Page:
+    """Some workers, in order of one column. Those who have no value in it come last."""
+    column = _WORKERS.selected_columns[order]
+    ordered = _selected(_WORKERS, selection).order_by(None)
+    direction = column.desc() if descending else column.asc()
+    return _page(db, ordered.order_by(direction.nulls_last(), workers.c.id), page)
+
+
+def selected_workers(db: Transaction, selection: Selection) -> list[int]:
+    """The ids of some workers, in the order that they joined."""
+    return list(db.scalars(_selected(_ROSTER.with_only_columns(workers.c.id), selection)))
 
 
 def one_worker(db: Transaction, worker: int) -> Row:
@@ -107,18 +153,23 @@ def roster(db: Transaction) -> list[Row]:
     return list(db.execute(_ROSTER))
 
 
-def page_of_items(db: Transaction, search: str, role: str | None, page: int) -> Page:
-    """Items whose name, title or text contains `search`, in the order added."""
-    query = _containing(_ITEMS, search, items.c.name, items.c.title, items.c.text)
+def page_of_items(db: Transaction, most: int, search: str, role: str | None, page: int) -> Page:
+    """Items whose name, title or text contains `search`, in the order added.
+
+    Here and below, each has its `stage`, given the `most` readings that an item can get.
+    """
+    query = _ITEMS.add_columns(stages.of_item(most))
+    query = _containing(query, search, items.c.name, items.c.title, items.c.text)
     if role:
         query = query.where(queue.c.role == role)
     return _page(db, query.order_by(items.c.id), page)
 
 
-def page_of_doubts(db: Transaction, least: float, page: int) -> Page:
+def page_of_doubts(db: Transaction, most: int, least: float, page: int) -> Page:
     """Ordinary items with at least this much doubt: finished ones first, most doubtful first."""
-    query = _ITEMS.where(queue.c.role == "regular", conclusions.c.doubt >= least)
-    order = (IS_FINISHED.desc(), conclusions.c.doubt.desc(), items.c.id)
+    stage = stages.of_item(most)
+    query = _ITEMS.add_columns(stage).where(queue.c.role == "regular", conclusions.c.doubt >= least)
+    order = (stage.in_(stages.FINISHED).desc(), conclusions.c.doubt.desc(), items.c.id)
     return _page(db, query.order_by(*order), page)
 
 
@@ -134,9 +185,15 @@ def all_readings(db: Transaction, item: int | None = None) -> list[Row]:
 
 
 def all_answers(db: Transaction) -> Iterator[tuple[int, int, StoredAnswer]]:
-    """The item, worker and answer of every reading."""
-    query = select(*readings.c["item_id", "worker_id", "answer"])
+    """The item, worker and answer of every reading that is not set aside."""
+    query = select(*readings.c["item_id", "worker_id", "answer"]).join_from(readings, workers)
+    query = query.where(~workers.c.set_aside)
     yield from db.execute(query.order_by(readings.c.assignment_id))
+
+
+def set_aside_readings(db: Transaction) -> list[Row]:
+    """The readings that are left out of results, by worker and then in order."""
+    return list(db.execute(_READINGS.where(workers.c.set_aside)))
 
 
 def exported(db: Transaction) -> Iterator[tuple[str, Result[Any]]]:
@@ -150,8 +207,24 @@ def surveys(db: Transaction) -> dict[str, dict[str, list[str]]]:
     return dict(db.execute(query.order_by(workers.c.id)).all())
 
 
+def _selected(query: Any, selection: Selection) -> Any:
+    search, only, origin, first, last = selection
+    query = _containing(query, search, workers.c.name, workers.c.group_name)
+    if only == "flagged":
+        query = query.where(_of_worker(estimates, estimates.c.warning_sign).is_not(None))
+    elif only == "newcomers":
+        query = query.where(workers.c.newcomer)
+    if origin:
+        query = query.where(workers.c.origin == _printable(origin))
+    return query.where(workers.c.id.between(first, last))
+
+
+def _printable(text: str) -> str:
+    return "".join(filter(str.isprintable, text)).strip()
+
+
 def _containing(query: Any, search: str, *columns: Any) -> Any:
-    search = "".join(filter(str.isprintable, search)).strip()
+    search = _printable(search)
     if not search:
         return query
     return query.where(or_(*(column.icontains(search, autoescape=True) for column in columns)))

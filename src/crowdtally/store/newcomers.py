@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from sqlalchemy import case, func, select
 
-from crowdtally.store.database import Transaction
+from crowdtally.store.database import Row, Transaction
 from crowdtally.store.schema import workers
 from crowdtally.store.totals import total
+
+_NOT_WRITTEN_OFF = workers.c.blocked_by.is_distinct_from("organiser")
 
 
 class Holdings(NamedTuple):
@@ -28,9 +30,15 @@ def holdings(db: Transaction, now: float, origin: str | None = None, but: int = 
     held = case((is_allowed_more, workers.c.allowance), else_=workers.c.earned)
     of_origin = case((workers.c.origin == (origin or ""), held))
     query = select(total(held), total(of_origin), func.count().filter(at_work)).where(
-        workers.c.newcomer, workers.c.id != but, workers.c.blocked_by.is_distinct_from("organiser")
+        workers.c.newcomer, workers.c.id != but, _NOT_WRITTEN_OFF
     )
     return Holdings._make(db.execute(query).one())
+
+
+def arrivals(db: Transaction, since: float) -> list[Row]:
+    """Those who have joined since then, and whom the organiser has not blocked, earliest first."""
+    query = select(*workers.c["id", "origin", "joined_at", "newcomer"]).order_by(workers.c.id)
+    return list(db.execute(query.where(workers.c.joined_at > since, _NOT_WRITTEN_OFF)))
 
 
 def joins_since(db: Transaction, origin: str, since: float) -> list[float]:

@@ -270,6 +270,8 @@ estimates = _table(
     "estimates",
     _link("worker_id", "workers", key=True),
     _required("rates", _Json),
+    sa.Column("quality", sa.Double),  # The task's measure, as a mean over `rates`.
+    sa.Column("warning_sign", sa.Text),
 )
 
 reading_values = _table(

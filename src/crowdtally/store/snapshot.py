@@ -7,7 +7,7 @@ from sqlalchemy import Table, delete, insert, select, update
 
 from crowdtally.data.items import Conclusion
 from crowdtally.store.database import Transaction
-from crowdtally.store.schema import conclusions, estimates, offers, queue, reading_values
+from crowdtally.store.schema import conclusions, estimates, offers, queue, reading_values, readings
 
 
 class Verdict(NamedTuple):
@@ -19,6 +19,15 @@ class Verdict(NamedTuple):
     priorities: Mapping[str, float]
 
 
+class Estimate(NamedTuple):
+    """What a fit makes of a worker. `rates` has a row for each question."""
+
+    worker_id: int
+    rates: list[dict[str, Any]]
+    quality: float | None
+    warning_sign: str | None
+
+
 def publish_items(db: Transaction, verdicts: Sequence[Verdict]) -> None:
     """Replace what is known of these items. One leased or read since the fit gets no offer."""
     ids = [verdict.item for verdict in verdicts]
@@ -27,7 +36,9 @@ def publish_items(db: Transaction, verdicts: Sequence[Verdict]) -> None:
     judged = [v for v in verdicts if v.readings == places[v.item].readings]
     is_judged = queue.c.item_id.in_([verdict.item for verdict in judged])
     db.execute(update(queue).where(is_judged, queue.c.fresh).values(fresh=False))
-    concluded = [{"item_id": v.item, **v.conclusion._asdict()} for v in verdicts]
+    # A verdict on more readings than there are rests on some that have since been set aside.
+    sound = [v for v in verdicts if v.readings <= places[v.item].readings]
+    concluded = [{"item_id": v.item, **v.conclusion._asdict()} for v in sound]
     _replace(db, conclusions, concluded, conclusions.c.item_id.in_(ids))
     offered = [
         {"item_id": v.item, "group_name": group, "priority": priority}
@@ -38,9 +49,18 @@ def publish_items(db: Transaction, verdicts: Sequence[Verdict]) -> None:
     _replace(db, offers, offered, offers.c.item_id.in_(ids))
 
 
-def publish_workers(db: Transaction, rates: Mapping[int, list[dict[str, Any]]]) -> None:
+def publish_workers(db: Transaction, found: Sequence[Estimate]) -> None:
     """Replace the estimates of all workers."""
-    _replace(db, estimates, [{"worker_id": w, "rates": r} for w, r in rates.items()])
+    _replace(db, estimates, [estimate._asdict() for estimate in found])
+
+
+def reopen_items(db: Transaction, worker: int) -> None:
+    """Forget what was concluded of the items that a worker read, and have them judged again."""
+    theirs = select(readings.c.item_id).where(readings.c.worker_id == worker)
+    for table in (conclusions, offers):
+        db.execute(delete(table).where(table.c.item_id.in_(theirs)))
+    ordinary = update(queue).where(queue.c.item_id.in_(theirs), queue.c.role == "regular")
+    db.execute(ordinary.values(fresh=queue.c.readings > 0))
 
 
 def discard_values(db: Transaction) -> None:

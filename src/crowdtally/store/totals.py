@@ -3,20 +3,18 @@
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import case, exists, func, select, text
+from sqlalchemy import func, select, text
 
 from crowdtally.store.database import Row, Transaction
-from crowdtally.store.schema import IS_OPEN, assignments, ledger, offers, queue, readings, workers
-
-_IS_OFFERED = exists().where(offers.c.item_id == queue.c.item_id)
-_READINGS_LEFT = case(
-    (queue.c.role != "regular", 0),
-    (queue.c.wanted > queue.c.readings, queue.c.wanted - queue.c.readings),
-    ((queue.c.taken > queue.c.readings) | _IS_OFFERED, 1),
-    else_=0,
+from crowdtally.store.schema import (
+    IS_OPEN,
+    assignments,
+    estimates,
+    ledger,
+    readings,
+    sittings,
+    workers,
 )
-IS_FINISHED = _READINGS_LEFT == 0
-"""Whether an item wants nothing more, as far as is known now."""
 
 
 def total(column: Any) -> Any:
@@ -24,26 +22,45 @@ def total(column: Any) -> Any:
     return func.coalesce(func.sum(column), 0)
 
 
-def workload(db: Transaction) -> Row:
-    """How many ordinary items are finished, how many readings they all have, and still want."""
-    sums = select(func.count().filter(IS_FINISHED), total(queue.c.readings), total(_READINGS_LEFT))
-    return db.execute(sums.where(queue.c.role == "regular")).one()
-
-
 def funnel(db: Transaction, training_items: int) -> Row:
     """Count the workers at each stage."""
     past_training = workers.c.readings > workers.c.trained
+    is_present = ~workers.c.blocked & ~workers.c.erased
     stages = {
         "consented": workers.c.consented_at.is_not(None),
         "quizzed": workers.c.quiz_tries > 0,
         "qualified": workers.c.qualified,
         "surveyed": workers.c.surveyed,
         "trained": (workers.c.trained >= training_items) | past_training,
-        "working": past_training & ~workers.c.blocked,
-        "out_of_gold": workers.c.out_of_gold & ~workers.c.blocked,
+        "working": past_training & is_present,
+        "out_of_gold": workers.c.out_of_gold & is_present,
     }
     counts = (func.count().filter(reached).label(name) for name, reached in stages.items())
     return db.execute(select(func.count(workers.c.id).label("joined"), *counts)).one()
+
+
+def sent_away(db: Transaction, since: float) -> dict[str, int]:
+    """How many workers' latest sitting has ended since then, for each reason."""
+    query = select(sittings.c.ending, func.count()).where(sittings.c.ended_at > since)
+    latest = query.join_from(workers, sittings, sittings.c.id == workers.c.sitting_id)
+    return dict(db.execute(latest.group_by(sittings.c.ending)).all())
+
+
+def groups_at_work(db: Transaction) -> list[str]:
+    """The groups of the workers who may still read."""
+    query = select(workers.c.group_name).where(~workers.c.blocked, ~workers.c.erased)
+    return list(db.scalars(query.distinct()))
+
+
+def flagged(db: Transaction) -> int:
+    """How many workers have a warning sign, and are not blocked."""
+    query = select(func.count(estimates.c.warning_sign)).join_from(estimates, workers)
+    return db.execute(query.where(~workers.c.blocked)).scalar_one()
+
+
+def erased(db: Transaction) -> int:
+    """How many workers have been erased. It never falls."""
+    return db.execute(select(func.count()).where(workers.c.erased)).scalar_one()
 
 
 def spent(db: Transaction) -> Decimal:

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import bindparam, func, insert, select, update
 
 from crowdtally.store.database import Transaction
 from crowdtally.store.prepared import Prepared, first
@@ -34,6 +34,7 @@ class Standing(NamedTuple):
     out_of_gold: bool
     strikes: int
     readings: int
+    pardoned_readings: int
     trained: int
     earned: Decimal
     lease_id: int | None
@@ -72,6 +73,11 @@ _ENTER = Prepared(insert(ledger).inline())
 def add(db: Transaction, **values: Any) -> int:
     """Store a new worker, and return their id."""
     return int(db.execute(insert(workers).returning(workers.c.id), values).scalar_one())
+
+
+def latest(db: Transaction) -> int:
+    """The id of the last worker to join, or 0."""
+    return db.scalar(select(func.max(workers.c.id))) or 0
 
 
 def is_named(db: Transaction, name: str) -> bool:

@@ -22,8 +22,8 @@ from crowdtally.files import StrPath
 from crowdtally.kinds import TASKS
 from crowdtally.store.database import StorageError
 from crowdtally.web.guard import Guard
+from crowdtally.web.organiser import items, results, sign_in, workers
 from crowdtally.web.organiser import pages as organiser_pages
-from crowdtally.web.organiser import results, sign_in
 from crowdtally.web.visit import Visit
 from crowdtally.web.worker import api
 from crowdtally.web.worker import pages as worker_pages
@@ -52,7 +52,7 @@ def create_app(folder: StrPath) -> ASGIApp:
             yield
 
     app = create_api(lifespan=lifespan)
-    for module in (worker_pages, sign_in, organiser_pages, results):
+    for module in (worker_pages, sign_in, organiser_pages, workers, items, results):
         app.include_router(module.router)
     for kind, task in TASKS.items():
         app.mount(f"/static/{kind}", _PublicFiles(directory=task.browser / "static"))
@@ -93,7 +93,7 @@ async def _answer(request: Request, error: Exception) -> Response:
         message = message.encode(errors="replace").decode()
         return JSONResponse({"error": code, "message": message}, status, headers)
     if status == 401 and path.startswith("/organiser"):
-        return visit.redirect("/organiser/sign-in")
+        return sign_in.ask_first(visit)
     if code == "wrong_stage" and path.startswith("/work/"):  # A form was sent twice.
         return visit.redirect("/work")
     return visit.page("problem.html", status, message=message)

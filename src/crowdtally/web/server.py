@@ -51,12 +51,13 @@ def serve(
         address = public or _address(listener)
         first_visit = reset_password or not passwords.has_password(campaign)
         entrance = sign_in.new_set_up_path(campaign) if first_visit else "/organiser"
+        for_workers = campaign.settings.recruiting.link(address)
         local_only = not public and listener.getsockname()[0].startswith(("127.", "::1"))
         for notice in Overview(campaign).notices:
             notices.warn(notice)
     config = configure(partial(_start, folder), processes)
     with listener, suppress(KeyboardInterrupt):
-        announce(Links(f"{address}/", address + entrance, first_visit, local_only))
+        announce(Links(for_workers, address + entrance, first_visit, local_only))
         if processes == 1:
             uvicorn.Server(config).run([listener])
         else:

@@ -22,7 +22,13 @@ from crowdtally.errors import Refusal
 from crowdtally.web.rendering import environment
 
 _DAY = 24 * 3600
-COOKIE_SECONDS = {"form": 365 * _DAY, "worker": 365 * _DAY, "organiser": _DAY // 2, "notice": 60}
+COOKIE_SECONDS = {
+    "form": 365 * _DAY,
+    "worker": 365 * _DAY,
+    "organiser": _DAY // 2,
+    "wanted": 3600,
+    "notice": 60,
+}
 
 
 class Visit:

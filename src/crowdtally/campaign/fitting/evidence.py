@@ -36,4 +36,5 @@ def load_evidence(
         groups=text_table(("worker", "group"), groups),
         readings=readings,
         price=float(settings.usual_price),
+        miss_cost=settings.miss_cost,
     )

@@ -39,7 +39,7 @@ def policy_of(settings: Settings) -> Policy:
         price=price,
         group_prices={group: float(settings.price(group)) for group in settings.group_names},
         error_cost=settings.adaptive.error_cost or _READINGS_AN_ERROR * (price or Policy.price),
-        miss_cost=settings.adaptive.miss_cost,
+        miss_cost=settings.miss_cost,
         min_readings=settings.adaptive.min_readings,
         max_readings=settings.max_readings,
         audit_share=0,

@@ -10,7 +10,8 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from statistics import fmean
+from typing import NamedTuple
 
 from crowdtally import notices
 from crowdtally.campaign.fitting.evidence import FITTING, load_evidence
@@ -20,8 +21,8 @@ from crowdtally.campaign.settings import Settings
 from crowdtally.campaign.work.assignment import PATIENCE_SECONDS
 from crowdtally.store import snapshot, state
 from crowdtally.store.database import StorageError
-from crowdtally.store.snapshot import Verdict
-from crowdtally.task import Evidence
+from crowdtally.store.snapshot import Estimate, Verdict
+from crowdtally.task import Evidence, Fit, Task
 
 _POLL_SECONDS = 0.5
 _BATCH = 1000
@@ -35,7 +36,7 @@ class Findings(NamedTuple):
     """What a refit publishes. Only the adaptive policy needs the packed `values` of readings."""
 
     verdicts: list[Verdict]
-    rates: dict[int, list[dict[str, Any]]]
+    estimates: list[Estimate]
     values: bytes | None
 
 
@@ -78,10 +79,18 @@ def conclude(settings: Settings, evidence: Evidence) -> Findings:
         Verdict(int(item), count, conclusions[item], offers.get(item, {}))
         for item, count in counts.items()
     ]
+    packed = None if values is None else values.to_bytes()
+    return Findings(verdicts, list(_estimates(settings.task, fit)), packed)
+
+
+def _estimates(task: Task, fit: Fit) -> Iterator[Estimate]:
     rates = defaultdict(list)
     for row in fit.result.workers.fill_nan(None).iter_rows(named=True):
-        rates[int(row.pop("worker"))].append(row)
-    return Findings(verdicts, rates, None if values is None else values.to_bytes())
+        rates[row.pop("worker")].append(row)
+    signs = task.warning_signs(fit)
+    for worker, rows in rates.items():
+        known = [rate for row in rows if (rate := row.get(task.measure.lower())) is not None]
+        yield Estimate(int(worker), rows, fmean(known) if known else None, signs.get(worker))
 
 
 def _watch(campaign: Campaign, stop: threading.Event) -> None:
@@ -122,7 +131,7 @@ def _fit_and_publish(campaign: Campaign) -> None:
             state.change(db, fitted_revision=before.revision)
         return
     with FITTING:
-        verdicts, rates, values = conclude(campaign.settings, evidence)
+        verdicts, estimates, values = conclude(campaign.settings, evidence)
     # Short transactions, so that workers' requests get their turns in between.
     for start in range(0, len(verdicts), _BATCH):
         with campaign.database.write() as db:
@@ -131,7 +140,7 @@ def _fit_and_publish(campaign: Campaign) -> None:
                 return  # The fit is of items or rules that have since been replaced.
             snapshot.publish_items(db, verdicts[start : start + _BATCH])
     with campaign.database.write() as db:
-        snapshot.publish_workers(db, rates)
+        snapshot.publish_workers(db, estimates)
         if values is not None:
             snapshot.publish_values(db, before.revision, values)
         state.change(db, fitted_revision=before.revision, refitted_at=campaign.clock())

@@ -9,10 +9,10 @@ from random import Random
 from typing import NamedTuple
 
 from crowdtally import notices
+from crowdtally.campaign.alerts import missing_steps
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.items.images import copied_images, remove_images
 from crowdtally.campaign.items.intake import read_known, read_new_items
-from crowdtally.campaign.overview import missing_steps
 from crowdtally.campaign.settings_changes import quota
 from crowdtally.data.items import IMAGE_FOLDER, Item, Known
 from crowdtally.errors import InputError

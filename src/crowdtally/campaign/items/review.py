@@ -1,18 +1,23 @@
 """What the organiser can see of items, and how they settle them."""
 
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal
+
+from pydantic_core import to_json
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.settings_changes import quota
 from crowdtally.campaign.work.answers import Answer, checked, view_of
 from crowdtally.campaign.work.readings import image_of
+from crowdtally.campaign.work.rescoring import Rescored, rescore
 from crowdtally.campaign.work.steps import ItemView
 from crowdtally.data.items import Item, Role
 from crowdtally.errors import Refusal
-from crowdtally.store import items, listings, snapshot, state
+from crowdtally.store import items, listings, snapshot, stages, state
 from crowdtally.store.database import Transaction
 from crowdtally.store.listings import Page
+from crowdtally.store.stages import Stage
 from crowdtally.task import Json
 
 LEAST_DOUBT = 0.05
@@ -22,13 +27,18 @@ class ItemDetail(ItemView):
     """An item with all that is known of it. Its answers are as a worker would send them.
 
     Until the model has seen the item, `consensus` is by vote and `probabilities` is empty.
+    `readings` has those that are set aside too, but nothing else counts them. `version` changes
+    with its role and its gold.
     """
 
     id: int
     name: str
     role: Role
+    stage: Stage
+    version: str
     gold: Json
     readings: list[dict[str, Any]]
+    readers: int
     counts: Json
     consensus: Json
     probabilities: list[float]
@@ -40,13 +50,13 @@ def list_items(
 ) -> Page:
     """The items whose name or text contains `search`, in one role or in any."""
     with campaign.database.read() as db:
-        return listings.page_of_items(db, search, role, page)
+        return listings.page_of_items(db, campaign.settings.max_readings, search, role, page)
 
 
 def doubtful_items(campaign: Campaign, page: int = 1) -> Page:
     """The queue for settling: finished items first, and the most doubtful first among them."""
     with campaign.database.read() as db:
-        return listings.page_of_doubts(db, LEAST_DOUBT, page)
+        return listings.page_of_doubts(db, campaign.settings.max_readings, LEAST_DOUBT, page)
 
 
 def item_detail(campaign: Campaign, item_id: int) -> ItemDetail:
@@ -55,16 +65,21 @@ def item_detail(campaign: Campaign, item_id: int) -> ItemDetail:
         item = _find(db, item_id)
         readings = listings.all_readings(db, item_id)
         fitted = snapshot.conclusion(db, item_id)
+        stage = stages.stage_of(db, item_id, campaign.settings.max_readings)
     task = campaign.settings.task
-    tally = task.tally([reading.answer for reading in readings])
+    counted = [reading.answer for reading in readings if not reading.set_aside]
+    tally = task.tally(counted)
     return ItemDetail(
         id=item_id,
         name=item.name,
         role=item.role,
+        stage=stage,
+        version=_version(item),
         gold=None if item.gold is None else task.as_sent(item.gold),
         readings=[r._asdict() | {"answer": task.as_sent(r.answer)} for r in readings],
+        readers=len(counted),
         counts=tally.counts,
-        consensus=task.as_sent(fitted.answer if fitted else tally.winner) if readings else None,
+        consensus=task.as_sent(fitted.answer if fitted else tally.winner) if counted else None,
         probabilities=fitted.probabilities if fitted else [],
         doubt=fitted.doubt if fitted else None,
         **view_of(task, item),
@@ -72,28 +87,53 @@ def item_detail(campaign: Campaign, item_id: int) -> ItemDetail:
 
 
 def set_gold(
-    campaign: Campaign, item_id: int, answer: Answer, role: Literal["gold", "training"] = "gold"
-) -> None:
-    """Give an item a trusted answer. It wants no more readings, and serves as gold or training."""
+    campaign: Campaign,
+    item_id: int,
+    answer: Answer,
+    role: Literal["gold", "training"] = "gold",
+    *,
+    seen: str = "",
+) -> Rescored:
+    """Give an item a trusted answer. It wants no more readings, and serves as gold or training.
+
+    Args:
+        seen: The `version` that the organiser was looking at. If given, it must still hold.
+    """
     with campaign.database.write() as db:
-        gold = checked(campaign.settings.task, _find(db, item_id), answer)
-        items.set_gold(db, item_id, role, gold)
-        state.revise(db)
+        item = _find(db, item_id)
+        gold = checked(campaign.settings.task, item, answer)
+        return _change(campaign, db, item_id, item._replace(role=role, gold=gold), seen)
 
 
-def clear_gold(campaign: Campaign, item_id: int) -> None:
-    """Make an item ordinary again. Scores already given on it stand."""
+def clear_gold(campaign: Campaign, item_id: int, *, seen: str = "") -> Rescored:
+    """Make an item ordinary again. Scores that were given on it no longer count."""
     with campaign.database.write() as db:
-        _find(db, item_id)
-        items.set_gold(db, item_id, "regular", None)
+        ordinary = _find(db, item_id)._replace(role="regular", gold=None)
+        rescored = _change(campaign, db, item_id, ordinary, seen)
         items.apply_quota(db, quota(campaign.settings), item_id)
-        state.revise(db)
+    return rescored
 
 
 def item_image(campaign: Campaign, item_id: int) -> Path:
     """The file that holds an item's image."""
     with campaign.database.read() as db:
         return image_of(campaign, _find(db, item_id))
+
+
+def _change(campaign: Campaign, db: Transaction, item_id: int, new: Item, seen: str) -> Rescored:
+    if seen and _version(_find(db, item_id)) not in (seen, _version(new)):
+        raise Refusal(
+            "already_answered",
+            "Somebody changed this item after you opened it, so nothing was saved.",
+            "Look at their answer, and then save yours again if it should stand.",
+        )
+    items.set_gold(db, item_id, new.role, new.gold)
+    state.revise(db)
+    return rescore(campaign.settings, db, item_id, new)
+
+
+def _version(item: Item) -> str:
+    return sha256(to_json([item.role, item.gold])).hexdigest()[:16]
 
 
 def _find(db: Transaction, item_id: int) -> Item:

@@ -43,7 +43,7 @@ def join(
     """
     recruiting = campaign.settings.recruiting
     given, study, submission = _link_values(campaign, parameters)
-    if not given and (recruiting.require_id or recruiting.service == "prolific"):
+    if not given and recruiting.needs_id:
         raise Refusal(
             "invalid", "This link lacks your id.", "Follow the link that your recruiter gave you."
         )

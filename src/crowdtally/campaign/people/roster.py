@@ -4,10 +4,12 @@ import secrets
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people.joining import ERASED_PREFIX, end_sitting, new_token
+from crowdtally.campaign.report import discard_report
+from crowdtally.campaign.work import newcomers
 from crowdtally.errors import Refusal
-from crowdtally.store import listings, state, workers
+from crowdtally.store import leases, listings, snapshot, state, workers
 from crowdtally.store.database import Row, Transaction
-from crowdtally.store.listings import Page
+from crowdtally.store.listings import Page, Selection, WorkerOrder
 from crowdtally.store.workers import Standing
 
 
@@ -35,10 +37,25 @@ def revoke(campaign: Campaign, token: str) -> None:
         state.revoke_invitation(db, token)
 
 
-def list_workers(campaign: Campaign, search: str = "", page: int = 1) -> Page:
-    """The workers whose name or group contains `search`."""
+def list_workers(
+    campaign: Campaign,
+    selection: Selection | str = "",
+    order: WorkerOrder = "joined_at",
+    *,
+    descending: bool = False,
+    page: int = 1,
+) -> Page:
+    """A page of the workers in a selection, or whose name or group contains some text."""
+    if isinstance(selection, str):
+        selection = Selection(search=selection)
     with campaign.database.read() as db:
-        return listings.page_of_workers(db, search, page)
+        return listings.page_of_workers(db, selection, order, descending, page)
+
+
+def latest_worker(campaign: Campaign) -> int:
+    """The id of the last worker to join, with which a selection can shut out later ones."""
+    with campaign.database.read() as db:
+        return workers.latest(db)
 
 
 def worker_detail(campaign: Campaign, worker: int, page: int = 1) -> tuple[Row, Page]:
@@ -48,22 +65,44 @@ def worker_detail(campaign: Campaign, worker: int, page: int = 1) -> tuple[Row, 
         return listings.one_worker(db, worker), listings.page_of_readings(db, worker, page)
 
 
-def block(campaign: Campaign, worker: int) -> None:
-    """Give a worker no more work. What they have done is kept and paid."""
+def block(campaign: Campaign, worker: int, *, set_aside: bool = False) -> None:
+    """Give a worker no more work. What they have done is kept and paid.
+
+    Args:
+        set_aside: Also leave their readings out of all results, and have others read those items.
+    """
     with campaign.database.write() as db:
-        standing = _find(db, worker)
-        workers.change(db, worker, blocked=True, blocked_by="organiser")
-        if standing.ending is None:
-            end_sitting(campaign, db, standing, "blocked")
+        _block(campaign, db, _find(db, worker), set_aside)
+
+
+def block_all(campaign: Campaign, selection: Selection, *, set_aside: bool = False) -> int:
+    """Block every worker in a selection, or none of them, and return how many that is."""
+    with campaign.database.write() as db:
+        selected = listings.selected_workers(db, selection)
+        for worker in selected:
+            _block(campaign, db, _find(db, worker), set_aside)
+    return len(selected)
 
 
 def unblock(campaign: Campaign, worker: int) -> None:
-    """Let a worker carry on, with no failed gold counted against them."""
+    """Let a worker carry on, with their readings counted and no failed gold held against them."""
     with campaign.database.write() as db:
-        done = _find(db, worker).readings
-        workers.change(
-            db, worker, blocked=False, blocked_by=None, strikes=0, pardoned_readings=done
-        )
+        standing = _find(db, worker)
+        _set_aside(db, standing, False)
+        pardon = {"strikes": 0, "pardoned_readings": standing.readings}
+        workers.change(db, worker, blocked=False, blocked_by=None, **pardon)
+
+
+def restore_readings(campaign: Campaign, worker: int) -> None:
+    """Count again the readings that were set aside. The worker stays blocked."""
+    with campaign.database.write() as db:
+        _set_aside(db, _find(db, worker), False)
+
+
+def trust(campaign: Campaign, worker: int) -> None:
+    """Lift the bounds on a newcomer, as if they had passed gold."""
+    with campaign.database.write() as db:
+        newcomers.trust(db, _find(db, worker).id)
 
 
 def reset_link(campaign: Campaign, worker: int) -> str:
@@ -80,10 +119,27 @@ def erase(campaign: Campaign, worker: int) -> None:
     """Erase a worker's id, survey and resume link. Their readings and pay stay, nameless."""
     with campaign.database.write() as db:
         standing = _find(db, worker)
+        discard_report(campaign)
         if standing.ending is None:
             end_sitting(campaign, db, standing, "stopped")
         workers.erase(db, worker, f"{ERASED_PREFIX}{worker}")
     campaign.database.scrub()
+
+
+def _block(campaign: Campaign, db: Transaction, standing: Standing, set_aside: bool) -> None:
+    workers.change(db, standing.id, blocked=True, blocked_by="organiser")
+    if standing.ending is None:
+        end_sitting(campaign, db, standing, "blocked")
+    if set_aside:
+        _set_aside(db, standing, True)
+
+
+def _set_aside(db: Transaction, standing: Standing, set_aside: bool) -> None:
+    if standing.set_aside != set_aside:
+        workers.change(db, standing.id, set_aside=set_aside)
+        leases.recount(db, standing.id)
+        snapshot.reopen_items(db, standing.id)
+        state.revise(db)
 
 
 def _find(db: Transaction, worker: int) -> Standing:

@@ -8,10 +8,11 @@ their open leases counted in both. A pass frees all that a worker holds, for tho
 from decimal import Decimal
 
 from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.pay.spending import ledger_budget
 from crowdtally.campaign.settings import Settings
-from crowdtally.store import items, leases, newcomers, picks, workers
+from crowdtally.data.items import Role
+from crowdtally.store import items, leases, newcomers, picks, scores, state, workers
 from crowdtally.store.database import Transaction
-from crowdtally.store.leases import Lease
 from crowdtally.store.picks import Room
 from crowdtally.store.workers import Standing
 
@@ -42,10 +43,11 @@ def cost_to_check(settings: Settings, db: Transaction, standing: Standing) -> De
     return survey + (training + 1) * settings.price(standing.group)
 
 
-def money_limit(settings: Settings, db: Transaction, group: str) -> Decimal | None:
+def money_limit(campaign: Campaign, db: Transaction, group: str) -> Decimal | None:
     """The most that newcomers may hold between them, when one of this group asks for more."""
-    budget, share = settings.pay.budget, settings.newcomers.budget_share
-    if budget is None or share is None:
+    settings = campaign.settings
+    share = settings.newcomers.budget_share
+    if share is None or (budget := ledger_budget(campaign, state.get(db))) is None:
         return None
     return max(budget * Decimal(str(share)), _FEWEST * cost_to_start(settings, db, group))
 
@@ -58,7 +60,7 @@ def cost_to_start(settings: Settings, db: Transaction, group: str) -> Decimal:
 
 def may_earn(campaign: Campaign, db: Transaction, standing: Standing, amount: Decimal) -> bool:
     """Whether the bounds let a worker earn this much more."""
-    limit = money_limit(campaign.settings, db, standing.group) if standing.newcomer else None
+    limit = money_limit(campaign, db, standing.group) if standing.newcomer else None
     wanted, now = standing.earned + amount, campaign.clock()
     is_allowed = standing.allowance_until > now and standing.allowance >= wanted
     if limit is None or is_allowed or not amount:
@@ -87,18 +89,17 @@ def others_are_at_work(campaign: Campaign, db: Transaction, standing: Standing) 
     return newcomers.holdings(db, campaign.clock(), but=standing.id).at_work > 0
 
 
-def has_proved(
-    settings: Settings, db: Transaction, worker: int, lease: Lease, score: float | None
-) -> bool:
-    """Whether a newcomer's latest reading, which is stored, ends their time as one."""
-    if lease.role == "regular":
-        return not has_gold(settings, db)
-    passed = lease.role == "gold" and score is not None and score >= settings.gold.block_below
-    return passed and pass_counts(settings, db, worker)
+def has_proved(settings: Settings, db: Transaction, worker: int, role: Role) -> bool:
+    """Whether a newcomer is one no longer, now that their reading in this role is stored."""
+    if role == "regular" and not has_gold(settings, db):
+        return True
+    return has_passed_gold(settings, db, worker)
 
 
-def pass_counts(settings: Settings, db: Transaction, worker: int) -> bool:
-    """One answer to everything passes some gold, so it proves nothing while other gold is left."""
+def has_passed_gold(settings: Settings, db: Transaction, worker: int) -> bool:
+    """One answer to everything passes some gold too, so under bounds that does not count."""
+    if not any(gold.score >= settings.gold.block_below for gold in scores.on_gold(db, worker)):
+        return False
     if not settings.newcomers.has_shares:
         return True
     return leases.has_varied(db, worker) or not items.has_other_gold(db, worker)

@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
-from scipy import sparse
 from scipy.special import expit
 
+from crowdtally.labels.flags import GUESSER, INVERTED, flag_workers
 from crowdtally.labels.models.auto import AutoLabels
 from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.report import figures
@@ -15,12 +14,9 @@ from crowdtally.maths.arrays import Floats
 from crowdtally.maths.mixture import difficulty_levels
 from crowdtally.reports.page import MOST_ROWS
 
-GUESSER, INVERTED = "likely guesser", "likely inverted"
 MOST_PICTURES = 16
 """Questions past this many appear in tables only."""
 
-_NEAR_CHANCE = 0.2
-"""Informedness this close to 0 is of little use to anyone."""
 _LEAST_SHARED = 5
 """Two questions are compared over at least this many workers, each with this many labels."""
 
@@ -57,39 +53,6 @@ def describe_workers(model: LabelModel, workers: pl.DataFrame) -> dict[str, Any]
         "copies": sum(map(len, model.table_.copies)),
         "correlations": _correlations(model, parts) if len(parts) > 1 else {},
     }
-
-
-def flag_workers(counts: sparse.csr_array, probabilities: Floats) -> NDArray[np.str_]:
-    """Return `GUESSER`, `INVERTED` or an empty string for each worker.
-
-    Workers are judged by informedness: 0 for any way of answering that ignores the item, 1 for no
-    errors, and sensitivity + specificity - 1 for two classes. It comes from their own labels,
-    since a pooled estimate pulls the very workers we seek toward the crowd. Nobody is flagged
-    on evidence that luck could explain.
-
-    Args:
-        counts: (items, workers * K), the labels of one question.
-        probabilities: (items, K), the consensus.
-    """
-    n_items, n_classes = probabilities.shape
-    labels = counts.tocoo()
-    n_workers = counts.shape[1] // n_classes
-    worker, given = np.divmod(labels.col, n_classes)
-    said = np.bincount(labels.col, labels.data, counts.shape[1]).reshape(n_workers, n_classes)
-    met = (
-        sparse.coo_array((labels.data, (worker, labels.row)), (n_workers, n_items)) @ probabilities
-    )
-    right = np.bincount(worker, labels.data * probabilities[labels.row, given], n_workers)
-    total = np.maximum(said.sum(axis=1), 1)
-    beyond_chance = right - (said * met).sum(axis=1) / total
-    # The same for a worker with no errors. It is 0 if all their items are of one class.
-    evidence = np.maximum(met.sum(axis=1) - np.square(met).sum(axis=1) / total, 1e-9)
-    informedness, error = beyond_chance / evidence, np.sqrt(0.5 / evidence)
-    crowd = beyond_chance.sum() / evidence.sum()
-    inverted = (informedness < -_NEAR_CHANCE) & (informedness + 2.5 * error < 0)
-    surely_weak = informedness + 2 * error < max(crowd, 2 * _NEAR_CHANCE)
-    guessing = surely_weak & (informedness < min(_NEAR_CHANCE, crowd / 2))
-    return np.select([inverted, guessing], [INVERTED, GUESSER], "")
 
 
 def _picture(model: LabelModel, q: int, workers: pl.DataFrame, groups: list[str]) -> dict[str, Any]:

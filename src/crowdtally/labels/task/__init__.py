@@ -22,6 +22,7 @@ from crowdtally.task import Evidence, Fit, Grade, Json, SimulatedWorker, Simulat
 
 if TYPE_CHECKING:
     from crowdtally.adaptive.values import ReadingValues
+    from crowdtally.labels.task.fit import LabelFit
 
 _CHOICES = TypeAdapter(dict[str, str])
 _LOGIT_ACCURACY = 1.8
@@ -94,8 +95,18 @@ class LabelTask(Task):
     def fit(self, evidence: Evidence, seed: int = 0, truth: Known | None = None) -> Fit:
         from crowdtally.labels.task.fit import LabelFit  # The models are slow to import.
 
-        gold = _gold_table(evidence.gold())
-        return LabelFit(self.questions, _label_table(evidence), gold, evidence.groups, seed)
+        labels, gold = _label_table(evidence), _gold_table(evidence.gold())
+        return LabelFit(self.questions, labels, gold, evidence.groups, evidence.miss_cost, seed)
+
+    def warning_signs(self, fit: "LabelFit") -> Mapping[str, str]:
+        return fit.warning_signs()
+
+    def merge_options(self, miss_cost: float) -> list[str]:
+        if miss_cost == 1 or not any(question.is_two_way for question in self.questions):
+            return []
+        positives = {question.positive for question in self.questions if question.positive}
+        positive = ["--positive", *positives] if len(positives) == 1 else []
+        return ["--miss-cost", f"{miss_cost:g}", *positive]
 
     def unpack_values(self, packed: bytes) -> "ReadingValues":
         from crowdtally.labels.policy import LabelValues

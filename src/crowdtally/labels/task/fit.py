@@ -7,6 +7,7 @@ import polars as pl
 
 from crowdtally.data.items import Conclusion, Known
 from crowdtally.labels.aggregate import aggregate_labels
+from crowdtally.labels.flags import warning_signs
 from crowdtally.labels.policy import LabelValues, reading_values
 from crowdtally.labels.task.questions import Question, along_branches
 
@@ -20,17 +21,20 @@ class LabelFit:
         labels: pl.DataFrame,
         gold: pl.DataFrame,
         groups: pl.DataFrame,
+        miss_cost: float,
         seed: int,
     ) -> None:
         answered = labels["question"].unique().to_list()
         self._questions = [question for question in questions if question.name in answered]
         gold = gold.filter(pl.col("question").is_in(answered))
+        is_weighed = miss_cost != 1 and any(question.is_two_way for question in self._questions)
         self.result = aggregate_labels(
             labels,
             gold=gold if len(gold) else None,
             groups=groups if len(groups) else None,
             classes={q.name: list(q.choices) for q in self._questions},
             positive={q.name: q.positive for q in self._questions if q.positive},
+            miss_cost=miss_cost if is_weighed else None,
             seed=seed,
         )
 
@@ -46,6 +50,9 @@ class LabelFit:
             probabilities = [chance[item, question] for question in answer]
             conclusions[item] = Conclusion(answer, probabilities, len(answer) - sum(probabilities))
         return conclusions
+
+    def warning_signs(self) -> dict[str, str]:
+        return warning_signs(self.result.model)
 
     def reading_values(self) -> LabelValues:
         return reading_values(self.result.model)

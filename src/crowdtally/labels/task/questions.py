@@ -25,9 +25,7 @@ class Question(Section):
         check_distinct(map(str.casefold, self.keys), "key")
         if self.keys and len(self.keys) != len(self.choices):
             raise ValueError("give one key for each choice")
-        if self.positive is not None and (
-            self.positive not in self.choices or len(self.choices) != 2
-        ):
+        if self.positive is not None and not (self.is_two_way and self.positive in self.choices):
             raise ValueError("`positive` must be one of exactly two choices")
         return self
 
@@ -35,6 +33,11 @@ class Question(Section):
     def conditions(self) -> dict[str, tuple[str, ...]]:
         """`when`, with the answers always as a tuple."""
         return {name: (to,) if isinstance(to, str) else to for name, to in self.when.items()}
+
+    @property
+    def is_two_way(self) -> bool:
+        """Whether it has two choices, of which one can be missed."""
+        return len(self.choices) == 2
 
     def is_asked(self, answers: Mapping[str, str]) -> bool:
         """Whether these answers to earlier questions lead to this one."""

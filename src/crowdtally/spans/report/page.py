@@ -7,6 +7,7 @@ import polars as pl
 
 from crowdtally.reports import page
 from crowdtally.spans.evaluation import FOLDS, Evaluation, JudgedMarks
+from crowdtally.spans.flags import warning_sign
 from crowdtally.spans.policy import doubt
 from crowdtally.spans.report import figures
 from crowdtally.spans.report.excerpts import ambiguous_mentions, disagreements
@@ -43,18 +44,9 @@ def render_span_report(result: "SpanResult") -> str:
 
 def _workers(result: "SpanResult") -> pl.DataFrame:
     """Add each worker's agreement, their F against trusted spans, and any warning sign."""
-    precise, thorough = (
-        pl.col(f"{rate}_high") > pl.col(rate).median() / 2.5 for rate in ("precision", "recall")
+    workers = result.worker_table.with_columns(
+        agreement=result.agreement.by_worker, note=warning_sign()
     )
-    note = (
-        pl.when(~precise & ~thorough)
-        .then(pl.lit("likely guesser"))
-        .when(~thorough)
-        .then(pl.lit("misses most"))
-        .when(~precise)
-        .then(pl.lit("marks too much"))
-    )
-    workers = result.worker_table.with_columns(agreement=result.agreement.by_worker, note=note)
     if result.evaluation is None:
         return workers
     scores = JudgedMarks(result.table, result.evaluation.spans).worker_scores()

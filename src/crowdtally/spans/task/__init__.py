@@ -3,6 +3,7 @@
 An answer is stored as sorted [start, end, label] lists, and sent as objects with those three keys.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -31,6 +32,7 @@ from crowdtally.task import Evidence, Fit, Grade, Json, Simulator, Tally, Task
 
 if TYPE_CHECKING:
     from crowdtally.adaptive.values import ReadingValues
+    from crowdtally.spans.task.fit import SpanFit
 
 MAX_SPANS = 5000
 
@@ -114,9 +116,16 @@ class SpanTask(Task):
             groups=evidence.groups if len(evidence.groups) else None,
             truth=_annotated(documents, truth) if truth else None,
             price=evidence.price,
+            beta=_beta(evidence.miss_cost),
             seed=seed,
         )
         return SpanFit(result)
+
+    def warning_signs(self, fit: "SpanFit") -> Mapping[str, str]:
+        return fit.warning_signs()
+
+    def merge_options(self, miss_cost: float) -> list[str]:
+        return [] if miss_cost == 1 else ["--beta", f"{_beta(miss_cost):g}"]
 
     def unpack_values(self, packed: bytes) -> "ReadingValues":
         from crowdtally.spans.policy import SpanValues
@@ -150,6 +159,11 @@ class SpanTask(Task):
 
 def _as_spans(answer: StoredAnswer) -> tuple[Span, ...]:
     return tuple(Span(*span) for span in answer)
+
+
+def _beta(miss_cost: float) -> float:
+    """F-beta counts a miss as beta squared false alarms."""
+    return round(math.sqrt(miss_cost), 4)
 
 
 def _documents(items: Mapping[str, Item]) -> dict[str, Document]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from crowdtally.data.documents import Span
 from crowdtally.data.items import Conclusion, Known
 from crowdtally.spans.aggregate import SpanResult
+from crowdtally.spans.flags import warning_sign
 from crowdtally.spans.policy import SpanValues, doubt, reading_values
 from crowdtally.spans.scoring import count_spans
 
@@ -23,6 +24,10 @@ class SpanFit(NamedTuple):
             found[doc].answer.append(span)
             found[doc].probabilities.append(probability)
         return found
+
+    def warning_signs(self) -> dict[str, str]:
+        signs = self.result.worker_table.select("worker", sign=warning_sign())
+        return dict(signs.drop_nulls().rows())
 
     def reading_values(self) -> SpanValues:
         return reading_values(self.result.table, self.result.model.consensus_)

@@ -1,10 +1,5 @@
-"""The organiser's report and export.
+"""The organiser's report and export. A report needs a fit, so a background thread makes it."""
 
-A report needs a fit, so it is made on a background thread. It is left in the campaign's folder,
-where every server process finds it.
-"""
-
-import logging
 import shutil
 import tempfile
 import time
@@ -14,13 +9,10 @@ from pathlib import Path
 from fastapi import APIRouter
 from starlette.responses import FileResponse, Response
 
-from crowdtally import files, notices
-from crowdtally.campaign.export import export_campaign, report_html
-from crowdtally.campaign.folder import Campaign
-from crowdtally.errors import CrowdtallyError
+from crowdtally.campaign.export import export_campaign
+from crowdtally.campaign.report import discard_report, make_report, problem_path, report_path
 from crowdtally.web.organiser.sign_in import OrganiserVisit
 
-_REPORT, _PROBLEM = "report.html", "problem.txt"
 _PATIENCE_SECONDS = 1800
 # The report has its own inline script, so it runs in a sandbox, apart from the organiser's session.
 _REPORT_POLICY = (
@@ -32,32 +24,9 @@ router = APIRouter(prefix="/organiser/results")
 _reporter = ThreadPoolExecutor(max_workers=1, thread_name_prefix="report")
 
 
-def discard_report(campaign: Campaign) -> None:
-    """Delete the last report, which names workers."""
-    for name in (_REPORT, _PROBLEM):
-        _path(campaign, name).unlink(missing_ok=True)
-
-
-def _path(campaign: Campaign, name: str) -> Path:
-    return campaign.folder / "report" / name
-
-
-def _make_report(campaign: Campaign) -> None:
-    try:
-        with notices.collecting(quiet=True):  # The report lists its own warnings.
-            name, content = _REPORT, report_html(campaign)
-    except CrowdtallyError as error:
-        name, content = _PROBLEM, f"{error.problem} {error.remedy}"
-    except Exception:
-        logging.getLogger(__name__).exception("The report could not be made.")
-        name, content = _PROBLEM, "The report could not be made. The server's log says why."
-    with files.new_file(_path(campaign, name)) as scratch:
-        scratch.write_text(content, encoding="utf-8")
-
-
 @router.get("")
 def results(visit: OrganiserVisit, asked: float = 0) -> Response:
-    report, problem = _path(visit.campaign, _REPORT), _path(visit.campaign, _PROBLEM)
+    report, problem = report_path(visit.campaign), problem_path(visit.campaign)
     made_at = report.stat().st_mtime if report.exists() else None
     reason = problem.read_text(encoding="utf-8") if asked and problem.exists() else ""
     waiting = not made_at and not reason and time.time() - asked < _PATIENCE_SECONDS
@@ -67,13 +36,13 @@ def results(visit: OrganiserVisit, asked: float = 0) -> Response:
 @router.post("/report")
 def ask_for_report(visit: OrganiserVisit) -> Response:
     discard_report(visit.campaign)
-    _reporter.submit(_make_report, visit.campaign)
+    _reporter.submit(make_report, visit.campaign)
     return visit.redirect(f"/organiser/results?asked={time.time():.0f}")
 
 
 @router.get("/report")
 def report(visit: OrganiserVisit) -> Response:
-    path = _path(visit.campaign, _REPORT)
+    path = report_path(visit.campaign)
     if not path.exists():
         return visit.redirect("/organiser/results")
     return FileResponse(path, headers={"Content-Security-Policy": _REPORT_POLICY})

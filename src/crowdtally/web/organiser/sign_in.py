@@ -37,6 +37,14 @@ def _organiser_visit(visit: AnyVisit) -> Visit:
 OrganiserVisit = Annotated[Visit, Depends(_organiser_visit)]
 
 
+def ask_first(visit: Visit) -> Response:
+    """Send a browser to sign in, and remember the page that it wanted."""
+    if visit.request.method == "GET":
+        url = visit.request.url
+        visit.set_cookie("wanted", f"{url.path}?{url.query}".removesuffix("?"))
+    return visit.redirect("/organiser/sign-in")
+
+
 @router.get("/sign-in")
 def sign_in_page(visit: AnyVisit) -> Response:
     return _sign_in_page(visit)
@@ -54,7 +62,9 @@ def sign_in(visit: AnyVisit) -> Response:
         return _sign_in_page(visit, 401, "That is not the password.")
     passwords.clear_attempts(campaign, key)
     visit.set_cookie("organiser", _session(visit))
-    return visit.redirect("/organiser")
+    wanted = visit.cookie("wanted")
+    visit.set_cookie("wanted", None)
+    return visit.redirect(wanted or "/organiser")
 
 
 def _sign_in_page(visit: Visit, status: int = 200, problem: str = "") -> Response:

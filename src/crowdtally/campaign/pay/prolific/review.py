@@ -8,8 +8,8 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from crowdtally import notices
+from crowdtally.campaign.alerts import PROLIFIC_MINIMUM_HOURLY
 from crowdtally.campaign.folder import Campaign
-from crowdtally.campaign.overview import PROLIFIC_MINIMUM_HOURLY
 from crowdtally.campaign.pay.prolific.costs import count_study, forget_deleted_drafts
 from crowdtally.campaign.pay.prolific.study import currency_problem
 from crowdtally.errors import InputError

@@ -8,8 +8,9 @@ from typing import Any, get_args
 from urllib.parse import urlsplit
 
 from crowdtally import notices
+from crowdtally.campaign.alerts import PROLIFIC_MINIMUM_HOURLY
 from crowdtally.campaign.folder import SETTINGS_FILE, Campaign
-from crowdtally.campaign.overview import PROLIFIC_MINIMUM_HOURLY, Overview
+from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.pay.prolific.costs import count_study, forget_deleted_drafts
 from crowdtally.campaign.people.roster import invite
 from crowdtally.campaign.settings import Outcome, Settings

@@ -33,6 +33,9 @@ def upgrade() -> None:
         op.add_column(table, sa.Column(name, sql_type, nullable=False, server_default=default))
     op.add_column("workers", sa.Column("origin", sa.Text()))
     op.add_column("workers", sa.Column("blocked_by", sa.Text()))
+    op.add_column("estimates", sa.Column("quality", sa.Double()))
+    op.add_column("estimates", sa.Column("warning_sign", sa.Text()))
+    op.execute("UPDATE campaign SET revision = revision + 1")  # The next fit fills those two.
     op.create_index("ix_workers_origin_joined_at", "workers", ["origin", "joined_at"])
     op.execute("UPDATE workers SET blocked_by = 'organiser' WHERE blocked")
     op.execute(f"UPDATE workers SET blocked_by = 'gold' WHERE blocked AND {_ENDED_ON_FAILED_GOLD}")

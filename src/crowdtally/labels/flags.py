@@ -1,0 +1,66 @@
+"""Pointing out the workers whose labels tell nothing, or the opposite of the truth."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from crowdtally.labels.models.base import LabelModel
+from crowdtally.maths.arrays import Floats
+
+GUESSER, INVERTED = "likely guesser", "likely inverted"
+
+_NEAR_CHANCE = 0.2
+"""Informedness this close to 0 is of little use to anyone."""
+_SURELY_WRONG = 0.2
+_FEWEST_LABELS, _FEWEST_WRONG = 10, 3
+
+
+def flag_workers(counts: sparse.csr_array, probabilities: Floats) -> NDArray[np.str_]:
+    """Return `GUESSER`, `INVERTED` or an empty string for each worker.
+
+    Workers are judged by informedness: 0 for any way of answering that ignores the item, 1 for no
+    errors, and sensitivity + specificity - 1 for two classes. It comes from their own labels,
+    since a pooled estimate pulls the very workers we seek toward the crowd. Nobody is flagged
+    on evidence that luck could explain.
+
+    Args:
+        counts: (items, workers * K), the labels of one question.
+        probabilities: (items, K), the consensus.
+    """
+    n_items, n_classes = probabilities.shape
+    labels = counts.tocoo()
+    n_workers = counts.shape[1] // n_classes
+    worker, given = np.divmod(labels.col, n_classes)
+    said = np.bincount(labels.col, labels.data, counts.shape[1]).reshape(n_workers, n_classes)
+    met = (
+        sparse.coo_array((labels.data, (worker, labels.row)), (n_workers, n_items)) @ probabilities
+    )
+    right = np.bincount(worker, labels.data * probabilities[labels.row, given], n_workers)
+    total = np.maximum(said.sum(axis=1), 1)
+    beyond_chance = right - (said * met).sum(axis=1) / total
+    # The same for a worker with no errors. It is 0 if all their items are of one class.
+    evidence = np.maximum(met.sum(axis=1) - np.square(met).sum(axis=1) / total, 1e-9)
+    informedness, error = beyond_chance / evidence, np.sqrt(0.5 / evidence)
+    crowd = beyond_chance.sum() / evidence.sum()
+    inverted = (informedness < -_NEAR_CHANCE) & (informedness + 2.5 * error < 0)
+    surely_weak = informedness + 2 * error < max(crowd, 2 * _NEAR_CHANCE)
+    guessing = surely_weak & (informedness < min(_NEAR_CHANCE, crowd / 2))
+    # Where one class is rare, a single answer to everything shows long before informedness does.
+    is_wrong = probabilities[labels.row, given] < _SURELY_WRONG
+    wrong = np.bincount(worker, labels.data * is_wrong, n_workers)
+    is_constant = (said.max(axis=1) == total) & (total >= _FEWEST_LABELS) & (wrong >= _FEWEST_WRONG)
+    return np.select([inverted, guessing | is_constant], [INVERTED, GUESSER], "")
+
+
+def warning_signs(model: LabelModel) -> dict[str, str]:
+    """A few words on each flagged worker, from the first question that flags them."""
+    names = model.table_.workers
+    signs: dict[str, str] = {}
+    for question, probabilities in zip(model.table_.questions, model.probabilities_, strict=True):
+        flags = flag_workers(question.counts, probabilities)
+        said = question.counts.sum(axis=0).reshape(len(names), len(question.classes))
+        for worker in np.flatnonzero(flags).tolist():
+            first, *others = np.flatnonzero(said[worker])
+            sign = str(flags[worker]) if others else f"always “{question.classes[first]}”"
+            signs.setdefault(names[worker], sign)
+    return signs

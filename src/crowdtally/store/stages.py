@@ -1,0 +1,76 @@
+"""How far each item has come, and why it has stopped if it has."""
+
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import Label, case, exists, func, select
+
+from crowdtally.store.database import Transaction
+from crowdtally.store.schema import assignments, offers, queue, readings, workers
+from crowdtally.store.totals import total
+
+Stage = Literal[
+    "short", "being_read", "in_doubt", "unjudged", "full", "settled", "decided", "known"
+]
+"""An ordinary item is `short` of its quota, or beyond that `being_read` or still `in_doubt`. It is
+`unjudged` while the model has yet to weigh its last reading. It stops when it is `full`, when the
+model finds it `settled`, or when the organiser has `decided` it. Other answers were `known`."""
+
+FINISHED: tuple[Stage, ...] = ("full", "settled", "decided")
+
+_ORDINARY_READINGS = (
+    select(func.count())
+    .join_from(readings, assignments)
+    .join(workers, workers.c.id == readings.c.worker_id)
+    .where(readings.c.item_id == queue.c.item_id)
+    .where(assignments.c.role == "regular", ~workers.c.set_aside)
+    .scalar_subquery()
+)
+_IS_REGULAR = queue.c.role == "regular"
+
+
+class Totals(NamedTuple):
+    """The items at one stage, their ordinary readings, and how many their quotas still want."""
+
+    items: int = 0
+    readings: int = 0
+    short: int = 0
+
+
+def of_item(most: int) -> Label[Any]:
+    """The `Stage` of a row of the queue, where an item can get at `most` so many readings."""
+    stage = case(
+        (~_IS_REGULAR, case((_ORDINARY_READINGS > 0, "decided"), else_="known")),
+        (queue.c.readings >= most, "full"),
+        (queue.c.readings < queue.c.wanted, "short"),
+        (queue.c.taken > queue.c.readings, "being_read"),
+        (exists().where(offers.c.item_id == queue.c.item_id), "in_doubt"),
+        (queue.c.fresh, "unjudged"),
+        else_="settled",
+    )
+    return stage.label("stage")
+
+
+def stage_of(db: Transaction, item: int, most: int) -> Stage:
+    """The stage of one item."""
+    stage: Stage = db.execute(select(of_item(most)).where(queue.c.item_id == item)).scalar_one()
+    return stage
+
+
+def totals_by_stage(db: Transaction, most: int) -> dict[Stage, Totals]:
+    """The totals at each stage that some item is at."""
+    done = case((_IS_REGULAR, queue.c.readings), else_=_ORDINARY_READINGS)
+    short = case((queue.c.wanted > queue.c.readings, queue.c.wanted - queue.c.readings), else_=0)
+    each = (
+        select(of_item(most), done.label("done"), short.label("short"))
+        .select_from(queue)
+        .subquery()
+    )
+    sums = select(each.c.stage, func.count(), total(each.c.done), total(each.c.short))
+    rows = db.execute(sums.group_by(each.c.stage))
+    return {stage: Totals(*map(int, counts)) for stage, *counts in rows}
+
+
+def offered_to(db: Transaction) -> dict[str, int]:
+    """For each group, how many items in doubt are worth one of its readings."""
+    query = select(offers.c.group_name, func.count()).group_by(offers.c.group_name)
+    return dict(db.execute(query.order_by(offers.c.group_name)).all())
