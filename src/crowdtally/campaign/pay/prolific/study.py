@@ -118,10 +118,9 @@ def _description(settings: Settings) -> str:
 
 def _link(campaign: Campaign, group: str | None) -> str:
     recruiting = campaign.settings.recruiting
-    query = [f"{name}={{{{%{name}%}}}}" for name in recruiting.parameters]
-    if group is not None or recruiting.invitation_only:
-        query.append(f"invitation={invite(campaign, group or '').token}")
-    return f"{recruiting.public_url.rstrip('/')}/?{'&'.join(query)}"
+    is_invited = group is not None or recruiting.invitation_only
+    invitation = invite(campaign, group or "").token if is_invited else ""
+    return recruiting.link(recruiting.public_url, invitation)
 
 
 def _completion_code(settings: Settings, outcome: Outcome) -> dict[str, Any]:
