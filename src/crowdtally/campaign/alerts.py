@@ -50,7 +50,7 @@ def of_workers(out_of_gold: int, sent_away: Mapping[str, int]) -> Iterator[str]:
     if count := sent_away.get("no_work"):
         yield (
             f"{counted(count, 'worker')} ran out of items in the last day, though work remains. "
-            "It is held by others, or needs somebody who has not read it yet."
+            "It needs somebody who has not read those items, or who would help more with them."
         )
 
 

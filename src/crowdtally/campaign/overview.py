@@ -50,6 +50,8 @@ class Overview(Workload):
             self.bursts, self.flagged = recent_bursts(settings, db, now), totals.flagged(db)
             funnel = totals.funnel(db, self.items["training"])
             sent_away = totals.sent_away(db, now - _DAY) if self.status == "running" else {}
+        if self.open_leases:
+            sent_away.pop("no_work", None)  # While others are reading, that is no stall.
         self.paused, self.samples = current.paused, current.samples
         self.refitted_at = current.refitted_at
         self.readings = sum(self.reasons.values())

@@ -70,7 +70,7 @@ def may_earn(campaign: Campaign, db: Transaction, standing: Standing, amount: De
 
 
 def allow(campaign: Campaign, db: Transaction, standing: Standing, amount: Decimal) -> bool:
-    """Set this much more aside for a worker, for as long as a lease lasts, if the bounds permit.
+    """Reserve this much more for a worker, for as long as a lease lasts, if the bounds permit.
 
     Callers ask for all that it takes to reach a check. Otherwise a class that starts together
     could spend the whole share on training, and leave none of it for gold.

@@ -175,7 +175,7 @@ def _open_step(campaign: Campaign, db: Transaction, standing: Standing, last: Le
         workers.change(db, standing.id, qualified=True)  # There is no quiz.
     if stage == "reading":
         return _next_reading(campaign, db, standing, work)
-    # Money is set aside once it is about to be earned. Before that, they only look for room.
+    # Money is reserved once it is about to be earned. Before that, they only look for room.
     ask = newcomers.allow if stage == "survey" else newcomers.may_earn
     if ask(campaign, db, standing, newcomers.cost_to_check(settings, db, standing)):
         return _entry_step(settings, standing, stage, progress)
