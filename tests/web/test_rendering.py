@@ -9,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crowdtally.campaign.creating import TEMPLATES, create_campaign
+from crowdtally.data.tokens import tokenize
 from crowdtally.reports.highlights import TOUCHING, Highlight, paragraphs
 from crowdtally.web import prose
+from crowdtally.web.line_breaks import with_line_breaks
 from crowdtally.web.rendering import money, with_code
 
 
@@ -65,3 +67,19 @@ def test_each_rule_of_a_template_has_a_worked_example(tmp_path, template):
 
 def test_a_command_in_a_message_is_set_as_code_and_the_rest_stays_text():
     assert with_code("<b> `add <file>`") == "&lt;b&gt; <code>add &lt;file&gt;</code>"
+
+
+@pytest.mark.parametrize(
+    "tag", ["<br>", "<br/>", "<BR />", "</br>", '<br clear="all">', "&lt;br /&gt;", "<br> \r\n"]
+)
+def test_a_line_break_in_any_spelling_moves_no_word(tag):
+    text = f"𝛼 gout{tag}flu"
+    shown = with_line_breaks(text)
+    assert len(shown) == len(text)
+    assert shown.count("\n") == 1
+    assert [text[start:end] for start, end in tokenize(shown)] == ["𝛼", "gout", "flu"]
+
+
+@pytest.mark.parametrize("text", ["<b>x</b>", "<brca1>", "IgG <br and IgM> 4", "<br", "&amp;"])
+def test_nothing_else_is_taken_for_a_line_break(text):
+    assert with_line_breaks(text) == text

@@ -122,3 +122,32 @@ def test_branching_questions_by_their_shortcuts(serve, new_page):
     }
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("Training 2 of 4")
+
+
+BROKEN = "𝛼 <b>Aims</b><br />Cystic fibrosis.<BR>Gout"
+
+
+def assert_breaks_are_lines(page):
+    text = page.locator(".text")
+    expect(text).to_contain_text("<b>Aims</b>")
+    expect(text).not_to_contain_text("<br", ignore_case=True)
+    assert len(text.inner_text().strip().splitlines()) == 3
+
+
+def test_a_line_break_in_a_document_keeps_the_offsets_exact(serve, new_page):
+    site, page = serve("disease-mentions", [BROKEN]), new_page()
+    page.goto(site.qualified("ada")[1])
+    assert_breaks_are_lines(page)
+    Mouse(page).sweep("Cystic", "fibrosis")
+    Mouse(page).toggle("Gout")
+    Mouse(page).button("Submit")
+    assert_breaks_are_lines(page)
+    item = site.item("doc-00")
+    assert item.text == BROKEN
+    assert item.readings[0]["answer"] == marking(BROKEN, "Cystic fibrosis", "Gout")
+
+
+def test_a_line_break_in_an_abstract_is_shown_as_one(serve, new_page):
+    site, page = serve("citation-screening", [BROKEN]), new_page()
+    page.goto(site.qualified("ada")[1])
+    assert_breaks_are_lines(page)

@@ -7,13 +7,14 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from crowdtally.data.brackets import MARK
 from crowdtally.reports.highlights import label_style
 
 _COMMENT = re.compile(r"^<!--.*?-->", re.DOTALL | re.MULTILINE)
 _IMAGE = re.compile(r"!\[(.*)\]\((\S+)\)")
+_OWN_LINK = re.compile(r'(?<=<a href=")/(instructions)?(?=["#])')
 _QUESTION = re.compile(r"\? (.+?) = (.+)")
 
 
@@ -37,6 +38,11 @@ def render(markdown: str, labels: tuple[str, ...] = ()) -> Markup:
 
     parser.add_render_rule("fence", fence)
     return Markup(parser.render(_COMMENT.sub("", markdown)))
+
+
+def handing_on(html: Markup, query: str) -> Markup:
+    """Add a query, such as an invitation, to the links to the welcome page and the instructions."""
+    return Markup(_OWN_LINK.sub(lambda link: f"{link[0]}{escape(query)}", html))
 
 
 def _example_line(line: str, labels: Sequence[str]) -> Markup:

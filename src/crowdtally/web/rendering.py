@@ -18,6 +18,7 @@ from crowdtally.kinds import TASKS
 from crowdtally.reports import highlights
 from crowdtally.reports.page import counted
 from crowdtally.web import prose
+from crowdtally.web.line_breaks import ShownItem
 
 _SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€"}
 _UNKNOWN = "–"
@@ -72,6 +73,8 @@ environment.filters.update(
     percent=lambda share: _UNKNOWN if share is None else f"{share:.0%}",
     score=lambda value: _UNKNOWN if value is None else f"{value:.2f}",
     prose=prose.render,
+    handing_on=prose.handing_on,
+    shown=ShownItem,
     label_style=highlights.label_style,
 )
 environment.globals.update(paragraphs=highlights.paragraphs)

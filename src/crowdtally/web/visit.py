@@ -48,6 +48,11 @@ class Visit:
         return (public or str(self.request.base_url)).rstrip("/")
 
     @property
+    def query(self) -> str:
+        """The query of this request with its question mark, to hand on in a link, or nothing."""
+        return f"?{self.request.query_params}" if self.request.query_params else ""
+
+    @property
     def wants_json(self) -> bool:
         """Whether a page's script sent this request."""
         return self.request.headers.get("accept") == "application/json"
@@ -94,6 +99,7 @@ class Visit:
             settings=self.campaign.settings,
             task=self.campaign.settings.task,
             path=self.request.scope["path"],
+            http_status=http_status,
             visit=self,
             notice=notice,
             **context,
