@@ -18,12 +18,10 @@ from crowdtally.campaign.items import review
 from crowdtally.campaign.items.adding import add_items
 from crowdtally.campaign.people import joining, roster
 from crowdtally.campaign.work import path
-from crowdtally.store import leases
 from crowdtally.web.app import create_app
 from crowdtally.web.organiser.sign_in import new_set_up_path
 
 PASSWORD = "a long enough password"
-DAY = 24 * 3600
 
 AWKWARD = (
     "👩‍👩‍👧 𝛼 <script>alert`1`</script> cafe\u0301  糖尿\r\n"
@@ -58,10 +56,6 @@ class Site(NamedTuple):
 
     def workers(self):
         return roster.list_workers(self.campaign).rows
-
-    def lapse_leases(self):
-        with self.campaign.database.write() as db:
-            leases.release_overdue(db, self.campaign.clock() + DAY)
 
     def set_up_link(self):
         return self.url + new_set_up_path(self.campaign)

@@ -12,6 +12,11 @@ from tests.web.sites import marking
 TEXT = "A case of gout."
 GOUT = marking(TEXT, "gout")
 ANSWERS = "**/work/readings/*"
+LAPSING = {"lease_minutes": 1e-6}
+HOOKS = """
+<p data-unless-draft>Afresh</p>
+<p data-if-draft hidden><a href="/work" data-discard-draft>Discard</a></p>
+"""
 
 
 @pytest.fixture
@@ -37,12 +42,10 @@ def answers(site):
     return [reading["answer"] for reading in site.item("doc-00").readings]
 
 
-@pytest.mark.parametrize("meanwhile", ["nothing", "a lapse", "a lapse and a pause"])
-def test_an_unsent_answer_is_sent_after_a_reload(unsent, meanwhile):
-    site, page, _, _ = unsent()
-    if "lapse" in meanwhile:
-        site.lapse_leases()
-    overview.set_paused(site.campaign, "pause" in meanwhile)
+@pytest.mark.parametrize(("work", "paused"), [({}, False), (LAPSING, False), (LAPSING, True)])
+def test_an_unsent_answer_is_sent_after_a_reload(unsent, work, paused):
+    site, page, _, _ = unsent(work=work)
+    overview.set_paused(site.campaign, paused)
     page.goto(f"{site.url}/work")
     expect(page.get_by_text("You are the first")).to_be_visible()
     assert answers(site) == [GOUT]
@@ -71,8 +74,7 @@ def test_an_unsent_answer_waits_for_its_own_worker(unsent):
 
 
 def test_a_worker_is_told_when_an_unsent_answer_comes_too_late(unsent):
-    site, page, _, _ = unsent(work={"readings": 1})
-    site.lapse_leases()
+    site, page, _, _ = unsent(work=LAPSING | {"readings": 1})
     bo, _ = site.qualified("bo")
     readings.submit(site.campaign, bo, path.next_step(site.campaign, bo).lease, {"spans": []})
     page.goto(f"{site.url}/work")
@@ -94,6 +96,23 @@ def test_an_unsent_answer_can_be_taken_back_and_changed(unsent):
     Mouse(page).toggle("case")
     Mouse(page).button("Submit")
     assert answers(site) == [marking(TEXT, "case", "gout")]
+
+
+def test_a_page_can_tell_of_a_restored_draft_and_discard_it(serve, new_page):
+    def with_hooks(route):
+        response = route.fetch()
+        route.fulfill(response=response, body=response.text().replace("</main>", HOOKS + "</main>"))
+
+    site, page = serve("disease-mentions", [TEXT]), new_page()
+    page.goto(site.qualified("ada")[1])
+    page.route("**/work", with_hooks)
+    Mouse(page).toggle("gout")
+    page.reload()
+    expect(page.get_by_text("Afresh")).to_be_hidden()
+    Mouse(page).button("Discard")
+    assert marks(page) == []
+    expect(page.get_by_text("Afresh")).to_be_visible()
+    expect(page.get_by_text("Discard")).to_be_hidden()
 
 
 def test_a_fault_in_the_server_is_told_as_that(serve, new_page, monkeypatch):

@@ -60,7 +60,7 @@ def test_from_consent_to_a_polite_block(serve, new_page, hand):
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     hand.button("Continue")
 
-    seen = []
+    seen, warnings = [], []
     while page.locator("form.highlighter").count():
         seen.append(document_text(page))
         hand.button("Nothing to mark")
@@ -69,9 +69,13 @@ def test_from_consent_to_a_polite_block(serve, new_page, hand):
             assert "earlier-worker" not in page.content()
         else:
             expect(page.locator(".figure")).to_have_text("0.00")
+            warnings += page.locator("#warning").all_inner_texts()
         hand.button("Continue")
 
     expect(heading).to_have_text("Thank you for your time")
+    expect(page.get_by_role("main")).to_contain_text("below 0.50 on 3 of them in a row")
+    told = ["the next 2 checks too", "the next check too", "cannot offer you more of this work"]
+    assert all(words in warning for words, warning in zip(told, warnings, strict=True))
     (ada,) = roster.list_workers(site.campaign, "ada").rows
     assert (ada.status, ada.gold_readings, ada.readings) == ("blocked", 3, len(set(seen)) + 1)
     assert ada.readings > 5

@@ -56,6 +56,7 @@ def welcome(visit: AnyVisit) -> Response:
 def join(visit: AnyVisit) -> Response:
     _require_agreement(visit)
     campaign, link = visit.campaign, visit.request.query_params
+    address = visit.request.client and visit.request.client.host
     with _recent.lock:
         if known_worker(visit) is None:
             _recent.recall(visit)
@@ -64,7 +65,7 @@ def join(visit: AnyVisit) -> Response:
             return _carry_on(visit, known)
         if known and visit.field("replaces") != known.name:
             return _welcome_page(visit, known)  # The form that they sent did not warn them.
-        worker, token = joining.join(campaign, link, link.get("invitation"))
+        worker, token = joining.join(campaign, link, link.get("invitation"), address=address)
         _recent.remember(visit, token)
         path.consent(campaign, worker)
     visit.set_cookie("worker", token)
@@ -119,6 +120,11 @@ def _welcome_page(visit: Visit, replaces: Worker | None) -> Response:
     campaign, link = visit.campaign, visit.request.query_params
     name = joining.link_id(campaign, link)
     group = joining.group_for(campaign, link.get("invitation"))
+    if shortage := path.shortage_for(campaign, group):
+        recruiting = campaign.settings.recruiting
+        way = recruiting.exit("no_work")
+        back = way.address(name, link.get(recruiting.parameters[2], ""))
+        return visit.page("worker/no_work.html", shortage=shortage, code=way.code, redirect=back)
     return visit.page("worker/consent.html", name=name, group=group, replaces=replaces)
 
 

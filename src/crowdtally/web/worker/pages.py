@@ -29,7 +29,7 @@ def instructions(visit: AnyVisit) -> Response:
 @router.get("/account")
 def account(visit: AnyVisit) -> Response:
     campaign, worker = caller(visit)
-    return page_for(visit, worker, "account")
+    return page_for(visit, worker, "account", progress=path.progress_of(campaign, worker))
 
 
 @router.get("/work")
