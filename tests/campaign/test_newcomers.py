@@ -148,6 +148,14 @@ def test_one_answer_from_many_ids_neither_fills_an_item_nor_takes_the_budget(
     assert_counters_match_evidence(campaign)
 
 
+def test_guessers_who_pass_by_luck_and_are_later_blocked_use_up_their_origins_share(screening):
+    campaign, random = screening(studies(200, gold=40), pay={"budget": 50}), Random(0)
+    for worker in crowd(campaign, 60, HERE):
+        work(campaign, worker, lambda step: random.choice([INCLUDE, EXCLUDE]))
+    assert 14 < Overview(campaign).spent < 35
+    assert work(campaign, arrive(campaign, address=THERE), truthfully, limit=1)
+
+
 def test_late_answers_stay_within_the_bounds(screening):
     campaign = screening(studies(1, gold=8), gold={"share": 0.001})
     held = []

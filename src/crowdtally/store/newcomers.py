@@ -24,15 +24,18 @@ class Holdings(NamedTuple):
 
 
 def holdings(db: Transaction, now: float, origin: str | None = None, but: int = 0) -> Holdings:
-    """Add up the newcomers, `but` one. Those whom the organiser has blocked are written off."""
+    """Add up the newcomers, `but` one. Those whom the organiser has blocked are written off.
+
+    One who passed gold and was later blocked by it counts again, against their own origin only.
+    """
     at_work = workers.c.allowance_until > now
     is_allowed_more = at_work & (workers.c.allowance > workers.c.earned)
     held = case((is_allowed_more, workers.c.allowance), else_=workers.c.earned)
+    in_all = case((workers.c.newcomer, held))
     of_origin = case((workers.c.origin == (origin or ""), held))
-    query = select(total(held), total(of_origin), func.count().filter(at_work)).where(
-        workers.c.newcomer, workers.c.id != but, _NOT_WRITTEN_OFF
-    )
-    return Holdings._make(db.execute(query).one())
+    query = select(total(in_all), total(of_origin), func.count().filter(at_work))
+    is_counted = (workers.c.newcomer & _NOT_WRITTEN_OFF) | (workers.c.blocked_by == "gold")
+    return Holdings._make(db.execute(query.where(is_counted, workers.c.id != but)).one())
 
 
 def arrivals(db: Transaction, since: float) -> list[Row]:
