@@ -92,3 +92,10 @@ def test_attempts_are_limited_for_a_while(make):
     ]
     campaign.clock.now += 61
     assert passwords.take_attempt(campaign, "k", 2, 60) == 0
+
+
+def test_a_join_that_is_sent_again_with_its_token_makes_no_second_worker(make):
+    campaign, link = make(newcomers={"joins_per_hour": 1}), {"worker": "ada"}
+    first = join(campaign, link, address="192.0.2.1", token="secret")
+    assert join(campaign, link, address="192.0.2.1", token="secret") == first
+    assert roster.list_workers(campaign).total == 1

@@ -63,6 +63,8 @@ def test_enter_in_a_field_sends_neither_the_quiz_nor_the_survey(serve, new_page)
     page.goto(f"{site.url}/resume/{token}")
     for number, right in enumerate(site.quiz_key):
         page.get_by_role("group").nth(number).get_by_label(str(right), exact=True).check()
+    page.keyboard.press("ArrowDown")  # It scrolls, and leaves the last answer alone.
+    expect(page.get_by_role("group").last.get_by_label(str(right), exact=True)).to_be_checked()
     page.evaluate("addEventListener('submit', () => (window.sent = true))")
     page.keyboard.press("Enter")
     assert page.evaluate("!window.sent && document.title.startsWith('Quiz')")

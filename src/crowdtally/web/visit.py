@@ -26,6 +26,7 @@ COOKIE_SECONDS = {
     "form": 365 * _DAY,
     "worker": 365 * _DAY,
     "organiser": _DAY // 2,
+    "arrival": 30 * _DAY,
     "wanted": 3600,
     "notice": 60,
 }

@@ -33,6 +33,7 @@ def join(
     invitation: str | None = None,
     *,
     address: str | None = None,
+    token: str | None = None,
 ) -> tuple[Worker, str]:
     """Admit a new worker, and return them with the secret token that lets them resume.
 
@@ -40,6 +41,7 @@ def join(
         parameters: The query of the link that they followed. Without an id, they are given one.
         invitation: The token of an invitation, which sets their group.
         address: The network address that they come from. It is not stored.
+        token: The token to give them. If somebody has it, this is their request again.
     """
     recruiting = campaign.settings.recruiting
     given, study, submission = _link_values(campaign, parameters)
@@ -47,8 +49,10 @@ def join(
         raise Refusal(
             "invalid", "This link lacks your id.", "Follow the link that your recruiter gave you."
         )
-    token, token_hash = new_token()
+    token, token_hash = (token, _hashed(token)) if token else new_token()
     with campaign.database.write() as db:
+        if joined := workers.by_token(db, token_hash):
+            return Worker(*joined), token
         invitation_id, group = _admission(campaign, db, invitation)
         if given and (given.startswith(ERASED_PREFIX) or workers.is_named(db, given)):
             raise Refusal(

@@ -1,4 +1,4 @@
-// What the editors of every kind mean by a key, and by a double click.
+// What the pages, and the editors of every kind, mean by a key, and by a double click.
 
 const DOUBLE_MS = 500;
 const DOUBLE_PX = 16;
@@ -19,8 +19,8 @@ export function shortcutOf({ key, code }, shortcuts) {
 }
 
 /** Up and Down would change a choice that has the focus, unseen. Left and Right still do. */
-export function scrollPastChoices(form) {
-  form.addEventListener("keydown", (event) => {
+export function scrollPastChoices() {
+  addEventListener("keydown", (event) => {
     if (!(event.key in SCROLLS) || !event.target.matches("[type=radio]")) return;
     event.preventDefault();
     scrollBy(0, SCROLLS[event.key]);

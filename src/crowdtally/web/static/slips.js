@@ -1,5 +1,6 @@
 // Guards against slips: one press takes one step, however it is doubled or held.
 
+import { scrollPastChoices } from "./controls.js";
 import { ifAllowed } from "./storage.js";
 
 const LAST_PRESS = "crowdtally-last-press";
@@ -12,6 +13,7 @@ export function guardAgainstSlips() {
   addEventListener("submit", submitOnce);
   addEventListener("keydown", dropHeldKey, { capture: true });
   addEventListener("keydown", dropEarlyEnter);
+  scrollPastChoices();
   shieldLastPress();
 }
 

@@ -1,7 +1,6 @@
 """Arriving by a link, agreeing to take part, coming back, and signing out."""
 
-import threading
-import time
+import secrets
 
 from fastapi import APIRouter
 from starlette.responses import Response
@@ -16,33 +15,6 @@ from crowdtally.web.worker.identity import caller, known_worker
 router = APIRouter()
 
 
-class _RecentJoins:
-    """The browsers that have just joined, and may not have been given their cookie yet.
-
-    One whose reply is lost, or whose second tab posts before it comes, still gets the same worker.
-    Hold `lock` from `recall` to `remember`.
-    """
-
-    SECONDS = 600
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self._joins: dict[str | None, tuple[float, str]] = {}
-
-    def recall(self, visit: Visit) -> None:
-        """Sign the browser in as the worker that it has just made, if it made one."""
-        since = time.monotonic() - self.SECONDS
-        self._joins = {browser: join for browser, join in self._joins.items() if join[0] > since}
-        if join := self._joins.get(visit.cookie("form")):
-            visit.set_cookie("worker", join[1])
-
-    def remember(self, visit: Visit, token: str) -> None:
-        self._joins[visit.cookie("form")] = (time.monotonic(), token)
-
-
-_recent = _RecentJoins()
-
-
 @router.get("/")
 def welcome(visit: AnyVisit) -> Response:
     """Nothing is bound to an id until its worker agrees, so a link preview cannot use it up."""
@@ -55,19 +27,21 @@ def welcome(visit: AnyVisit) -> Response:
 @router.post("/join")
 def join(visit: AnyVisit) -> Response:
     _require_agreement(visit)
-    campaign, link = visit.campaign, visit.request.query_params
-    address = visit.request.client and visit.request.client.host
-    with _recent.lock:
-        if known_worker(visit) is None:
-            _recent.recall(visit)
-        known = known_worker(visit)
-        if known and _is_own_link(visit, known):
-            return _carry_on(visit, known)
-        if known and visit.field("replaces") != known.name:
-            return _welcome_page(visit, known)  # The form that they sent did not warn them.
-        worker, token = joining.join(campaign, link, link.get("invitation"), address=address)
-        _recent.remember(visit, token)
-        path.consent(campaign, worker)
+    known = known_worker(visit)
+    if known and _is_own_link(visit, known):
+        return _carry_on(visit, known)
+    if known and visit.field("replaces") != known.name:
+        return _welcome_page(visit, known)  # The form that they sent did not warn them.
+    campaign, link, client = visit.campaign, visit.request.query_params, visit.request.client
+    worker, token = joining.join(
+        campaign,
+        link,
+        link.get("invitation"),
+        address=client and client.host,
+        token=_token_on_arrival(visit),
+    )
+    path.consent(campaign, worker)
+    visit.set_cookie("arrival", None)
     visit.set_cookie("worker", token)
     return visit.redirect("/start")
 
@@ -92,9 +66,15 @@ def resume(visit: AnyVisit, token: str) -> Response:
 
 @router.post("/account/leave")
 def sign_out(visit: AnyVisit) -> Response:
-    visit.set_cookie("form", None)  # Whoever comes next is not taken for a recent join.
     visit.set_cookie("worker", None)
     return visit.redirect("/instructions", "You are signed out. Your resume link brings you back.")
+
+
+def _token_on_arrival(visit: Visit) -> str | None:
+    """The token that this browser gets from this link, however often it asks before a reply."""
+    link, arrival = visit.request.query_params, visit.cookie("arrival")
+    name = joining.link_id(visit.campaign, link)
+    return arrival and visit.digest("arrival", arrival, name, link.get("invitation"))[:40]
 
 
 def _is_own_link(visit: Visit, worker: Worker) -> bool:
@@ -125,6 +105,7 @@ def _welcome_page(visit: Visit, replaces: Worker | None) -> Response:
         way = recruiting.exit("no_work")
         back = way.address(name, link.get(recruiting.parameters[2], ""))
         return visit.page("worker/no_work.html", shortage=shortage, code=way.code, redirect=back)
+    visit.set_cookie("arrival", visit.cookie("arrival") or secrets.token_urlsafe(24))
     return visit.page("worker/consent.html", name=name, group=group, replaces=replaces)
 
 

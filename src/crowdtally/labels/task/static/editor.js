@@ -1,7 +1,7 @@
 // Choice questions: each is shown once the answers before it lead there, and has shortcut keys.
 
 import { onShortcut, startEditor } from "../answer.js";
-import { doubles, scrollPastChoices, shortcutOf } from "../controls.js";
+import { doubles, shortcutOf } from "../controls.js";
 
 const chosen = (question) => question.querySelector(":checked");
 
@@ -21,7 +21,6 @@ class Questions {
       question.addEventListener("click", (event) => this.#clicked(event));
       question.addEventListener("change", () => this.#changed());
     }
-    scrollPastChoices(form);
     onShortcut(form, (event) => this.#press(event));
     this.#show();
   }

@@ -1,7 +1,6 @@
 // The highlighter: joins the text, the marks, the controls around them and the form they fill.
 
 import { startEditor } from "../answer.js";
-import { scrollPastChoices } from "../controls.js";
 import { listenToKeyboard } from "./keyboard.js";
 import { Marks } from "./marks.js";
 import { arrangeNames } from "./names.js";
@@ -34,7 +33,6 @@ class Highlighter {
     });
     form.addEventListener("submit", () => this.markSelection(), { capture: true });
     addEventListener("resize", () => arrangeNames(this.text.element));
-    scrollPastChoices(form);
     listenToPointer(this);
     listenToKeyboard(this);
     this.#show();
