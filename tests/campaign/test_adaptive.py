@@ -157,7 +157,7 @@ def test_a_fit_makes_no_offer_on_an_item_that_was_read_meanwhile(adaptive):
     next_step(campaign, arrive(campaign))
     with campaign.database.write() as db:
         snapshot.publish_items(db, stale.verdicts)
-        assert len(picks.offered(db, 0, picks.ANYWHERE, "", 10)) == len(SPLIT) - 2
+        assert len(picks.offered(db, 0, "", 10)) == len(SPLIT) - 2
 
 
 def test_a_lapsed_lease_on_a_doubt_is_offered_again(adaptive):

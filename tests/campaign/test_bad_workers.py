@@ -62,6 +62,15 @@ def test_one_who_always_excludes_is_flagged_after_three_misses_and_sorts_last(ma
         assert (names.index("lazy"), names[-1]) == (place, "unread")
 
 
+def test_care_over_the_training_does_not_hide_one_answer_to_the_rest(make):
+    campaign = make(studies(12, training=4), questions=SCREENING, gold={"share": 0})
+    for name in "ada", "bo", "cy":
+        work(campaign, arrive(campaign, name), truthfully)
+    work(campaign, arrive(campaign, "lazy"), lambda s: truthfully(s) if s.training else EXCLUDE)
+    refit(campaign)
+    assert signs(campaign) == {"lazy": "always “Exclude”"}
+
+
 def test_one_who_met_nothing_to_include_is_not_flagged(make):
     irrelevant = [item for item in studies(40) if int(item.name.split("-")[1]) % 4]
     campaign = make(irrelevant, questions=SCREENING)

@@ -180,6 +180,54 @@ def test_a_class_that_starts_together_finishes_the_work(screening, gold):
     assert Overview(campaign).status == "finished"
 
 
+def test_honest_workers_with_short_sittings_do_not_use_up_the_share(screening):
+    recruiting = {"sitting_readings": 6}
+    items = studies(200, gold=20, training=4)
+    campaign = screening(items, survey={}, pay={"budget": 40}, recruiting=recruiting)
+    for number in range(90):
+        worker = arrive(campaign, address=f"10.0.0.{number}")
+        in_turns(campaign, [worker], truthfully)
+        assert path.next_step(campaign, worker).reason == "sitting_over"
+        campaign.clock.now += 600
+
+
+def test_an_invitation_has_a_share_of_its_own_and_the_organiser_hears_of_a_full_one(screening):
+    campaign = screening(survey={}, pay={"budget": 5})
+    for worker in crowd(campaign, 40):
+        take_turn(campaign, worker, None)
+        campaign.clock.now += 3600
+    campaign.clock.now += 7 * 24 * 3600
+    assert any("Nobody new can start" in notice for notice in Overview(campaign).notices)
+    invited = arrive(campaign, invitation=roster.invite(campaign, "").token)
+    in_turns(campaign, [invited], truthfully)
+    assert path.progress_of(campaign, invited).readings > 40
+
+
+def test_an_invited_worker_who_fails_the_only_gold_goes_on(screening):
+    campaign = screening(studies(3, gold=1), work={"readings": 1})
+    invited = arrive(campaign, invitation=roster.invite(campaign, "").token)
+    assert len(work(campaign, invited, EXCLUDE)) == 4
+
+
+def test_asking_again_and_again_does_not_keep_the_share(screening):
+    campaign = screening(survey={}, pay={"budget": 3})
+    idlers = crowd(campaign, 20)
+    for _ in range(9):
+        campaign.clock.now += 28 * 60
+        for worker in idlers:
+            path.next_step(campaign, worker)
+    assert path.next_step(campaign, arrive(campaign, address=THERE)).stage == "survey"
+
+
+def test_a_batch_whose_members_have_changed_is_not_blocked(screening):
+    campaign = screening()
+    first, _, _ = crowd(campaign, 3)
+    batch = roster.batch_of(campaign, Selection(only="newcomers"))
+    roster.trust(campaign, first.id)
+    assert refusal(roster.block_all, campaign, batch) == "already_answered"
+    assert {worker.status for worker in roster.list_workers(campaign).rows} == {"started"}
+
+
 def test_a_pass_lifts_the_bounds_where_all_gold_has_one_answer(screening):
     items = [item for item in studies(8, gold=8) if item.name.split("-")[1] not in "04"]
     campaign = screening(items, work={"readings": 1})
@@ -205,7 +253,9 @@ def test_the_organiser_is_told_of_a_burst_and_can_block_it(screening):
     (burst,) = seen.bursts
     assert (burst.workers, burst.newcomers) == (24, 24)
 
-    assert roster.block_all(campaign, burst.selection, set_aside=True) == 24
+    assert (
+        roster.block_all(campaign, roster.batch_of(campaign, burst.selection), set_aside=True) == 24
+    )
     assert (Overview(campaign).bursts, Overview(campaign).readings_done) == ([], 0)
     assert {path.next_step(campaign, w).blocked_by for w in intruders} == {"organiser"}
     assert {path.next_step(campaign, w).stage for w in (early, bystander, late)} == {"reading"}
@@ -216,9 +266,10 @@ def test_a_burst_from_many_addresses_is_noticed_too(screening):
     campaign = screening()
     crowd(campaign, 49)
     assert Overview(campaign).bursts == []
+    arrive(campaign, invitation=roster.invite(campaign, "").token)
     arrive(campaign, address=THERE)
     (burst,) = Overview(campaign).bursts
-    assert burst.selection == Selection(first=1, last=50)
+    assert burst.workers == roster.list_workers(campaign, burst.selection).total == 50
     campaign.clock.now += 4 * 24 * 3600
     assert Overview(campaign).bursts == []
 

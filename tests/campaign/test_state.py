@@ -45,7 +45,11 @@ def test_a_campaign_runs_pauses_and_finishes(make):
     set_paused(campaign, False)
     work(campaign, arrive(campaign))
     seen = Overview(campaign)
-    assert (seen.status, seen.stages, seen.notices) == ("finished", {"full": 2}, [])
+    assert (seen.status, seen.stages) == ("finished", {"full": 2})
+    assert [notice.partition(",")[0] for notice in seen.notices] == [
+        "There are no training items",
+        "There is no gold",
+    ]
     assert shortage_for(campaign, "") == "no_work"
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import bindparam, select, update
 from sqlalchemy.exc import InvalidRequestError
 
 from crowdtally.campaign.folder import open_campaign
+from crowdtally.campaign.people import roster
 from crowdtally.errors import InputError
 from crowdtally.store import schema, state
 from crowdtally.store.database import Database, StorageError
@@ -78,6 +79,21 @@ def test_unusable_databases_give_clear_errors_without_the_password(tmp_path):
     with pytest.raises(StorageError) as caught:
         Database(f"postgresql://user:hunter2@/name?host={tmp_path}")
     assert "hunter2" not in str(caught.value)
+
+
+def test_a_newcomers_search_and_setting_them_aside_do_not_grow_with_the_items(make):
+    def instructions(size):
+        campaign = make(
+            documents(size, gold=9), work={"readings": 1}, newcomers={"item_share": 0.5}
+        )
+        worker, ticks = arrive(campaign), []
+        with campaign.database.read() as db:
+            db.connection.driver_connection.set_progress_handler(lambda: ticks.append(1), 10)
+        work(campaign, worker, limit=5)
+        roster.block(campaign, worker.id, set_aside=True)
+        return len(ticks)
+
+    assert 0 < instructions(10_000) < 1.5 * instructions(200)
 
 
 @pytest.mark.parametrize("policy", ["fixed", "adaptive"])

@@ -36,16 +36,21 @@ def of_set_up(settings: Settings, current: State) -> Iterator[str]:
         )
 
 
-def of_workers(out_of_gold: int, sent_away: Mapping[str, int]) -> Iterator[str]:
-    """Who goes unchecked, and who was `sent_away` in the last day, by reason."""
+def of_workers(out_of_gold: int, sent_away: Mapping[str, int], is_full: bool) -> Iterator[str]:
+    """Who goes unchecked, and who was `sent_away` in the last day, by reason, or would be."""
     if out_of_gold:
         who = "1 worker has" if out_of_gold == 1 else f"{out_of_gold} workers have"
         yield f"{who} seen all the gold and gone on without it. Mark more to keep checking them."
-    if count := sent_away.get("full"):
+    mend = "Block or trust some newcomers on the Workers page, or raise their shares."
+    if is_full:
         yield (
-            f"{counted(count, 'new worker')} found no room in the last day, because those who have "
-            "not passed gold hold their whole share. Block or trust some of them on the Workers "
-            "page, mark more gold, or raise the shares under `[newcomers]`."
+            "Nobody new can start by the open link, because those who left before passing gold "
+            f"hold the newcomers' whole share of the budget. {mend}"
+        )
+    elif count := sent_away.get("full"):
+        yield (
+            f"{counted(count, 'new worker')} found no room in the last day, because of the bounds "
+            f"on those who have not passed gold. {mend}"
         )
     if count := sent_away.get("no_work"):
         yield (

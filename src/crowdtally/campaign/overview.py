@@ -9,6 +9,7 @@ from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.pay.spending import can_pay, prolific_costs, prolific_notices
 from crowdtally.campaign.people.bursts import recent_bursts
 from crowdtally.campaign.settings import Settings
+from crowdtally.campaign.work import newcomers
 from crowdtally.campaign.workload import Workload
 from crowdtally.store import items, listings, stages, state, totals
 from crowdtally.store.database import Row, Transaction
@@ -50,6 +51,7 @@ class Overview(Workload):
             self.bursts, self.flagged = recent_bursts(settings, db, now), totals.flagged(db)
             funnel = totals.funnel(db, self.items["training"])
             sent_away = totals.sent_away(db, now - _DAY) if self.status == "running" else {}
+            is_full = self.status == "running" and newcomers.is_full(campaign, db)
         if self.open_leases:
             sent_away.pop("no_work", None)  # While others are reading, that is no stall.
         self.paused, self.samples = current.paused, current.samples
@@ -58,9 +60,9 @@ class Overview(Workload):
         self.funnel = _stages(settings, funnel, self.items)
         out_of_gold = funnel.out_of_gold if self.items["gold"] else 0
         self.notices = [
-            *(alerts.missing_steps(settings, self.items) if self.status != "finished" else ()),
+            *alerts.missing_steps(settings, self.items | {"regular": self.total_items}),
             *alerts.of_set_up(settings, current),
-            *alerts.of_workers(out_of_gold, sent_away),
+            *alerts.of_workers(out_of_gold, sent_away, is_full),
             *alerts.of_money(settings, self, self.projected),
             *of_prolific,
         ]
@@ -99,7 +101,9 @@ def _status(
         return "finished"
     if current.paused:
         return "paused"
-    cheapest = min(map(settings.price, totals.groups_at_work(db)), default=settings.usual_price)
+    may_join = [] if settings.recruiting.invitation_only else [settings.recruiting.group]
+    groups = [*totals.groups_at_work(db), *may_join] or settings.group_names
+    cheapest = min(map(settings.price, groups))
     if not can_pay(campaign, current._replace(committed=spent), cheapest):
         return "budget"
     return "running" if workload.readings_left or current.refit_error else "weighing"

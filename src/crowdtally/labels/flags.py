@@ -4,18 +4,22 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from crowdtally.data.codes import Codes
 from crowdtally.labels.models.base import LabelModel
-from crowdtally.maths.arrays import Floats
+from crowdtally.labels.table import NO_GOLD
+from crowdtally.maths.arrays import Floats, Ints
 
 GUESSER, INVERTED = "likely guesser", "likely inverted"
 
 _NEAR_CHANCE = 0.2
 """Informedness this close to 0 is of little use to anyone."""
 _SURELY_WRONG = 0.2
-_FEWEST_LABELS, _FEWEST_WRONG = 10, 3
+_FEWEST_LABELS, _FEWEST_WRONG = 8, 3
 
 
-def flag_workers(counts: sparse.csr_array, probabilities: Floats) -> NDArray[np.str_]:
+def flag_workers(
+    counts: sparse.csr_array, probabilities: Floats, gold: Codes | None = None
+) -> NDArray[np.str_]:
     """Return `GUESSER`, `INVERTED` or an empty string for each worker.
 
     Workers are judged by informedness: 0 for any way of answering that ignores the item, 1 for no
@@ -26,6 +30,7 @@ def flag_workers(counts: sparse.csr_array, probabilities: Floats) -> NDArray[np.
     Args:
         counts: (items, workers * K), the labels of one question.
         probabilities: (items, K), the consensus.
+        gold: (items,), the trusted class of any item that has one.
     """
     n_items, n_classes = probabilities.shape
     labels = counts.tocoo()
@@ -48,7 +53,7 @@ def flag_workers(counts: sparse.csr_array, probabilities: Floats) -> NDArray[np.
     # Where one class is rare, a single answer to everything shows long before informedness does.
     is_wrong = probabilities[labels.row, given] < _SURELY_WRONG
     wrong = np.bincount(worker, labels.data * is_wrong, n_workers)
-    is_constant = (said.max(axis=1) == total) & (total >= _FEWEST_LABELS) & (wrong >= _FEWEST_WRONG)
+    is_constant = (_only_answers(counts, n_classes, gold) >= 0) & (wrong >= _FEWEST_WRONG)
     return np.select([inverted, guessing | is_constant], [INVERTED, GUESSER], "")
 
 
@@ -57,10 +62,20 @@ def warning_signs(model: LabelModel) -> dict[str, str]:
     names = model.table_.workers
     signs: dict[str, str] = {}
     for question, probabilities in zip(model.table_.questions, model.probabilities_, strict=True):
-        flags = flag_workers(question.counts, probabilities)
-        said = question.counts.sum(axis=0).reshape(len(names), len(question.classes))
+        flags = flag_workers(question.counts, probabilities, question.gold)
+        only = _only_answers(question.counts, len(question.classes), question.gold)
         for worker in np.flatnonzero(flags).tolist():
-            first, *others = np.flatnonzero(said[worker])
-            sign = str(flags[worker]) if others else f"always “{question.classes[first]}”"
-            signs.setdefault(names[worker], sign)
+            always = f"always “{question.classes[only[worker]]}”"
+            signs.setdefault(names[worker], always if only[worker] >= 0 else str(flags[worker]))
     return signs
+
+
+def _only_answers(counts: sparse.csr_array, n_classes: int, gold: Codes | None) -> Ints:
+    """The one class that each worker gave to many items, or -1 if they varied or read few.
+
+    Items with gold are left out, since a worker may take care over those used for training.
+    """
+    ordinary = np.ones(counts.shape[0]) if gold is None else gold == NO_GOLD
+    said = (ordinary @ counts).reshape(-1, n_classes)
+    is_constant = (np.count_nonzero(said, axis=1) == 1) & (said.sum(axis=1) >= _FEWEST_LABELS)
+    return np.where(is_constant, said.argmax(axis=1), -1)

@@ -55,12 +55,15 @@ def count_roles(db: Transaction) -> dict[str, int]:
     return {"training": 0, "gold": 0, "regular": 0} | dict(counts.all())
 
 
-def has_other_gold(db: Transaction, worker: int) -> bool:
-    """Whether some gold item has an answer that a worker has never given."""
-    readings = schema.readings.c
-    given = select(cast(readings.answer, Text)).where(readings.worker_id == worker)
-    others = _ALL.where(queue.c.role == "gold", cast(items.c.gold, Text).not_in(given))
-    return db.execute(others.limit(1)).first() is not None
+def other_gold(db: Transaction, worker: int, *, unread: bool = False) -> int | None:
+    """The least read gold item with an answer that a worker has never given, if there is one."""
+    theirs = select(schema.readings.c.item_id).where(schema.readings.c.worker_id == worker)
+    given = theirs.with_only_columns(cast(schema.readings.c.answer, Text))
+    query = select(items.c.id).join(queue).order_by(queue.c.taken, queue.c.lot).limit(1)
+    query = query.where(queue.c.role == "gold", cast(items.c.gold, Text).not_in(given))
+    if unread:
+        query = query.where(items.c.id.not_in(theirs))
+    return db.execute(query).scalar_one_or_none()
 
 
 def add(db: Transaction, new: Sequence[Item], quota: Quota, random: Random) -> None:
@@ -123,7 +126,7 @@ def remove_all(db: Transaction) -> None:
     for_readings = update(schema.ledger).where(schema.ledger.c.reason != "survey")
     db.execute(for_readings.values(reason="sample"))
     counters = dict.fromkeys(("readings", "trained", "strikes", "pardoned_readings"), 0)
-    afresh = update(schema.workers).values(newcomer=True, out_of_gold=False, lease_id=None)
+    afresh = update(schema.workers).values(out_of_gold=False, lease_id=None)
     db.execute(afresh.values(counters))
     state.change(db, committed=totals.spent(db), refitted_at=None, refit_error=None)
 

@@ -54,6 +54,7 @@ class Selection(NamedTuple):
     Attributes:
         search: Part of their name or group.
         only: Those who have a warning sign, or who are newcomers.
+        origin: An origin, or its first word.
         first, last: The ends of a range of ids, which rise as workers join.
     """
 
@@ -215,7 +216,9 @@ def _selected(query: Any, selection: Selection) -> Any:
     elif only == "newcomers":
         query = query.where(workers.c.newcomer)
     if origin:
-        query = query.where(workers.c.origin == _printable(origin))
+        query = query.where(
+            (workers.c.origin + " ").startswith(f"{_printable(origin)} ", autoescape=True)
+        )
     return query.where(workers.c.id.between(first, last))
 
 

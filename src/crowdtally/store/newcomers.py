@@ -13,12 +13,12 @@ _NOT_WRITTEN_OFF = workers.c.blocked_by.is_distinct_from("organiser")
 
 
 class Holdings(NamedTuple):
-    """What newcomers have earned or been allowed: `in_all`, and those of `one_origin`.
+    """What newcomers have earned or been allowed: the `uninvited`, and those of `one_origin`.
 
     `at_work` counts those whose allowance still stands.
     """
 
-    in_all: Decimal
+    uninvited: Decimal
     one_origin: Decimal
     at_work: int
 
@@ -31,9 +31,9 @@ def holdings(db: Transaction, now: float, origin: str | None = None, but: int = 
     at_work = workers.c.allowance_until > now
     is_allowed_more = at_work & (workers.c.allowance > workers.c.earned)
     held = case((is_allowed_more, workers.c.allowance), else_=workers.c.earned)
-    in_all = case((workers.c.newcomer, held))
+    uninvited = case((workers.c.newcomer & workers.c.invitation_id.is_(None), held))
     of_origin = case((workers.c.origin == (origin or ""), held))
-    query = select(total(in_all), total(of_origin), func.count().filter(at_work))
+    query = select(total(uninvited), total(of_origin), func.count().filter(at_work))
     is_counted = (workers.c.newcomer & _NOT_WRITTEN_OFF) | (workers.c.blocked_by == "gold")
     return Holdings._make(db.execute(query.where(is_counted, workers.c.id != but)).one())
 

@@ -59,8 +59,8 @@ def reopen_items(db: Transaction, worker: int) -> None:
     theirs = select(readings.c.item_id).where(readings.c.worker_id == worker)
     for table in (conclusions, offers):
         db.execute(delete(table).where(table.c.item_id.in_(theirs)))
-    ordinary = update(queue).where(queue.c.item_id.in_(theirs), queue.c.role == "regular")
-    db.execute(ordinary.values(fresh=queue.c.readings > 0))
+    is_fresh = (queue.c.role == "regular") & (queue.c.readings > 0)
+    db.execute(update(queue).where(queue.c.item_id.in_(theirs)).values(fresh=is_fresh))
 
 
 def discard_values(db: Transaction) -> None:

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import bindparam, func, insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 
 from crowdtally.store.database import Transaction
 from crowdtally.store.prepared import Prepared, first
@@ -26,6 +26,7 @@ class Standing(NamedTuple):
     blocked: bool
     blocked_by: Blocker | None
     set_aside: bool
+    invitation_id: int | None
     origin: str | None
     newcomer: bool
     allowance: Decimal
@@ -44,6 +45,11 @@ class Standing(NamedTuple):
     ending: Any
     sitting_readings: int
     sitting_seconds: float
+
+    @property
+    def invited(self) -> bool:
+        """Whether they came by an invitation."""
+        return self.invitation_id is not None
 
 
 _THIS_WORKER = workers.c.id == bindparam("worker")
@@ -73,11 +79,6 @@ _ENTER = Prepared(insert(ledger).inline())
 def add(db: Transaction, **values: Any) -> int:
     """Store a new worker, and return their id."""
     return int(db.execute(insert(workers).returning(workers.c.id), values).scalar_one())
-
-
-def latest(db: Transaction) -> int:
-    """The id of the last worker to join, or 0."""
-    return db.scalar(select(func.max(workers.c.id))) or 0
 
 
 def is_named(db: Transaction, name: str) -> bool:

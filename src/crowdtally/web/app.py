@@ -86,17 +86,19 @@ async def _answer(request: Request, error: Exception) -> Response:
     in_api = path.startswith("/api/")
     status, message = _describe(error, in_api)
     code = error.code if isinstance(error, Refusal) else _ERROR_CODES.get(status, "invalid")
+    headers = {"WWW-Authenticate": "Bearer"} if in_api and status == 401 else {}
+    if isinstance(error, Refusal) and error.retry_seconds:
+        headers["Retry-After"] = str(math.ceil(error.retry_seconds))
     if in_api or visit.wants_json:
-        headers = {"WWW-Authenticate": "Bearer"} if in_api and status == 401 else {}
-        if isinstance(error, Refusal) and error.retry_seconds:
-            headers["Retry-After"] = str(math.ceil(error.retry_seconds))
         message = message.encode(errors="replace").decode()
         return JSONResponse({"error": code, "message": message}, status, headers)
     if status == 401 and path.startswith("/organiser"):
         return sign_in.ask_first(visit)
     if code == "wrong_stage" and path.startswith("/work/"):  # A form was sent twice.
         return visit.redirect("/work")
-    return visit.page("problem.html", status, message=message)
+    page = visit.page("problem.html", status, message=message)
+    page.headers.update(headers)
+    return page
 
 
 def _describe(error: Exception, in_api: bool) -> tuple[int, str]:

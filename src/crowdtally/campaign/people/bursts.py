@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from crowdtally.campaign.people.origins import ANY_ADDRESS
 from crowdtally.campaign.settings import Settings
-from crowdtally.campaign.work.newcomers import has_gold
 from crowdtally.store import newcomers
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.listings import Selection
@@ -18,7 +18,7 @@ _FROM_ANYWHERE = (50, 60.0)
 
 
 class Burst(NamedTuple):
-    """A run of joins. `selection` has an origin if they all came from one."""
+    """A run of joins, from one origin or from any address."""
 
     selection: Selection
     workers: int
@@ -28,7 +28,7 @@ class Burst(NamedTuple):
 
 
 def recent_bursts(settings: Settings, db: Transaction, now: float) -> list[Burst]:
-    """The bursts of the last three days, largest first, until they are blocked or all pass gold."""
+    """The bursts of the last three days, largest first, but for workers who are blocked."""
     arrivals = newcomers.arrivals(db, now - _RECENT_SECONDS)
     by_origin = defaultdict(list)
     for arrival in arrivals:
@@ -40,12 +40,12 @@ def recent_bursts(settings: Settings, db: Transaction, now: float) -> list[Burst
         for run in _runs(joins, *_FROM_ONE_ORIGIN)
     ]
     if settings.recruiting.service != "prolific":  # There, every study starts with a rush.
-        seen = {arrival.id for _, run in runs for arrival in run}
-        rest = [arrival for arrival in arrivals if arrival.id not in seen]
-        runs += [("", run) for run in _runs(rest, *_FROM_ANYWHERE)]
+        known = {arrival.id for _, run in runs for arrival in run}
+        uninvited = [a for a in arrivals if (a.origin or "").startswith(ANY_ADDRESS)]
+        for run in _runs(uninvited, *_FROM_ANYWHERE):
+            if sum(arrival.id not in known for arrival in run) >= _FROM_ANYWHERE[0]:
+                runs.append((ANY_ADDRESS, run))
     bursts = [_burst(origin, run) for origin, run in runs]
-    if has_gold(settings, db):
-        bursts = [burst for burst in bursts if burst.newcomers]
     return sorted(bursts, key=lambda burst: -burst.workers)
 
 

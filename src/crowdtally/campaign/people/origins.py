@@ -13,6 +13,9 @@ from crowdtally.errors import Refusal
 from crowdtally.store import newcomers
 from crowdtally.store.database import Transaction
 
+ANY_ADDRESS = "address"
+"""How the origin of everybody who has no invitation begins."""
+
 _HOUR = 3600
 _DIGEST_DIGITS = 5
 _HOUSEHOLD_PREFIX = 64
@@ -32,7 +35,7 @@ def admit_from(
     if address is None:
         return None
     digest = hmac.digest(campaign.secret.encode(), _network(address).encode(), "sha256")
-    origin = f"address {digest.hex()[:_DIGEST_DIGITS]}"
+    origin = f"{ANY_ADDRESS} {digest.hex()[:_DIGEST_DIGITS]}"
     if campaign.settings.recruiting.service != "prolific":
         _refuse_past_limit(campaign, db, origin)
     return origin

@@ -1,6 +1,8 @@
 """How the organiser invites workers, what they can see of them, and what they can do about them."""
 
 import secrets
+from hashlib import sha256
+from typing import NamedTuple
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people.joining import ERASED_PREFIX, end_sitting, new_token
@@ -11,6 +13,13 @@ from crowdtally.store import leases, listings, snapshot, state, workers
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.listings import Page, Selection, WorkerOrder
 from crowdtally.store.workers import Standing
+
+
+class Batch(NamedTuple):
+    """The workers whom the organiser was shown. Flags come and go, so `fingerprint` says who."""
+
+    selection: Selection
+    fingerprint: str
 
 
 def invite(campaign: Campaign, group: str) -> Row:
@@ -52,10 +61,11 @@ def list_workers(
         return listings.page_of_workers(db, selection, order, descending, page)
 
 
-def latest_worker(campaign: Campaign) -> int:
-    """The id of the last worker to join, with which a selection can shut out later ones."""
+def batch_of(campaign: Campaign, selection: Selection) -> Batch:
+    """Pin a selection down to the workers who are in it now."""
     with campaign.database.read() as db:
-        return workers.latest(db)
+        selected = listings.selected_workers(db, selection)
+    return Batch(selection._replace(last=max(selected, default=0)), _fingerprint(selected))
 
 
 def worker_detail(campaign: Campaign, worker: int, page: int = 1) -> tuple[Row, Page]:
@@ -75,10 +85,16 @@ def block(campaign: Campaign, worker: int, *, set_aside: bool = False) -> None:
         _block(campaign, db, _find(db, worker), set_aside)
 
 
-def block_all(campaign: Campaign, selection: Selection, *, set_aside: bool = False) -> int:
-    """Block every worker in a selection, or none of them, and return how many that is."""
+def block_all(campaign: Campaign, batch: Batch, *, set_aside: bool = False) -> int:
+    """Block every worker in a batch, or none of them, and return how many that is."""
     with campaign.database.write() as db:
-        selected = listings.selected_workers(db, selection)
+        selected = listings.selected_workers(db, batch.selection)
+        if _fingerprint(selected) != batch.fingerprint:
+            raise Refusal(
+                "already_answered",
+                "This list has changed since you opened it, so nobody was blocked.",
+                "Go back, reload it, and look again.",
+            )
         for worker in selected:
             _block(campaign, db, _find(db, worker), set_aside)
     return len(selected)
@@ -124,6 +140,10 @@ def erase(campaign: Campaign, worker: int) -> None:
             end_sitting(campaign, db, standing, "stopped")
         workers.erase(db, worker, f"{ERASED_PREFIX}{worker}")
     campaign.database.scrub()
+
+
+def _fingerprint(ids: list[int]) -> str:
+    return sha256(str(ids).encode()).hexdigest()[:16]
 
 
 def _block(campaign: Campaign, db: Transaction, standing: Standing, set_aside: bool) -> None:

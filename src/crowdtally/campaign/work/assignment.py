@@ -1,23 +1,26 @@
 """Who reads what next. Everything here runs inside one write transaction."""
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
-from functools import partial
 from random import Random
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.pay.spending import can_pay
 from crowdtally.campaign.work import newcomers
+from crowdtally.campaign.work.newcomers import Room
 from crowdtally.data.items import Role
 from crowdtally.store import leases, picks, state, workers
 from crowdtally.store.database import Transaction
 from crowdtally.store.leases import Lease
-from crowdtally.store.picks import Room
+from crowdtally.store.picks import Place
 from crowdtally.store.state import State
 from crowdtally.store.workers import Standing
 
 SHORTLIST = 24
+_NEWCOMERS_SEARCH = 50
+"""If none of so many items has room for a newcomer, none is taken to have any."""
 PATIENCE_SECONDS = 120
 """How long a refit may be overdue before work goes on without it."""
 
@@ -27,7 +30,18 @@ class Reader(NamedTuple):
 
     id: int
     group: str
-    room: Room = picks.ANYWHERE
+    room: Room | None = None
+
+    def open_to(self, places: list[Place]) -> list[Place]:
+        """Those of some items that this reader may take."""
+        return [place for place in places if self.room is None or self.room.admits(place)]
+
+    def first(
+        self, search: Callable[..., list[Place]], db: Transaction, **more: Any
+    ) -> Place | None:
+        """The first item that a search in `picks` finds, and this reader may take."""
+        found = search(db, self.id, 1 if self.room is None else _NEWCOMERS_SEARCH, **more)
+        return next(iter(self.open_to(found)), None)
 
 
 class Pick(NamedTuple):
@@ -47,10 +61,10 @@ def ordinary_work(
     campaign: Campaign, db: Transaction, standing: Standing, current: State
 ) -> Pick | Shortage:
     """The ordinary item that the policy has for this worker, or why there is none."""
-    room = newcomers.room_for(campaign, db, standing)
+    room = newcomers.room_for(campaign.settings, db, standing)
     reader = Reader(standing.id, standing.group, room)
     found = work_for(campaign, db, reader, current)
-    if found == "no_work" and room != picks.ANYWHERE:
+    if found == "no_work" and room is not None:
         unbounded = work_for(campaign, db, Reader(standing.id, standing.group), current)
         return "newcomers" if isinstance(unbounded, Pick) else unbounded
     return found
@@ -64,7 +78,7 @@ def work_for(
     if campaign.settings.is_adaptive:
         found = _adaptive(campaign, db, reader, current)
     else:
-        place = picks.at_random(db, reader.id, reader.room, campaign.random.random())
+        place = reader.first(picks.at_random, db, lot=campaign.random.random())
         found = "no_work" if place is None else Pick(place.item, "regular", "random")
     price = campaign.settings.price(reader.group)
     return found if found == "no_work" or can_pay(campaign, current, price) else "budget"
@@ -73,25 +87,16 @@ def work_for(
 def choose(
     campaign: Campaign, db: Transaction, standing: Standing, ordinary: Pick | Shortage
 ) -> Pick | Shortage:
-    """The worker's next item: training, then gold if it is due, or else `ordinary`.
-
-    A newcomer for whom there is no room gets gold at once, since a pass lifts their bounds.
-    """
-    allow = partial(newcomers.allow, campaign, db, standing)
-    price = campaign.settings.price(standing.group)
+    """The worker's next item: training, then gold if it is due, or else `ordinary`."""
     if place := picks.training(db, standing.id):
-        to_check = newcomers.cost_to_check(campaign.settings, db, standing)
-        return Pick(place.item, "training", "training") if allow(to_check) else "newcomers"
-    if ordinary == "refit":
+        pick: Pick | Shortage = Pick(place.item, "training", "training")
+    elif ordinary == "refit":
         return ordinary
-    if gold := _due_gold(campaign, db, standing):
-        return gold if allow(price) else "newcomers"
-    if isinstance(ordinary, Pick) and allow(2 * price):  # This reading, and a check to follow it.
-        return ordinary
-    place = picks.gold(db, standing.id) if campaign.settings.gold.share else None
-    if place is None:
-        return ordinary if isinstance(ordinary, Pick) and allow(price) else "newcomers"
-    return Pick(place.item, "gold", "check") if allow(price) else "newcomers"
+    else:
+        gold = _due_gold(campaign, db, standing) or _early_gold(campaign, db, standing, ordinary)
+        pick = gold or ordinary
+    is_allowed = isinstance(pick, Pick) and newcomers.reserve(campaign, db, standing)
+    return pick if is_allowed else "newcomers"
 
 
 def assign(campaign: Campaign, db: Transaction, standing: Standing, pick: Pick) -> Lease:
@@ -116,12 +121,14 @@ def reclaim(
     campaign: Campaign, db: Transaction, standing: Standing, lease: Lease, leased_at: float
 ) -> Lease | None:
     """Open a lapsed lease again, if its item still has room and the budget allows."""
-    place, room = picks.place(db, lease.item_id), newcomers.room_for(campaign, db, standing)
-    has_room = place.role != "regular" or (
-        place.taken < campaign.settings.max_readings and picks.is_in_room(db, place.item, room)
+    place, room = (
+        picks.place(db, lease.item_id),
+        newcomers.room_for(campaign.settings, db, standing),
     )
+    is_open = place.taken < campaign.settings.max_readings and (room is None or room.admits(place))
+    has_room = place.role != "regular" or is_open
     is_affordable = can_pay(campaign, state.get(db), lease.price)
-    if has_room and is_affordable and newcomers.allow(campaign, db, standing, lease.price):
+    if has_room and is_affordable and newcomers.reserve(campaign, db, standing):
         return leases.renew(db, lease, leased_at, _expiry(campaign))
     return None
 
@@ -154,6 +161,20 @@ def _due_gold(campaign: Campaign, db: Transaction, standing: Standing) -> Pick |
     return None if place is None else Pick(place.item, "gold", "gold")
 
 
+def _early_gold(
+    campaign: Campaign, db: Transaction, standing: Standing, ordinary: Pick | Shortage
+) -> Pick | None:
+    """Gold out of turn, for a newcomer who has no room on any item or whose share is half used.
+
+    A pass lifts their bounds. If they left before it, their pay would stay in the share for good.
+    """
+    is_pressed = ordinary == "newcomers" or 2 * newcomers.share_used(campaign, db, standing) > 1
+    if not (is_pressed and campaign.settings.gold.share):
+        return None
+    item = newcomers.gold_to_check(db, standing)
+    return None if item is None else Pick(item, "gold", "check")
+
+
 def _adaptive(
     campaign: Campaign, db: Transaction, reader: Reader, current: State
 ) -> Pick | Shortage:
@@ -163,7 +184,7 @@ def _adaptive(
     for source in (_doubtful, _below_quota) if costs_more else (_below_quota, _doubtful):
         if choice := source(campaign, db, reader):
             return choice
-    place = picks.unjudged(db, reader.id, reader.room, settings.max_readings)
+    place = reader.first(picks.unjudged, db, most=settings.max_readings)
     if place is None:
         return "no_work"
     if current.refit_error or campaign.clock() > current.refit_due_at + PATIENCE_SECONDS:
@@ -172,7 +193,7 @@ def _adaptive(
 
 
 def _below_quota(campaign: Campaign, db: Transaction, reader: Reader) -> Pick | None:
-    place = picks.least_read(db, reader.id, reader.room)
+    place = reader.first(picks.least_read, db)
     if place is None:
         return None
     is_short = place.taken < campaign.settings.adaptive.min_readings
@@ -181,7 +202,7 @@ def _below_quota(campaign: Campaign, db: Transaction, reader: Reader) -> Pick | 
 
 def _doubtful(campaign: Campaign, db: Transaction, reader: Reader) -> Pick | None:
     matcher = campaign.matcher
-    shortlist = picks.offered(db, reader.id, reader.room, reader.group, SHORTLIST if matcher else 1)
+    shortlist = reader.open_to(picks.offered(db, reader.id, reader.group, SHORTLIST))
     if not shortlist:
         return None
     if matcher is None:

@@ -6,6 +6,7 @@ their open leases counted in both. A pass frees all that a worker holds, for tho
 """
 
 from decimal import Decimal
+from typing import NamedTuple
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.pay.spending import ledger_budget
@@ -13,22 +14,34 @@ from crowdtally.campaign.settings import Settings
 from crowdtally.data.items import Role
 from crowdtally.store import items, leases, newcomers, picks, scores, state, workers
 from crowdtally.store.database import Transaction
-from crowdtally.store.picks import Room
+from crowdtally.store.picks import Place
 from crowdtally.store.workers import Standing
 
-ORIGIN_SHARE = Decimal("0.75")
+_ORIGIN_SHARE = Decimal("0.75")
 """The most of the newcomers' money that one origin can hold, so that it cannot shut others out."""
 
 _FEWEST = 4
-"""However small the budget, so many newcomers can start."""
+"""However small the budget, the newcomers' money covers so many starts."""
 
 
-def room_for(campaign: Campaign, db: Transaction, standing: Standing) -> Room:
-    """The part of each item that is open to this worker."""
-    share = campaign.settings.newcomers.item_share
+class Room(NamedTuple):
+    """The part of an ordinary item that newcomers may hold: a `share`, or else `least` readings."""
+
+    share: float
+    least: int
+
+    def admits(self, place: Place) -> bool:
+        """Whether a newcomer may take one more of this item's readings."""
+        size = max(place.wanted, place.taken + 1)
+        return place.newcomers + 1 <= max(self.share * size, self.least)
+
+
+def room_for(settings: Settings, db: Transaction, standing: Standing) -> Room | None:
+    """The part of each item that is open to this worker, or None if all of it is."""
+    share = settings.newcomers.item_share
     if share is None or not standing.newcomer:
-        return picks.ANYWHERE
-    return Room(share, least=0 if has_gold(campaign.settings, db) else 1)
+        return None
+    return Room(share, least=0 if has_gold(settings, db) else 1)
 
 
 def has_gold(settings: Settings, db: Transaction) -> bool:
@@ -36,51 +49,45 @@ def has_gold(settings: Settings, db: Transaction) -> bool:
     return settings.gold.share > 0 and picks.any_gold(db)
 
 
-def cost_to_check(settings: Settings, db: Transaction, standing: Standing) -> Decimal:
-    """What a worker has still to earn for the survey, their training and one gold item."""
-    training = max(picks.count_training(db) - standing.trained, 0)
-    survey = settings.pay.survey if settings.has_survey and not standing.surveyed else 0
-    return survey + (training + 1) * settings.price(standing.group)
+def share_used(campaign: Campaign, db: Transaction, standing: Standing) -> Decimal:
+    """How full the newcomers' money would be, if this worker went on to their next gold item.
 
-
-def money_limit(campaign: Campaign, db: Transaction, group: str) -> Decimal | None:
-    """The most that newcomers may hold between them, when one of this group asks for more."""
-    settings = campaign.settings
-    share = settings.newcomers.budget_share
-    if share is None or (budget := ledger_budget(campaign, state.get(db))) is None:
-        return None
-    return max(budget * Decimal(str(share)), _FEWEST * cost_to_start(settings, db, group))
-
-
-def cost_to_start(settings: Settings, db: Transaction, group: str) -> Decimal:
-    """The `cost_to_check` of somebody who has just joined."""
-    survey = settings.pay.survey if settings.has_survey else 0
-    return survey + (picks.count_training(db) + 1) * settings.price(group)
-
-
-def may_earn(campaign: Campaign, db: Transaction, standing: Standing, amount: Decimal) -> bool:
-    """Whether the bounds let a worker earn this much more."""
-    limit = money_limit(campaign, db, standing.group) if standing.newcomer else None
-    wanted, now = standing.earned + amount, campaign.clock()
-    is_allowed = standing.allowance_until > now and standing.allowance >= wanted
-    if limit is None or is_allowed or not amount:
-        return True
-    others = newcomers.holdings(db, now, standing.origin, but=standing.id)
-    return others.in_all + wanted <= limit and others.one_origin + wanted <= ORIGIN_SHARE * limit
-
-
-def allow(campaign: Campaign, db: Transaction, standing: Standing, amount: Decimal) -> bool:
-    """Reserve this much more for a worker, for as long as a lease lasts, if the bounds permit.
-
-    Callers ask for all that it takes to reach a check. Otherwise a class that starts together
-    could spend the whole share on training, and leave none of it for gold.
+    It is 0 for a worker who is not bounded, and above 1 for one who must not go on. Each
+    invitation has a share of its own, which nobody who comes by the open link can use up.
     """
-    if not (standing.newcomer and campaign.settings.newcomers.has_shares):
-        return True
-    if not may_earn(campaign, db, standing, amount):
+    limit = _money_limit(campaign, db, standing.group) if standing.newcomer else None
+    if not limit:
+        return Decimal(0)
+    wanted = _earnings_at_check(campaign.settings, db, standing)
+    others = newcomers.holdings(db, campaign.clock(), standing.origin, but=standing.id)
+    of_origin = (others.one_origin + wanted) / (_ORIGIN_SHARE * limit)
+    return of_origin if standing.invited else max(of_origin, (others.uninvited + wanted) / limit)
+
+
+def is_full(campaign: Campaign, db: Transaction) -> bool:
+    """Whether those who left without passing gold have used up the open link's share."""
+    settings, group = campaign.settings, campaign.settings.recruiting.group
+    limit, held = _money_limit(campaign, db, group), newcomers.holdings(db, campaign.clock())
+    if not limit or held.at_work:
         return False
-    until = campaign.clock() + campaign.settings.work.lease_seconds
-    workers.change(db, standing.id, allowance=standing.earned + amount, allowance_until=until)
+    return held.uninvited + _cost_to_check(settings, db, group) > limit
+
+
+def reserve(campaign: Campaign, db: Transaction, standing: Standing) -> bool:
+    """Keep a newcomer's pay up to their next gold item for them, and say if the bounds allow it.
+
+    It is kept for as long as a lease lasts. Without this, a class that starts together could
+    spend the whole share on training, and leave none of it for gold.
+    """
+    settings, now = campaign.settings, campaign.clock()
+    if not (standing.newcomer and settings.newcomers.has_shares):
+        return True
+    wanted = _earnings_at_check(settings, db, standing)
+    is_kept = standing.allowance_until > now and standing.allowance >= wanted
+    if not is_kept and share_used(campaign, db, standing) > 1:
+        return False
+    until = now + settings.work.lease_seconds
+    workers.change(db, standing.id, allowance=wanted, allowance_until=until)
     return True
 
 
@@ -89,11 +96,22 @@ def others_are_at_work(campaign: Campaign, db: Transaction, standing: Standing) 
     return newcomers.holdings(db, campaign.clock(), but=standing.id).at_work > 0
 
 
-def has_proved(settings: Settings, db: Transaction, worker: int, role: Role) -> bool:
+def gold_to_check(db: Transaction, standing: Standing) -> int | None:
+    """A gold item that can end this worker's time as a newcomer, if they have any left to read."""
+    is_monotonous = scores.on_gold(db, standing.id) and not leases.has_varied(db, standing.id)
+    if is_monotonous and (item := items.other_gold(db, standing.id, unread=True)):
+        return item
+    place = picks.gold(db, standing.id)
+    return None if place is None else place.item
+
+
+def has_proved(settings: Settings, db: Transaction, standing: Standing, role: Role) -> bool:
     """Whether a newcomer is one no longer, now that their reading in this role is stored."""
-    if role == "regular" and not has_gold(settings, db):
-        return True
-    return has_passed_gold(settings, db, worker)
+    if not has_gold(settings, db):
+        return role == "regular"
+    if standing.invited and picks.gold(db, standing.id) is None:
+        return True  # The organiser chose them, and there is no gold left for them to pass.
+    return has_passed_gold(settings, db, standing.id)
 
 
 def has_passed_gold(settings: Settings, db: Transaction, worker: int) -> bool:
@@ -102,10 +120,32 @@ def has_passed_gold(settings: Settings, db: Transaction, worker: int) -> bool:
         return False
     if not settings.newcomers.has_shares:
         return True
-    return leases.has_varied(db, worker) or not items.has_other_gold(db, worker)
+    return leases.has_varied(db, worker) or items.other_gold(db, worker) is None
 
 
 def trust(db: Transaction, worker: int) -> None:
     """Lift the bounds from a worker, and free what they hold of them."""
     workers.change(db, worker, newcomer=False)
     leases.recount(db, worker)
+
+
+def _money_limit(campaign: Campaign, db: Transaction, group: str) -> Decimal | None:
+    settings = campaign.settings
+    share = settings.newcomers.budget_share
+    if share is None or (budget := ledger_budget(campaign, state.get(db))) is None:
+        return None
+    return max(budget * Decimal(str(share)), _FEWEST * _cost_to_check(settings, db, group))
+
+
+def _earnings_at_check(settings: Settings, db: Transaction, standing: Standing) -> Decimal:
+    rest = _cost_to_check(settings, db, standing.group, standing.trained, standing.surveyed)
+    return standing.earned + rest
+
+
+def _cost_to_check(
+    settings: Settings, db: Transaction, group: str, trained: int = 0, surveyed: bool = False
+) -> Decimal:
+    """The pay for whatever is left of the survey and the training, and for one gold item."""
+    training = max(picks.count_training(db) - trained, 0)
+    survey = settings.pay.survey if settings.has_survey and not surveyed else 0
+    return survey + (training + 1) * settings.price(group)

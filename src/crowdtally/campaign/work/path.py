@@ -113,8 +113,7 @@ def answer_survey(campaign: Campaign, worker: Worker, answers: SurveyAnswers) ->
         _expect(settings, standing, "survey")
         if not can_pay(campaign, state.get(db), settings.pay.survey):
             raise Refusal("wrong_stage", "The campaign's budget has just run out.")
-        to_check = newcomers.cost_to_check(settings, db, standing)
-        if not newcomers.allow(campaign, db, standing, to_check):
+        if not newcomers.reserve(campaign, db, standing):
             raise Refusal("wrong_stage", "Too many new workers are starting at once.")
         survey = {name: answer for name, answer in given.items() if answer}
         workers.change(db, worker.id, surveyed=True, survey=survey)
@@ -175,9 +174,11 @@ def _open_step(campaign: Campaign, db: Transaction, standing: Standing, last: Le
         workers.change(db, standing.id, qualified=True)  # There is no quiz.
     if stage == "reading":
         return _next_reading(campaign, db, standing, work)
-    # Money is reserved once it is about to be earned. Before that, they only look for room.
-    ask = newcomers.allow if stage == "survey" else newcomers.may_earn
-    if ask(campaign, db, standing, newcomers.cost_to_check(settings, db, standing)):
+    if stage == "survey" and not standing.allowance:  # Only once, or asking would hold it for ever.
+        has_room = newcomers.reserve(campaign, db, standing)
+    else:
+        has_room = newcomers.share_used(campaign, db, standing) <= 1
+    if has_room:
         return _entry_step(settings, standing, stage, progress)
     return _held_back(campaign, db, standing)
 

@@ -135,7 +135,7 @@ def _record(
         readings=standing.sitting_readings + 1,
         seconds=standing.sitting_seconds + seconds,
     )
-    if standing.newcomer and newcomers.has_proved(campaign.settings, db, standing.id, lease.role):
+    if standing.newcomer and newcomers.has_proved(campaign.settings, db, standing, lease.role):
         newcomers.trust(db, standing.id)
     standing = standing._replace(**counters)
     if standing.blocked:

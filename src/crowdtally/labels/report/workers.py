@@ -27,10 +27,10 @@ def describe_workers(model: LabelModel, workers: pl.DataFrame) -> dict[str, Any]
     by_question = workers.partition_by("question", as_dict=True)
     ids = model.table_.workers
     parts = [
-        pl.DataFrame({"worker": ids, "note": flag_workers(question.counts, probabilities)}).join(
-            by_question[question.name,], on="worker", maintain_order="left"
+        pl.DataFrame({"worker": ids, "note": flag_workers(q.counts, probabilities, q.gold)}).join(
+            by_question[q.name,], on="worker", maintain_order="left"
         )
-        for question, probabilities in zip(questions, model.probabilities_, strict=True)
+        for q, probabilities in zip(questions, model.probabilities_, strict=True)
     ]
     copying = pl.format("copy, in the set of {}", "copies").fill_null(pl.col("note"))
     flagged, parts = pl.concat(parts), [part.with_columns(note=copying) for part in parts]

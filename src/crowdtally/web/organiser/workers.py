@@ -38,14 +38,15 @@ def workers(
     descending: bool = False,
     page: int = 1,
 ) -> Response:
-    # Blocking those shown must not catch somebody who joins after this.
-    shown = selection._replace(last=min(selection.last, roster.latest_worker(visit.campaign)))
-    found = roster.list_workers(visit.campaign, shown, sort, descending=descending, page=page)
+    batch = roster.batch_of(visit.campaign, selection)
+    found = roster.list_workers(
+        visit.campaign, batch.selection, sort, descending=descending, page=page
+    )
     return visit.page(
         "organiser/workers.html",
         page=found,
         selection=selection,
-        shown=shown,
+        batch=batch,
         sort=sort,
         descending=descending,
     )
@@ -54,7 +55,8 @@ def workers(
 @router.post("")
 def block_all(visit: OrganiserVisit, selection: Selected) -> Response:
     set_aside = bool(visit.field("set_aside"))
-    count = roster.block_all(visit.campaign, selection, set_aside=set_aside)
+    batch = roster.Batch(selection, visit.field("seen"))
+    count = roster.block_all(visit.campaign, batch, set_aside=set_aside)
     more = ", and set their readings aside" if set_aside else ""
     return visit.redirect("/organiser/workers", f"Blocked {counted(count, 'worker')}{more}.")
 

@@ -1,6 +1,7 @@
 """Keep track of newcomers, of who blocked a worker, and of readings that are set aside.
 
-Workers who are already in a campaign do not count as newcomers.
+Workers who are already in a campaign do not count as newcomers. A block is put down to gold only
+if it came on a third failure in a row, since a corrected answer can lift such a block.
 """
 
 from typing import Any
@@ -20,7 +21,7 @@ _REQUIRED: tuple[tuple[str, str, Any, Any], ...] = (
     ("workers", "set_aside", sa.Boolean(), sa.false()),
 )
 _ENDED_ON_FAILED_GOLD = """
-    strikes > 0 AND EXISTS (
+    strikes >= 3 AND EXISTS (
         SELECT 1 FROM readings JOIN assignments ON assignments.id = readings.assignment_id
         WHERE readings.worker_id = workers.id AND readings.position = workers.readings
         AND assignments.kind = 'gold'
