@@ -100,15 +100,25 @@ class FakeProlific(ThreadingHTTPServer):
         return {name: {"amount": x, "currency": self.currency} for name, x in parts.items()}
 
     def list_submissions(self, query):
-        every, number = self.of_study(query["study"]), int(query["page"])
-        size = min(int(query["page_size"]), self.page_size)
+        hidden = ("study_id", "bonus_payments")
+        every = self.of_study(query["study"])
+        listed = [{k: v for k, v in own.items() if k not in hidden} for own in every]
+        return self.page_of("submissions", listed, query)
+
+    def list_studies(self, query):
+        listed = [
+            {k: study[k] for k in ("id", "name", "status")} for study in self.studies.values()
+        ]
+        return self.page_of("studies", listed, query)
+
+    def page_of(self, what, every, query):
+        number, size = int(query["page"]), min(int(query["page_size"]), self.page_size)
         page = every[(number - 1) * size : number * size]
         if number > 1 and not page:
             raise Refused(404, "Invalid page")
-        hidden = ("study_id", "bonus_payments")
-        reply = {"results": [{k: v for k, v in own.items() if k not in hidden} for own in page]}
+        reply = {"results": page}
         if self.links_to:
-            onward = f"{self.links_to}submissions/?{urlencode(query | {'page': number + 1})}"
+            onward = f"{self.links_to}{what}/?{urlencode(query | {'page': number + 1})}"
             reply["_links"] = {"next": {"href": onward if every[number * size :] else None}}
             reply["meta"] = {"count": len(every)}
         return 200, reply
@@ -156,6 +166,7 @@ class FakeProlific(ThreadingHTTPServer):
 
 ROUTES = {
     "POST /api/v1/studies/": "create_study",
+    "GET /api/v1/studies/": "list_studies",
     r"GET /api/v1/studies/(\w+)/": "get_study",
     r"GET /api/v1/studies/(\w+)/cost/": "get_cost",
     "GET /api/v1/submissions/": "list_submissions",

@@ -39,6 +39,11 @@ def client(timeout=30):
     return Prolific(timeout=timeout, sleep=lambda seconds: None)
 
 
+def confirmation(preview):
+    """What a preview says to give to --confirm."""
+    return preview.out.split("--confirm ")[1].strip()
+
+
 def link(name, submission=None, study="study1"):
     return {"PROLIFIC_PID": name, "STUDY_ID": study, "SESSION_ID": submission or f"s-{name}"}
 

@@ -199,6 +199,19 @@ def test_a_doubtful_submission_is_listed_and_left_alone(cli, make, fake, fields,
     assert fake.rewards == {"done": 1}
 
 
+@on_both
+def test_a_block_after_the_sitting_stops_approval_until_it_is_lifted(cli, make, fake):
+    campaign = make(recruiting=RECRUITING)
+    worker = take_part(campaign, fake, "a")
+    roster.block(campaign, worker.id)
+    command = ("prolific", "approve", campaign.folder, "study1", "--confirm", "4.00")
+    assert "a was blocked" in cli(*command).out
+    assert not fake.rewards
+    roster.unblock(campaign, worker.id)
+    cli(*command)
+    assert fake.rewards == {"a": 1}
+
+
 def test_an_earlier_studys_own_code_still_counts(cli, make, fake):
     fake.studies["study1"]["completion_codes"] = [{"code": "OLD", "code_type": "COMPLETED"}]
     campaign = make(recruiting=RECRUITING)

@@ -22,7 +22,14 @@ from crowdtally.campaign.people import joining, roster
 from crowdtally.services.prolific import NoEffect
 from crowdtally.store import workers
 from tests.campaign.helpers import documents, on_both, work
-from tests.campaign.prolific_helpers import RECRUITING, client, link, serving, take_part
+from tests.campaign.prolific_helpers import (
+    RECRUITING,
+    client,
+    confirmation,
+    link,
+    serving,
+    take_part,
+)
 
 EARNED = {"a": 18, "b": 18, "c": 6}
 
@@ -198,6 +205,18 @@ def run_pay(cli, campaign):
     return run
 
 
+@pytest.fixture
+def answer(run_pay):
+    """Preview these answers, check the total, and confirm it with its check code."""
+
+    def run(*options, total, **where):
+        confirm = confirmation(run_pay(*options, **where))
+        assert confirm.startswith(f"{total}/")
+        return run_pay(*options, "--confirm", confirm, **where)
+
+    return run
+
+
 def restored_from_before_payment(campaign, prolific, place):
     backup.back_up(campaign, place / "backup.zip")
     pay(campaign, prolific)
@@ -207,7 +226,7 @@ def restored_from_before_payment(campaign, prolific, place):
 
 @pytest.mark.parametrize("said", [None, {}, {"bonus_payments": None}])
 def test_a_backup_from_before_a_payment_does_not_repeat_it(
-    campaign, fake, prolific, run_pay, tmp_path, said
+    campaign, fake, prolific, run_pay, answer, tmp_path, said
 ):
     folder = restored_from_before_payment(campaign, prolific, tmp_path)
     fake.says_of_bonuses = said
@@ -217,7 +236,7 @@ def test_a_backup_from_before_a_payment_does_not_repeat_it(
 
     assert "--confirm 0.00" in run_pay("--already-paid", "all", folder=folder).out
     assert run_pay(folder=folder).status == 2
-    assert "Recorded" in run_pay("--already-paid", "all", "--confirm", "0.00", folder=folder).out
+    assert "Recorded" in answer("--already-paid", "all", total="0.00", folder=folder).out
     assert "Nothing is owed" in run_pay(folder=folder).out
     assert fake.received == EARNED
 
@@ -245,23 +264,23 @@ def test_a_study_that_cannot_be_read_is_asked_about(campaign, fake, run_pay, stu
 
 
 @pytest.mark.parametrize("said", [{}, {"bonus_payments": None}])
-def test_unknown_bonuses_are_paid_once_on_the_organisers_word(fake, run_pay, said):
+def test_unknown_bonuses_are_paid_once_on_the_organisers_word(fake, run_pay, answer, said):
     fake.says_of_bonuses = said
     assert run_pay("--confirm", "0.56").status == 2
     assert run_pay("--still-owed", "a", "--confirm", "0.56").out.count("unknown") == 2
     assert not fake.received
-    run_pay("--still-owed", "all", "--already-paid", "b", "--confirm", "0.32")
+    answer("--still-owed", "all", "--already-paid", "b", total="0.32")
     assert "Nothing is owed" in run_pay("--still-owed", "all", "--confirm", "0.32").out
     assert fake.received == {"a": 18, "c": 6}
 
 
 @on_both
-def test_a_top_up_leaves_pay_owed_and_is_asked_about_once(campaign, fake, run_pay):
+def test_a_top_up_leaves_pay_owed_and_is_asked_about_once(campaign, fake, run_pay, answer):
     worker = take_part(campaign, fake, "d")
     fake.find("s-d")["bonus_payments"] = [100]
     asked = run_pay("--confirm", "0.56")
     assert asked.status == 2 and "1.00" in asked.out
-    run_pay("--still-owed", "d", "--confirm", "0.80")
+    answer("--still-owed", "d", total="0.80")
     assert fake.received == EARNED | {"d": 18}
 
     joining.start_sitting(campaign, worker, link("d", "second"))
@@ -270,18 +289,18 @@ def test_a_top_up_leaves_pay_owed_and_is_asked_about_once(campaign, fake, run_pa
     assert fake.received == EARNED | {"d": 36}
 
 
-def test_pay_sent_on_the_site_still_counts_while_prolific_lags(campaign, fake, prolific, run_pay):
+def test_pay_sent_on_the_site_still_counts_while_prolific_lags(campaign, fake, prolific, answer):
     fake.submissions[0]["bonus_payments"] = [10]
-    run_pay("--already-paid", "a", "--confirm", "0.43")
+    answer("--already-paid", "a", total="0.43")
     fake.submissions[0]["bonus_payments"] = [10]
     pay(campaign, prolific)
     assert fake.received == EARNED | {"a": 8}
 
 
-def test_a_bonus_above_what_was_owed_does_not_pay_for_later_work(campaign, fake, run_pay):
+def test_a_bonus_above_what_was_owed_does_not_pay_for_later_work(campaign, fake, run_pay, answer):
     worker = take_part(campaign, fake, "d")
     fake.find("s-d")["bonus_payments"] = [100]
-    run_pay("--already-paid", "d", "--confirm", "0.56")
+    answer("--already-paid", "d", total="0.56")
     joining.start_sitting(campaign, worker, link("d", "second"))
     work(campaign, worker)
     run_pay("--confirm", "0.24")
@@ -299,6 +318,45 @@ def test_an_unclear_answer_moves_no_money(fake, run_pay, options, words):
     fake.submissions[0]["bonus_payments"] = [10]
     assert words in run_pay(*options, "--confirm", "0.56").err
     assert not fake.received
+
+
+def test_work_since_the_preview_is_not_recorded_as_paid(campaign, fake, run_pay):
+    worker, fake.says_of_bonuses = take_part(campaign, fake, "d", limit=1), {}
+    answers = ("--already-paid", "d", "--still-owed", "all")
+    previewed = confirmation(run_pay(*answers))
+    work(campaign, worker)
+    for confirm in (previewed, "0.56"):
+        assert "check code" in run_pay(*answers, "--confirm", confirm).err
+    run_pay("--still-owed", "all", "--confirm", "0.80")
+    assert fake.received == EARNED | {"d": 18}
+
+
+def test_a_bonus_since_the_preview_is_not_taken_for_a_top_up(fake, run_pay):
+    fake.find("s-a")["bonus_payments"] = [100]
+    previewed = confirmation(run_pay("--still-owed", "all"))
+    fake.find("s-b")["bonus_payments"] = [18]
+    assert "check code" in run_pay("--still-owed", "all", "--confirm", previewed).err
+    assert not fake.received
+
+
+def test_at_a_terminal_the_total_alone_confirms_answers(fake, run_pay, monkeypatch):
+    fake.find("s-a")["bonus_payments"] = [18]
+    monkeypatch.setattr("sys.stdin.isatty", lambda: True)
+    monkeypatch.setattr("typer.prompt", lambda *_, **__: "0.32")
+    run_pay("--already-paid", "a")
+    assert fake.received == {"b": 18, "c": 6}
+
+
+def test_a_bonus_that_is_shown_does_not_answer_for_unknown_ones(campaign, fake, run_pay, answer):
+    worker = take_part(campaign, fake, "d")
+    fake.find("s-d")["bonus_payments"] = [18]
+    joining.start_sitting(campaign, worker, link("d", "second", "unheard"))
+    work(campaign, worker)
+    assert "the other 0.18 USD" in answer("--already-paid", "d", total="0.56").err
+    assert fake.received == EARNED
+    assert "unknown" in run_pay("--confirm", "0.24").out
+    run_pay("--still-owed", "d", "--confirm", "0.24")
+    assert fake.received == EARNED | {"d": 18}
 
 
 def test_an_answer_is_recorded_once(campaign, fake, prolific):
@@ -325,12 +383,12 @@ def test_a_lost_payout_that_prolific_is_silent_on_is_unknown(
     assert fake.received == EARNED
 
 
-def test_a_top_up_does_not_pass_for_a_lost_payout(campaign, fake, prolific, run_pay):
+def test_a_top_up_does_not_pass_for_a_lost_payout(campaign, fake, prolific, answer):
     pay_in_vain(campaign, prolific, fake, 500)
     fake.submissions[0]["bonus_payments"] = [100]
     campaign.clock.now += SETTLING_SECONDS
     settle(campaign, find_unsettled(campaign, prolific), paid=False)
-    run_pay("--still-owed", "a", "--confirm", "0.56")
+    answer("--still-owed", "a", total="0.56")
     assert fake.received == EARNED
 
 

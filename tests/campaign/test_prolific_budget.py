@@ -8,12 +8,14 @@ from crowdtally.campaign import backup
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.pay import spending
 from crowdtally.campaign.pay.prolific.review import approve, review_study
+from crowdtally.campaign.people import roster
 from crowdtally.campaign.work import path
 from tests.campaign.fake_prolific import COMPLETED_AT
 from tests.campaign.helpers import arrive, documents, on_both, work
-from tests.campaign.prolific_helpers import RECRUITING, client, serving, take_part
+from tests.campaign.prolific_helpers import RECRUITING, client, confirmation, serving, take_part
 
 DAY = 24 * 3600
+LINK = "https://crowd.example.org/?PROLIFIC_PID=x"
 
 
 @pytest.fixture(autouse=True)
@@ -92,19 +94,53 @@ def test_rewards_beyond_the_places_count(campaign, fake, run):
 def test_top_ups_count_and_the_ledgers_own_bonuses_count_once(campaign, fake, run):
     take_part(campaign, fake, "a")
     fake.find("s-a")["bonus_payments"] = [300]
-    run("pay", "study1", "--still-owed", "a", "--confirm", "0.24")
+    command = ("pay", "study1", "--still-owed", "a")
+    run(*command, "--confirm", confirmation(run(*command)))
     run("status", "study1")
     assert (fake.received, costs(campaign)) == ({"a": 18}, (12, 3, 5.07))
     assert path.shortage_for(campaign, "") == "budget"
 
 
 def test_a_study_counts_only_if_it_is_this_campaigns(campaign, fake, run):
-    fake.submit("stranger")
+    fake.submit("on-the-way", status="ACTIVE")
+    fake.submit("turned-back", status="RETURNED")
     run("status", "study1")
     assert costs(campaign) == (0, 0, 0)
-    fake.studies["study1"]["external_study_url"] = "https://crowd.example.org/?PROLIFIC_PID=x"
+    fake.studies["study1"]["external_study_url"] = LINK
     run("status", "study1")
     assert costs(campaign) == (12, 0, 4)
+
+
+def test_last_years_study_on_the_same_host_does_not_count(campaign, fake, run):
+    take_part(campaign, fake, "a")
+    old = {"id": "old", "status": "COMPLETED", "external_study_url": LINK}
+    fake.studies["old"] = fake.studies["study1"] | old
+    fake.submit("a", id="last-year", status="APPROVED", study_id="old")
+    assert "leaves the study out" in run("status", "old").err
+    assert costs(campaign) == (0, 0, 0)
+
+
+@on_both
+@pytest.mark.parametrize(("study", "submission"), [("ACTIVE", "APPROVED"), ("PAUSED", "RETURNED")])
+def test_a_study_stops_counting_when_its_submissions_match_nothing(
+    campaign, fake, run, study, submission
+):
+    take_part(campaign, fake, "a", limit=1, study_id="study2")
+    fake.studies["study1"] |= {"status": study, "external_study_url": LINK}
+    run("status", "study1")
+    assert costs(campaign) == (12, 0, 4.03)
+    fake.submit("stranger", status=submission)
+    run("status", "study1")
+    assert costs(campaign) == (0, 0, 0)
+
+
+def test_a_study_still_counts_when_its_workers_are_erased(campaign, fake, run):
+    worker = take_part(campaign, fake, "a")
+    run("status", "study1")
+    roster.erase(campaign, worker.id)
+    for _ in range(2):
+        run("status", "study1")
+        assert costs(campaign) == (12, 0, 4.07)
 
 
 @pytest.mark.parametrize(

@@ -60,6 +60,8 @@ def restore(path: StrPath, folder: StrPath, *, database: str | None = None) -> s
         settings = read_settings(scratch / SETTINGS_FILE)
         place = database_of(scratch, settings) if database is None else settings.database.url
         with closing(Database(scratch / DATABASE_FILE)) as records:
+            with records.write() as db:
+                state.change(db, restored=True)
             if isinstance(place, Path) or not place:
                 return str(folder / DATABASE_FILE)
             name = _load_into(place, records)

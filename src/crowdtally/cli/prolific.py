@@ -29,7 +29,8 @@ app = typer.Typer(
 
 StudyId = Annotated[str, Argument(metavar="STUDY", help="The study's id on Prolific.")]
 Confirm = Annotated[
-    str | None, Option(metavar="TOTAL", help="Go ahead, if the preview comes to just this total.")
+    str | None,
+    Option(metavar="TOTAL", help="Go ahead, if this is the preview's total, with any check code."),
 ]
 
 
@@ -142,6 +143,11 @@ def pay(
                 f"{bonuses.total(plan.elsewhere):.2f} {currency}: {len(plan.elsewhere):,} of them, "
                 f"first {plan.elsewhere[0].name}. They are not paid here."
             )
+        for account in plan.postponed:
+            console.warning(
+                f"Only the bonuses that Prolific shows count as the pay of {account.name}. Confirm "
+                f"this, and run `pay` again to answer for the other {account.owed:.2f} {currency}."
+            )
         if not plan.due and not plan.corrections:
             console.say("Nothing is owed to this study's participants.")
             return
@@ -153,7 +159,7 @@ def pay(
             f"Workers: {len(plan.due):,}. Bonuses: {bonuses.total(plan.due):.2f}. "
             f"Total with Prolific's fees: {plan.cost:.2f} {currency}."
         )
-        if _confirmed(plan.cost, confirm):
+        if _confirmed(plan.cost, confirm, plan.check_code):
             bonuses.pay_bonuses(campaign, prolific, plan)
             console.say("Paid. Prolific takes a few minutes to show it." if owed else "Recorded.")
 
@@ -269,17 +275,29 @@ def _amount(text: str) -> Decimal:
     return Decimal(text)
 
 
-def _confirmed(cost: Decimal, confirm: str | None) -> bool:
-    """Whether the organiser has repeated the total, in an option or at a terminal."""
+def _confirmed(cost: Decimal, confirm: str | None, check_code: str = "") -> bool:
+    """Whether the organiser has repeated the total, in an option or at a terminal.
+
+    An option was copied from an earlier run, so it must also repeat the check code, if any.
+    """
+    suffix = f"/{check_code}" if check_code else ""
     if confirm is None and sys.stdin.isatty():
         question = "Type the total to go ahead, or nothing to stop"
-        confirm = typer.prompt(question, default="", show_default=False, err=True) or None
+        if typed := typer.prompt(question, default="", show_default=False, err=True):
+            confirm = typed + suffix
     if confirm is None:
-        console.say(f"No money has moved. To go ahead, add --confirm {cost:.2f}")
+        console.say(f"No money has moved. To go ahead, add --confirm {cost:.2f}{suffix}")
         return False
-    if _amount(confirm) != cost:
+    total, _, code = confirm.partition("/")
+    if _amount(total) != cost:
         raise InputError(
-            f"The total is {cost:.2f}, not {confirm}, so no money has moved.",
+            f"The total is {cost:.2f}, not {total}, so no money has moved.",
             "Read the preview again, and confirm its total.",
+        )
+    if code.strip() != check_code:
+        raise InputError(
+            "The check code is missing or is that of another preview, so nothing was recorded "
+            "and no money has moved.",
+            f"Read this preview. If it is right, use --confirm {cost:.2f}{suffix}",
         )
     return True

@@ -16,7 +16,17 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from crowdtally.errors import CrowdtallyError, InputError
-from crowdtally.services.prolific_replies import ID, Bonuses, Cost, Page, Quote, Study, Submission
+from crowdtally.services.prolific_replies import (
+    ID,
+    Bonuses,
+    Cost,
+    Entry,
+    ListedStudy,
+    Page,
+    Quote,
+    Study,
+    Submission,
+)
 from crowdtally.services.retry_after import asked_wait
 
 TOKEN_VARIABLE = "PROLIFIC_TOKEN"
@@ -73,6 +83,10 @@ class Prolific:
         """Make a draft, which nobody sees and which costs nothing until it is published."""
         return _parse(Study, self._request("POST", "studies/", json=fields))
 
+    def studies(self) -> list[ListedStudy]:
+        """Read every page of the account's studies."""
+        return self._list(Page[ListedStudy], "studies")
+
     def study(self, study: str) -> Study:
         """Read a study."""
         return _parse(Study, self._request("GET", f"studies/{_checked(study)}/"))
@@ -84,17 +98,7 @@ class Prolific:
 
     def submissions(self, study: str) -> list[Submission]:
         """Read every page of a study's submissions."""
-        found: dict[str, Submission] = {}
-        expected = 0
-        for page in self._pages(_checked(study)):
-            known, expected = len(found), max(expected, page.meta.count or 0)
-            found |= {submission.id: submission for submission in page.results}
-            if len(found) == known or len(found) == expected:
-                break
-        if len(found) < expected:
-            problem = f"Prolific listed {len(found):,} of {expected:,} submissions."
-            raise ProlificError(problem, "Try again.")
-        return list(found.values())
+        return self._list(Page[Submission], "submissions", study=_checked(study))
 
     def bonuses(self, submission: Submission) -> list[Decimal] | None:
         """The bonuses paid on a submission, or None if Prolific does not say.
@@ -129,18 +133,33 @@ class Prolific:
         """Pay bonuses that were set up. Prolific pays again each time that this is called."""
         self._request("POST", f"bulk-bonus-payments/{quote.id}/pay/")
 
-    def _pages(self, study: str) -> Iterator[Page]:
+    def _list(self, model: type[Page[Entry]], what: str, **only: str) -> list[Entry]:
+        found: dict[str, Entry] = {}
+        expected = 0
+        for page in self._pages(model, what, only):
+            known, expected = len(found), max(expected, page.meta.count or 0)
+            found |= {entry.id: entry for entry in page.results}
+            if len(found) == known or len(found) == expected:
+                break
+        if len(found) < expected:
+            problem = f"Prolific listed {len(found):,} of {expected:,} {what}."
+            raise ProlificError(problem, "Try again.")
+        return list(found.values())
+
+    def _pages(
+        self, model: type[Page[Entry]], what: str, only: dict[str, str]
+    ) -> Iterator[Page[Entry]]:
         """Only the query of a link is followed, so the token never goes to another address."""
         query = {"page": "1", "page_size": str(BATCH)}
         is_guess = False
         for number in itertools.count(2):
             try:
-                reply = self._request("GET", "submissions/", params=query | {"study": study})
+                reply = self._request("GET", f"{what}/", params=query | only)
             except NotFound:
                 if is_guess:
                     return
                 raise
-            yield (page := _parse(Page, reply))
+            yield (page := _parse(model, reply))
             if is_guess := not page.is_linked:
                 query["page"] = str(number)
             elif page.next_link:

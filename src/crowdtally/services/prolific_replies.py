@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import Annotated
+from typing import Annotated, Generic, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field
 
@@ -19,13 +19,23 @@ class _CompletionCode(BaseModel):
     code_type: str | None = None
 
 
-class Study(BaseModel):
-    """A study. `reward` is for each approved submission."""
+class ListedStudy(BaseModel):
+    """A study in the account's list, which is not promised to give its link."""
 
     id: _Id
+    status: _Status | None = None
+
+    @property
+    def is_draft(self) -> bool:
+        """Whether it has yet to be published."""
+        return self.status == "UNPUBLISHED"
+
+
+class Study(ListedStudy):
+    """A study. `reward` is for each approved submission."""
+
     name: str
     reward: _Money
-    status: _Status | None = None
     external_study_url: str | None = None
     completion_codes: list[_CompletionCode] | None = None
     currency_code: str | None = None
@@ -124,10 +134,13 @@ class _Count(BaseModel):
     count: int | None = None
 
 
-class Page(BaseModel):
-    """One page of submissions. Prolific's reference promises only the `results`."""
+Entry = TypeVar("Entry", ListedStudy, Submission)
 
-    results: list[Submission]
+
+class Page(BaseModel, Generic[Entry]):
+    """One page of a list. Prolific's reference promises only the `results`."""
+
+    results: list[Entry]
     meta: _Count = _Count()
     links: _Links = Field(_Links(), alias="_links")
 

@@ -78,7 +78,8 @@ def recruited_sittings(db: Transaction) -> list[Row]:
     sums = select(entries.c.sitting, func.sum(entries.c.amount).label("amount"))
     earned = sums.group_by(entries.c.sitting).subquery()
     query = (
-        select(workers.c.name, *sittings.c["study", "submission", "ending", "readings"])
+        select(*workers.c["name", "blocked", "joined_at"])
+        .add_columns(*sittings.c["study", "submission", "ending", "readings"])
         .add_columns(func.coalesce(earned.c.amount, 0).label("earned"))
         .join_from(sittings, workers)
         .outerjoin(earned, earned.c.sitting == sittings.c.id)

@@ -81,6 +81,7 @@ campaign = _table(
     _required("committed", Money, Decimal(0)),  # The ledger's total, plus open leases.
     _required("studies_cost", Money, Decimal(0)),  # Prolific's rewards and top-ups, with fees.
     _required("fee_share", Money, Decimal(0)),  # What Prolific adds to a bonus of 1.
+    _required("restored", sa.Boolean, False),  # If so, it may have lost the record of a payment.
     _required("revision", sa.BigInteger, 0),  # Rises with each change that a fit would notice.
     _required("fitted_revision", sa.BigInteger, 0),
     _required("refit_due_at", sa.Double, 0.0),
@@ -241,6 +242,7 @@ studies = _table(
     "studies",
     sa.Column("study", sa.Text, primary_key=True),
     _required("is_draft", sa.Boolean),
+    _required("had_sitting", sa.Boolean),  # Whether a submission ever matched one, erased or not.
     _required("rewards", Money),  # For every place, until the study is complete.
     _required("fees", Money),  # Fees and tax on the rewards.
     _required("bonuses", Money),

@@ -21,6 +21,7 @@ class State(NamedTuple):
     committed: Decimal
     studies_cost: Decimal
     fee_share: Decimal
+    restored: bool
     revision: int
     fitted_revision: int
     refit_due_at: float

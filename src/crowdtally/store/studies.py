@@ -17,6 +17,7 @@ class Known(NamedTuple):
 
     study: str
     is_draft: bool
+    had_sitting: bool
     rewards: Decimal
     fees: Decimal
     bonuses: Decimal

@@ -5,6 +5,7 @@ each payout is on disk before its request leaves, the request leaves once, and w
 outcome is unknown nothing more is paid.
 """
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
@@ -53,6 +54,7 @@ class PaymentPlan(NamedTuple):
         quotes: What Prolific will charge for each `BATCH` of them.
         elsewhere: Those of workers who are owed money, but have no submission in the study.
         corrections: The organiser's answers, which are recorded only when the plan is carried out.
+        postponed: The accounts with pay still in question after those, which are not paid yet.
     """
 
     study: str
@@ -60,11 +62,18 @@ class PaymentPlan(NamedTuple):
     quotes: list[Quote]
     elsewhere: list[Account]
     corrections: list[Correction]
+    postponed: list[Account]
 
     @property
     def cost(self) -> Decimal:
         """What will leave the organiser's balance, with fees and tax."""
         return sum((quote.total_amount for quote in self.quotes), Decimal(0))
+
+    @property
+    def check_code(self) -> str:
+        """A digest of the corrections, if there are any, since the cost does not reflect them."""
+        lines = [f"{c.account.name} {c.study} {c.pay:.2f} {c.top_up:.2f}" for c in self.corrections]
+        return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:6] if lines else ""
 
 
 class UnsettledPayout(NamedTuple):
@@ -106,9 +115,12 @@ def plan_bonuses(
     if unanswered := [q for q in questions if answers.is_paid(q.account.name) is None]:
         raise Unanswered(unanswered)
     corrected = (unrecorded.corrected(account, corrections) for account in here)
-    due = [account for account in corrected if account.owed > 0]
+    left = [account for account in corrected if account.owed > 0]
+    later = unrecorded.postponed(questions, answers)
+    due = [account for account in left if account.name not in later]
+    postponed = [account for account in left if account.name in later]
     quotes = [_quote(prolific, study, due[n : n + BATCH]) for n in range(0, len(due), BATCH)]
-    return PaymentPlan(study, due, quotes, elsewhere, corrections)
+    return PaymentPlan(study, due, quotes, elsewhere, corrections, postponed)
 
 
 def pay_bonuses(campaign: Campaign, prolific: Prolific, plan: PaymentPlan) -> None:

@@ -14,18 +14,24 @@ _TELLING_AMOUNT = 1
 
 
 def count_study(
-    campaign: Campaign, prolific: Prolific, study: Study, unreviewed_since: float | None = None
+    campaign: Campaign,
+    prolific: Prolific,
+    study: Study,
+    *,
+    had_sitting: bool = False,
+    unreviewed_since: float | None = None,
 ) -> None:
     """Store a study's cost. If Prolific does not give it, warn, and keep the last that it gave."""
     charges = _charges(prolific, study, campaign.settings.pay.currency)
     with campaign.database.write() as db:
         if charges is None:
-            studies.change(db, study.id, unreviewed_since=unreviewed_since)
+            studies.change(db, study.id, had_sitting=had_sitting, unreviewed_since=unreviewed_since)
             return
         rewards, bonuses = charges
         known = studies.Known(
             study=study.id,
-            is_draft=study.status == "UNPUBLISHED",
+            is_draft=study.is_draft,
+            had_sitting=had_sitting,
             rewards=rewards.pay,
             fees=rewards.added,
             bonuses=bonuses.pay,
@@ -46,6 +52,15 @@ def count_study(
         )
 
 
+def forget_study(campaign: Campaign, study: str) -> None:
+    """Take a study out of the budget. The rate of fees goes with the last of them."""
+    with campaign.database.write() as db:
+        studies.remove(db, study)
+        if not studies.every(db):
+            state.change(db, fee_share=Decimal(0))
+        recount_studies(db)
+
+
 def forget_deleted_drafts(campaign: Campaign, prolific: Prolific) -> None:
     """Free the budget of drafts that have been deleted on Prolific's site."""
     with campaign.database.read() as db:
@@ -54,9 +69,7 @@ def forget_deleted_drafts(campaign: Campaign, prolific: Prolific) -> None:
         try:
             prolific.study(draft)
         except NotFound:
-            with campaign.database.write() as db:
-                studies.remove(db, draft)
-                recount_studies(db)
+            forget_study(campaign, draft)
             notices.warn(f"The draft {draft} is gone from Prolific, so the budget leaves it out.")
 
 

@@ -5,13 +5,12 @@ from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from statistics import median
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from crowdtally import notices
 from crowdtally.campaign.alerts import PROLIFIC_MINIMUM_HOURLY
 from crowdtally.campaign.folder import Campaign
-from crowdtally.campaign.pay.prolific.costs import count_study, forget_deleted_drafts
-from crowdtally.campaign.pay.prolific.study import currency_problem
+from crowdtally.campaign.pay.prolific.costs import count_study, forget_deleted_drafts, forget_study
+from crowdtally.campaign.pay.prolific.study import currency_problem, leads_here
 from crowdtally.errors import InputError
 from crowdtally.services.prolific import NoEffect, Prolific
 from crowdtally.services.prolific_replies import Study, Submission
@@ -21,11 +20,14 @@ from crowdtally.store.database import Row
 AWAITING = "AWAITING REVIEW"
 TIMED_OUT = "TIMED-OUT"
 
+_FINISHED = (AWAITING, "APPROVED")
+
 
 class MatchedSubmission(NamedTuple):
     """A submission and its work. `concern` is why it should not be approved unseen, if any."""
 
     submission: Submission
+    has_sitting: bool
     readings: int
     earned: Decimal
     concern: str
@@ -73,11 +75,9 @@ def review_study(campaign: Campaign, prolific: Prolific, study_id: str) -> Study
     with campaign.database.read() as db:
         for sitting in payments.recruited_sittings(db):
             by_name[sitting.name].append(sitting)
-        is_counted = study.id in studies.every(db)
     codes = {campaign.settings.recruiting.finished.code, *study.finishing_codes}
     matches = [_match(each, by_name[each.participant_id], codes) for each in submissions]
-    if is_counted or _leads_here(campaign, study) or any(match.readings for match in matches):
-        count_study(campaign, prolific, study, unreviewed_since(matches))
+    _count_if_own(campaign, prolific, study, matches)
     hourly = _hourly_pay(study, matches)
     if hourly is not None:
         _warn_of_low_pay(hourly, campaign.settings.pay.currency)
@@ -110,9 +110,29 @@ def approve(campaign: Campaign, prolific: Prolific, review: StudyReview) -> int:
     return len(submissions) - refused
 
 
-def _leads_here(campaign: Campaign, study: Study) -> bool:
-    address = campaign.settings.recruiting.public_url
-    return urlsplit(study.external_study_url or "").netloc == urlsplit(address).netloc != ""
+def _count_if_own(
+    campaign: Campaign, prolific: Prolific, study: Study, matches: Sequence[MatchedSubmission]
+) -> None:
+    """Its submissions show whose a study is. Until they can, go by its draft or its link."""
+    with campaign.database.read() as db:
+        known = studies.every(db).get(study.id)
+    had_sitting = any(match.has_sitting for match in matches) or bool(known and known.had_sitting)
+    if not had_sitting and _should_have_sittings(study, matches):
+        forget_study(campaign, study.id)
+        notices.warn(
+            f"No submission of {study.id} matches a sitting in this campaign, so the budget "
+            "leaves the study out. Check its id, and its link on Prolific's site."
+        )
+    elif had_sitting or known or leads_here(campaign.settings, study):
+        since = unreviewed_since(matches)
+        count_study(campaign, prolific, study, had_sitting=had_sitting, unreviewed_since=since)
+
+
+def _should_have_sittings(study: Study, matches: Sequence[MatchedSubmission]) -> bool:
+    """While a study recruits, its first participants may be on their way, or have turned back."""
+    if study.status == "ACTIVE":
+        return any(match.submission.status in _FINISHED for match in matches)
+    return bool(matches)
 
 
 def _match(
@@ -127,12 +147,12 @@ def _match(
         concern = "has not finished the sitting"
     elif not readings:
         concern = "failed the quiz" if own[-1].ending == "quiz" else "made no readings"
-    elif own[-1].ending == "blocked":
+    elif own[-1].blocked or own[-1].ending == "blocked":
         concern = "was blocked"
     else:
         concern = _concern_on_prolific(submission, codes)
     earned = sum((sitting.earned for sitting in own), Decimal("0.00"))
-    return MatchedSubmission(submission, readings, earned, concern)
+    return MatchedSubmission(submission, bool(own), readings, earned, concern)
 
 
 def _concern_on_prolific(submission: Submission, codes: Collection[str]) -> str:
@@ -148,7 +168,7 @@ def _hourly_pay(study: Study, matches: Sequence[MatchedSubmission]) -> HourlyPay
     timed = [
         (Decimal(seconds), match.earned)
         for match in matches
-        if match.submission.status in (AWAITING, "APPROVED") and not match.concern
+        if match.submission.status in _FINISHED and not match.concern
         if (seconds := match.submission.seconds) > 0
     ]
     if not timed:

@@ -77,6 +77,12 @@ def currency_problem(settings: Settings, study: Study) -> str:
     return f"The study pays in {study.currency}, and the campaign in {settings.pay.currency}."
 
 
+def leads_here(settings: Settings, study: Study) -> bool:
+    """Whether a study's link has this campaign's host. That of an earlier campaign may too."""
+    host = urlsplit(settings.recruiting.public_url).netloc
+    return urlsplit(study.external_study_url or "").netloc == host != ""
+
+
 def _check_settings(settings: Settings, source: str) -> None:
     recruiting = settings.recruiting
     codes = {recruiting.exit(outcome).code for outcome in _OUTCOMES} - {""}

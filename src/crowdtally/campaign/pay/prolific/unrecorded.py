@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from crowdtally import notices
 from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.pay.prolific.other_studies import other_studies
 from crowdtally.campaign.pay.spending import recount_studies
 from crowdtally.errors import InputError
 from crowdtally.services.prolific import NoEffect, Prolific
@@ -85,15 +86,10 @@ def find_questions(
     submissions: Sequence[Submission],
     due: Sequence[Account],
 ) -> list[Question]:
-    """Compare the record with Prolific's, in this study and in these workers' other ones."""
+    """Compare the record with Prolific's, in this study and in others that may have paid them."""
     names = {account.name for account in due}
-    elsewhere = defaultdict(set)
-    with campaign.database.read() as db:
-        for sitting in payments.recruited_sittings(db):
-            if sitting.name in names and sitting.study not in ("", study):
-                elsewhere[sitting.study].add(sitting.name)
     questions = list(_questions(due, study, bonuses_shown(prolific, submissions, names)))
-    for other, theirs in sorted(elsewhere.items()):
+    for other, theirs in sorted(other_studies(campaign, prolific, study, names).items()):
         try:
             shown = bonuses_shown(prolific, prolific.submissions(other), theirs)
         except (InputError, NoEffect):  # A link can name anything as its study.
@@ -111,6 +107,17 @@ def _questions(due: Sequence[Account], study: str, shown: Shown) -> Iterator[Que
             yield Question(account, study, unrecorded)
 
 
+def postponed(questions: Sequence[Question], answers: Answers) -> set[str]:
+    """Those who are said to be paid, and have both a bonus that is shown and unknown ones.
+
+    The answer may mean only the bonus that is shown. So just that is recorded, and the rest of
+    their pay is neither sent nor written off until they are asked about again.
+    """
+    shown = {q.account.name for q in questions if q.unrecorded is not None}
+    unknown = {q.account.name for q in questions if q.unrecorded is None}
+    return {name for name in shown & unknown if answers.is_paid(name)}
+
+
 def corrections_from(questions: Sequence[Question], answers: Answers) -> list[Correction]:
     """Turn answers into records. No more counts as pay than is owed, so later work is paid."""
     asked = {EVERYONE, *(question.account.name for question in questions)}
@@ -118,8 +125,11 @@ def corrections_from(questions: Sequence[Question], answers: Answers) -> list[Co
         remedy = "Check the id, or leave it out if it has been answered."
         raise InputError(f"There is no question about {stray[0]}.", remedy)
     counted: dict[int, Decimal] = defaultdict(Decimal)
+    later = postponed(questions, answers)
     corrections = []
-    for account, study, unrecorded in sorted(questions, key=lambda q: q.unrecorded is None):
+    for account, study, unrecorded in questions:
+        if unrecorded is None and account.name in later:
+            continue
         pay = Decimal(0)
         if answers.is_paid(account.name):
             owed = account.owed - counted[account.worker]

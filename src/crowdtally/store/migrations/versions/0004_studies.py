@@ -1,4 +1,4 @@
-"""Keep what Prolific says of each study's cost, so that the budget can count it."""
+"""Keep each Prolific study's cost, and whether the campaign was restored from a backup."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -12,10 +12,14 @@ def upgrade() -> None:
         op.add_column(
             "campaign", sa.Column(name, sa.BigInteger(), nullable=False, server_default="0")
         )
+    op.add_column(
+        "campaign", sa.Column("restored", sa.Boolean(), nullable=False, server_default=sa.false())
+    )
     op.create_table(
         "studies",
         sa.Column("study", sa.Text(), nullable=False),
         sa.Column("is_draft", sa.Boolean(), nullable=False),
+        sa.Column("had_sitting", sa.Boolean(), nullable=False),
         sa.Column("rewards", sa.BigInteger(), nullable=False),
         sa.Column("fees", sa.BigInteger(), nullable=False),
         sa.Column("bonuses", sa.BigInteger(), nullable=False),
