@@ -28,6 +28,7 @@ from crowdtally.campaign.export import export_campaign
 from crowdtally.campaign.folder import URL_VARIABLE, open_campaign
 from crowdtally.campaign.items.adding import add_items
 from crowdtally.campaign.overview import Overview
+from crowdtally.campaign.people import roster
 from crowdtally.data.documents import Corpus, Document
 from crowdtally.formats.corpus import read_corpus, write_corpus
 from crowdtally.spans.simulate import SpanCrowd
@@ -57,8 +58,10 @@ class Player:
         assert response.status < 300, (response.status, reply)
         return json.loads(reply)
 
-    def qualify(self, key):
-        token = self.call("POST", "workers", {"worker": self.name})["token"]
+    def qualify(self, invitation, key):
+        token = self.call("POST", "workers", {"worker": self.name, "invitation": invitation})[
+            "token"
+        ]
         self.headers["Authorization"] = f"Bearer {token}"
         for path, body in (("consent", {}), ("quiz", {"answers": key}), ("survey", {})):
             self.call("POST", path, body)
@@ -143,7 +146,8 @@ def measure(folder, crowd, readings, processes):
             made = sum(player.acknowledged for player in players) - before
             return made, cpu_seconds(process.pid) - cpu, time.perf_counter() - started
 
-        list(pool.map(lambda player: player.qualify(key), players))
+        invitation = roster.invite(campaign, "").token  # The open link admits fewer.
+        list(pool.map(lambda player: player.qualify(invitation, key), players))
         play(WORKERS)
         while Overview(campaign).refitted_at is None:  # The first fit also loads the model's code.
             time.sleep(1)
