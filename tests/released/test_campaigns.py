@@ -71,6 +71,14 @@ def open_with_cookie(browser, copy, name, path, monkeypatch):
         return browser.get(path, follow_redirects=False)
 
 
+@on("spans-folder", "spans-postgresql")
+def test_a_block_whose_cause_was_not_recorded_is_blamed_on_nobody(copy):
+    """It came on a second failure in a row, which the organiser might also have acted on."""
+    with serving(copy.folder) as browser:
+        step = copy.worker(browser, "blocked").get("/next")
+    assert (step["reason"], step["blocked_by"]) == ("blocked", None)
+
+
 @on(*EVERY)
 def test_the_export_is_as_it_was(copy, tmp_path):
     before = {path.name: read_rows(path) for path in (CAMPAIGNS / copy.kind / "export").iterdir()}

@@ -1,7 +1,8 @@
 """Keep track of newcomers, of who blocked a worker, and of readings that are set aside.
 
-Workers who are already in a campaign do not count as newcomers. A block is put down to gold only
-if it came on a third failure in a row, since a corrected answer can lift such a block.
+Workers who are already in a campaign do not count as newcomers. Who made a block was not recorded.
+One that came on a third failure in a row is put down to gold, and one that came on no failure to
+the organiser. The rest stay unknown, so that a corrected answer cannot lift them.
 """
 
 from typing import Any
@@ -21,7 +22,7 @@ _REQUIRED: tuple[tuple[str, str, Any, Any], ...] = (
     ("workers", "set_aside", sa.Boolean(), sa.false()),
 )
 _ENDED_ON_FAILED_GOLD = """
-    strikes >= 3 AND EXISTS (
+    strikes > 0 AND EXISTS (
         SELECT 1 FROM readings JOIN assignments ON assignments.id = readings.assignment_id
         WHERE readings.worker_id = workers.id AND readings.position = workers.readings
         AND assignments.kind = 'gold'
@@ -38,6 +39,7 @@ def upgrade() -> None:
     op.add_column("estimates", sa.Column("warning_sign", sa.Text()))
     op.execute("UPDATE campaign SET revision = revision + 1")  # The next fit fills those two.
     op.create_index("ix_workers_origin_joined_at", "workers", ["origin", "joined_at"])
-    op.execute("UPDATE workers SET blocked_by = 'organiser' WHERE blocked")
-    op.execute(f"UPDATE workers SET blocked_by = 'gold' WHERE blocked AND {_ENDED_ON_FAILED_GOLD}")
+    blame = "UPDATE workers SET blocked_by = '{}' WHERE blocked AND {}"
+    op.execute(blame.format("organiser", f"NOT ({_ENDED_ON_FAILED_GOLD})"))
+    op.execute(blame.format("gold", f"strikes >= 3 AND {_ENDED_ON_FAILED_GOLD}"))
     op.execute("UPDATE workers SET pardoned_readings = readings WHERE strikes = 0")
