@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,6 +60,16 @@ def need():
 @pytest.fixture(autouse=True)
 def no_database_from_the_environment(monkeypatch):
     monkeypatch.delenv("CROWDTALLY_DATABASE_URL", raising=False)
+
+
+@pytest.fixture
+def terminal_signals():
+    """Heed Ctrl-C and SIGHUP, which a run in the background or under `nohup` ignores."""
+    heeded = {signal.SIGINT: signal.default_int_handler, signal.SIGHUP: signal.SIG_DFL}
+    inherited = {number: signal.signal(number, handler) for number, handler in heeded.items()}
+    yield
+    for number, handler in inherited.items():
+        signal.signal(number, handler)
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,8 @@ from crowdtally.data.items import Item
 from tests.campaign.helpers import pubtator
 from tests.campaign.live import server
 
+pytestmark = pytest.mark.usefixtures("terminal_signals")
+
 SIGNALLED = """
 import os, pkgutil, sys
 from crowdtally.cli.main import main

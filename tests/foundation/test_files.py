@@ -30,6 +30,7 @@ def test_a_failed_write_leaves_earlier_results_whole(tmp_path, fault, raised):
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"items.csv": "old"}
 
 
+@pytest.mark.usefixtures("terminal_signals")
 def test_ctrl_c_while_publishing_waits_for_the_last_file(tmp_path, monkeypatch):
     replace = Path.replace
 
