@@ -31,6 +31,8 @@ def unsent(serve, new_page):
         page.context.set_offline(True)
         page.get_by_role("button", name="Submit").click()
         expect(page.get_by_role("alert")).to_contain_text("No connection")
+        # Chromium can drop its offline mode while it leaves a page, and so let a retry through.
+        page.evaluate("() => { window.fetch = () => Promise.reject(new TypeError()); }")
         page.goto("about:blank")
         page.context.set_offline(False)
         return site, page, ada, link
