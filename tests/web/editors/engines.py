@@ -27,6 +27,7 @@ COMMANDS = {
 """Each command's name in Firefox's Marionette, and its path in the others' drivers."""
 
 CHROMIUM_FLAGS = [
+    "--disable-smooth-scrolling",  # A test's next key would land in the middle of the animation.
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-dev-shm-usage",
