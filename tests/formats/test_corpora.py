@@ -268,9 +268,9 @@ def test_pubtator_with_no_mentions_is_unread(save):
 
 def test_spellings_of_a_span_label_are_one(heard):
     frame = pl.DataFrame(
-        {"doc": 1, "start": [0, 1, 2], "end": [1, 2, 3], "label": ["X", "x ", "X"]}
+        {"doc": 1, "start": [0, 2, 4], "end": [1, 3, 5], "label": ["X", "x ", "X"]}
     )
-    corpus = read_corpus(frame, documents={1: "abc"})
+    corpus = read_corpus(frame, documents={1: "a b c"})
     assert [label for _, _, label, _ in mentions(corpus)] == ["X"] * 3
     assert heard == ["spans: 'x' and 'X' are one label."]
 

@@ -1,7 +1,5 @@
 """Other tools' exports give the same labels and spans as our own files."""
 
-import csv
-import io
 import json
 
 import pytest
@@ -11,13 +9,9 @@ from crowdtally.formats.corpus import read_corpus
 from crowdtally.formats.items import read_items
 from crowdtally.formats.labels import read_gold, read_labels
 from crowdtally.formats.options import TableOptions
+from tests.formats.exports import as_csv
 
 pytestmark = pytest.mark.usefixtures("heard")
-
-
-def as_csv(*rows):
-    csv.writer(text := io.StringIO()).writerows(rows)
-    return text.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -104,10 +98,8 @@ def test_options_name_a_tools_fields(samples):
 
 def test_zooniverse_branches_and_anonymous_volunteers(samples):
     assert read_labels(samples / "zooniverse.csv").drop_nulls().rows() == [
-        ("11", "ann", "No", "T0"),
         ("11", "not-logged-in-h2", "Yes", "T0"),
         ("12", "not-logged-in-h3", "No", "T0"),
-        ("11", "ann", "Yes", "T1"),
     ]
     assert read_items(samples / "zooniverse.csv").rows() == [
         ("11", "galaxy 11"),

@@ -51,6 +51,17 @@ _TABLE_OPTIONS = {
     "delimiter": _file("--delimiter", "CHAR", "The character between cells, or 'tab'."),
     "decimal": _file("--decimal", None, "The decimal mark."),
     "encoding": _file("--encoding", "NAME", "The text encoding, such as cp1251."),
+    "recode": _file(
+        "--recode", "OLD=NEW", "Rename a label, or leave it out with OLD=. Repeat it for each."
+    ),
+    "choice_separator": _file(
+        "--choice-separator", "TEXT", "What parts several choices in one cell, or 'none'."
+    ),
+    "empty": _file(
+        "--empty", None, "Whether choosing or marking nothing is an answer, or means unread."
+    ),
+    "skip_bad_spans": _file("--skip-bad-spans", None, "Leave out faulty spans, and list them."),
+    "trust_offsets": _file("--trust-offsets", None, "Take offsets just as they are written."),
 }
 _POLICY_OPTIONS = {
     "price": _policy("--price", "X", "What one reading costs."),
@@ -117,4 +128,14 @@ def _group_price(pair: str) -> tuple[str, float]:
         raise InputError(problem, "Write it like expert=0.50.") from None
 
 
-with_table_options = with_options("options", DETECT, _TABLE_OPTIONS)
+def _new_names(pairs: list[str]) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for pair in pairs:
+        old, _, new = (part.strip() for part in pair.rpartition("="))
+        if not old or names.setdefault(old, new) != new:
+            remedy = "Give each label once, as in --recode yes_direct=yes --recode maybe=no."
+            raise InputError(f"Cannot read --recode {pair!r}.", remedy)
+    return names
+
+
+with_table_options = with_options("options", DETECT, _TABLE_OPTIONS, recode=_new_names)

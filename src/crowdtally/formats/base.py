@@ -1,11 +1,13 @@
 """What a format's module defines: a `Format`, whose readers give tables or unchecked records."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Literal, NamedTuple, get_args
 
 from crowdtally.data.documents import Document, Passage, Reading
+from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.oddities import WarningCounts
 from crowdtally.formats.source import Source
@@ -44,6 +46,8 @@ class Record:
         presumed: The format cannot tell unread from read with no marks. Such a document
             counts as read if others in the file have marks.
         source: The file, if the record is one of a folder's.
+        faults: Why some of its marks could not be read.
+        by_tool: An annotation tool exported it.
     """
 
     doc: str
@@ -54,10 +58,21 @@ class Record:
     utf16: bool = False
     presumed: bool = False
     source: StrPath | None = None
+    faults: list[InputError] = field(default_factory=list)
+    by_tool: bool = False
 
     def add(self, worker: str, mark: RawSpan) -> None:
         """Give a worker one more mark."""
         self.marks.setdefault(worker, []).append(mark)
+
+
+@contextmanager
+def noting(faults: list[InputError]) -> Iterator[None]:
+    """Keep the error in one mark for later, so that all of a file's can be told at once."""
+    try:
+        yield
+    except InputError as fault:
+        faults.append(fault)
 
 
 class Target(NamedTuple):
@@ -80,8 +95,9 @@ class Format:
     Attributes:
         detect: Says what a file mainly holds, or None if it is not in this format.
         labels: Reads a table with the columns item, worker, label and perhaps question.
-        gold: Reads the answers that the file marks as trusted, where it can mark any.
+        gold: Reads the answers that the file marks as trusted, if it marks any.
         records: Reads documents and their spans.
+        gold_records: Reads the documents with the spans that it marks as trusted, if it does.
         items: Reads a table with an item column, and others that describe each item.
         write: Writes documents and their readings, in one pass.
         keeps: What `write` can hold besides text and labelled spans.
@@ -89,8 +105,9 @@ class Format:
 
     detect: Callable[[Source], Content | None]
     labels: Callable[[Source], Table] | None = None
-    gold: Callable[[Source], Table] | None = None
+    gold: Callable[[Source], Table | None] = lambda source: None
     records: Callable[[Source], Iterator[Record]] | None = None
+    gold_records: Callable[[Source], list[Record]] = lambda source: []
     items: Callable[[Source], Table] | None = None
     write: Callable[[Target], None] | None = None
     keeps: Collection[Feature] = ()

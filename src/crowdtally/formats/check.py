@@ -9,14 +9,29 @@ import polars as pl
 from crowdtally import notices
 from crowdtally.data.classes import class_key, class_order
 from crowdtally.data.documents import NOBODY, Corpus
+from crowdtally.data.model_limits import (
+    MAX_SPAN_LABELS,
+    check_class_count,
+    check_question_count,
+    check_size,
+)
+from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.corpus import corpus_in
+from crowdtally.formats.images import image_path, read_image
 from crowdtally.formats.items import items_in
-from crowdtally.formats.labels import answer_table, checked_gold, checked_groups, checked_labels
+from crowdtally.formats.labels import (
+    answer_table,
+    checked_gold,
+    checked_groups,
+    checked_labels,
+    gold_in,
+)
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.registry import Detected, detect
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.label_rows import is_gold
+from crowdtally.formats.tables.opening import open_table
 from crowdtally.formats.tables.table import Table
 
 
@@ -56,15 +71,15 @@ def check_file(
         source = Source(path, options)
         name, _, content = detected = detect(source)
         if content == "labels":
-            found = _check_answers(name, answer_table(source))
+            found = _check_answers(name, answer_table(source), source)
         elif content == "spans":
             found = _check_spans(detected, corpus_in(source, documents))
         else:
-            found = _check_items(name, items_in(source))
+            found = _check_items(name, items_in(source), source)
     return replace(found, problems=problems)
 
 
-def _check_answers(name: str, table: Table) -> Inspection:
+def _check_answers(name: str, table: Table, source: Source) -> Inspection:
     if table.has("group") and table.has("worker") and not table.has("item"):
         groups = checked_groups(table)
         counts = {"items": 0, "workers": groups.height, "groups": groups["group"].n_unique()}
@@ -75,7 +90,22 @@ def _check_answers(name: str, table: Table) -> Inspection:
         raise table.error("There are no labels here.", "Add a row for each label.")
     if gold and not frame["item"].is_unique().all() and "question" not in frame.columns:
         notices.warn("No column names the worker. If one does, give it with --worker-column.")
-    return _check_labels(name, frame, gold=gold)
+    found = _check_labels(name, frame, gold=gold)
+    if not gold:
+        _check_for_models(found, source)
+        if (marked := gold_in(source)) is not None:
+            found.counts["gold_items"] = marked["item"].n_unique()
+    return found
+
+
+def _check_for_models(found: Inspection, source: Source) -> None:
+    """Refuse and warn as `aggregate labels` would."""
+    if not found.classes:
+        raise source.error("There are no labels here.", "Fill in the label of each row.")
+    check_question_count(list(found.classes), source.path)
+    for question, classes in found.classes.items():
+        check_class_count(list(classes), question, source.path)
+        check_size(int(found.counts["workers"]), len(classes), question, source.path)
 
 
 def _check_labels(name: str, frame: pl.DataFrame, *, gold: bool) -> Inspection:
@@ -140,12 +170,36 @@ def _check_spans(found: Detected, corpus: Corpus) -> Inspection:
     ):
         notices.warn(f"Spans with white space at an edge: {padded:,}.")
     labels = dict(sorted(Counter(span.label for span in spans).items()))
+    if len(labels) > MAX_SPAN_LABELS:
+        notices.warn(
+            f"The spans have {len(labels):,} different labels, and the default model and the "
+            f"tagger take up to {MAX_SPAN_LABELS}. Join some with --recode, or use --model vote."
+        )
+    if not spans:
+        notices.warn("Nobody marked anything, so there are no spans to merge.")
     return Inspection(found.name, "spans", counts, {"": labels})
 
 
-def _check_items(name: str, items: pl.DataFrame) -> Inspection:
+def _check_items(name: str, items: pl.DataFrame, source: Source) -> Inspection:
     shown = [column for column in ("title", "abstract", "text", "image") if column in items.columns]
     filled = {f"with_{column}": items[column].replace("", None).count() for column in shown}
+    if name == "jsonl" and (nested := open_table(source).nested) not in (None, "passages"):
+        notices.warn(f"The records inside {nested!r} are not read as labels or spans.")
+    if not shown and name != "pmids":
+        notices.warn(
+            "No column is a title, abstract, text or image, so a campaign would have nothing to "
+            "show. If one is, name it with --text-column."
+        )
+    for item, image in (
+        items.select("item", "image").drop_nulls().rows() if "image" in shown else ()
+    ):
+        try:
+            read_image(image_path(image, item, source.path), item, size=16)
+        except InputError as error:
+            source.warnings.example(
+                "images that a campaign refuses", f"{error.problem} {error.remedy}"
+            )
+    source.warnings.report()
     return Inspection(name, "items", {"items": items.height, **filled})
 
 

@@ -56,20 +56,43 @@ def read_corpus(
         options = replace(options, format=format or options.format)
         return corpus_in(Source(given, options), documents)
     records = list(table_records(frame_table(given, "spans", options)))
-    return Assembler(WarningCounts("spans")).corpus(records, _known(documents))
+    return Assembler(WarningCounts("spans"), options).corpus(records, _known(documents))
+
+
+def read_with_gold(
+    given: StrPath | Frame, documents: Documents | None, options: TableOptions
+) -> tuple[Corpus, Corpus | None]:
+    """Read the workers' spans, and apart from them any that a tool's export marks as right."""
+    if not is_path(given):
+        return read_corpus(given, documents=documents, options=options), None
+    source = Source(given, options)
+    return corpus_in(source, documents), gold_in(source, documents)
+
+
+def read_trusted_corpus(
+    given: StrPath | Frame, documents: Documents | None, options: TableOptions
+) -> Corpus:
+    """Read gold or truth beside the main file: of a tool's export, what it marks as right."""
+    if not is_path(given):
+        records = list(table_records(frame_table(given, "spans", options, companion=True)))
+        assembler = Assembler(WarningCounts("spans"), options, companion=True)
+        return assembler.corpus(records, _known(documents))
+    source = Source(given, options, companion=True)
+    return gold_in(source, documents) or corpus_in(source, documents)
 
 
 def corpus_in(source: Source, documents: Documents | None = None) -> Corpus:
     """Read the corpus in a file that is already open."""
     with _collector_paused():
-        records = list(_records(source))
-        if not records:
+        if not (records := list(_records(source))):
             raise source.error("There are no documents or spans here.", "Check that it is whole.")
-        assembler = Assembler(source.warnings)
-        if records[0].text is not None:
-            return align(assembler.corpus(records, {}), _known(documents), source.path)
-        known = _documents_beside(source, records) if documents is None else _known(documents)
-        return assembler.corpus(records, known)
+        return _assembled(records, source, documents)
+
+
+def gold_in(source: Source, documents: Documents | None = None) -> Corpus | None:
+    """Read an open file's documents with the spans that it marks as right, if it marks any."""
+    records = detect(source).format.gold_records(source)
+    return _assembled(records, source, documents, companion=True) if records else None
 
 
 def stream_documents(path: StrPath, options: TableOptions = DETECT) -> Iterator[Document]:
@@ -145,6 +168,16 @@ def _records(source: Source) -> Iterator[Record]:
         return item_records(checked_items(found.format.items(source)))
     problem = f"This {found.name} file holds labels, not documents or spans."
     raise source.error(problem, "Merge labels with `crowdtally aggregate labels`.")
+
+
+def _assembled(
+    records: list[Record], source: Source, documents: Documents | None, *, companion: bool = False
+) -> Corpus:
+    assembler = Assembler(source.warnings, source.options, companion=companion or source.companion)
+    if records[0].text is not None:
+        return align(assembler.corpus(records, {}), _known(documents), source.path)
+    known = _documents_beside(source, records) if documents is None else _known(documents)
+    return assembler.corpus(records, known)
 
 
 def _known(documents: Documents | None) -> Mapping[str, Document]:

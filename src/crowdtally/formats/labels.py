@@ -1,6 +1,8 @@
 """Reading labels, gold and groups from any file or data frame."""
 
 from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
 
 import polars as pl
 
@@ -10,16 +12,18 @@ from crowdtally.formats.oddities import usual_spellings
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.registry import detect
 from crowdtally.formats.source import Source
+from crowdtally.formats.tables.choices import gold_for, one_label_each
+from crowdtally.formats.tables.free_text import refuse_free_text
 from crowdtally.formats.tables.label_rows import (
+    is_gold,
     label_column,
     long_labels,
     question_column,
-    refuse_free_text,
     with_index,
 )
 from crowdtally.formats.tables.opening import frame_table, open_table
 from crowdtally.formats.tables.span_rows import has_spans
-from crowdtally.formats.tables.table import Table, first
+from crowdtally.formats.tables.table import Table, distinct, first
 
 _SPANS = "This holds spans, not labels.", "Merge spans with `crowdtally aggregate spans`."
 
@@ -32,18 +36,44 @@ def read_labels(given: StrPath | Frame, options: TableOptions = DETECT) -> pl.Da
             integers where they came as such. An empty label is null.
     """
     if is_path(given):
-        return checked_labels(answer_table(Source(given, options)))
+        return labels_in(Source(given, options))
     return checked_labels(with_index(frame_table(given, "labels", options), index_columns(given)))
 
 
-def read_gold(given: StrPath | Frame, options: TableOptions = DETECT) -> pl.DataFrame:
+def read_labels_and_gold(
+    given: StrPath | Frame, gold: StrPath | Frame | None, options: TableOptions
+) -> tuple[pl.DataFrame, pl.DataFrame | None]:
+    """Read labels, and gold for them: that given, or else what a tool's export marks as right."""
+    if gold is None and is_path(given):
+        source = Source(given, options)
+        return labels_in(source), gold_in(source)
+    labels = read_labels(given, options)
+    return labels, None if gold is None else read_gold(gold, options, questions_of(labels))
+
+
+def read_gold(
+    given: StrPath | Frame,
+    options: TableOptions = DETECT,
+    questions: Collection[str] | None = None,
+) -> pl.DataFrame:
     """Read trusted labels: item, label, perhaps question, then the other columns as they are.
 
-    Column names in `options` apply where this table has them.
+    Args:
+        given: A table, or a tool's export.
+        options: Its column names apply where this table has them.
+        questions: Those that the gold is for. Where they are the choices of one question, a
+            cell of the gold lists those that should be ticked.
     """
-    if is_path(given):
-        return checked_gold(answer_table(Source(given, options, companion=True), gold=True))
-    return checked_gold(frame_table(given, "gold", options, companion=True))
+    if not is_path(given):
+        return checked_gold(frame_table(given, "gold", options, companion=True), questions)
+    source = Source(given, options, companion=True)
+    marked = gold_in(source)
+    return checked_gold(answer_table(source), questions) if marked is None else marked
+
+
+def questions_of(labels: pl.DataFrame) -> list[str]:
+    """The names of a table's questions, if it has any."""
+    return distinct(labels["question"]).sort().to_list() if "question" in labels.columns else []
 
 
 def read_groups(given: StrPath | Frame, options: TableOptions = DETECT) -> pl.DataFrame:
@@ -53,15 +83,31 @@ def read_groups(given: StrPath | Frame, options: TableOptions = DETECT) -> pl.Da
     return checked_groups(frame_table(given, "groups", options, companion=True))
 
 
-def answer_table(source: Source, *, gold: bool = False) -> Table:
-    """Open the answers in a file, whatever its format; with `gold`, the trusted ones."""
+def labels_in(source: Source) -> pl.DataFrame:
+    """Read the workers' labels in a file that is already open."""
+    table = answer_table(source)
+    if is_gold(table) and gold_in(source) is not None:
+        problem = "Every answer in this export is marked as right, so it holds only gold."
+        raise source.error(problem, "Give it with --gold, beside the workers' labels.")
+    return checked_labels(table)
+
+
+def gold_in(source: Source) -> pl.DataFrame | None:
+    """Read the answers that an open file marks as right, if it marks any."""
+    table = detect(source).format.gold(source)
+    source.warnings.report()
+    return None if table is None else checked_gold(table, ())
+
+
+def answer_table(source: Source) -> Table:
+    """Open the answers in a file, whatever its format."""
     found = detect(source)
     if found.format.labels is None:
         if found.content == "spans":
             raise source.error(*_SPANS)
         problem = f"This {found.name} file holds items, but no labels."
         raise source.error(problem, "Give a table with item, worker and label.")
-    table = ((gold and found.format.gold) or found.format.labels)(source)
+    table = found.format.labels(source)
     source.warnings.report()
     return table
 
@@ -77,7 +123,7 @@ def checked_labels(table: Table) -> pl.DataFrame:
     return table.frame
 
 
-def checked_gold(table: Table) -> pl.DataFrame:
+def checked_gold(table: Table, questions: Collection[str] | None = None) -> pl.DataFrame:
     """Return a table's trusted labels, with its other columns after them."""
     if has_spans(table):
         raise table.error(_SPANS[0], "Give a table with item and label.")
@@ -89,7 +135,11 @@ def checked_gold(table: Table) -> pl.DataFrame:
         for name in table.frame.columns
         if name not in {*used, "item", "label", "question"}
     ]
-    return pl.DataFrame([table.ids("item"), label_column(table), *question_column(table), *others])
+    columns = [table.ids("item"), label_column(table), *question_column(table), *others]
+    gold = replace(table, frame=pl.DataFrame(columns))
+    if questions is None and not table.has("probability"):  # A result has one class in a cell.
+        return one_label_each(gold, table.require("label"), blanks_answer=False).frame
+    return gold_for(gold, questions or ()).frame
 
 
 def checked_groups(table: Table) -> pl.DataFrame:

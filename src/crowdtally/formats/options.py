@@ -1,6 +1,7 @@
 """What a user can say about a file when detection is not enough."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 Layout = Literal["auto", "long", "wide"]
@@ -24,6 +25,12 @@ class TableOptions:
         delimiter: The character between cells, or `tab`.
         decimal: The decimal mark, `.` or `,`.
         encoding: The text encoding, such as `cp1251`.
+        recode: New names for labels, by their old ones. An empty name leaves a label out.
+        choice_separator: What parts several choices in one cell, or `none` if nothing does.
+        empty: What it means where a worker chose or marked nothing: that this is their
+            `answer`, or that the item is `unread`.
+        skip_bad_spans: Leave out the spans that are faulty, in place of refusing the file.
+        trust_offsets: Take offsets as code points, whatever quotations or word edges suggest.
     """
 
     item: str | None = None
@@ -37,10 +44,19 @@ class TableOptions:
     delimiter: str | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
+    recode: Mapping[str, str] = field(default_factory=dict, hash=False)
+    choice_separator: str | None = None
+    empty: Literal["auto", "answer", "unread"] = "auto"
+    skip_bad_spans: bool = False
+    trust_offsets: bool = False
 
     def named_columns(self) -> dict[str, str]:
         """The columns that the user named, by their role."""
         return {role: name for role in NAMEABLE_ROLES if (name := getattr(self, role))}
+
+    def for_companion(self) -> "TableOptions":
+        """The options that also hold for a file beside the main one, such as its gold."""
+        return replace(self, text=None, layout="auto", format=None, delimiter=None, encoding=None)
 
 
 DETECT = TableOptions()

@@ -41,8 +41,7 @@ class Source:
     ) -> None:
         self.path = path = _main_file(Path(path))
         self.companion = companion
-        names = options.item, options.worker, options.label, options.question
-        self.options = TableOptions(*names, sheet=options.sheet) if companion else options
+        self.options = options.for_companion() if companion else options
         self.warnings = WarningCounts(path)
         self.results: dict[Callable[[Source], Any], Any] = {}
 

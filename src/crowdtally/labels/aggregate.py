@@ -11,7 +11,7 @@ from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path
 from crowdtally.formats.items import read_items
-from crowdtally.formats.labels import read_gold, read_groups, read_labels
+from crowdtally.formats.labels import read_groups, read_labels_and_gold
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.tables.item_rows import shown_columns
 from crowdtally.labels import diagnosis
@@ -91,9 +91,10 @@ def aggregate_labels(
     with collecting() as warnings, _blaming(files):
         with progress("Reading"):
             described = None if items is None else read_items(items, options, companion=True)
+            answers, trusted = read_labels_and_gold(labels, gold, options)
             table = build_table(
-                read_labels(labels, options),
-                gold=None if gold is None else read_gold(gold, options),
+                answers,
+                gold=trusted,
                 groups=None if groups is None else read_groups(groups, options),
                 items=described,
                 positive=positive,

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from crowdtally.data.classes import class_key
 from crowdtally.data.codes import Coded, Codes, compact, extend
 from crowdtally.data.frames import Frame
+from crowdtally.data.model_limits import check_class_count, check_question_count, check_size
 from crowdtally.errors import InputError
 from crowdtally.labels.classes import (
     Label,
@@ -36,10 +36,6 @@ from crowdtally.notices import warn
 
 Repeats = Literal["all", "share"]
 Classes = Sequence[Label] | Mapping[str, Sequence[Label]]
-
-MAX_QUESTIONS = 500
-MAX_CLASSES = 300
-MAX_CONFUSION_CELLS = 50_000_000
 
 
 def build_table(
@@ -83,9 +79,9 @@ def build_table(
         mine = slice(None) if len(asked.names) == 1 else np.flatnonzero(asked.codes == index)
         old = questions.get(name) or QuestionLabels.empty(name)
         given = _subset(label, mine)
-        _check_class_count(given.names, name)
+        check_class_count(given.names, name, "labels")
         names, codes = settle_classes(old, given, declared.get(name, ()), golds[name]["label"])
-        _check_size(len(workers.names), len(names), name)
+        check_size(len(workers.names), len(names), name, "labels")
         columns = workers.codes[worker.codes[mine]] * len(names) + codes
         wider = _widened(old, len(workers.names), names)
         question, repeats_here = _add_labels(
@@ -132,12 +128,7 @@ def _questions(rows: pl.DataFrame) -> Coded:
     if "question" not in rows.columns or blank_cells(rows["question"]).all():
         return Coded(pl.Series([""]), np.zeros(0, np.int32))
     asked = coded_ids(rows, "question", "labels")
-    if len(asked.names) > MAX_QUESTIONS:
-        raise InputError(
-            f"There are {len(asked.names):,} questions, and the limit is {MAX_QUESTIONS}.",
-            "If that column says what was judged, name it as the item column.",
-            source="labels",
-        )
+    check_question_count(asked.names, "labels")
     return asked
 
 
@@ -146,32 +137,6 @@ def _subset(column: Coded, rows: slice | np.ndarray) -> Coded:
         return column
     used, codes = compact(column.codes[rows], len(column.names))
     return Coded(column.names.gather(used), codes)
-
-
-def _check_class_count(names: pl.Series, question: str) -> None:
-    if len(names) > MAX_CLASSES and (
-        len(names) > 10 * MAX_CLASSES or len(set(map(class_key, names))) > MAX_CLASSES
-    ):
-        raise InputError(
-            f"{_title(question)} has {len(names):,} different labels, such as {names[0][:40]!r}, "
-            f"and the limit is {MAX_CLASSES} classes.",
-            "If that column is free text, name the right one as the label column.",
-            source="labels",
-        )
-
-
-def _check_size(workers: int, classes: int, question: str) -> None:
-    if workers * classes**2 > MAX_CONFUSION_CELLS:
-        raise InputError(
-            f"{_title(question)} has {workers:,} workers and {classes} classes, so their confusion "
-            f"matrices would pass the limit of {MAX_CONFUSION_CELLS:,} cells.",
-            "Merge rare classes, or leave out workers with very few labels.",
-            source="labels",
-        )
-
-
-def _title(question: str) -> str:
-    return f"The question {question!r}" if question else "The table"
 
 
 def _widened(question: QuestionLabels, workers: int, classes: Sequence[str]) -> QuestionLabels:

@@ -10,7 +10,7 @@ from crowdtally.adaptive.policy import Policy
 from crowdtally.adaptive.replay import Recording, Refit, quietly
 from crowdtally.data.frames import Frame
 from crowdtally.files import StrPath
-from crowdtally.formats.labels import read_gold, read_groups, read_labels
+from crowdtally.formats.labels import questions_of, read_gold, read_groups, read_labels
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.labels.aggregate import aggregate_labels
 from crowdtally.labels.inputs import build_table
@@ -57,7 +57,11 @@ class LabelRecording(Recording):
         self.measure = "Agreement" if truth is None else "Accuracy"
         model = "auto" if truth is None else "majority"
         whole = quietly(lambda drawn: self._merge(drawn, model), np.arange(readings.height))
-        self._truth = whole.items.select(_ANSWER) if truth is None else read_gold(truth, options)
+        self._truth = (
+            whole.items.select(_ANSWER)
+            if truth is None
+            else read_gold(truth, options, questions_of(given))
+        )
         if truth is not None:  # Say now, and once, where it does not match the table.
             score_labels(whole.items, truth, options=options)
 

@@ -13,7 +13,7 @@ from crowdtally.data.classes import class_key, class_order, obvious_positive
 from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, source_of
-from crowdtally.formats.labels import read_gold
+from crowdtally.formats.labels import questions_of, read_gold
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.maths import metrics
 from crowdtally.maths.arrays import Bools, Floats
@@ -100,7 +100,7 @@ def score_labels(
     """
     source, truth_source = source_of(found, "found"), source_of(truth, "truth")
     ours = _answers(read_gold(found, options), source)
-    theirs = _answers(read_gold(truth, options), truth_source)
+    theirs = _answers(read_gold(truth, options, questions_of(ours)), truth_source)
     theirs = _with_matching_questions(theirs, ours, truth_source).select(*_KEYS, truth="label")
     extras = pl.selectors.starts_with("p_") | pl.selectors.by_name("gold", require_all=False)
     pairs = theirs.join(ours.select(*_KEYS, "label", extras), on=_KEYS).sort(_KEYS)

@@ -24,7 +24,7 @@ from crowdtally.spans.inputs import (
     Groups,
     Spans,
     SpansByDoc,
-    read_crowd,
+    read_crowd_and_gold,
     read_memberships,
     read_trusted,
 )
@@ -189,6 +189,7 @@ def aggregate_spans(
         annotations: Who marked what: a file in any span format, a data frame or a corpus.
         documents: The text, where `annotations` has only offsets.
         gold: Trusted spans for some documents. The default model keeps them and learns from them.
+            With neither this nor `truth`, it is what a tool's export marks as right.
         groups: Each worker's group.
         truth: Trusted spans that only score the result. Without it, the gold does.
         model: `auto` for the sequence model, or `vote`.
@@ -203,13 +204,14 @@ def aggregate_spans(
     if not 0 <= price < math.inf:
         raise InputError(f"A reading cannot cost {price}.", "Give a price of 0 or more.")
     with notices.collecting() as warnings:
-        crowd = read_crowd(annotations, documents, options)
+        crowd, marked = read_crowd_and_gold(annotations, documents, options)
         if not crowd.documents and tagger:
             raise InputError("The tagger needs the text.", "Give it with --documents.")
         if not crowd.documents and model == "auto":
             notices.warn("Without the text, the model is less accurate. Give it with --documents.")
-        known = None if gold is None else read_trusted(gold, "gold", crowd)
-        aside = None if truth is None else read_trusted(truth, "truth", crowd)
+        trusted = marked if gold is None and truth is None else gold
+        known = None if trusted is None else read_trusted(trusted, "gold", crowd, options)
+        aside = None if truth is None else read_trusted(truth, "truth", crowd, options)
         table = SpanTable.from_corpus(crowd, known, read_memberships(groups, crowd, options))
         if table.readers.max() == 1:
             notices.warn("No document has two readers, so workers cannot be checked by each other.")

@@ -7,7 +7,7 @@ import polars as pl
 from crowdtally.adaptive.policy import Policy
 from crowdtally.adaptive.stopping import advise
 from crowdtally.formats.options import DETECT, TableOptions
-from crowdtally.spans.inputs import Spans, read_crowd, read_memberships, read_trusted
+from crowdtally.spans.inputs import Spans, read_crowd_and_gold, read_memberships, read_trusted
 from crowdtally.spans.models import SequenceModel
 from crowdtally.spans.policy import reading_values
 from crowdtally.spans.replay import SpanRecording
@@ -28,8 +28,9 @@ def next_readings(
     options: TableOptions = DETECT,
 ) -> pl.DataFrame:
     """Fit the spans so far, and put each document that is not gold to the policy."""
-    crowd = read_crowd(annotations, documents, options)
-    trusted = {} if gold is None else read_trusted(gold, "gold", crowd, unread_too=True)
+    crowd, marked = read_crowd_and_gold(annotations, documents, options)
+    known = gold or marked
+    trusted = {} if known is None else read_trusted(known, "gold", crowd, options, unread_too=True)
     table = SpanTable.from_corpus(crowd, trusted, read_memberships(groups, crowd, options))
     policy.check_groups(table.groups)
     values = reading_values(table, SequenceModel(seed=policy.seed).fit(table).consensus_)

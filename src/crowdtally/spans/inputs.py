@@ -9,7 +9,7 @@ from crowdtally.data.documents import NOBODY, Corpus, Span
 from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, source_of
-from crowdtally.formats.corpus import Documents, read_corpus
+from crowdtally.formats.corpus import Documents, read_corpus, read_trusted_corpus, read_with_gold
 from crowdtally.formats.labels import read_groups
 from crowdtally.formats.options import DETECT, TableOptions
 
@@ -27,10 +27,29 @@ def as_corpus(
     return read_corpus(given, documents=documents, options=options)
 
 
+def as_trusted(given: Spans, documents: Documents | None, options: TableOptions) -> Corpus:
+    """Read gold or truth, unless it is a corpus already."""
+    return given if isinstance(given, Corpus) else read_trusted_corpus(given, documents, options)
+
+
 def read_crowd(given: Spans, documents: Documents | None, options: TableOptions) -> Corpus:
     """Read a crowd's marks. Labels that differ only in case or spacing become one."""
-    crowd = as_corpus(given, documents, options)
-    source = source_of(given, "annotations")
+    return _checked_crowd(as_corpus(given, documents, options), source_of(given, "annotations"))
+
+
+def read_crowd_and_gold(
+    given: Spans, documents: Documents | None, options: TableOptions
+) -> tuple[Corpus, Corpus | None]:
+    """Read a crowd's marks, and any gold that their export holds for the documents read."""
+    if isinstance(given, Corpus):
+        return read_crowd(given, documents, options), None
+    crowd, gold = read_with_gold(given, documents, options)
+    crowd = _checked_crowd(crowd, source_of(given, "annotations"))
+    read = {reading.doc for reading in crowd.readings if reading.worker != NOBODY}
+    return crowd, gold if gold and any(each.doc in read for each in gold.readings) else None
+
+
+def _checked_crowd(crowd: Corpus, source: StrPath) -> Corpus:
     if not crowd.readings:
         problem = "There are documents here, but no readings."
         raise InputError(problem, "Give the workers' spans.", source=source)
@@ -44,9 +63,16 @@ def read_crowd(given: Spans, documents: Documents | None, options: TableOptions)
     return _relabelled(crowd, changes)
 
 
-def read_trusted(given: Spans, name: str, crowd: Corpus, *, unread_too: bool = False) -> SpansByDoc:
+def read_trusted(
+    given: Spans,
+    name: str,
+    crowd: Corpus,
+    options: TableOptions = DETECT,
+    *,
+    unread_too: bool = False,
+) -> SpansByDoc:
     """Read gold or truth in the crowd's labels, by default for the documents that it read."""
-    trusted = as_corpus(given)
+    trusted = as_trusted(given, None, options)
     source = source_of(given, name)
     spans = single_readings(in_labels_of(crowd, trusted, source), source)
     read = {reading.doc for reading in crowd.readings}.union(crowd.documents if unread_too else ())

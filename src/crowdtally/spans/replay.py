@@ -46,7 +46,7 @@ class SpanRecording(Recording):
             group=pl.Series(table.groups).gather(table.worker_group[table.reading_worker]),
             size=1,
         )
-        trusted = None if truth is None else read_trusted(truth, "truth", crowd)
+        trusted = None if truth is None else read_trusted(truth, "truth", crowd, options)
         everything = np.arange(self.readings.height)
         self._truth = trusted or spans_by_doc(*quietly(self._merge, everything))
         self._judged = JudgedMarks(table, self._truth)

@@ -13,7 +13,14 @@ from crowdtally.formats.corpus import Documents
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.maths.arrays import Ints
 from crowdtally.reports.notebook import Preview, previewed
-from crowdtally.spans.inputs import Spans, SpansByDoc, as_corpus, check_texts, single_readings
+from crowdtally.spans.inputs import (
+    Spans,
+    SpansByDoc,
+    as_corpus,
+    as_trusted,
+    check_texts,
+    single_readings,
+)
 
 Matching = Literal["strict", "overlap"]
 _Key = tuple[int, int, str]
@@ -194,7 +201,7 @@ def score_corpus(
     """
     our_source, true_source = source_of(found, "found"), source_of(truth, "truth")
     our_corpus = as_corpus(found, documents, options)
-    true_corpus = as_corpus(truth, documents)
+    true_corpus = as_trusted(truth, documents, options)
     ours = single_readings(our_corpus, our_source)
     true = single_readings(true_corpus, true_source)
     if not true:

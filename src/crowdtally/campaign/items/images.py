@@ -1,26 +1,13 @@
 """Copying items' images into the campaign's folder."""
 
 import hashlib
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from crowdtally import files, notices
 from crowdtally.data.items import Item
-from crowdtally.errors import InputError
-
-MAX_BYTES = 50 << 20
-
-# Pictures only. SVG can carry scripts, and a file's name is no proof of what it holds.
-_SIGNATURES = {
-    "png": rb"\x89PNG\r\n",
-    "jpg": rb"\xff\xd8\xff",
-    "gif": rb"GIF8[79]a",
-    "webp": rb"RIFF....WEBP",
-    "avif": rb"....ftypavi[fs]",
-    "bmp": rb"BM....\0\0\0\0",
-}
+from crowdtally.formats.images import read_image
 
 
 @contextmanager
@@ -49,28 +36,9 @@ def _copy(items: Sequence[Item], folder: Path) -> list[Item]:
     with files.new_files(folder) as scratch, notices.progress("Copying images", len(items)) as step:
         for item in items:
             if item.image:
-                content, suffix = _read_image(item)
+                content, suffix = read_image(Path(item.image), item.name)
                 item = item._replace(image=f"{hashlib.sha256(content).hexdigest()[:32]}.{suffix}")
                 (scratch / item.image).write_bytes(content)
             copied.append(item)
             step(1)
     return copied
-
-
-def _read_image(item: Item) -> tuple[bytes, str]:
-    path, what = Path(item.image), f"The image of item {item.name}"
-    try:
-        if not path.is_file() or path.stat().st_size > MAX_BYTES:
-            remedy = "Paths count from the folder of the file that names them."
-            raise InputError(f"{what} is missing, or over 50 MB.", remedy, source=path)
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{what} cannot be read ({error.strerror}).", source=path) from error
-    for suffix, signature in _SIGNATURES.items():
-        if re.match(signature, content, re.DOTALL):
-            return content, suffix
-    raise InputError(
-        f"{what} is not one that browsers can show safely.",
-        "Convert it to PNG, JPEG, GIF, WebP, AVIF or BMP.",
-        source=path,
-    )

@@ -13,8 +13,10 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from crowdtally.data.documents import NOBODY, Document, Passage, Reading
 from crowdtally.formats import limits
-from crowdtally.formats.base import EVERY_FEATURE, Content, Format, RawSpan, Record, Target
-from crowdtally.formats.corpora.offsets import Ruler, join_fragments, same_words
+from crowdtally.formats.base import EVERY_FEATURE, Content, Format, RawSpan, Record, Target, noting
+from crowdtally.formats.corpora.counting import CODE_POINTS, Ruler
+from crowdtally.formats.corpora.offsets import join_fragments, quote_over
+from crowdtally.formats.corpora.placing import by_quotes, same_words
 from crowdtally.formats.output import json_line
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.json_nodes import Node, first_node, read_nodes, spell
@@ -115,30 +117,54 @@ def _record(document: Node) -> Record:
 def _read_annotations(part: Node, offset: int, ruler: Ruler, record: Record) -> None:
     """Read the annotations of a document, passage or sentence whose text now starts at `offset`."""
     warnings = part.source.warnings
-    whole = record.text or ""
-    shift = offset - part.integer("offset") if ruler.text else 0
     warnings.add("Relations left out", part.line, len(part.array("relations")))
     warnings.add("Other infons left out", part.line, len(part.child("infons").keys() - _KNOWN))
+    shift = offset - part.integer("offset") if ruler.text else 0
+    marks: list[tuple[str, RawSpan]] = []
     for annotation in part.children("annotations"):
-        infons, line = annotation.child("infons"), annotation.line
-        warnings.add("Other infons left out", line, len(infons.keys() - _KNOWN))
-        fragments = []
-        for location in annotation.children("locations"):
-            start = location.integer("offset") + shift
-            fragments.append((start, start + location.integer("length")))
-        if not any(start != end for start, end in fragments):
-            warnings.add("Annotations with no location left out", line)
-            continue
-        start, end = join_fragments(fragments, whole, line, warnings)
-        quote = annotation.text("text") if len(fragments) == 1 else None
-        if quote and not same_words(whole[start:end], quote):
-            # Some programs count bytes, which only the passage's own text can make characters.
-            first, last, unit = ruler.locate(start - offset, end - offset, quote, utf16=False)
-            start, end = first + offset, last + offset
-            warnings.add(f"Offsets converted from {unit} to fit their text", line, bool(unit))
-        label, concept = infons.text("type").strip(), infons.text(*_CONCEPTS).strip()
-        mark = RawSpan(start, end, label, line, quote, concept, infons.text("probability"))
-        record.add(infons.text("annotator_id").strip(), mark)
+        with noting(record.faults):
+            marks += _marks(annotation, shift, record.text or "")
+    # Some programs count bytes, or from the passage's start: only its own text can tell.
+    local = {
+        mark: _within_passage(mark, offset, ruler.text)
+        for _, mark in marks
+        if mark.quote and not same_words((record.text or "")[mark.start : mark.end], mark.quote)
+    }
+    trusted = part.source.options.trust_offsets
+    unusual = {} if trusted else by_quotes(local.values(), ruler, CODE_POINTS)
+    for worker, mark in marks:
+        if not trusted and (own := local.get(mark)):
+            counting = unusual.get(own, CODE_POINTS)
+            span = ruler.convert(own.start, own.end, counting)
+            if span and same_words(ruler.text[span[0] : span[1]], own.quote or ""):
+                unit = str(counting) or "a count from the passage's start"
+                warnings.add(f"Offsets converted from {unit} to fit their text", mark.line)
+                mark = mark._replace(start=span[0] + offset, end=span[1] + offset)
+        record.add(worker, mark)
+
+
+def _within_passage(mark: RawSpan, offset: int, text: str) -> RawSpan:
+    if text[mark.start : mark.end] == mark.quote:
+        return mark
+    return mark._replace(start=mark.start - offset, end=mark.end - offset)
+
+
+def _marks(annotation: Node, shift: int, text: str) -> Iterator[tuple[str, RawSpan]]:
+    """Yield an annotation's worker and mark, if it has a place in the document's text."""
+    infons, line, warnings = annotation.child("infons"), annotation.line, annotation.source.warnings
+    warnings.add("Other infons left out", line, len(infons.keys() - _KNOWN))
+    fragments = []
+    for location in annotation.children("locations"):
+        start = location.integer("offset") + shift
+        fragments.append((start, start + location.integer("length")))
+    if not any(start != end for start, end in fragments):
+        warnings.add("Annotations with no location left out", line)
+        return
+    start, end = join_fragments(fragments, text, line, warnings)
+    quote = quote_over(fragments, text, annotation.text("text"))
+    label, concept = infons.text("type").strip(), infons.text(*_CONCEPTS).strip()
+    mark = RawSpan(start, end, label, line, quote, concept, infons.text("probability"))
+    yield infons.text("annotator_id").strip(), mark
 
 
 def _write_json(target: Target) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crowdtally.data.documents import NOBODY, Span
 from crowdtally.formats.base import Content, Format, RawSpan, Record, Target
-from crowdtally.formats.corpora.offsets import join_fragments
+from crowdtally.formats.corpora.offsets import join_fragments, quote_over
 from crowdtally.formats.corpora.writing import PROBABILITY, SafeNames, on_one_line
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.text import read_text
@@ -51,7 +51,7 @@ def _record(path: Path, doc: str, worker: str, source: Source) -> Record:
         raise marks.error(f"Its text, {text.name}, is missing.", "Put the two files together.")
     record = Record(doc, read_text(text, source.options.encoding), source=marks.path)
     if marks.path.is_file():
-        record.marks[worker] = _read_marks(marks, record.text or "", source)
+        record.marks[worker] = _read_marks(marks, record, source)
     return record
 
 
@@ -61,15 +61,16 @@ def _partner(path: Path, suffix: str) -> Path:
     return shouted if shouted.exists() and not usual.exists() else usual
 
 
-def _read_marks(file: Source, text: str, source: Source) -> list[RawSpan]:
+def _read_marks(file: Source, record: Record, source: Source) -> list[RawSpan]:
     marks: dict[str, RawSpan] = {}
     concepts: dict[str, list[str]] = {}
     chances: dict[str, str] = {}
     for number, line in file.lines():
         if (found := _MENTION.fullmatch(line)) and found[1] not in marks:
             pairs = [(int(a), int(b)) for a, b in map(str.split, found[3].split(";"))]
-            start, end = join_fragments(pairs, text, None, source.warnings)
-            marks[found[1]] = RawSpan(start, end, found[2], number, None if pairs[1:] else found[4])
+            start, end = join_fragments(pairs, record.text or "", None, source.warnings)
+            quote = quote_over(pairs, record.text or "", found[4])
+            marks[found[1]] = RawSpan(start, end, found[2], number, quote)
         elif found := _CONCEPT.match(line):
             concepts.setdefault(found[1], []).append(found[2].removeprefix(_NO_DATABASE))
         elif found := _PROBABILITY.match(line):
@@ -78,7 +79,7 @@ def _read_marks(file: Source, text: str, source: Source) -> list[RawSpan]:
             source.warnings.add("Relations, events, attributes and notes left out")
         elif line.strip():
             remedy = "A mention is a new id, a tab, type start end, a tab, and the text."
-            raise file.error("This is not a brat annotation.", remedy, number)
+            record.faults.append(file.error("This is not a brat annotation.", remedy, number))
     return [
         mark._replace(concept="|".join(concepts.get(name, [])), probability=chances.get(name, ""))
         for name, mark in marks.items()

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from crowdtally.data.documents import NOBODY, Passage, Span
-from crowdtally.formats.base import Content, RawSpan, Record, Target
+from crowdtally.formats.base import Content, RawSpan, Record, Target, noting
 from crowdtally.formats.corpora.writing import tag_tokens
 from crowdtally.formats.output import json_line
 from crowdtally.formats.source import Source
@@ -19,7 +19,7 @@ from crowdtally.formats.tables.opening import open_table
 
 def _is_ours(source: Source) -> bool:
     node = first_node(source)
-    if source.options.item or source.options.text:
+    if not source.companion and (source.options.item or source.options.text):
         return False
     return {"doc", "text"} <= node.keys() and not {"start", "worker", "label"} & node.keys()
 
@@ -51,12 +51,16 @@ def _record(node: Node) -> Record:
         raise node.source.error(problem, "Mend their offsets, or remove them.", node.line)
     record = Record(node.text("doc").strip(), text, node.line, passages)
     if "spans" in node:
+        node.source.warnings.add("Relations left out", node.line, len(node.array("relations")))
         record.marks = {spell(worker): [] for worker in node.array("workers")}
         for span in node.children("spans"):
-            rest = map(span.text, ("text", "concept", "probability"))
-            start, end = span.integer("start"), span.integer("end")
-            mark = RawSpan(start, end, span.text("label"), span.line, *rest)
-            record.add(span.text("worker"), mark)
+            with noting(record.faults):
+                rest = map(span.text, ("text", "concept", "probability"))
+                start, end = span.integer("start"), span.integer("end")
+                mark = RawSpan(start, end, span.text("label"), span.line, *rest)
+                if "offsets" in node and start >= 0:  # Its tokens say how it counts.
+                    mark = mark._replace(quote=text[start:end])
+                record.add(span.text("worker"), mark)
         record.marks = record.marks or {NOBODY: []}
     return record
 

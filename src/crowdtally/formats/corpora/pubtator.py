@@ -57,8 +57,9 @@ def _read_mention(line: str, number: int, record: Record | None, source: Source)
     if not (_OFFSET.fullmatch(start.strip()) and _OFFSET.fullmatch(end.strip())):
         if not start[:1].isalpha() or (_OFFSET.fullmatch(end) and len(cells) > 4):
             problem = f"The offsets {start[:20]!r} and {end[:20]!r} are not whole numbers."
-            raise source.error(problem, "Mend them.", number)
-        source.warnings.add("Relations left out", number)
+            record.faults.append(source.error(problem, "Mend them.", number))
+        else:
+            source.warnings.add("Relations left out", number)
         return
     chance = ""
     for extra in filter(None, map(str.strip, extras)):

@@ -1,39 +1,78 @@
-"""Label Studio's JSON export, and spans in its JSON-MIN."""
+"""Label Studio's exports: JSON, and the flat JSON-MIN and CSV."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
-from crowdtally.formats.base import RawSpan
-from crowdtally.formats.platforms.submissions import Submission, tool_format
+from crowdtally.formats import limits
+from crowdtally.formats.base import RawSpan, noting
+from crowdtally.formats.platforms.flat_rows import answer_columns, asks_for_table
+from crowdtally.formats.platforms.submissions import Submission
+from crowdtally.formats.platforms.tool import Tool
 from crowdtally.formats.source import Source
-from crowdtally.formats.syntax.json_nodes import Node, first_node, read_nodes, spell
+from crowdtally.formats.syntax.json_nodes import Node, first_node, parse_cell, read_nodes, spell
+from crowdtally.formats.tables.columns import name_key
+from crowdtally.formats.tables.opening import export_rows, header_keys
+from crowdtally.formats.tables.table import is_true
 
-_BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
+_FLAT = {"id", "annotator", "annotationid"}
+_BOOKKEEPING = _FLAT | {"createdat", "updatedat", "leadtime", "groundtruth", "wascancelled"}
+_BOOKKEEPING |= {"agreement", "state"}
+_SHAPES = {"x", "points", "rle", "sequence", "vertices"}
+_KINDS = ("labels", "choices", "taxonomy", "rating", "number", "selected")
 
 
 def _recognise(source: Source) -> bool:
+    if source.syntax != "json":
+        return header_keys(source).keys() >= _FLAT and not asks_for_table(source, "annotator")
     task = first_node(source)
     if isinstance(task.get("data"), Node):
         return bool(task.keys() & {"annotations", "completions", "predictions"}) or len(task) < 3
-    return {"annotator", "annotation_id"} <= task.keys() and source.contains('"labels"')
+    return {"annotator", "annotation_id"} <= task.keys() and not asks_for_table(source, "annotator")
 
 
-def _parse(source: Source) -> Iterator[Submission]:
-    for task in read_nodes(source):
-        if "data" not in task:
-            yield _minimal(task)
-            continue
-        inputs = {key: spell(value) for key, value in task.child("data").items()}
-        yield Submission(task.text("id"), None, task.line, inputs)
-        for annotation in task.children("annotations") or task.children("completions"):
-            if annotation.get("was_cancelled") or annotation.get("skipped"):
-                source.warnings.add("Skipped annotations left out", annotation.line)
-                continue
+def _parse(source: Source) -> list[Submission]:
+    if source.syntax != "json":
+        rows = [_row(row, source, line) for line, row in export_rows(source, "id")]
+        submissions = list(_flat(rows, source))
+    elif isinstance(first_node(source).get("data"), Node):
+        submissions = [each for task in read_nodes(source) for each in _task(task)]
+    else:
+        submissions = list(_flat(list(read_nodes(source)), source))
+    _add_blanks([s for s in submissions if s.worker is not None], source)
+    # A reviewer can star a worker's annotation. It is then gold, and still that worker's reading.
+    workers = {s.worker for s in submissions if not s.trusted}
+    starred = [s for s in submissions if s.trusted and s.worker in workers]
+    submissions += [replace(s, trusted=False) for s in starred]
+    return sorted(submissions, key=lambda s: s.line)
+
+
+def _task(task: Node) -> Iterator[Submission]:
+    warnings = task.source.warnings
+    inputs = {key: spell(value) for key, value in task.child("data").items()}
+    yield Submission(task.text("id"), None, task.line, inputs)
+    warnings.add("Drafts left out", task.line, len(task.array("drafts")))
+    warnings.add("Predictions left out", task.line, len(task.array("predictions")))
+    for annotation in task.children("annotations") or task.children("completions"):
+        if _is_finished(annotation):
             worker = _worker(annotation, "completed_by")
             submission = Submission(task.text("id"), worker, annotation.line, inputs)
+            submission.trusted = is_true(annotation.text("ground_truth"))
             for result in annotation.children("result"):
-                _read_result(result, submission)
-            submission.gold = submission.answers if annotation.get("ground_truth") else {}
+                kind, name = result.text("type"), result.text("from_name")
+                kind = "audio" if kind == "labels" and "original_length" in result else kind
+                _read_result(kind, name or kind, result.child("value"), submission)
             yield submission
+
+
+def _is_finished(annotation: Node) -> bool:
+    if is_true(annotation.text("was_cancelled")) or is_true(annotation.text("skipped")):
+        annotation.source.warnings.add("Skipped annotations left out", annotation.line)
+    elif annotation.get("last_action") == "rejected":
+        annotation.source.warnings.add("Rejected annotations left out", annotation.line)
+    else:
+        return True
+    return False
 
 
 def _worker(node: Node, key: str) -> str:
@@ -41,35 +80,83 @@ def _worker(node: Node, key: str) -> str:
     return node.child(key).text("email", "id") if named else node.text(key)
 
 
-def _read_result(result: Node, submission: Submission) -> None:
-    kind, value, question = result.text("type"), result.child("value"), result.text("from_name")
-    if kind == "labels" and "channel" not in value and "original_length" not in result:
-        submission.marks += _marks(value)
-    elif kind in ("choices", "taxonomy") and not value.keys() & {"start", "x"}:
+def _read_result(kind: str, name: str, value: Node, submission: Submission) -> None:
+    if value.keys() & _SHAPES:
+        submission.drawings.append(name)
+    elif kind == "labels" and "channel" not in value:
+        with noting(submission.faults):
+            start, end = value.integer("start"), value.integer("end")
+            for label in value.array("labels") or [""]:
+                submission.add(
+                    name, RawSpan(start, end, spell(label), value.line, value.text("text"))
+                )
+    elif kind in ("choices", "taxonomy") and "start" not in value:
         paths = [path if isinstance(path, list) else [path] for path in value.array(kind)]
-        submission.answers[question or kind] = [" > ".join(map(spell, path)) for path in paths]
-    elif kind in ("rating", "number", "pairwise"):
-        submission.answers[question or kind] = [value.text(kind, "selected")]
+        submission.answers[name] = [" > ".join(map(spell, path)) for path in paths]
+        submission.widgets[name] = "buttons or boxes"
+    elif kind in ("rating", "number", "pairwise", "selected"):
+        submission.answers[name] = [value.text(kind, "selected")]
     else:
-        result.source.warnings.add(f"Results of the type {kind[:30]!r} left out", result.line)
+        value.source.warnings.add(f"Results of the type {kind[:30]!r} left out", value.line)
 
 
-def _marks(value: Node) -> Iterator[RawSpan]:
-    start, end = value.integer("start"), value.integer("end")
-    for label in value.array("labels") or [""]:
-        yield RawSpan(start, end, spell(label), value.line, value.text("text"))
+def _row(cells: dict[str, str], source: Source, line: int) -> Node:
+    """A row of the CSV export, in the shape of JSON-MIN."""
+    fields: dict[str, Any] = {}
+    for name, cell in cells.items():
+        name = "_".join(name.lower().split()) if name_key(name) in _BOOKKEEPING else name
+        structured = cell.startswith(("[{", '{"choices"', "{'choices'")) and cell[-1] in "]}"
+        fields[name] = parse_cell(cell, source, line) if structured else cell
+    return Node(fields, source, line)
 
 
-def _minimal(task: Node) -> Submission:
-    worker = _worker(task, "annotator") if task.get("annotation_id") else None
-    submission = Submission(task.text("id"), worker, task.line, {})
-    for key in (key for key in task if key not in _BOOKKEEPING):
-        if isinstance(task[key], list):
-            regions = (v for v in task[key] if isinstance(v, Node) and "labels" in v)
-            submission.marks += [mark for region in regions for mark in _marks(region)]
-        else:
-            submission.inputs[key] = spell(task[key])
-    return submission
+def _flat(rows: list[Node], source: Source) -> Iterator[Submission]:
+    names = dict.fromkeys(
+        name for row in rows for name in row if name_key(name) not in _BOOKKEEPING
+    )
+    sure = {name for row in rows for name, value in row.items() if _results(value)}
+    done = [row for row in rows if row.text("annotation_id")]
+    asked = answer_columns(((row.text("id"), row) for row in done), list(names), sure, source)
+    if done and not asked:
+        problem = f"Nothing shows which of {', '.join(map(repr, list(names)[:12]))} is the answer."
+        source.warnings.add(f"{problem} Name it with --label-column. Annotations", count=len(done))
+    for row in rows:
+        inputs = {name: spell(v) for name, v in row.items() if name in names and name not in asked}
+        finished = row.text("annotation_id") and _is_finished(row)
+        worker = _worker(row, "annotator") if finished else None
+        submission = Submission(row.text("id"), worker, row.line, inputs)
+        submission.trusted = is_true(row.text("ground_truth"))
+        for name in (name for name in asked if finished and spell(row.get(name))):
+            values = _results(row[name])
+            for kind, value in values:
+                _read_result(kind, name, value, submission)
+            if not values and row[name] not in ([], "[]"):
+                submission.answers[name] = [spell(row[name])]
+                submission.widgets[name] = "buttons or boxes"
+        yield submission
 
 
-FORMAT = tool_format(_recognise, _parse, utf16=True)
+def _results(value: Any) -> list[tuple[str, Node]]:
+    """A flat export drops each result's type, but keeps the field that is named after it."""
+    nodes = [
+        each for each in (value if isinstance(value, list) else [value]) if isinstance(each, Node)
+    ]
+    kinds = [next((k for k in (*_KINDS, *sorted(_SHAPES)) if k in node), None) for node in nodes]
+    return [(kind, node) for kind, node in zip(kinds, nodes, strict=True) if kind]
+
+
+def _add_blanks(work: list[Submission], source: Source) -> None:
+    """Label Studio writes nothing for a question in which nothing was chosen."""
+    questions = dict.fromkeys(name for s in work for name in s.widgets)
+    if len(questions) * len(work) > limits.SHEET_CELLS:
+        raise source.error("This export has too many different questions.", "Export one project.")
+    for s in work:
+        # Beside other answers, a blank may be a question that those did not lead to.
+        alone = not s.has_answers
+        for name in (name for name in questions if name not in s.answers):
+            s.answers[name] = []
+            if alone or s.trusted:
+                s.widgets[name] = "buttons or boxes"
+
+
+FORMAT = Tool(_recognise, _parse, "id", lists=True, passes_drawings=True).format()

@@ -2,10 +2,15 @@
 
 from collections.abc import Iterator
 
-from crowdtally.formats.base import RawSpan
-from crowdtally.formats.platforms.submissions import NO_DRAWINGS, Submission, tool_format
+from crowdtally.data.documents import NOBODY
+from crowdtally.formats.base import RawSpan, noting
+from crowdtally.formats.platforms.submissions import Submission
+from crowdtally.formats.platforms.tool import Tool
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.json_nodes import Node, first_node, read_nodes, spell
+
+_JUDGING = ("ner", "choice", "classification")  # Views whose spans are shown, and not marked.
+_LEFT_OUT = {"relations": "Relations", "audio_spans": "Spans of sound", "user_input": "Typed texts"}
 
 
 def _recognise(source: Source) -> bool:
@@ -16,37 +21,92 @@ def _recognise(source: Source) -> bool:
 
 
 def _parse(source: Source) -> Iterator[Submission]:
-    for task in read_nodes(source):
-        verdict, view = task.text("answer") or "accept", task.text("_view_id")
-        inputs = {key: spell(value) for key, value in task.child("meta").items()}
-        inputs |= {key: task.text(key) for key in ("text", "image") if key in task}
-        item, worker = task.text("_input_hash", "id"), task.text("_annotator_id", "_session_id")
-        submission = Submission(item, worker, task.line, inputs)
-        if verdict == "ignore":
-            source.warnings.add("Ignored tasks left out", task.line)
-            submission.worker = None
-        elif view == "ner":  # The worker judged one suggested span, which is thus the item.
-            submission.item, submission.answers = task.text("_task_hash"), {"answer": [verdict]}
-            inputs["suggestion"] = " ".join(spell(mark[:3]) for mark in _marks(task))
-        elif not task.keys() & {"accept", "spans", "tokens"} or view == "classification":
-            submission.answers = {task.text("label") or "answer": [verdict]}
-        elif verdict == "reject":
-            source.warnings.add("Rejected tasks left out", task.line)
-            submission.worker = None
-        else:
-            submission.marks = list(_marks(task))
-            if "accept" in task:
-                submission.answers = {"accept": [spell(choice) for choice in task.array("accept")]}
+    tasks = [each for task in read_nodes(source) for each in _versions(task)]
+    hashes: dict[tuple[str, str], str] = {}
+    for task in tasks:
+        hashes.setdefault((_input(task), _suggestion(task)), task.text("_task_hash"))
+    # Where one text was shown with several suggestions, each is an item.
+    several = len(hashes) > len({shown for shown, _ in hashes})
+    for task in tasks:
+        submission = _submission(task)
+        if (suggestion := _suggestion(task)) and (several or _view(task) == "ner"):
+            submission.item = hashes[_input(task), suggestion]
+            submission.inputs["suggestion"] = suggestion
         yield submission
 
 
-def _marks(task: Node) -> Iterator[RawSpan]:
+def _versions(task: Node) -> Iterator[Node]:
+    """A review holds what each session answered. Its own answer settles the matter."""
+    for version in task.children("versions") if task.get("_view_id") == "review" else ():
+        shown = {key: task[key] for key in ("text", "meta", "_input_hash") if key in task}
+        for session in version.array("sessions"):
+            own = {"_annotator_id": session, "_view_id": _view(task)}
+            yield Node(shown | version | own, task.source, version.line)
+    yield task
+
+
+def _view(task: Node) -> str:
+    return task.text("view_id" if task.get("_view_id") == "review" else "_view_id")
+
+
+def _input(task: Node) -> str:
+    return task.text("_input_hash", "id", "text", "image")
+
+
+def _suggestion(task: Node) -> str:
+    """What a worker was asked to judge, besides the text: spans, or else a list of options."""
+    if _view(task) not in _JUDGING:
+        return ""
+    spans = [
+        [span.get(key) for key in ("start", "end", "label")] for span in task.children("spans")
+    ]
+    options = sorted(spell(option.get("id")) for option in task.children("options"))
+    return " ".join(map(spell, spans or options))
+
+
+def _submission(task: Node) -> Submission:
+    verdict, view, warnings = task.text("answer") or "accept", _view(task), task.source.warnings
+    inputs = {key: spell(value) for key, value in task.child("meta").items()}
+    inputs |= {key: task.text(key) for key in ("text", "image") if key in task}
+    item, worker = task.text("_input_hash", "id"), task.text("_annotator_id", "_session_id")
+    submission = Submission(item, worker or NOBODY, task.line, inputs)
+    submission.trusted = task.get("_view_id") == "review"
+    for key, what in _LEFT_OUT.items():
+        warnings.add(f"{what} left out", task.line, bool(task.get(key)))
+    if verdict == "ignore":
+        warnings.add("Ignored tasks left out", task.line)
+        submission.worker, submission.trusted = None, False
+    elif view == "ner":
+        submission.answers = {"answer": [verdict]}
+    elif view == "classification" or not (
+        task.keys() & {"accept", "spans", "tokens"} or view == "choice"
+    ):
+        submission.answers = {task.text("label") or "answer": [verdict]}
+    elif verdict == "reject":
+        warnings.add("Rejected tasks left out", task.line)
+        submission.worker, submission.trusted = None, False
+    else:
+        if view != "choice":
+            _read_marks(task, submission)
+        if "accept" in task or "options" in task:
+            submission.answers = {"accept": [spell(choice) for choice in task.array("accept")]}
+            several = task.child("config").get("choice_style") == "multiple"
+            submission.widgets["accept"] = "boxes" if several else "buttons or boxes"
+    return submission
+
+
+def _read_marks(task: Node, submission: Submission) -> None:
+    submission.marks["spans"] = []
     for span in task.children("spans"):
         if "points" in span:
-            raise task.source.error("This span is a drawing.", NO_DRAWINGS, span.line)
-        if span.get("answer") != "reject":
-            start, end = span.integer("start"), span.integer("end")
-            yield RawSpan(start, end, span.text("label"), span.line, span.text("text"))
+            submission.drawings.append("spans")
+        elif span.get("answer") == "reject":
+            task.source.warnings.add("Rejected spans left out", span.line)
+        else:
+            with noting(submission.faults):
+                start, end = span.integer("start"), span.integer("end")
+                mark = RawSpan(start, end, span.text("label"), span.line, span.text("text"))
+                submission.add("spans", mark)
 
 
-FORMAT = tool_format(_recognise, _parse, utf16=False)
+FORMAT = Tool(_recognise, _parse, "_input_hash", lists=True).format()

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
-from crowdtally.formats.base import RawSpan
-from crowdtally.formats.platforms.submissions import NO_DRAWINGS, Submission, tool_format
+from crowdtally.data.documents import NOBODY
+from crowdtally.formats.base import RawSpan, noting
+from crowdtally.formats.platforms.submissions import Submission
+from crowdtally.formats.platforms.tool import Tool
 from crowdtally.formats.source import Source
-from crowdtally.formats.syntax.json_nodes import parse_nodes
+from crowdtally.formats.syntax.json_nodes import parse_cell
 from crowdtally.formats.tables.columns import name_key
 from crowdtally.formats.tables.opening import cells_under, export_rows, header_keys
 
@@ -28,24 +30,28 @@ def _parse(source: Source) -> Iterator[Submission]:
             continue
         item, inputs = assignment.get("taskid", ""), cells_under("INPUT:", row)
         submission = Submission(item, row[_WORKER], line, inputs)
-        for name, cell in cells_under("OUTPUT:", row).items():
-            if cell.lstrip("[ ").startswith("{") or cell == "[]":
-                submission.marks += _marks(name, cell, source, line)
-            elif cell:
-                submission.answers[name] = [cell]
-        golden = cells_under("GOLDEN:", row)
-        submission.gold = {name: [cell] for name, cell in golden.items() if cell}
-        yield submission
+        yield _filled(submission, cells_under("OUTPUT:", row), source)
+        if golden := {name: cell for name, cell in cells_under("GOLDEN:", row).items() if cell}:
+            yield _filled(Submission(item, NOBODY, line, inputs, trusted=True), golden, source)
 
 
-def _marks(name: str, cell: str, source: Source, line: int) -> Iterator[RawSpan]:
-    """Read `offset`, `length` and `label`. In a list, Toloka escapes the commas inside objects."""
-    for node in parse_nodes(cell.replace("\\,", ","), source, line):
-        if "offset" not in node:
-            problem = f"The answer {name!r} is a drawing or other structure."
-            raise source.error(problem, NO_DRAWINGS, line)
-        start, length = node.integer("offset"), node.integer("length")
-        yield RawSpan(start, start + length, node.text("label"), line, node.text("text"))
+def _filled(submission: Submission, cells: dict[str, str], source: Source) -> Submission:
+    """Read choices, and spans. In a list, Toloka escapes the commas inside objects."""
+    for name, cell in cells.items():
+        if not cell.lstrip("[ ").startswith("{"):
+            submission.answers[name] = [cell] * (cell not in ("", "[]"))
+            if cell == "[]":
+                submission.widgets[name], submission.marks[name] = "boxes", []
+            continue
+        for node in parse_cell(cell.replace("\\,", ","), source, submission.line):
+            if "offset" not in node:
+                submission.drawings.append(name)
+                continue
+            with noting(submission.faults):
+                start, label = node.integer("offset"), node.text("label")
+                end = start + node.integer("length")
+                submission.add(name, RawSpan(start, end, label, node.line, node.text("text")))
+    return submission
 
 
-FORMAT = tool_format(_recognise, _parse, utf16=True)
+FORMAT = Tool(_recognise, _parse, "ASSIGNMENT:task_id", utf16=True).format()

@@ -1,11 +1,14 @@
 """Zooniverse's classifications. Each task is a question, and a branch not taken has no label."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from crowdtally.formats.platforms.submissions import Answers, Submission, is_named, tool_format
+from crowdtally.formats.platforms.submissions import Submission
+from crowdtally.formats.platforms.tool import Tool
 from crowdtally.formats.source import Source
-from crowdtally.formats.syntax.json_nodes import Node, parse_nodes, spell
+from crowdtally.formats.syntax.json_nodes import Node, parse_cell, spell
 from crowdtally.formats.tables.opening import export_rows, header_keys
+from crowdtally.formats.tables.table import is_true
 
 
 def _recognise(source: Source) -> bool:
@@ -25,18 +28,16 @@ def _parse(source: Source) -> Iterator[Submission]:
         if not worker or worker.startswith("not-logged-in"):
             source.warnings.add("Anonymous classifications, taken as one worker an address", line)
             worker = worker or f"not-logged-in-{row.get('user_ip') or row['classification_id']}"
-        answers: Answers = {}
-        for task in _tasks(parse_nodes(row["annotations"], source, line)):
+        if item not in subjects:
+            subjects[item] = _subject(parse_cell(row.get("subject_data", ""), source, line))
+        submission = Submission(item, worker, line, subjects[item])
+        submission.trusted = is_true(row.get("gold_standard", ""))
+        for task in _tasks(parse_cell(row["annotations"], source, line)):
             question = (f"{row.get('workflow_id')}:" if several else "") + task.text("task")
-            wanted = source.options.label
-            if source.companion or not wanted or is_named(question, wanted):
-                answers[question] = _choices(task, question, line)
+            _read_task(task.get("value"), question, submission)
             if wordings.setdefault(question, task.text("task_label")) != task.text("task_label"):
                 source.warnings.add(f"Answers to {question} after its wording changed", line)
-        if item not in subjects:
-            subjects[item] = _subject(parse_nodes(row.get("subject_data", ""), source, line))
-        gold = answers if row.get("gold_standard", "").lower() == "true" else {}
-        yield Submission(item, worker, line, subjects[item], answers, gold=gold)
+        yield submission
 
 
 def _tasks(nodes: list[Node]) -> Iterator[Node]:
@@ -49,19 +50,20 @@ def _tasks(nodes: list[Node]) -> Iterator[Node]:
             yield node
 
 
-def _choices(task: Node, question: str, line: int) -> list[str]:
-    value = task.get("value")
-    choices = []
+def _read_task(value: Any, question: str, submission: Submission) -> None:
+    choices = submission.answers[question] = []
+    if value == []:
+        submission.widgets[question] = "boxes"
     for choice in value if isinstance(value, list) else [value]:
         if not isinstance(choice, Node):
             choices.append(spell(choice))
         elif choice.keys() & {"choice", "option", "select_label"}:  # A survey or a drop-down.
-            choices.append(choice.text("choice", "label", "value"))
+            choices.append(chosen := choice.text("choice", "label", "value"))
+            for name, answer in choice.child("answers").items():
+                values = answer if isinstance(answer, list) else [answer]
+                submission.follow_ups[f"{question}.{chosen}.{name}"] = list(map(spell, values))
         else:
-            problem = f"Task {question} is a drawing, and drawings cannot be merged."
-            remedy = "Read one of the other tasks with --label-column, such as --label-column T1."
-            raise task.source.error(problem, remedy, line)
-    return choices
+            submission.drawings.append(question)
 
 
 def _subject(nodes: list[Node]) -> dict[str, str]:
@@ -74,4 +76,4 @@ def _subject(nodes: list[Node]) -> dict[str, str]:
     }
 
 
-FORMAT = tool_format(_recognise, _parse, utf16=False)
+FORMAT = Tool(_recognise, _parse, "subject_ids", lists=True).format()

@@ -1,8 +1,11 @@
 """JSON and JSON Lines, read into objects that know their line and check their own fields."""
 
+import ast
 import json
 import re
+import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from json.scanner import py_make_scanner  # type: ignore[attr-defined]
 from typing import Any, cast
@@ -13,6 +16,7 @@ from crowdtally.formats.source import Source, once
 
 _SURROGATE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 _VALUE_START = re.compile(r"[^\s,\ufeff]")
+_LONGEST_LITERAL = 2**20
 _EXPORT_AGAIN = "Mend it, or export the file again."
 
 
@@ -130,6 +134,25 @@ def parse_nodes(text: str, source: Source, line: int) -> list[Node]:
             raise source.error("Each record should be a JSON object.", _EXPORT_AGAIN, at)
         nodes += values
     return nodes
+
+
+def parse_cell(cell: str, source: Source, line: int) -> list[Node]:
+    """Parse the objects in a table's cell: JSON, or Python's spelling of it, as pandas leaves."""
+    try:
+        return parse_nodes(cell, source, line)
+    except InputError:
+        if (value := python_literal(cell)) is None:
+            raise
+        return parse_nodes(json.dumps(value), source, line)
+
+
+def python_literal(text: str) -> Any:
+    """The value that Python spells so, or None."""
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        if len(text) < _LONGEST_LITERAL:
+            with warnings.catch_warnings(action="ignore"):  # Of a stray backslash.
+                return json.loads(json.dumps(ast.literal_eval(text.strip()), default=sorted))
+    return None
 
 
 def _is_json_lines(source: Source) -> bool:

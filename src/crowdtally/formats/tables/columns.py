@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from crowdtally.formats import limits
 from crowdtally.formats.options import TableOptions
 
 
@@ -55,6 +56,11 @@ _ROLES = {name: role for role, tiers in reversed(_NAMES.items()) for t in tiers 
 SURE_IDS = ("item", "itemid", "doc", "docid", "documentid", "id")
 """Names that can only mean the user's own id for an item."""
 
+FAR_HEADER = (
+    f"The header has more than {limits.HEADER_ROWS} rows above it, the limit.",
+    "Delete those rows.",
+)
+
 REPEAT = " (repeat "
 """What follows the name of a column that an earlier one already has."""
 
@@ -71,6 +77,12 @@ def usual_columns(role: str, columns: Sequence[str]) -> list[str]:
         if found := [column for column, key in zip(columns, keys, strict=True) if key in tier]:
             return found
     return []
+
+
+def possible_columns(role: str, columns: Sequence[str]) -> list[str]:
+    """Return every column that has one of the usual names for `role`."""
+    names = {name for tier in _NAMES[role] for name in tier}
+    return [column for column in columns if name_key(column) in names]
 
 
 def count_roles(cells: Sequence[str], options: TableOptions) -> int:

@@ -13,7 +13,8 @@ from crowdtally.errors import InputError
 from crowdtally.formats import limits
 from crowdtally.formats.output import unguard
 from crowdtally.formats.source import Source, once
-from crowdtally.formats.tables.columns import count_roles, find_header
+from crowdtally.formats.syntax.text import split_lines
+from crowdtally.formats.tables.columns import FAR_HEADER, count_roles, find_header
 from crowdtally.formats.tables.table import Table, blank_to_null, column_names, tidy
 
 _COMPACT_BYTES = 2**26  # Above this, columns are Categorical: a quarter of the memory.
@@ -37,6 +38,7 @@ class Dialect(NamedTuple):
 def read_delimited(source: Source) -> Table:
     """Read a text table, whatever its delimiter, encoding and line ends."""
     dialect = find_dialect(source)
+    _refuse_far_header(source, dialect)
     cells = [name.strip(' "') for name in dialect.header] if dialect.padded else dialect.header
     header = pl.select(unguard(pl.lit(pl.Series(cells, dtype=pl.String)))).to_series()
     names = column_names(header.to_list(), source.path, dialect.header_line)
@@ -68,7 +70,7 @@ def _try_delimiter(source: Source, delimiter: str) -> tuple[tuple[int, ...], Dia
     reader = csv.reader(io.StringIO(source.head, newline=""), delimiter=delimiter)
     rows, ends = [], [0]
     with suppress(csv.Error):
-        for row in islice(reader, limits.HEADER_ROWS):
+        for row in islice(reader, limits.HEADER_ROWS + 1):
             rows.append(row)
             ends.append(reader.line_num)
     if not rows:
@@ -81,6 +83,17 @@ def _try_delimiter(source: Source, delimiter: str) -> tuple[tuple[int, ...], Dia
     return score, Dialect(delimiter, header, ends[index] + 1, ends[index + 1] + 1)
 
 
+def _refuse_far_header(source: Source, dialect: Dialect) -> None:
+    """Where what was taken for the header names nothing, the real one may be further down."""
+    if count_roles(dialect.header, source.options) > (len(dialect.header) == 1):
+        return
+    lines = islice(split_lines([source.head]), limits.HEADER_ROWS + 1, 100 * limits.HEADER_ROWS)
+    for number, line in enumerate(lines, limits.HEADER_ROWS + 2):
+        cells = re.split(r"[,\t;|]", line)
+        if len(cells) < 100 and count_roles(cells, source.options) > max(1, len(cells) // 4):
+            raise source.error(*FAR_HEADER, number)
+
+
 def _read_rows(source: Source, dialect: Dialect) -> pl.DataFrame:
     """The line and the cells of each row below the header."""
     data = _body(source, dialect)
@@ -90,7 +103,7 @@ def _read_rows(source: Source, dialect: Dialect) -> pl.DataFrame:
         problem = f"Rows have far fewer cells than the header's {width:,}."
         raise source.error(problem, "Check the header, or use --delimiter.", dialect.header_line)
     if not _is_standard(data, dialect):
-        data = _standardised(data, dialect, source)
+        data = _standardised(_without_escapes(data, dialect), dialect, source)
     with suppress(pl.exceptions.ComputeError):
         return _parse(data, dialect, truncate=False)
     # Some row is longer than the header. That is harmless only where the extra cells are empty.
@@ -118,11 +131,23 @@ def _is_standard(data: bytes, dialect: Dialect) -> bool:
     """Whether every line ends in LF or CRLF, and every quotation mark is in a quoted cell."""
     if b"\r" in data and data.count(b"\r") != data.count(b"\r\n"):
         return False
-    if b'"' not in data:
-        return True
-    inner = _inside_cell(dialect)
-    cell = rb"(?<!%b)%b(?!%b)" % (inner, _QUOTED, inner)
-    return not dialect.padded and bool(re.fullmatch(rb'[^"]*+(?:%b[^"]*+)*+' % cell, data))
+    return b'"' not in data or (not dialect.padded and _quotes_cells(data, dialect))
+
+
+def _quotes_cells(data: bytes, dialect: Dialect) -> bool:
+    """Whether quotation marks stand only around cells, or doubled inside them."""
+    inner, space = _inside_cell(dialect), b" *+" * dialect.padded
+    cell = rb"(?<!%b)%b%b(?!%b)" % (inner, space, _QUOTED, inner)
+    between = rb'(?:[^" ]++|(?! *+") ++)*+' if dialect.padded else rb'[^"]*+'
+    return bool(re.fullmatch(rb"%b(?:%b%b)*+" % (between, cell, between), data))
+
+
+def _without_escapes(data: bytes, dialect: Dialect) -> bytes:
+    """MySQL and R put a backslash before a quotation mark, where CSV doubles it."""
+    if b'\\"' not in data or _quotes_cells(data, dialect):
+        return data
+    doubled = re.sub(rb'\\(["\\])', lambda found: b'""' if found[1] == b'"' else b"\\", data)
+    return doubled if _quotes_cells(doubled, dialect) else data
 
 
 def _standardised(data: bytes, dialect: Dialect, source: Source, *, quoting: bool = True) -> bytes:

@@ -1,7 +1,7 @@
 """Tables of items: an id, and a title, abstract, text, image or numbers for each."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -23,6 +23,12 @@ def name_for(text: str) -> str:
 def describes_items(table: Table) -> bool:
     """Whether a table has something that a worker could be shown."""
     return any(table.has(role) for role in _ROLES)
+
+
+def is_prose(cells: Sequence[str | None]) -> bool:
+    """Whether some of a column's cells read as sentences, and not as names or codes."""
+    filled = [cell for cell in cells if cell]
+    return sum(len(cell.split(maxsplit=50)) for cell in filled) >= 3 * len(filled) > 0
 
 
 def shown_columns(items: pl.DataFrame) -> pl.DataFrame | None:

@@ -10,7 +10,11 @@ from crowdtally import notices
 from crowdtally.data.classes import class_key
 from crowdtally.formats import limits
 from crowdtally.formats.oddities import report_lookalike_workers
+from crowdtally.formats.syntax.choice_cells import are_numbered_choices, as_list
+from crowdtally.formats.syntax.json_nodes import spell
+from crowdtally.formats.tables.choices import one_label_each
 from crowdtally.formats.tables.columns import REPEAT, count_roles, name_key, usual_columns
+from crowdtally.formats.tables.doubts import report_doubts
 from crowdtally.formats.tables.table import MISSING, Table, distinct, is_unnamed, respell
 
 _RATER = re.compile(
@@ -60,23 +64,26 @@ def with_index(table: Table, index: pl.DataFrame | None) -> Table:
 
 def long_labels(table: Table) -> Table:
     """Return a table with just the columns item, worker, label and perhaps question."""
+    _refuse_headless(table)
     if is_wide(table):
         table = _unpivot(table)
     elif not table.has("worker") and not table.options.worker:
-        raise table.error(
-            f"There is no worker column among {table.listing()}.",
-            "Name it with --worker-column, or use --layout wide if each worker has a column."
-            if count_roles(table.frame.columns, table.options)
-            else "The first row should name the columns: item, worker and label.",
-        )
+        raise table.missing("worker", _how_to_name_workers(table))
+    else:
+        report_doubts(table)
     columns = [table.ids("item"), table.ids("worker"), label_column(table), *question_column(table)]
     report_lookalike_workers(distinct(columns[1]).to_list(), table.source)
-    return replace(table, frame=pl.DataFrame(columns))
+    return one_label_each(replace(table, frame=pl.DataFrame(columns)), table.require("label"))
 
 
 def label_column(table: Table) -> pl.Series:
     """The labels, with numbers spelled plainly and a spreadsheet's errors made empty."""
-    labels = table.values(table.require("label"))
+    name = table.require("label")
+    if isinstance(table.frame[name].dtype, pl.List):
+        lists = table.frame[name].to_list()
+        cells = [None if each is None else as_list(list(map(spell, each))) for each in lists]
+        return pl.Series("label", cells, pl.String)
+    labels = table.values(name)
     if not labels.dtype.is_integer():
         found = distinct(labels)
         if errors := found.filter(found.str.contains(_SPREADSHEET_ERROR)).sort().to_list():
@@ -85,6 +92,10 @@ def label_column(table: Table) -> pl.Series:
         if odd := found.filter(found.is_in(MISSING) & ~found.is_in(errors)).sort().to_list():
             message = f"{odd[0]!r} is read as a class. If it means no answer, empty those cells."
             notices.warn(message, table.source)
+        separator = table.options.choice_separator
+        unsaid = not (separator or table.options.decimal) and len(found) <= limits.CLASSES
+        if separator == "," or (unsaid and are_numbered_choices(set(found))):
+            return labels.alias("label")
     return table.plain_numbers(labels).alias("label")
 
 
@@ -96,27 +107,26 @@ def question_column(table: Table) -> list[pl.Series]:
     return [table.ids("question")]
 
 
-def refuse_free_text(table: Table) -> None:
-    """Refuse labels that cannot be classes, before a model tries to give each a row and column."""
-    by = pl.col("question") if "question" in table.frame.columns else pl.lit("").alias("question")
-    labels = table.frame.lazy().drop_nulls("label")
-    text = pl.col("label").cast(pl.String)
-    questions = (
-        labels.group_by(by, "label")
-        .len()
-        .group_by("question")
-        .agg(classes=pl.len(), labels=pl.sum("len"), length=text.str.len_chars().mean())
-    )
-    found = questions.collect(engine="streaming").sort("classes", "question", descending=True)
-    for question, classes, count, length in found.rows():
-        seldom_repeated = 2 * classes > count and classes > (20 if length > 25 else 200)
-        if seldom_repeated or classes > limits.CLASSES or length > limits.LABEL_CHARACTERS:
-            asked = f" to question {question!r}" if question != "" else ""
-            raise table.error(
-                f"The {count:,} labels{asked} have {classes:,} different values of about "
-                f"{length:,.0f} characters, so they look like free text or ids, not classes.",
-                "Name the column that holds the classes with --label-column.",
-            )
+def _refuse_headless(table: Table) -> None:
+    """A matrix whose first row is made of its own classes has no header. pandas counts from 0."""
+    names = [name.partition(REPEAT)[0] for name in table.frame.columns if not is_unnamed(name)]
+    counted = names == [str(number) for number in range(len(names))] == table.frame.columns
+    if len(names) < 2 or counted or table.lines is None or count_roles(names, table.options):
+        return
+    classes = set().union(*(_classes(table, name) for name in table.frame.columns[1:][:50]))
+    if all(class_key(name) in classes for name in names[1:]):
+        raise table.error(
+            f"The header is missing: the table starts with labels, {', '.join(names[:6])}.",
+            "The first row should name the columns: item, worker and label, or each worker.",
+        )
+
+
+def _how_to_name_workers(table: Table) -> str:
+    if "_trusted_judgments" in table.frame.columns:
+        return "This is CrowdFlower's aggregated report. Download its full report instead."
+    if count_roles(table.frame.columns, table.options):
+        return "Name it with --worker-column, or use --layout wide if each worker has a column."
+    return "The first row should name the columns: item, worker and label."
 
 
 def _item_column(table: Table) -> str | None:

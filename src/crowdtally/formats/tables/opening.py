@@ -11,7 +11,7 @@ from crowdtally.formats import limits
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.source import Source, once
 from crowdtally.formats.syntax.json_nodes import Node, first_node, read_nodes, spell
-from crowdtally.formats.tables.columns import name_key
+from crowdtally.formats.tables.columns import count_roles, name_key, usual_columns
 from crowdtally.formats.tables.delimited import find_dialect, read_delimited
 from crowdtally.formats.tables.table import Table, blank_to_null, column_names
 
@@ -54,22 +54,42 @@ def _json_rows(source: Source) -> Iterable[Node]:
     head = first_node(source)
     if not head:
         raise source.error("There are no records here.", "Check that it was saved in full.")
+    lists = [key for key, value in head.items() if _holds_records(value)]
+    if len(lists) == 1 and isinstance(head[lists[0]], list) and _is_alone(source):
+        rows = head.children(lists[0])  # As in `{"data": [...]}`.
+        if count_roles(list(rows[0]), source.options) > 1 and not usual_columns("item", list(head)):
+            return rows
+    if any(isinstance(head[key], list) for key in lists):
+        return read_nodes(source)
     columns = {k: dict(enumerate(v)) if isinstance(v, list) else v for k, v in head.items()}
     if not all(isinstance(cells, dict) for cells in columns.values()):
         return read_nodes(source)
-    rows, *others = (cells.keys() for cells in columns.values())
-    if any(keys != rows for keys in others) or len(list(islice(read_nodes(source), 2))) > 1:
+    index, *others = (cells.keys() for cells in columns.values())
+    if any(keys != index for keys in others) or not _is_alone(source):
         return read_nodes(source)
-    return (Node({k: v[row] for k, v in columns.items()}, source, head.line) for row in rows)
+    return (Node({k: v[row] for k, v in columns.items()}, source, head.line) for row in index)
+
+
+def _is_alone(source: Source) -> bool:
+    return len(list(islice(read_nodes(source), 2))) == 1
+
+
+def _holds_records(value: object) -> bool:
+    """Whether a JSON value is a list of objects, or an object with such a list or with objects."""
+    if isinstance(value, Node):
+        return any(isinstance(inner, Node) or _holds_records(inner) for inner in value.values())
+    return isinstance(value, list) and bool(value) and all(isinstance(v, Node) for v in value)
 
 
 def _table_of_nodes(nodes: Iterable[Node], source: Source) -> Table:
     """Make a table with a row for each JSON object. An inner object's fields are `outer.inner`."""
     columns: dict[str, dict[int, str]] = {}
     lines: list[int] = []
+    nested = None
     for row, node in enumerate(nodes):
         lines.append(node.line)
         for key, value in node.items():
+            nested = nested or (key if _holds_records(value) else None)
             inner = value.items() if isinstance(value, Node) else [("", value)]
             for part, cell in inner:
                 columns.setdefault(f"{key}.{part}" if part else key, {})[row] = spell(cell)
@@ -81,7 +101,8 @@ def _table_of_nodes(nodes: Iterable[Node], source: Source) -> Table:
         pl.Series(name, list(map(cells.get, range(len(lines)))), dtype=pl.String)
         for name, cells in zip(names, columns.values(), strict=True)
     ).select(blank_to_null(pl.all()).name.keep())
-    return Table(frame, source.path, pl.Series(lines), source.options, source.companion)
+    options, companion = source.options, source.companion
+    return Table(frame, source.path, pl.Series(lines), options, companion, nested=nested)
 
 
 def _read_flat_json_lines(source: Source) -> Table | None:

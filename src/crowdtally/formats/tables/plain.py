@@ -19,7 +19,8 @@ def table_content(table: Table) -> Content:
         return "labels"
     if describes_items(table):
         return "items"
-    return "items" if table.has("item") and not table.has("label") else "labels"
+    bare_ids = table.has("item") and not table.has("label") and not table.nested
+    return "items" if bare_ids else "labels"
 
 
 def table_records(table: Table) -> Iterator[Record]:
@@ -27,10 +28,10 @@ def table_records(table: Table) -> Iterator[Record]:
     if has_spans(table):
         return span_records(table)
     if not describes_items(table):
-        raise table.error(
-            f"There are neither offsets nor text among {table.listing()}.",
-            "Spans need doc, start, end and label; documents need doc and text.",
-        )
+        remedy = "Spans need doc, start, end and label; documents need doc and text."
+        if table.nested:
+            raise table.missing("start", remedy)
+        raise table.error(f"There are neither offsets nor text among {table.listing()}.", remedy)
     return item_records(checked_items(table))
 
 

@@ -6,9 +6,10 @@ from itertools import islice, repeat
 import polars as pl
 
 from crowdtally.data.documents import NOBODY
+from crowdtally.errors import InputError
 from crowdtally.formats.base import RawSpan, Record, Target
 from crowdtally.formats.output import append_csv
-from crowdtally.formats.tables.table import MISSING, Table, first
+from crowdtally.formats.tables.table import MISSING, Table
 
 _SCHEMA = {
     "doc": pl.String,
@@ -32,13 +33,14 @@ def has_spans(table: Table) -> bool:
 
 def span_records(table: Table) -> Iterator[Record]:
     """Yield a record for each document that the table names."""
-    starts, ends = _offsets(table, "start"), _offsets(table, "end")
+    faults: dict[int, InputError] = {}
+    starts, ends = _offsets(table, "start", faults), _offsets(table, "end", faults)
     labels = _optional(table, "label")
     labels = labels.zip_with(starts.is_not_null(), labels.replace(MISSING, None))
     half = (starts.is_null() != ends.is_null()) | (starts.is_null() & labels.is_not_null())
-    if half.any():
+    for row in half.arg_true():
         remedy = "Give start and end, or leave start, end and label empty for no marks."
-        raise table.error("This span lacks an offset.", remedy, first(half))
+        faults.setdefault(row, table.error("This span lacks an offset.", remedy, row))
     anonymous = _optional(table, "worker").null_count() == table.frame.height
     quotes = table.text(name).str.strip_chars() if (name := table.find("text")) else repeat(None)
     rows = zip(
@@ -54,10 +56,12 @@ def span_records(table: Table) -> Iterator[Record]:
         strict=False,
     )
     records: dict[str, Record] = {}
-    for line, doc, worker, start, end, label, concept, chance, quote in rows:
+    for row, (line, doc, worker, start, end, label, concept, chance, quote) in enumerate(rows):
         record = records.get(doc) or records.setdefault(doc, Record(doc, None, line))
         marks = record.marks.setdefault(worker, [])
-        if start is not None:
+        if row in faults:
+            record.faults.append(faults[row])
+        elif start is not None:
             marks.append(RawSpan(start, end, label, line, quote, concept, chance or ""))
     return iter(records.values())
 
@@ -90,12 +94,13 @@ def _optional(table: Table, role: str) -> pl.Series:
     return pl.repeat(None, table.frame.height, dtype=pl.String, eager=True)
 
 
-def _offsets(table: Table, role: str) -> pl.Series:
+def _offsets(table: Table, role: str, faults: dict[int, InputError]) -> pl.Series:
+    """A column of offsets. Those that are none are null, and get a fault under their row."""
     values = table.values(table.require(role)).cast(pl.String)
     values = values.replace(MISSING, None)
     numbers = values.str.replace(r",0{1,2}$", "").cast(pl.Float64, strict=False)
     whole = ((numbers == numbers.floor()) & (numbers.abs() < 1e15)).fill_null(False)
-    if (wrong := ~whole & values.is_not_null()).any():
-        problem = f"The {role} offset {values[first(wrong)][:40]!r} is not a whole number."
-        raise table.error(problem, "Offsets count characters from 0.", first(wrong))
-    return numbers.cast(pl.Int64)
+    for row in (~whole & values.is_not_null()).arg_true():
+        problem = f"The {role} offset {values[row][:40]!r} is not a whole number."
+        faults.setdefault(row, table.error(problem, "Offsets count characters from 0.", row))
+    return pl.select(pl.when(whole).then(numbers)).to_series().cast(pl.Int64)

@@ -37,6 +37,7 @@ class Table:
         options: The user's settings.
         companion: The options were meant for another file, so named columns may be absent.
         decimal_comma: The file's style suggests that `1,5` is one and a half.
+        nested: The first field of a JSON file whose records hold further records.
     """
 
     frame: pl.DataFrame
@@ -45,6 +46,7 @@ class Table:
     options: TableOptions = DETECT
     companion: bool = False
     decimal_comma: bool = False
+    nested: str | None = None
 
     def error(self, problem: str, remedy: str, row: int | None = None) -> InputError:
         """Make an error that names the file, and the line of a row counted from 0."""
@@ -89,9 +91,19 @@ class Table:
     def require(self, role: str) -> str:
         """Return the column that plays `role`, or say how to provide it."""
         if (found := self.find(role)) is None:
-            problem = f"There is no {role} column among {self.listing()}."
-            raise self.error(problem, self._how_to_name(role))
+            raise self.missing(role, self._how_to_name(role))
         return found
+
+    def missing(self, role: str, remedy: str) -> InputError:
+        """Make the error for a column that is not there, whose cause may be nested JSON."""
+        if self.nested:
+            return self.error(
+                f"This JSON nests its records inside {self.nested!r}, in no format that "
+                "crowdtally reads.",
+                "Give one flat object for each label, with item, worker and label, or for each "
+                "span. Boxes and other drawings cannot be merged.",
+            )
+        return self.error(f"There is no {role} column among {self.listing()}.", remedy)
 
     def listing(self) -> str:
         """The first column names, for a message."""
@@ -195,6 +207,11 @@ class Table:
 def first(mask: pl.Series) -> int:
     """The index of the first true value."""
     return int(mask.arg_true()[0])
+
+
+def is_true(cell: str) -> bool:
+    """Whether a flag is set, as a program or a spreadsheet spells it."""
+    return cell.strip().lower() in ("true", "t", "1", "1.0", "yes")
 
 
 def column_names(header: Sequence[str], source: StrPath, line: int | None) -> list[str]:

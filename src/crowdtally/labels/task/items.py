@@ -10,6 +10,7 @@ from crowdtally.data.classes import class_key, obvious_positive
 from crowdtally.data.items import Item, Known
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, source_of
+from crowdtally.formats.images import image_path
 from crowdtally.formats.items import read_items
 from crowdtally.formats.labels import read_gold
 from crowdtally.formats.options import TableOptions
@@ -29,23 +30,17 @@ def items_in(
 
 def answers_in(path: Path, asked: Sequence[Question], options: TableOptions) -> Known:
     """Read a table of trusted answers."""
-    return _known_choices(asked, _gold_rows(asked, read_gold(path, options), path), path)
+    gold = read_gold(path, options, [question.name for question in asked])
+    return _known_choices(asked, _gold_rows(asked, gold, path), path)
 
 
 def _item(row: Mapping[str, str | None], path: StrPath) -> Item:
     image = row.get("image") or ""
-    if "://" in image:
-        raise InputError(
-            f"The image of item {row['item']} is a web address, and workers' pages load nothing "
-            "from other hosts.",
-            "Download the images, and give their paths.",
-            source=path,
-        )
     return Item(
         str(row["item"]),
         row.get("title") or "",
         row.get("text") or row.get("abstract") or "",
-        image=image and str(Path(path).parent / image),
+        image=image and str(image_path(image, str(row["item"]), path)),
     )
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from crowdtally import notices
+from crowdtally.data.model_limits import MAX_SPAN_LABELS
 from crowdtally.errors import InputError
 from crowdtally.maths.chain import TokenSpans
 from crowdtally.maths.decoding import best_threshold, choose_spans
@@ -13,8 +14,6 @@ from crowdtally.spans.models.snapping import SnappedMarks, snap, with_offsets
 from crowdtally.spans.models.tagger_opinion import tagger_opinion
 from crowdtally.spans.models.text_prior import TextPrior
 from crowdtally.spans.table import SNAPPED, CodedSpans, SpanTable
-
-MOST_LABELS = 50
 
 _CANDIDATE = 0.02
 _VOTE_WEIGHT = 0.25
@@ -62,10 +61,10 @@ class SequenceModel(SpanModel):
         return self.consensus_.filter(pl.col("chosen") | (pl.col("probability") >= _CANDIDATE))
 
     def _merge(self, table: SpanTable) -> pl.DataFrame:
-        if len(table.labels) > MOST_LABELS:
+        if len(table.labels) > MAX_SPAN_LABELS:
             raise InputError(
                 f"The spans have {len(table.labels):,} different labels, and the default model "
-                f"takes up to {MOST_LABELS}.",
+                f"takes up to {MAX_SPAN_LABELS}.",
                 "Check that the label column holds types, not free text, or use --model vote.",
             )
         snapped = snap(table)

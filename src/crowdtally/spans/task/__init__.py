@@ -70,7 +70,7 @@ class SpanTask(Task):
         return items_in(source, self.labels, options)
 
     def read_known(self, path: Path, items: Mapping[str, Item], options: TableOptions) -> Known:
-        return answers_in(path, self.labels, items)
+        return answers_in(path, self.labels, items, options)
 
     def from_sample(self, item: Item) -> Item:
         text, spans = without_marks(item.text, self.labels[0])

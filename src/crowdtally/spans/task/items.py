@@ -12,7 +12,7 @@ from crowdtally.data.documents import Corpus, Span
 from crowdtally.data.items import Item, Known, StoredAnswer, storable
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, source_of
-from crowdtally.formats.corpus import read_corpus
+from crowdtally.formats.corpus import read_trusted_corpus, read_with_gold
 from crowdtally.formats.options import TableOptions
 
 
@@ -25,21 +25,23 @@ def items_in(
     source: Path | pl.DataFrame, labels: Sequence[str], options: TableOptions
 ) -> list[Item]:
     """Read documents, with any spans that they come with."""
-    corpus = read_corpus(source, options=options)
+    corpus, gold = read_with_gold(source, None, options)
     path = source_of(source, "documents")
     if not corpus.documents:
         remedy = "Put their text in a documents.jsonl beside it."
         raise InputError("This file has offsets, but no documents.", remedy, source=path)
-    known = _known_spans(labels, corpus, path)
+    known = _known_spans(labels, gold or corpus, path)
     return [
         Item(doc.id, text=doc.text, passages=doc.passages, gold=known.get(doc.id))
         for doc in corpus.documents.values()
     ]
 
 
-def answers_in(path: Path, labels: Sequence[str], items: Mapping[str, Item]) -> Known:
+def answers_in(
+    path: Path, labels: Sequence[str], items: Mapping[str, Item], options: TableOptions
+) -> Known:
     """Read trusted spans, and check that they were marked on these items' own text."""
-    corpus = read_corpus(path)
+    corpus = read_trusted_corpus(path, None, options)
     known = _known_spans(labels, corpus, path)
     for name in known.keys() & items.keys():
         text = items[name].text
