@@ -36,6 +36,7 @@ nav:
       - glossary.md
       - commands.md
       - files.md
+      - exports.md
       - results.md
       - campaigns.md
       - worker-pages.md
