@@ -112,3 +112,20 @@ def show(browser, tmp_path):
     for page in pages:
         page.close()
     assert faults == []
+
+
+@pytest.fixture
+def printed():
+    """Print an open report, and give the text that each element of a kind had on the paper."""
+
+    def texts(page, selector):
+        page.evaluate(
+            """selector => addEventListener("beforeprint", () => {
+              window.printed = [...document.querySelectorAll(selector)].map(e => e.textContent);
+            }, { once: true })""",
+            selector,
+        )
+        page.pdf()
+        return page.evaluate("printed")
+
+    return texts

@@ -180,5 +180,6 @@ def test_a_worker_erased_while_a_report_is_being_made_is_not_in_it(make, monkeyp
     report.make_report(campaign)
     html = report.report_path(campaign).read_text(encoding="utf-8")
     assert "erased-1" in html and "jane-secret" not in html
+    assert "For the files that it names, download the export" in html
     roster.erase(campaign, 2)
     assert not report.report_path(campaign).exists()

@@ -42,6 +42,14 @@ def test_long_tables_and_cells_are_cut_short():
     assert "… 2,000 more" in pair._repr_html_()
 
 
+def test_what_is_cut_says_where_the_rest_is():
+    for rows in ([("name", "x" * 1000)], [("name", 1)] * (MOST_ROWS + 1)):
+        preview = Preview("Long", rows, rest=".all")
+        assert preview.text().endswith("All of it is in .all.")
+        assert "All of it is in .all." in preview.html()
+    assert ".all" not in Preview("Short", [("name", 1)], rest=".all").text()
+
+
 def test_a_dataclass_gives_up_its_own_repr():
     @previewed
     @dataclass(frozen=True)

@@ -139,7 +139,7 @@ class Audit(ABC):
             ("first in the sample", ", ".join(self.drawn["item"][:5])),
             ("next", "check `sample`, and give the answers to `estimate`"),
         ]
-        return Preview(f"Audit of {self.kind}", rows)
+        return Preview(f"Audit of {self.kind}", rows, rest=".sample")
 
     # What each kind of answer supplies.
 

@@ -18,9 +18,9 @@ from crowdtally.formats.tables.item_rows import shown_columns
 from crowdtally.formats.tables.opening import read_table
 from crowdtally.labels.result import TEXTS_FILE
 from crowdtally.notices import warn
+from crowdtally.reports.page import lead_with
 
-_PLACE = re.compile(r'<main>\n(<section id="checked-figures">.*?</section>\n*)?', re.DOTALL)
-"""The top of a report, with the figures of any earlier audit."""
+_EARLIER_FIGURES = re.compile(r'<section id="checked-figures">.*?</section>\n*', re.DOTALL)
 
 
 class ResultsFolder(NamedTuple):
@@ -70,7 +70,7 @@ class ResultsFolder(NamedTuple):
         try:
             with files.new_files(report.parent) as scratch:
                 page = report.read_text(encoding="utf-8")
-                page = _PLACE.sub(lambda _: f"<main>\n{section.strip()}\n", page, count=1)
+                page = lead_with(_EARLIER_FIGURES.sub("", page, count=1), section)
                 (scratch / report.name).write_text(page, encoding="utf-8")
                 earlier = {k: v for k, v in read_summary(report.parent).items() if k != "checked"}
                 write_json({"checked": summary} | earlier, scratch / "summary.json")

@@ -11,7 +11,14 @@ from crowdtally import files, notices
 from crowdtally.campaign.fitting.evidence import FITTING, load_evidence
 from crowdtally.campaign.folder import Campaign
 from crowdtally.errors import CrowdtallyError, InputError
+from crowdtally.reports.page import lead_with
 from crowdtally.store import totals
+
+_NO_FILES = (
+    '<p class="note aside">This report is of a running campaign, so no results are saved with it. '
+    "For the files that it names, download the export and run <code>crowdtally aggregate</code> "
+    "on it.</p>"
+)
 
 
 def report_path(campaign: Campaign) -> Path:
@@ -50,7 +57,8 @@ def report_html(campaign: Campaign) -> str:
     if not evidence.readings:
         raise InputError("There are no readings yet.", "Try again once workers have begun.")
     with FITTING:
-        return campaign.settings.task.fit(evidence).result.report()
+        report = campaign.settings.task.fit(evidence).result.report()
+    return lead_with(report, _NO_FILES)
 
 
 def _attempt(campaign: Campaign) -> tuple[Path, str]:

@@ -78,7 +78,7 @@ class LabelScores(NamedTuple):
         ]
         header = ("", "items", "accuracy", "balanced", "precision", "recall", "Brier", "AUC")
         left_out = f", without {self.missing:,} that have no answer" if self.missing else ""
-        return Preview(f"LabelScores{left_out}", rows, header)
+        return Preview(f"LabelScores{left_out}", rows, header, rest=".by_question")
 
 
 def score_labels(

@@ -34,7 +34,7 @@ class SimulatedCrowd(NamedTuple):
     def _preview(self) -> Preview:
         tables = self._asdict().items()
         rows = [(name, table.height, ", ".join(table.columns)) for name, table in tables]
-        return Preview("SimulatedCrowd", rows, ("", "rows", "columns"))
+        return Preview("SimulatedCrowd", rows, ("", "rows", "columns"), rest="those tables")
 
 
 def simulate_crowd(

@@ -1,4 +1,4 @@
-"""Matplotlib figures in the house style, as SVG to put inside a page.
+"""Matplotlib figures in the house style, as SVG to put inside a page, whose theme they follow.
 
 Margins are fixed and legends are HTML: Matplotlib's own layout would double the time to draw,
 and its legends neither wrap on a phone nor know every script.
@@ -32,8 +32,24 @@ BLUE, ORANGE, GREEN, PURPLE, RED, GREY = COLOURS = (
     "#c23a3a",
     "#66727f",
 )
+PALE = "#c5cdd6"
 MARKERS = ("o", "s", "^", "D", "v", "P")
 """One for each colour, so that series never differ by colour alone."""
+
+_INK, _AXIS, _GRID = "#38434f", "#b9c2cc", "#e9edf1"
+_COLOUR_NAMES = {
+    BLUE: "blue",
+    ORANGE: "orange",
+    GREEN: "green",
+    PURPLE: "purple",
+    RED: "red",
+    GREY: "grey",
+    PALE: "pale",
+    _INK: "ink",
+    _AXIS: "axis",
+    _GRID: "grid",
+}
+"""Paint with these alone: `report.css` has a dark counterpart for each."""
 
 _GLYPHS = dict(zip(MARKERS, "●■▲◆▼✚", strict=True)) | {"x": "✕", "*": "★"}
 _UNLABELLED = re.compile(r"|_nolegend_|_(child|container)\d+")
@@ -41,20 +57,20 @@ _STROKES = {"-": "━", "--": "╍", ":": "┅", "-.": "╍"}
 _WIDTH, _LEFT, _RIGHT, _BOTTOM, _TOP = 5.0, 0.72, 0.2, 0.58, 0.12  # inches
 _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
-    "axes.edgecolor": "#b9c2cc",
+    "axes.edgecolor": _AXIS,
     "axes.formatter.useoffset": False,
     "axes.grid": True,
-    "axes.labelcolor": "#38434f",
+    "axes.labelcolor": _INK,
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "font.size": 11,
-    "grid.color": "#e9edf1",
+    "grid.color": _GRID,
     "lines.linewidth": 1.8,
     "lines.markersize": 5,
     "svg.fonttype": "none",
     "svg.hashsalt": "crowdtally",
-    "text.color": "#38434f",
+    "text.color": _INK,
     "text.parse_math": False,
     "text.usetex": False,
     "xtick.color": GREY,
@@ -127,6 +143,7 @@ def _svg(axes: Axes) -> Markup:
     svg = buffer.getvalue()
     svg = re.sub(r"<style.*?</style>| xmlns(:\w+)?=\"[^\"]*\"", "", svg[svg.index("<svg") :])
     svg = re.sub(r'<g id="[^"]*"', "<g", svg)
+    svg = re.sub(r"(?<=: )#[0-9a-f]{6}(?=[^<>]*>)", lambda colour: _themed(colour[0]), svg)
     # Pictures share one page, so the names of their clips and markers must differ.
     prefix = "f" + sha1(svg.encode(), usedforsecurity=False).hexdigest()[:6]
     return Markup(re.sub(r'( id="|href="#|"url\(#)(?=[\w-]+[")][^<>]*>)', rf"\1{prefix}", svg))
@@ -145,5 +162,10 @@ def _legend(axes: Axes) -> list[tuple[str, str, str]]:
             colour = artist.get_color()
         else:
             glyph, colour = "■", to_rgba_array(artist.get_facecolor())[0]
-        entries.append((glyph, to_hex(colour), name))
+        entries.append((glyph, _themed(to_hex(colour)), name))
     return entries
+
+
+def _themed(colour: str) -> str:
+    """A house colour as CSS that the page's dark theme can replace."""
+    return f"var(--plot-{_COLOUR_NAMES[colour]}, {colour})"

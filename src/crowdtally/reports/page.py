@@ -9,12 +9,19 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 MOST_ROWS = 100_000
-"""The rows that one table keeps. The CSV files beside a report have them all."""
+"""The rows that any table keeps."""
+LISTED_ROWS = 500
+"""The rows that a list of things to look at keeps, from the most pressing down."""
 
 
 def render(template: str, **context: Any) -> str:
     """Fill a template: a shared one by its name, any other by its path in the package."""
     return _environment().get_template(template).render(context)
+
+
+def lead_with(report: str, part: str) -> str:
+    """Put some HTML above the sections of a finished report."""
+    return report.replace("<main>\n", f"<main>\n{part.strip()}\n", 1)
 
 
 def table(
@@ -25,8 +32,10 @@ def table(
     bars: Collection[str] = (),
     tags: Collection[str] = (),
     prose: Collection[str] = (),
+    total: int | None = None,
+    rest: str | None = None,
 ) -> Markup:
-    """Show a frame under its own column names; sorted, searched and paged in the browser.
+    """Show a frame under its own column names; sorted, searched and paged, but printed whole.
 
     Only the first page becomes elements. The rest travels as JSON, which keeps a long table quick.
 
@@ -37,6 +46,8 @@ def table(
         bars: Columns of shares from 0 to 1, to underline with a bar.
         tags: Columns of short notes that should catch the eye.
         prose: Columns of long text, which may wrap.
+        total: How many rows there are in all, if `frame` is only the first of them.
+        rest: The saved file that has every row. A table that is cut says so, and names it.
     """
     named = {"bar": bars, "tag": tags, "prose": prose}
     styles = [
@@ -50,7 +61,8 @@ def table(
         header=list(zip(frame.columns, styles, strict=True)),
         first=list(zip(*(column[:page] for column in columns), strict=True)),
         data={"page": page, "kinds": styles, "columns": columns},
-        total=frame.height,
+        total=total or frame.height,
+        rest=rest,
         kept=min(frame.height, MOST_ROWS),
     )
     return Markup(html)

@@ -93,7 +93,8 @@ class SpanScores(NamedTuple):
 
     def _preview(self) -> Preview:
         *labelled, overall = self.rows()
-        return Preview("SpanScores, with 95% intervals", [overall, *labelled], HEADER)
+        title = "SpanScores, with 95% intervals"
+        return Preview(title, [overall, *labelled], HEADER, rest=".by_label")
 
 
 def match_spans(

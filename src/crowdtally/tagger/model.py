@@ -163,7 +163,8 @@ class Tagger(Fittable):
         if not hasattr(self, "labels_"):
             return Preview("Tagger, not fitted", rows)
         learned = [("documents", self.n_documents_), ("spans", self.n_spans_)]
-        return Preview("Tagger, fitted", [("labels", ", ".join(self.labels_)), *learned, *rows])
+        labels = ("labels", ", ".join(self.labels_))
+        return Preview("Tagger, fitted", [labels, *learned, *rows], rest=".labels_")
 
     def _find(self, documents: list[Document], threshold: float | None) -> Tagged:
         """Tag documents together. Without a threshold, every candidate is kept."""

@@ -1,4 +1,5 @@
-// The list of sections, and tables that sort, search and page. Text is only ever set as text.
+// The list of sections, and tables that sort, search, page and print whole.
+// Text is only ever set as text.
 
 function element(tag, properties) {
   return Object.assign(document.createElement(tag), properties);
@@ -33,13 +34,18 @@ function enliven(root) {
   let rows = order;
   let start = 0;
 
-  function show() {
-    const lines = rows.slice(start, start + page).map((row) => {
-      const line = element("tr");
+  function fill(shown) {
+    const lines = document.createDocumentFragment();
+    for (const row of shown) {
+      const line = lines.appendChild(element("tr"));
       line.append(...columns.map((column, index) => cell(column[row], kinds[index])));
-      return line;
-    });
-    root.querySelector("tbody").replaceChildren(...lines);
+    }
+    root.querySelector("tbody").replaceChildren(lines);
+  }
+
+  function show() {
+    const lines = rows.slice(start, start + page);
+    fill(lines);
     if (!search) return;
     const [from, to, all] = [start + 1, start + lines.length, rows.length].map((n) => n.toLocaleString("en"));
     root.querySelector("output").value = rows.length ? `${from}–${to} of ${all}` : "No match";
@@ -67,6 +73,11 @@ function enliven(root) {
     show();
   }));
   search?.addEventListener("input", filter);
+  addEventListener("beforeprint", () => {
+    fill(order);
+    if (search) root.querySelector("output").value = "";
+  });
+  addEventListener("afterprint", show);
   show();
 }
 
