@@ -64,6 +64,11 @@ def test_the_demo_ends_in_reports_that_find_the_planted_workers(cli, tmp_path, s
         GUESSER,
         INVERTED,
     ]
+    workers = pl.read_csv(tmp_path / "workers.csv").sort("worst_rank")
+    assert workers["flag"].to_list() == [INVERTED, GUESSER, GUESSER] + [None] * 57
+    for table in ("#summary .table", "#each-worker ~ .table"):
+        listed = tab.locator(f"{table} td:first-child").all_inner_texts()
+        assert listed[:3] == workers["worker"][:3].to_list()
     text = tab.inner_text("main")
     for part in ("Krippendorff", "missed positives", "ellipse", "least certain", "How hard"):
         assert part in text
@@ -78,6 +83,36 @@ def test_the_least_certain_item_leads_with_its_votes(report, show):
     first = show(report(frame(rows))).locator("#items tbody tr").first.inner_text()
     assert first.startswith("torn")
     assert "2 for “no”, 2 for “yes”" in first
+
+
+def test_the_worst_workers_lead_over_all_questions_though_nobody_is_flagged(report, show, tmp_path):
+    random = np.random.default_rng(0)
+    errors = {"a": 0.02, "b": 0.2, "c": 0.02, "d": 0.3, "e": 0.1, "f": 0.02}
+    rows = [
+        (item, worker, question, (item + (random.random() < rate)) % 2)
+        for item in range(200)
+        for worker, rate in errors.items()
+        for question in "pq"
+    ]
+    tab = show(report(pl.DataFrame(rows, ["item", "worker", "question", "label"], orient="row")))
+    assert tab.locator("#summary .narrow td:first-child").all_inner_texts() == ["d", "b", "e"]
+    assert "Nobody is flagged" in tab.inner_text("#summary")
+    workers = pl.read_csv(tmp_path / "out" / "workers.csv")
+    assert workers.columns[-3:] == ["copies", "flag", "worst_rank"]
+    assert workers.filter(worst_rank=1)["worker"].to_list() == ["d", "d"]
+
+
+def test_a_cut_list_of_items_names_the_file_that_has_them_all(report, tmp_path):
+    text = words(report(simulate_crowd(600, 10, 3).labels))
+    assert "cut to the first 500 of 600 rows. All of them are in items.csv" in text
+    assert pl.read_csv(tmp_path / "out" / "items.csv").height == 600
+
+
+def test_questions_that_are_not_pictured_are_accounted_for(report, show, printed):
+    tab = show(report(simulate_crowd(20, 5, 3, questions=17).labels, model="majority"))
+    assert "first 16 of 17 questions" in tab.inner_text("#workers")
+    assert "first 16 of 17 questions" in tab.inner_text("#correlations")
+    assert len(set(printed(tab, "#classes td:first-child"))) == 17
 
 
 def test_users_text_stays_text(report, show):

@@ -1,6 +1,7 @@
 """Pointing out the workers whose labels tell nothing, or the opposite of the truth."""
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -55,6 +56,16 @@ def flag_workers(
     wrong = np.bincount(worker, labels.data * is_wrong, n_workers)
     is_constant = (_only_answers(counts, n_classes, gold) >= 0) & (wrong >= _FEWEST_WRONG)
     return np.select([inverted, guessing | is_constant], [INVERTED, GUESSER], "")
+
+
+def flagged_workers(model: LabelModel) -> pl.DataFrame:
+    """The `worker`, `question` and `flag` of each flag that is raised."""
+    parts = []
+    for question, probabilities in zip(model.table_.questions, model.probabilities_, strict=True):
+        flags = flag_workers(question.counts, probabilities, question.gold)
+        rows = {"worker": model.table_.workers, "question": question.name, "flag": flags}
+        parts.append(pl.DataFrame(rows).filter(pl.col("flag") != ""))
+    return pl.concat(parts)
 
 
 def warning_signs(model: LabelModel) -> dict[str, str]:

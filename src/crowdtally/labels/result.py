@@ -13,6 +13,7 @@ from crowdtally.errors import InputError
 from crowdtally.files import StrPath, new_files
 from crowdtally.formats.output import write_csv, write_json
 from crowdtally.labels import diagnosis
+from crowdtally.labels.flags import flagged_workers
 from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.models.output_tables import likeliest
 from crowdtally.labels.models.saving import save_model
@@ -21,6 +22,7 @@ from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.notices import progress
 from crowdtally.reports.notebook import Cell, Preview, previewed
 from crowdtally.reports.page import counted
+from crowdtally.reports.ranking import with_ranks
 
 MODEL_FILE = "model.crowdtally"
 TEXTS_FILE = "item_texts.csv"
@@ -36,7 +38,7 @@ class LabelResult:
 
     Attributes:
         items: Each item's label and probabilities.
-        workers: Each worker's rates, with 90% intervals.
+        workers: Each worker's rates, with 90% intervals, any flag, and their rank.
         confusion: Each worker's confusion matrix.
         summary: Settings, counts, convergence and warnings, as plain data.
         model: The fitted estimator.
@@ -94,7 +96,9 @@ class LabelResult:
 
     @cached_property
     def _workers(self) -> pl.DataFrame:
-        return self.model.worker_table()
+        rates, flags = self.model.worker_table(), flagged_workers(self.model)
+        flagged = rates.join(flags, ["worker", "question"], how="left", maintain_order="left")
+        return with_ranks(flagged, "accuracy")
 
     def _preview(self) -> Preview:
         counts, fit = self.summary["counts"], self.summary["convergence"]
@@ -108,7 +112,7 @@ class LabelResult:
             shares = sorted(question["class_shares"].items(), key=lambda pair: -pair[1])
             spelled = ", ".join(f"{name!r} {share:.1%}" for name, share in shares)
             rows.append((question["question"] or "class shares", spelled))
-        return Preview("LabelResult", rows)
+        return Preview("LabelResult", rows, rest=".summary")
 
 
 def _decide(

@@ -18,6 +18,9 @@ _MOST_VECTOR_POINTS = 1000
 _GROUP_COLOURS = tuple(colour for colour in COLOURS if colour != RED)
 _FULL_RANGE = (-0.02, 1.02)
 
+MOST_GROUPS = len(_GROUP_COLOURS) - 1
+"""Only this many groups get a colour and an outline of their own."""
+
 
 @figure("Each worker's sensitivity against their specificity", height=4.3)
 def worker_rates(
@@ -26,7 +29,7 @@ def worker_rates(
     """Plot the workers of a question with two classes, the busiest first, and groups' outlines."""
     axes.plot([0, 1], [1, 0], color=GREY, linestyle=":", linewidth=1.2, label="Chance")
     _scatter(axes, workers, groups, "specificity", "sensitivity")
-    for group, colour in zip(groups, _GROUP_COLOURS[:-1], strict=False):
+    for group, colour in zip(groups, _GROUP_COLOURS[:MOST_GROUPS], strict=False):
         if group in outlines:
             axes.plot(*outlines[group], color=colour, linewidth=1.5, zorder=4)
     axes.set(xlabel="Specificity", ylabel="Sensitivity")
@@ -60,7 +63,7 @@ def convergence(axes: Axes, changes: Sequence[float]) -> None:
 
 def _scatter(axes: Axes, workers: pl.DataFrame, groups: Sequence[str], x: str, y: str) -> None:
     """Draw workers in their group's colour. Groups beyond the palette share its last colour."""
-    named = groups[: len(_GROUP_COLOURS) - 1]
+    named = groups[:MOST_GROUPS]
     parts = [(name or "No group", pl.col("group") == name) for name in named]
     if len(groups) > len(named):
         parts.append(("Other groups", ~pl.col("group").is_in(named)))

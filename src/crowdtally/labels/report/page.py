@@ -20,7 +20,6 @@ from crowdtally.reports.figures import reliability
 DOUBTFUL = 0.9
 """A label under this probability is called doubtful."""
 
-_LISTED_ITEMS = 500
 _CERTAINTY = {"99% or more": 0.99, "90% to 99%": DOUBTFUL, "70% to 90%": 0.7, "Under 70%": -np.inf}
 _DIFFICULTY = {"Very hard": 1.0, "Hard": 0.3, "Typical": -0.3, "Easy": -1.0, "Very easy": -np.inf}
 
@@ -38,13 +37,16 @@ def render_label_report(
         for check in summary["cross_validation"]
         for each in check["candidates"]
     ]
+    questions = [_describe_question(*part, items) for part in parts]
     return page.render(
         "labels/report/page.html",
         summary=summary,
-        questions=[_describe_question(*part, items) for part in parts],
+        questions=questions,
+        classes=pl.concat(question["by_class"] for question in questions),
         answers=items.height,
         most_pictures=MOST_PICTURES,
         expected_accuracy=probability.mean() if judged.height else 1.0,
+        judged=judged.height,
         doubtful=int((probability < DOUBTFUL).sum()),
         certainty=_histogram(probability, _CERTAINTY),
         least_certain=_item_table(model, judged, pl.col("probability")),
@@ -69,6 +71,7 @@ def _describe_question(
     confusion = given / np.maximum(given.sum(axis=1, keepdims=True), 1e-9)
     mistakes = confusion - np.eye(len(classes)) * 2
     by_class = {
+        "question": question.name,
         "name": classes,
         "items": list(decided.values()),
         "right": np.diag(confusion),
@@ -96,7 +99,7 @@ def _histogram(values: Floats, floors: Mapping[str, float]) -> list[tuple[str, i
 def _item_table(model: LabelModel, items: pl.DataFrame, order: pl.Expr) -> pl.DataFrame:
     """The first items by `order`, each with its votes."""
     keys = [order, pl.col("question"), pl.col("item")]
-    rows = items.bottom_k(_LISTED_ITEMS, by=keys).sort(keys)
+    rows = items.bottom_k(page.LISTED_ROWS, by=keys).sort(keys)
     votes = {}
     for question in model.table_.questions:
         ids = question.items
@@ -108,8 +111,7 @@ def _item_table(model: LabelModel, items: pl.DataFrame, order: pl.Expr) -> pl.Da
 
 def _spell_votes(classes: Sequence[str], votes: Floats) -> str:
     cast = [k for k in np.argsort(-votes.astype(np.float64), kind="stable") if votes[k]]
-    parts = [f"{votes[k]:,g} for “{classes[k]}”" for k in cast[:4]]
-    return ", ".join(parts) + (", …" if cast[4:] else "")
+    return ", ".join(f"{votes[k]:,g} for “{classes[k]}”" for k in cast)
 
 
 def _difficulty(model: LabelModel, items: pl.DataFrame) -> dict[str, Any] | None:
@@ -119,6 +121,7 @@ def _difficulty(model: LabelModel, items: pl.DataFrame) -> dict[str, Any] | None
     hard = rated.filter(pl.col("difficulty") >= _DIFFICULTY["Hard"])
     return {
         "bands": _histogram(rated["difficulty"].to_numpy(), _DIFFICULTY),
+        "hard": hard.height,
         "hardest": _item_table(model, hard, -pl.col("difficulty")),
     }
 

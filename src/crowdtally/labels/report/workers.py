@@ -6,13 +6,14 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from crowdtally.labels.flags import GUESSER, INVERTED, flag_workers
+from crowdtally.labels.flags import GUESSER, INVERTED
 from crowdtally.labels.models.auto import AutoLabels
 from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.report import figures
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.mixture import difficulty_levels
 from crowdtally.reports.page import MOST_ROWS
+from crowdtally.reports.ranking import worst_workers
 
 MOST_PICTURES = 16
 """Questions past this many appear in tables only."""
@@ -23,18 +24,12 @@ _LEAST_SHARED = 5
 
 def describe_workers(model: LabelModel, workers: pl.DataFrame) -> dict[str, Any]:
     """Gather the workers' pictures, tables and counts for the template."""
-    questions = model.table_.questions
-    by_question = workers.partition_by("question", as_dict=True)
-    ids = model.table_.workers
-    parts = [
-        pl.DataFrame({"worker": ids, "note": flag_workers(q.counts, probabilities, q.gold)}).join(
-            by_question[q.name,], on="worker", maintain_order="left"
-        )
-        for q, probabilities in zip(questions, model.probabilities_, strict=True)
-    ]
-    copying = pl.format("copy, in the set of {}", "copies").fill_null(pl.col("note"))
-    flagged, parts = pl.concat(parts), [part.with_columns(note=copying) for part in parts]
-    rows = pl.concat(parts)
+    copying = pl.format("copy, in the set of {}", "copies")
+    rows = workers.with_columns(
+        note=pl.concat_str("flag", copying, separator="; ", ignore_nulls=True)
+    )
+    by_question = rows.partition_by("question", as_dict=True)
+    parts = [by_question[question.name,] for question in model.table_.questions]
     sizes = parts[0].group_by("group").len().sort("len", "group", descending=[True, False])
     groups = sizes["group"].to_list()
     return {
@@ -44,12 +39,14 @@ def describe_workers(model: LabelModel, workers: pl.DataFrame) -> dict[str, Any]
             if part["n_labels"].sum()
         ],
         "most_intervals": figures.MOST_INTERVALS,
+        "most_ellipses": figures.MOST_GROUPS,
         "has_ellipses": model.population_ is not None,
+        "worst": worst_workers(rows, "accuracy"),
         "table": _worker_table(rows),
         "rows": rows.height,
         "groups": _group_table(rows) if len(groups) > 1 else None,
-        "guessers": flagged.filter(note=GUESSER)["worker"].n_unique(),
-        "inverted": flagged.filter(note=INVERTED)["worker"].n_unique(),
+        "guessers": rows.filter(flag=GUESSER)["worker"].n_unique(),
+        "inverted": rows.filter(flag=INVERTED)["worker"].n_unique(),
         "copies": sum(map(len, model.table_.copies)),
         "correlations": _correlations(model, parts) if len(parts) > 1 else {},
     }
@@ -88,8 +85,8 @@ def _outlines(model: LabelModel, index: int, positive: int) -> dict[str, Floats]
 
 
 def _worker_table(workers: pl.DataFrame) -> pl.DataFrame:
-    """Flagged workers first, and then the busiest, with each interval as a `…_range` in words."""
-    rows = workers.sort(pl.col("note") == "", -pl.col("n_labels").cast(pl.Int64), "worker")
+    """The worst workers first, with each interval as a `…_range` in words."""
+    rows = workers.sort("worst_rank", pl.col("flag").is_null(), "accuracy", "question")
     ends = rows.head(MOST_ROWS).with_columns(
         pl.selectors.ends_with("_low", "_high").round(2).cast(pl.String).str.pad_end(4, "0")
     )
