@@ -5,7 +5,7 @@ import pytest
 
 from crowdtally.spans.aggregate import aggregate_spans
 from crowdtally.spans.evaluation import JudgedMarks
-from crowdtally.spans.report.excerpts import ambiguous_mentions, disagreements
+from crowdtally.spans.report.excerpts import disagreements, quoted_disputes
 from crowdtally.spans.scoring import count_spans, match_spans, total
 from crowdtally.spans.table import SpanTable
 from crowdtally.spans.workers import agreement
@@ -84,12 +84,13 @@ def test_disagreements_are_sorted_into_kinds_with_their_votes():
     }
 
 
-def test_the_most_ambiguous_mention_is_the_one_that_split_its_readers():
+def test_the_first_dispute_is_the_one_that_split_its_readers_most_evenly():
     copies = ["[flu], [early cancer], [gout]"] * 3 + ["[flu], early [cancer], [gout]"] * 2
     result = aggregate_spans(crowd(a=[*copies, "[flu], early cancer, gout"]), model="vote")
-    mentions = ambiguous_mentions(result.table, result.model.consensus_)
+    mentions = quoted_disputes(result.table, result.marked, result.table.has_gold)
     assert mentions.select("context", "votes", "rivals").rows() == [
         ("flu, ⟦early cancer⟧, gout", 3, "cancer (2)"),
+        ("flu, early ⟦cancer⟧, gout", 2, "early cancer (3)"),
         ("flu, early cancer, ⟦gout⟧", 5, ""),
     ]
 

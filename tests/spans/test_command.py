@@ -11,6 +11,8 @@ from tests.spans.crowds import crowd
 
 FILES = [
     "candidates.csv",
+    "disagreements.csv",
+    "disputes.csv",
     "documents.jsonl",
     "report.html",
     "spans.csv",

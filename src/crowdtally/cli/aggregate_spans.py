@@ -82,13 +82,16 @@ def _show(summary: dict[str, Any]) -> None:
         console.say(f"Two readers of a document agree with an F of {agreement:.3f}.")
     if scores:
         best, rates = scores["best_vote"], ("precision", "recall", "f")
-        note = ", cross-validated" if scores["cross_validated"] else ""
+        rows = {"This result": scores}
+        if scores["cross_validated"]:
+            rows = {
+                "This result, cross-validated": scores,
+                "As saved, with the gold": scores["as_saved"],
+            }
+        rows[f"Vote at the best K ({best['k']})"] = best
         console.say()
         console.say_table(
             (f"Against {scores['against']}", "Precision", "Recall", "F"),
-            [
-                (f"This result{note}", *(scores[rate] for rate in rates)),
-                (f"Vote at the best K ({best['k']})", *(best[rate] for rate in rates)),
-            ],
+            [(name, *(row[rate] for rate in rates)) for name, row in rows.items()],
         )
         console.say()

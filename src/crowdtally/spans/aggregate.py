@@ -19,7 +19,10 @@ from crowdtally.formats.corpus import Documents, stream_documents, write_corpus
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.output import write_csv, write_json
 from crowdtally.reports.notebook import Cell, Preview, previewed
+from crowdtally.reports.ranking import with_ranks
+from crowdtally.spans.disputes import IS_DISPUTED, IS_EVEN, marked_spans
 from crowdtally.spans.evaluation import Evaluation
+from crowdtally.spans.flags import warning_sign
 from crowdtally.spans.inputs import (
     Groups,
     Spans,
@@ -67,7 +70,7 @@ class SpanResult:
 
     @property
     def workers(self) -> Frame:
-        """Each worker's precision, recall and F against the consensus, with 90% intervals."""
+        """Each worker's precision, recall and F against the consensus, any flag, and their rank."""
         return like(self.worker_table, self.original)
 
     @property
@@ -90,6 +93,8 @@ class SpanResult:
                 "marks": len(table.marks.owner),
                 "spans": self._spans.height,
                 "gold": len(self.gold),
+                "disputed": self.marked.filter(IS_DISPUTED).height,
+                "evenly_split": self.marked.filter(IS_EVEN).height,
             },
             "labels": list(table.labels),
             "convergence": {"converged": model.converged_, "iterations": model.iterations_},
@@ -104,7 +109,8 @@ class SpanResult:
 
     @cached_property
     def worker_table(self) -> pl.DataFrame:
-        return worker_table(self.table, self.model.consensus_)
+        rates = worker_table(self.table, self.model.consensus_)
+        return with_ranks(rates.with_columns(flag=warning_sign()), "f")
 
     @cached_property
     def agreement(self) -> Agreement:
@@ -116,6 +122,15 @@ class SpanResult:
             return None
         against: Literal["gold", "truth"] = "truth" if self.truth else "gold"
         return Evaluation(self.table, self.model, against, spans, self.price, self.seed)
+
+    @property
+    def opinion(self) -> pl.DataFrame:
+        """The consensus that is scored and shown: without gold, where that was held out."""
+        return self.evaluation.consensus if self.evaluation else self.model.consensus_
+
+    @cached_property
+    def marked(self) -> pl.DataFrame:
+        return marked_spans(self.table, self.opinion, self.model.consensus_)
 
     def report(self) -> str:
         """Return the report, as one page of HTML."""
@@ -132,6 +147,11 @@ class SpanResult:
             candidates = span_rows(self.table, self.model.candidates())
             write_csv(self._with_bare_documents(candidates), scratch / "candidates.csv")
             write_csv(self.worker_table, scratch / "workers.csv")
+            disputed = self.marked.filter(IS_DISPUTED)
+            disputes = span_rows(self.table, disputed).with_columns(disputed["kept"])
+            write_csv(disputes, scratch / "disputes.csv")
+            if self.evaluation:
+                write_csv(self.evaluation.disagreements, scratch / "disagreements.csv")
             if self.documents and not self._has_documents(Path(folder) / "documents.jsonl"):
                 write_corpus(Corpus(self.documents), scratch / "documents.jsonl")
             write_json(self.summary, scratch / "summary.json")
@@ -148,7 +168,7 @@ class SpanResult:
             ("F between two readers", self.agreement.pairwise_f),
             ("warnings", len(self.warnings)),
         ]
-        return Preview("SpanResult", rows)
+        return Preview("SpanResult", rows, rest=".summary")
 
     def _with_bare_documents(self, spans: pl.DataFrame) -> pl.DataFrame:
         """Add an empty row for each document that has no span."""

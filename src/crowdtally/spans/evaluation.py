@@ -1,6 +1,7 @@
 """A crowd and its consensus against trusted spans, as in Good et al.'s figures 3 to 5."""
 
 from copy import copy
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -11,12 +12,13 @@ from crowdtally.maths.arrays import Bools, Ints
 from crowdtally.spans.inputs import SpansByDoc
 from crowdtally.spans.models import SpanModel
 from crowdtally.spans.models.base import spans_by_doc
-from crowdtally.spans.scoring import Counts, score_spans
+from crowdtally.spans.report.excerpts import disagreements
+from crowdtally.spans.scoring import Counts, count_spans, score_spans
 from crowdtally.spans.table import EXACT, SpanTable
 
 FOLDS = 3
 _SAMPLES = 10
-_MOST_READERS = 30
+MOST_READERS = 30
 
 
 class Evaluation:
@@ -24,7 +26,9 @@ class Evaluation:
 
     Attributes:
         cross_validated: Whether some documents were scored by refits that lacked their gold.
-        found: The spans that were scored.
+        consensus, found: What was scored, and its chosen spans.
+        scores: Those of `found`.
+        as_saved: The counts of the result itself, with its gold in it, as `score` gives them.
         n_crowded: Documents left out of the curves because nearly everyone read them.
         best_vote: The row of `k_curve` with the highest F.
     """
@@ -38,12 +42,13 @@ class Evaluation:
         price: float,
         seed: int,
     ) -> None:
-        self.against, self.spans = against, spans
+        self._table, self.against, self.spans = table, against, spans
         judged = np.array([doc in spans for doc in table.docs])
         self.cross_validated = model.uses_gold and bool(np.any(judged & table.has_gold))
-        consensus = _held_out(table, model, seed) if self.cross_validated else model.consensus_
-        self.found = spans_by_doc(table, consensus)
+        self.consensus = _held_out(table, model, seed) if self.cross_validated else model.consensus_
+        self.found = spans_by_doc(table, self.consensus)
         self.scores = score_spans(self.found, spans, seed=seed)
+        self.as_saved = count_spans(spans_by_doc(table, model.consensus_), spans)
 
         # Training documents are read by every worker, and would meet any K with stray marks alone.
         crowded = judged & (table.readers > 3 * np.median(table.readers[judged]) + 10)
@@ -54,6 +59,11 @@ class Evaluation:
         self.n_curve = marks.n_curve(price, seed)
         self.best_vote = self.k_curve.row(self.k_curve["f"].arg_max() or 0, named=True)
 
+    @cached_property
+    def disagreements(self) -> pl.DataFrame:
+        """Each place where `found` and the trusted spans differ."""
+        return disagreements(self._table, self.found, self.spans)
+
     def record(self) -> dict[str, Any]:
         """The main figures, for JSON."""
         return {
@@ -62,6 +72,7 @@ class Evaluation:
             "cross_validated": self.cross_validated,
             **self.scores.overall.counts.rates,
             "intervals": self.scores.overall.intervals,
+            "as_saved": self.as_saved.rates,
             "best_vote": self.best_vote,
             "k_curve": self.k_curve.to_dicts(),
             "n_curve": self.n_curve.to_dicts(),
@@ -125,7 +136,7 @@ class JudgedMarks:
         rng = np.random.default_rng(seed)
         places = [_shuffled_places(self.table.reading_doc, rng) for _ in range(_SAMPLES)]
         rows = []
-        for n in range(1, min(readers.max(), _MOST_READERS) + 1):
+        for n in range(1, min(readers.max(), MOST_READERS) + 1):
             curves = [[counts.f for counts in self.by_k(place < n)] for place in places]
             best, k = np.max(curves, axis=1), np.bincount(np.argmax(curves, axis=1)).argmax() + 1
             cost = price * np.minimum(readers, n).mean()

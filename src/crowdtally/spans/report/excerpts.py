@@ -2,50 +2,51 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import polars as pl
 
 from crowdtally.data.documents import Span
-from crowdtally.maths.chain import TokenSpans
-from crowdtally.maths.decoding import choose_spans
+from crowdtally.maths.arrays import Bools
+from crowdtally.reports.page import LISTED_ROWS
+from crowdtally.spans.disputes import IS_DISPUTED
 from crowdtally.spans.inputs import SpansByDoc
 from crowdtally.spans.scoring import MatchedSpans, match_spans
 from crowdtally.spans.table import EXACT, SpanTable
 
 _CONTEXT = 32
 _RIVALS = 3
-_MOST_MENTIONS = 500
+_SIDE = {"": str, "_start": int, "_end": int, "_label": str, "_votes": int}
 
 
-def ambiguous_mentions(table: SpanTable, consensus: pl.DataFrame) -> pl.DataFrame:
-    """List the places where both the readers and the model are most evenly split.
+def quoted_disputes(table: SpanTable, marked: pl.DataFrame, by_gold: Bools) -> pl.DataFrame:
+    """Quote the first of the disputed spans among some `marked_spans`.
+
+    Args:
+        by_gold: (documents,), those whose spans the gold decided.
 
     Returns:
-        One span for each place: doc, context, label, votes, readers, probability, kept, and
-        the rivals that other readers marked there.
+        A row for each: doc, context, label, votes, readers, probability, kept, and the rivals
+        that other readers marked there.
     """
-    marked = consensus.filter(pl.col("votes") > 0)
-    docs, start, end, label, first, after = marked.select(*EXACT, "first", "after").to_numpy().T
-    votes, p, chosen = (marked[name].to_numpy() for name in ("votes", "probability", "chosen"))
-    readers = table.readers[docs]
-    split = p * (1 - p) * votes * (readers - votes) / (readers + 1) ** 2
-    apart = np.flatnonzero(choose_spans(TokenSpans(first, after, label, split), 0.0))
     rows = []
-    for i in apart[np.argsort(-split[apart], kind="stable")][:_MOST_MENTIONS]:
-        doc = docs[i]
-        near = range(*np.searchsorted(docs, [docs[i], docs[i] + 1]))
-        rivals = [j for j in near if j != i and start[j] < end[i] and start[i] < end[j]]
-        described = [
-            _quote(table, doc, start[j], end[j])
-            + (f" as {table.labels[label[j]]}" if label[j] != label[i] else "")
-            + f" ({votes[j]})"
-            for j in sorted(rivals, key=lambda j: -votes[j])[:_RIVALS]
+    listed = marked.filter(IS_DISPUTED).head(LISTED_ROWS)
+    near = marked.filter(pl.col("doc").is_in(listed["doc"].implode()))
+    by_doc = near.sort(-pl.col("votes"), *EXACT).partition_by("doc", as_dict=True)
+    for doc, start, end, label, *verdict, kept in listed.rows():
+        others = by_doc[doc,].filter(pl.col("start") < end, pl.col("end") > start)
+        rivals = [
+            _quote(table, doc, a, b)
+            + (f" as {table.labels[theirs]}" if theirs != label else "")
+            + f" ({votes})"
+            for a, b, theirs, votes in others.select("start", "end", "label", "votes").rows()
+            if (a, b, theirs) != (start, end, label)
         ]
-        where = table.docs[doc], _quote(table, doc, start[i], end[i], in_context=True)
-        verdict = int(votes[i]), int(readers[i]), float(p[i]), "yes" if chosen[i] else "no"
-        rows.append((*where, table.labels[label[i]], *verdict, "; ".join(described)))
+        if more := rivals[_RIVALS:]:
+            rivals[_RIVALS:] = [f"and {len(more):,} more"]
+        where = table.docs[doc], _quote(table, doc, start, end, in_context=True)
+        fate = ("yes" if kept else "no") + (", by gold" if by_gold[doc] else "")
+        rows.append((*where, table.labels[label], *verdict, fate, "; ".join(rivals)))
     names = ["doc", "context", "label", "votes", "readers", "probability", "kept", "rivals"]
-    return pl.DataFrame(rows, names, orient="row")
+    return pl.DataFrame(rows, names, orient="row", infer_schema_length=None)
 
 
 def disagreements(table: SpanTable, found: SpansByDoc, truth: SpansByDoc) -> pl.DataFrame:
@@ -53,7 +54,7 @@ def disagreements(table: SpanTable, found: SpansByDoc, truth: SpansByDoc) -> pl.
 
     Returns:
         A row for each: doc; kind (boundary, label, missed or extra); the `crowd` and `true`
-        spans, each with its label and exact votes, where there is one; and readers.
+        spans, each with its offsets, label and exact votes, where there is one; and readers.
     """
     docs, readers = {doc: code for code, doc in enumerate(table.docs)}, table.readers
     cast = table.exact_votes().select(*EXACT, "votes").rows()
@@ -61,17 +62,16 @@ def disagreements(table: SpanTable, found: SpansByDoc, truth: SpansByDoc) -> pl.
 
     def describe(doc: int, span: Span | None, in_context: bool) -> tuple[str | int | None, ...]:
         if span is None:
-            return None, None, None
+            return (None,) * len(_SIDE)
         shown = _quote(table, doc, span.start, span.end, in_context=in_context)
-        return shown, span.label, votes.get((doc, *span[:3]), 0)
+        return shown, *span[:3], votes.get((doc, *span[:3]), 0)
 
     rows = []
     for name, true in truth.items():
         for kind, ours, theirs in _differences(match_spans(found.get(name, ()), true)):
             both = describe(docs[name], ours, True) + describe(docs[name], theirs, ours is None)
             rows.append((name, kind, *both, int(readers[docs[name]])))
-    side = {"": str, "_label": str, "_votes": int}
-    sides = {who + part: kind for who in ("crowd", "true") for part, kind in side.items()}
+    sides = {who + part: kind for who in ("crowd", "true") for part, kind in _SIDE.items()}
     frame = pl.DataFrame(rows, {"doc": str, "kind": str, **sides, "readers": int}, orient="row")
     lead = pl.col("crowd_votes").fill_null(0) - pl.col("true_votes").fill_null(0)
     return frame.sort(-lead / pl.col("readers"), "doc", maintain_order=True)

@@ -6,7 +6,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 
 from crowdtally.maths.arrays import Bools, Floats
-from crowdtally.reports.figures import BLUE, COLOURS, GREEN, GREY, MARKERS, ORANGE, figure
+from crowdtally.reports.figures import BLUE, COLOURS, GREEN, GREY, MARKERS, ORANGE, PALE, figure
 
 _MANY_POINTS = 2000
 
@@ -63,11 +63,11 @@ def precision_by_recall(axes: Axes, workers: pl.DataFrame) -> None:
 
 @figure("How many spans had each share of their readers' votes, and how many of them were kept")
 def support(axes: Axes, share: Floats, kept: Bools) -> None:
-    """How united the readers were."""
+    """How united the readers were. An edge counts inward, so the middle bar is the even splits."""
     edges = np.linspace(0, 1, 6)
     below = np.zeros(5)
-    for name, shares, colour in (("Kept", share[kept], BLUE), ("Dropped", share[~kept], "#c5cdd6")):
-        counts = np.histogram(np.maximum(shares - 1e-9, 0), edges)[0]
+    for name, shares, colour in (("Kept", share[kept], BLUE), ("Dropped", share[~kept], PALE)):
+        counts = np.histogram(0.5 + (shares - 0.5) * (1 - 1e-9), edges)[0]
         axes.bar(edges[1:] - 0.1, counts, 0.18, below, color=colour, label=name)
         below = below + counts
     axes.xaxis.set_major_formatter(ticker.PercentFormatter(1))

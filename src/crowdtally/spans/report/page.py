@@ -5,48 +5,50 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from crowdtally.maths.arrays import Bools
 from crowdtally.reports import page
-from crowdtally.spans.evaluation import FOLDS, Evaluation, JudgedMarks
-from crowdtally.spans.flags import warning_sign
+from crowdtally.reports.ranking import worst_workers
+from crowdtally.spans.evaluation import FOLDS, MOST_READERS, Evaluation, JudgedMarks
 from crowdtally.spans.policy import doubt
 from crowdtally.spans.report import figures
-from crowdtally.spans.report.excerpts import ambiguous_mentions, disagreements
+from crowdtally.spans.report.excerpts import quoted_disputes
 from crowdtally.spans.table import SpanTable
 
 if TYPE_CHECKING:
     from crowdtally.spans.aggregate import SpanResult
 
 _VIEWER_CHARACTERS = 10_000_000
+_PRINTED_CHARACTERS = 1_000_000
 
 
 def render_span_report(result: "SpanResult") -> str:
     """Return the report as one page of HTML."""
-    table = result.table
-    consensus = result.model.consensus_
-    evaluation = result.evaluation
+    table, evaluation, marked = result.table, result.evaluation, result.marked
     workers = _workers(result)
-    seen = consensus.filter(pl.col("chosen") | (pl.col("votes") > 0))
-    share = seen["votes"].to_numpy() / table.readers[seen["doc"].to_numpy()]
+    share = (marked["votes"] / marked["readers"]).to_numpy()
+    by_gold = table.has_gold & result.model.uses_gold
+    settled = by_gold[result.model.consensus_.filter("chosen")["doc"].to_numpy()]
     return page.render(
         "spans/report/page.html",
         figures=figures,
         summary=result.summary,
         evaluation=evaluation,
         quality=evaluation and _quality(table, evaluation),
+        gold={"documents": int(by_gold.sum()), "spans": int(settled.sum())},
         labels=_labels(result),
         workers=workers,
-        listed=workers.sort(pl.col("note").is_null(), -pl.col("n_labels"), "worker"),
-        support=figures.support(share, seen["chosen"].to_numpy()),
-        ambiguous=ambiguous_mentions(table, consensus),
-        viewer=_viewer(table, consensus, evaluation),
+        worst=worst_workers(workers, "f"),
+        n_marked=marked.height,
+        support=figures.support(share, marked["kept"].to_numpy()),
+        disputes=quoted_disputes(table, marked, by_gold),
+        viewer=_viewer(table, result.opinion, evaluation, by_gold),
     )
 
 
 def _workers(result: "SpanResult") -> pl.DataFrame:
-    """Add each worker's agreement, their F against trusted spans, and any warning sign."""
-    workers = result.worker_table.with_columns(
-        agreement=result.agreement.by_worker, note=warning_sign()
-    )
+    """The worst first, with each worker's agreement, and their F against trusted spans."""
+    workers = result.worker_table.with_columns(agreement=result.agreement.by_worker)
+    workers = workers.sort("worst_rank")
     if result.evaluation is None:
         return workers
     scores = JudgedMarks(result.table, result.evaluation.spans).worker_scores()
@@ -54,7 +56,7 @@ def _workers(result: "SpanResult") -> pl.DataFrame:
 
 
 def _quality(table: SpanTable, evaluation: Evaluation) -> dict[str, Any]:
-    errors = disagreements(table, evaluation.found, evaluation.spans)
+    errors = evaluation.disagreements
     n_curve = evaluation.n_curve
     kinds = ["boundary", "label", "missed", "extra"]
     if len({*errors["crowd_label"], *errors["true_label"]} - {None}) <= 1:
@@ -62,10 +64,12 @@ def _quality(table: SpanTable, evaluation: Evaluation) -> dict[str, Any]:
         kinds.remove("label")
     return {
         "folds": FOLDS,
+        "most_readers": MOST_READERS,
         "costs": n_curve.with_columns(corpus=(pl.col("cost") * len(table.docs)).round().cast(int)),
         "enough": n_curve.filter(pl.col("f") >= pl.col("f").max() - 0.01)["n"][0],
         "kinds": [(kind.capitalize(), errors.filter(kind=kind).height) for kind in kinds],
-        "errors": errors,
+        "n_errors": errors.height,
+        "errors": errors.head(page.LISTED_ROWS),
     }
 
 
@@ -86,7 +90,7 @@ def _labels(result: "SpanResult") -> pl.DataFrame:
 
 
 def _viewer(
-    table: SpanTable, consensus: pl.DataFrame, evaluation: Evaluation | None
+    table: SpanTable, consensus: pl.DataFrame, evaluation: Evaluation | None, by_gold: Bools
 ) -> dict[str, Any] | None:
     """The documents as data for the page's script, the most doubtful first, as many as fit."""
     if not table.text.texts:
@@ -94,12 +98,15 @@ def _viewer(
     errors = doubt(table, consensus)
     order = np.argsort(-errors / np.sqrt(np.maximum(table.text.lengths, 1)), kind="stable")
     sizes = np.array([len(text) for text in table.text.texts])[order]
-    shown = order[np.cumsum(sizes) - sizes < _VIEWER_CHARACTERS].tolist()
+    before = np.cumsum(sizes) - sizes
+    shown = order[before < _VIEWER_CHARACTERS].tolist()
     documents: dict[int, dict[str, Any]] = {}
     for doc in shown:
         name = table.docs[doc]
         text = table.text.texts[doc]
         documents[doc] = {"id": name, "text": text, "readers": [], "marks": [], "spans": []}
+        if by_gold[doc]:
+            documents[doc]["gold"] = True
         if evaluation and name in evaluation.spans:
             documents[doc]["trusted"] = [span[:3] for span in evaluation.spans[name]]
     kept = consensus.filter("chosen").with_columns(pl.col("probability").round(2))
@@ -115,5 +122,7 @@ def _viewer(
         "labels": table.labels,
         "workers": table.workers,
         "trusted": evaluation and evaluation.against,
+        "held_out": bool(evaluation and evaluation.cross_validated),
+        "printed": int(np.count_nonzero(before < _PRINTED_CHARACTERS)),
         "documents": list(documents.values()),
     }

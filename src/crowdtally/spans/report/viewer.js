@@ -1,8 +1,8 @@
 // The document viewer. Offsets count code points, so text is cut as an array of them.
 const viewer = document.querySelector("#viewer");
 const data = JSON.parse(viewer.querySelector("script").textContent);
-const [search, position, heading, reader, page, detail] = [
-  "input", "output", "h3", "select", ".text", ".detail",
+const [search, position, heading, badge, reader, page, detail, paper] = [
+  "input", "output", "h3", ".badge", "select", ".text", ".detail", ".documents",
 ].map((selector) => viewer.querySelector(selector));
 let found = data.documents;
 let index = 0;
@@ -10,8 +10,13 @@ let index = 0;
 const covering = (spans, at) => spans.filter(([start, end]) => start <= at && at < end);
 const named = (label) => (data.labels.length > 1 ? `${label} ` : "");
 
-function element(tag, text) {
-  return Object.assign(document.createElement(tag), { textContent: text });
+function element(tag, text, className = "") {
+  return Object.assign(document.createElement(tag), { textContent: text, className });
+}
+
+function goldNote({ gold }) {
+  if (!gold) return "";
+  return data.held_out ? "gold held out" : "kept spans are the gold";
 }
 
 function show() {
@@ -21,6 +26,7 @@ function show() {
     button.disabled = !found[index + Number(button.dataset.step)];
   }
   heading.textContent = doc?.id ?? "";
+  badge.textContent = goldNote(doc ?? {});
   reader.hidden = page.hidden = !doc;
   detail.textContent = doc ? "Point at, tap or tab to a mark to see who made it." : "";
   if (!doc) return;
@@ -28,15 +34,23 @@ function show() {
     new Option(`All readers (${doc.readers.length})`, ""),
     ...doc.readers.map(([worker]) => new Option(data.workers[worker], worker)),
   );
-  paint(doc);
+  paint(page, doc);
 }
 
-function paint({ text, readers, marks, spans, trusted = [] }) {
+/** The places where one of these spans ends and another begins. */
+function seams(spans) {
+  const ends = new Set(spans.map(([, end]) => end));
+  return spans.map(([start]) => start).filter((start) => ends.has(start));
+}
+
+/** Fill `target` with a document, shaded by the marks of one worker, or else of all. */
+function paint(target, { text, readers, marks, spans, trusted = [] }, worker = "") {
   const characters = Array.from(text);
-  const shown = reader.value ? marks.filter((mark) => mark[3] === Number(reader.value)) : marks;
+  const shown = worker ? marks.filter((mark) => mark[3] === Number(worker)) : marks;
+  const touching = new Set([shown, spans, trusted].flatMap(seams));
   const ends = [...shown, ...spans, ...trusted].flatMap(([start, end]) => [start, end]);
   const edges = [...new Set([0, characters.length, ...ends])].sort((a, b) => a - b);
-  page.replaceChildren();
+  target.replaceChildren();
   edges.slice(1).forEach((end, i) => {
     const start = edges[i];
     const piece = element("span", characters.slice(start, end).join(""));
@@ -44,14 +58,15 @@ function paint({ text, readers, marks, spans, trusted = [] }) {
     piece.classList.toggle("shade", markers > 0);
     piece.classList.toggle("kept", covering(spans, start).length > 0);
     piece.classList.toggle("trusted", covering(trusted, start).length > 0);
+    piece.classList.toggle("touching", touching.has(start));
     if (piece.classList.length) {
-      piece.style.setProperty("--support", markers / (reader.value ? 1 : readers.length));
+      piece.style.setProperty("--support", markers / (worker ? 1 : readers.length));
       piece.dataset.at = start;
       piece.tabIndex = 0;
     }
-    page.append(piece);
+    target.append(piece);
     for (const [, , label, probability] of spans.filter((span) => span[1] === end)) {
-      page.append(element("sup", named(data.labels[label]) + probability.toFixed(2)));
+      target.append(element("sup", named(data.labels[label]) + probability.toFixed(2)));
     }
   });
 }
@@ -90,7 +105,18 @@ for (const button of viewer.querySelectorAll("button")) {
     show();
   });
 }
-reader.addEventListener("change", () => paint(found[index]));
+reader.addEventListener("change", () => paint(page, found[index], reader.value));
 page.addEventListener("pointerover", explain);
 page.addEventListener("focusin", explain);
+addEventListener("beforeprint", () => {
+  paper.replaceChildren();
+  for (const doc of data.documents.slice(0, data.printed)) {
+    const [title, text] = [element("h3", doc.id), element("p", "", "text")];
+    title.append(element("span", goldNote(doc), "badge"));
+    text.dir = "auto";
+    paint(text, doc);
+    paper.append(title, text);
+  }
+});
+addEventListener("afterprint", () => paper.replaceChildren());
 show();

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from crowdtally.data.documents import Span
 from crowdtally.data.items import Conclusion, Known
 from crowdtally.spans.aggregate import SpanResult
-from crowdtally.spans.flags import warning_sign
 from crowdtally.spans.policy import SpanValues, doubt, reading_values
 from crowdtally.spans.scoring import count_spans
 
@@ -26,8 +25,7 @@ class SpanFit(NamedTuple):
         return found
 
     def warning_signs(self) -> dict[str, str]:
-        signs = self.result.worker_table.select("worker", sign=warning_sign())
-        return dict(signs.drop_nulls().rows())
+        return dict(self.result.worker_table.select("worker", "flag").drop_nulls().rows())
 
     def reading_values(self) -> SpanValues:
         return reading_values(self.result.table, self.result.model.consensus_)
