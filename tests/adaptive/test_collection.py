@@ -9,9 +9,11 @@ import pytest
 from crowdtally.adaptive.policy import Policy
 from crowdtally.adaptive.replay import replay
 from crowdtally.adaptive.stopping import advise, choose, shopping_list
+from crowdtally.labels.aggregate import aggregate_labels
 from crowdtally.labels.models.correlated import CorrelatedWorkers
 from crowdtally.labels.policy import LabelValues, reading_values
 from crowdtally.labels.replay import LabelRecording
+from crowdtally.labels.scoring import score_labels
 from crowdtally.labels.simulate import simulate_crowd
 
 pytestmark = pytest.mark.filterwarnings("ignore::crowdtally.errors.CrowdtallyWarning")
@@ -124,6 +126,32 @@ def test_adaptive_beats_an_even_spread_within_the_budget(replayed):
     assert set(readings.filter("audited")["len"]) == {8}
 
 
+def test_the_report_leads_with_the_money_saved_and_the_accuracy_lost(
+    crowd, replayed, show, tmp_path
+):
+    whole = score_labels(aggregate_labels(crowd.labels).items, crowd.truth).overall.accuracy
+    bought = score_labels(replayed.tables["items"], crowd.truth).overall.accuracy
+    saved = 0.06 * (crowd.labels.height - replayed.tables["used"].height)
+    told = replayed.summary
+    assert (told["saved"], told["quality_lost"]) == pytest.approx((saved, whole - bought))
+    replayed.save(tmp_path)
+    text = show((tmp_path / "report.html").read_text(encoding="utf-8")).inner_text("#summary")
+    assert f"saved {saved:.2f} of 240.00" in text
+    assert f"{whole - bought:.3f} in accuracy" in text
+    assert "That is the default price" in text
+
+
+def test_without_a_price_or_truth_the_report_says_what_it_can(show, tmp_path):
+    labels = simulate_crowd(30, 6, 4).labels
+    replay(LabelRecording, labels, budget=0.75, policy=Policy(price=0), adaptive=False).save(
+        tmp_path
+    )
+    text = show((tmp_path / "report.html").read_text(encoding="utf-8")).inner_text("#summary")
+    assert "saved 25% of the work, by buying 90 of the 120 labels" in text
+    assert "against the merge of all the labels" in text
+    assert "money saved" not in text
+
+
 def test_undrawn_labels_truth_and_row_order_steer_nothing(crowd, replayed):
     labels, used = crowd.labels.cast(pl.String), replayed.tables["used"]
     undrawn = labels.join(used, on=["item", "worker"], how="anti")
@@ -139,12 +167,14 @@ def test_undrawn_labels_truth_and_row_order_steer_nothing(crowd, replayed):
 def test_group_prices_set_the_cost(screening):
     labels, groups = screening
     policy = Policy(price=1, group_prices={"expert": 10}, error_cost=1000)
-    used = replay(LabelRecording, labels, budget=0.3, policy=policy, groups=groups).tables["used"]
+    again = replay(LabelRecording, labels, budget=0.3, policy=policy, groups=groups)
+    used = again.tables["used"]
 
     def cost(rows):
         return rows.height + 9 * rows.join(groups.filter(group="expert"), on="worker").height
 
     assert 0.25 * cost(labels) < cost(used) <= 0.3 * cost(labels)
+    assert (again.summary["cost"], again.summary["whole_cost"]) == (cost(used), cost(labels))
 
 
 @pytest.mark.parametrize("policy", ["adaptive", "even"])

@@ -21,6 +21,9 @@ from crowdtally.maths.arrays import Ints
 _FIXED_COSTS = (0.2, 0.35, 0.5, 0.75, 1.0)
 """Where the curves of fixed redundancy are measured, besides the budget."""
 
+EVEN = "Fixed redundancy"
+"""The curve of the default model on an even spread, which ends at the whole table."""
+
 _Point = tuple[str, float, float]
 T = TypeVar("T")
 
@@ -125,8 +128,10 @@ def replay(
         readings = offers.reading[drawn]
         with notices.displaying(None):
             fit = recording.fit(readings)
-        curves += _fixed_curves(recording, offers, budget)
+        fixed = list(_fixed_curves(recording, offers, budget))
     sizes = recording.readings["size"].to_numpy()
+    pay = sizes[offers.reading] * offers.price
+    *_, whole_quality = max(point for point in fixed if point[0] == EVEN)
     used = int(sizes[readings].sum())
     available = int(sizes.sum())
     summary = {
@@ -143,10 +148,15 @@ def replay(
         "quality": fit.quality,
         "reasons": dict(sorted(Counter(reasons).items())),
         "warnings": warnings,
+        "whole_quality": whole_quality,
+        "quality_lost": whole_quality - fit.quality,
+        "whole_cost": round(float(pay.sum()), 8),
+        "cost": round(float(pay[drawn].sum()), 8),
+        "saved": round(float(np.delete(pay, drawn).sum()), 8),
     }
     return Replay(
         {"used": recording.rows(readings, pl.Series("reason", reasons)), **fit.tables},
-        pl.DataFrame(curves, schema=["method", "cost", "quality"], orient="row"),
+        pl.DataFrame(curves + fixed, schema=["method", "cost", "quality"], orient="row"),
         summary,
     )
 
@@ -184,8 +194,8 @@ def _fixed_curves(recording: Recording, offers: Offers, budget: float) -> Iterat
     order = even_order(offers)
     draws = [offers.affordable(order, cost) for cost in sorted({*_FIXED_COSTS, budget})]
     methods: dict[str, Callable[[Ints], float]] = {
-        "Fixed redundancy": lambda readings: recording.fit(readings).quality,
-        f"Fixed redundancy, {recording.vote_name}": recording.vote,
+        EVEN: lambda readings: recording.fit(readings).quality,
+        f"{EVEN}, {recording.vote_name}": recording.vote,
     }
     with notices.progress("Comparing", len(methods) * len(draws)) as advance:
         for method, score in methods.items():

@@ -1,4 +1,4 @@
-"""The report of a replay: quality against cost."""
+"""The report of a replay: what it saved and lost, and quality against cost."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,6 +7,8 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from crowdtally.adaptive.policy import Policy
+from crowdtally.adaptive.replay import EVEN
 from crowdtally.reports import figures, page
 
 _REASONS = {
@@ -24,11 +26,14 @@ def render_replay_report(curves: pl.DataFrame, summary: Mapping[str, Any]) -> st
         pl.col("cost").alias("Share of the cost"),
         pl.col("quality").alias(summary["measure"]),
     )
+    even = curves.filter(pl.col("cost") <= summary["budget"] + 1e-9, method=EVEN).tail(1)
     return page.render(
         "adaptive/report.html",
         summary=summary,
         picture=_quality_against_cost(curves, summary["measure"], summary["budget"]),
         points=points,
+        even=even.to_dicts() if summary["policy"] == "adaptive" else [],
+        is_default_price=summary["settings"]["price"] == Policy.price,
         reasons=[(_REASONS.get(name, name), n) for name, n in summary["reasons"].items()],
     )
 

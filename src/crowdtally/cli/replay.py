@@ -55,4 +55,10 @@ def command(
         f"({told['share_used']:.0%}). {told['measure']} against {told['against']}: "
         f"{told['quality']:.3f}."
     )
+    saved = f"{told['saved']:,.2f} of {told['whole_cost']:,.2f}"
+    console.say(
+        f"That saves {saved}, at a price of {rules.price:g}"
+        f"{' outside the priced groups' if rules.group_prices else ''}. "
+        f"The whole table scores {told['whole_quality']:.3f}."
+    )
     console.say(f"Report: {out / 'report.html'}")
