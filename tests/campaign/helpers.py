@@ -11,6 +11,8 @@ from crowdtally.campaign.people import joining
 from crowdtally.campaign.work import path, readings
 from crowdtally.data.items import Item
 from crowdtally.errors import Refusal
+from crowdtally.formats.corpus import write_corpus
+from crowdtally.spans.samples import sample_corpus
 from crowdtally.store import listings, state
 
 on_both = pytest.mark.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
@@ -151,3 +153,14 @@ def pubtator(path, numbers):
     )
     path.write_text("".join(records))
     return path
+
+
+def span_campaign(cli, parent, old, new):
+    """Make the default template with one setting changed. Return it, and its 50 documents' file."""
+    folder, corpus = parent / "c", parent / "corpus.txt"
+    write_corpus(sample_corpus(50), corpus)
+    cli("init", folder)
+    settings = folder / "campaign.toml"
+    settings.write_text(settings.read_text().replace(old, new))
+    cli("add", folder, corpus)
+    return folder, corpus

@@ -10,20 +10,14 @@ from crowdtally.campaign.export import export_campaign
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.overview import Overview
 from crowdtally.data.items import Item
-from crowdtally.formats.corpus import write_corpus
 from crowdtally.rehearsal.rehearse import rehearse
 from crowdtally.rehearsal.rules import check_rules
-from crowdtally.spans.samples import sample_corpus
-from tests.campaign.helpers import QUESTIONS, arrive, documents, work
+from tests.campaign.helpers import QUESTIONS, arrive, documents, span_campaign, work
 
 
 def test_a_span_campaign_is_rehearsed_and_left_alone(cli, tmp_path):
-    folder, corpus, out = tmp_path / "c", tmp_path / "corpus.txt", tmp_path / "out"
-    write_corpus(sample_corpus(50), corpus)
-    cli("init", folder)
-    settings = folder / "campaign.toml"
-    settings.write_text(settings.read_text().replace("\nreadings = 15", "\nreadings = 5"))
-    cli("add", folder, corpus)
+    folder, corpus = span_campaign(cli, tmp_path, "\nreadings = 15", "\nreadings = 5")
+    out = tmp_path / "out"
     run = cli("rehearse", folder, "--truth", corpus, "--workers", 10, "--spammers", 1, "--out", out)
     assert run.status == 0 and "1 of 1 guessers" in run.out
     found = json.loads((out / "rehearsal.json").read_text())
@@ -32,6 +26,8 @@ def test_a_span_campaign_is_rehearsed_and_left_alone(cli, tmp_path):
     )
     assert json.loads((out / "summary.json").read_text())["scores"]
     assert "workers are simulated" in (out / "report.html").read_text(encoding="utf-8")
+    assert found["saving"] is None
+    assert "so it saves nothing" in (out / "report.html").read_text(encoding="utf-8")
     with open_campaign(folder) as campaign:
         assert Overview(campaign).funnel[0] == ("Arrived", 0)
 

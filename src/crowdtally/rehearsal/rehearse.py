@@ -4,7 +4,7 @@ import asyncio
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from decimal import Decimal
 from pathlib import Path
 from random import Random
@@ -22,10 +22,12 @@ from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.output import write_json
+from crowdtally.rehearsal.accounts import Outcome, Saving, exported, outcomes, saving, totals_by
 from crowdtally.rehearsal.crowd import recruit
 from crowdtally.rehearsal.drive import Driver
+from crowdtally.rehearsal.report import with_rehearsal
 from crowdtally.rehearsal.rules import check_rules
-from crowdtally.store import items, listings, state
+from crowdtally.store import items, state
 from crowdtally.store.database import Database
 from crowdtally.task import Evidence, Task
 
@@ -39,6 +41,8 @@ class Rehearsal(NamedTuple):
         readings_per_item: The mean over the ordinary items.
         quality: The default model's `measure` on the ordinary items that were read.
         rules: Whether each rule of the protocol held in the exported files.
+        spent_on: The ledger's total for each reason.
+        unfinished: How many ordinary items still wanted readings at the end.
     """
 
     readings: int
@@ -51,6 +55,10 @@ class Rehearsal(NamedTuple):
     quality: float | None
     rules: dict[str, bool]
     notices: list[str]
+    spent_on: dict[str, Decimal]
+    saving: Saving | None
+    unfinished: int
+    workers: list[Outcome]
 
 
 def rehearse(
@@ -84,26 +92,42 @@ def rehearse(
             asyncio.run(Driver(copy, answer, random, step).run(crowd))
         with copy.database.read() as db:
             evidence = load_evidence(db, settings, unread=True)
-            blocked = {name for _, name, _, status in listings.roster(db) if status == "blocked"}
         if not evidence.readings:
             raise InputError("The workers got no work.", "Raise the budget, or the lease's length.")
         quality = _report(settings.task, evidence, known, folder, seed)
         export_campaign(copy, folder)
         end = Overview(copy)
+        spent_on = totals_by("reason", exported(folder, "ledger"))
+        people = outcomes(settings.task, crowd, evidence, known, folder)
         result = Rehearsal(
             readings=end.readings,
             readings_per_item=end.readings_done / end.items["regular"],
             spent=end.spent,
             currency=settings.pay.currency,
-            guessers_blocked=sum(w.name in blocked for w, *_ in crowd if w.guesser),
-            honest_blocked=sum(w.name in blocked for w, *_ in crowd if not w.guesser),
+            guessers_blocked=sum(worker.blocked for worker in people if worker.guesser),
+            honest_blocked=sum(worker.blocked for worker in people if not worker.guesser),
             measure=settings.task.measure,
             quality=quality,
             rules=check_rules(folder, settings, cast),
             notices=end.notices,
+            spent_on=dict(sorted(spent_on.items(), key=lambda pair: -pair[1])),
+            saving=saving(settings, end.items["regular"], workers, spent_on["regular"]),
+            unfinished=end.total_items - end.finished_items,
+            workers=people,
         )
-        write_json({"simulated": True, **result._asdict()}, folder / "rehearsal.json")
+        _record(result, folder)
     return result
+
+
+def _record(found: Rehearsal, folder: Path) -> None:
+    """Write rehearsal.json, and put the findings first in the report."""
+    plain = {
+        "saving": found.saving and asdict(found.saving),
+        "workers": [*map(asdict, found.workers)],
+    }
+    write_json({"simulated": True, **found._asdict(), **plain}, folder / "rehearsal.json")
+    report = folder / "report.html"
+    report.write_text(with_rehearsal(report.read_text(encoding="utf-8"), found), encoding="utf-8")
 
 
 def _items_with_truth(

@@ -1,24 +1,18 @@
 """Checking the protocol's rules against exported files alone, as an auditor would."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from decimal import Decimal
 from math import ceil, floor
 from pathlib import Path
-from typing import Any
 
 from crowdtally.campaign.settings import Settings
 from crowdtally.data.items import Item
-from crowdtally.formats.tables.opening import read_table
-
-Rows = list[dict[str, Any]]
+from crowdtally.rehearsal.accounts import Rows, exported, totals_by
 
 
 def check_rules(folder: Path, settings: Settings, items: Sequence[Item]) -> dict[str, bool]:
     """Say whether each rule holds in the export of a campaign that began with these items."""
-    readings, roster, ledger = (
-        _rows(folder / f"{name}.csv") for name in ("readings", "roster", "ledger")
-    )
+    readings, roster, ledger = (exported(folder, name) for name in ("readings", "roster", "ledger"))
     paths: dict[str, Rows] = {worker["worker"]: [] for worker in roster}
     for reading in readings:
         paths[reading["worker"]].append(reading)
@@ -43,10 +37,6 @@ def check_rules(folder: Path, settings: Settings, items: Sequence[Item]) -> dict
         ),
         **dict(_money(settings, paths, roster, ledger)),
     }
-
-
-def _rows(path: Path) -> Rows:
-    return read_table(path).to_dicts()
 
 
 def _redundancy(
@@ -82,9 +72,7 @@ def _blocking_point(settings: Settings, path: Rows) -> int | None:
 def _money(
     settings: Settings, paths: Mapping[str, Rows], roster: Rows, ledger: Rows
 ) -> Iterator[tuple[str, bool]]:
-    paid: defaultdict[str, Decimal] = defaultdict(Decimal)
-    for entry in ledger:
-        paid[entry["worker"]] += Decimal(entry["amount"])
+    paid = totals_by("worker", ledger)
     surveyed = {entry["worker"] for entry in ledger if entry["reason"] == "survey"}
     owed = {
         name: len(paths[name]) * settings.price(group) + (name in surveyed) * settings.pay.survey
