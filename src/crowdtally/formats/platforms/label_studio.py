@@ -1,15 +1,18 @@
 """Label Studio's exports: JSON, and the flat JSON-MIN and CSV."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from crowdtally import notices
 from crowdtally.formats import limits
 from crowdtally.formats.base import RawSpan, noting
 from crowdtally.formats.platforms.flat_rows import answer_columns, asks_for_table
 from crowdtally.formats.platforms.submissions import Submission
 from crowdtally.formats.platforms.tool import Tool
 from crowdtally.formats.source import Source
+from crowdtally.formats.syntax.choice_cells import listed
 from crowdtally.formats.syntax.json_nodes import Node, first_node, parse_cell, read_nodes, spell
 from crowdtally.formats.tables.columns import name_key
 from crowdtally.formats.tables.opening import export_rows, header_keys
@@ -19,6 +22,7 @@ _FLAT = {"id", "annotator", "annotationid"}
 _BOOKKEEPING = _FLAT | {"createdat", "updatedat", "leadtime", "groundtruth", "wascancelled"}
 _BOOKKEEPING |= {"agreement", "state"}
 _SHAPES = {"x", "points", "rle", "sequence", "vertices"}
+_RESULTS = re.compile(r"""\s*(\[\s*\{\s*["']|\{\s*["']choices["'])""")
 _KINDS = ("labels", "choices", "taxonomy", "rating", "number", "selected")
 
 
@@ -105,8 +109,7 @@ def _row(cells: dict[str, str], source: Source, line: int) -> Node:
     fields: dict[str, Any] = {}
     for name, cell in cells.items():
         name = "_".join(name.lower().split()) if name_key(name) in _BOOKKEEPING else name
-        structured = cell.startswith(("[{", '{"choices"', "{'choices'")) and cell[-1] in "]}"
-        fields[name] = parse_cell(cell, source, line) if structured else cell
+        fields[name] = parse_cell(cell, source, line) if _RESULTS.match(cell) else cell
     return Node(fields, source, line)
 
 
@@ -118,8 +121,8 @@ def _flat(rows: list[Node], source: Source) -> Iterator[Submission]:
     done = [row for row in rows if row.text("annotation_id")]
     asked = answer_columns(((row.text("id"), row) for row in done), list(names), sure, source)
     if done and not asked:
-        problem = f"Nothing shows which of {', '.join(map(repr, list(names)[:12]))} is the answer."
-        source.warnings.add(f"{problem} Name it with --label-column. Annotations", count=len(done))
+        message = f"Nothing shows which of {', '.join(map(repr, list(names)[:12]))} is the answer."
+        notices.warn(f"{message} Name it with --label-column.", source.path)
     for row in rows:
         inputs = {name: spell(v) for name, v in row.items() if name in names and name not in asked}
         finished = row.text("annotation_id") and _is_finished(row)
@@ -130,8 +133,9 @@ def _flat(rows: list[Node], source: Source) -> Iterator[Submission]:
             values = _results(row[name])
             for kind, value in values:
                 _read_result(kind, name, value, submission)
-            if not values and row[name] not in ([], "[]"):
-                submission.answers[name] = [spell(row[name])]
+            if not values:
+                cell = spell(row[name])
+                submission.answers[name] = [cell] if (chosen := listed(cell)) is None else chosen
                 submission.widgets[name] = "buttons or boxes"
         yield submission
 
