@@ -6,7 +6,7 @@ import pytest
 
 from crowdtally import AutoLabels, aggregate_labels, load_model, save_model, simulate_crowd
 from crowdtally.errors import InputError
-from crowdtally.labels.models import gold_check
+from crowdtally.labels.models import MODELS, gold_check
 from tests.labels.tables import accuracy, beside_truth, brier
 
 CROWD = simulate_crowd(900, 20, 2, mean=1.3, class_shares=(0.7, 0.3))
@@ -79,6 +79,47 @@ def test_a_little_gold_turns_a_fit_whose_classes_are_swapped(model):
     assert accuracy(aggregate_labels(rows, model=model).items, crowd.truth) < 0.2
     told = aggregate_labels(rows, gold=crowd.truth.head(30), model=model)
     assert accuracy(told.items, crowd.truth) > 0.9
+
+
+def mostly_inverted(inverted, seed, **crowd):
+    """Three labels an item from five fair workers, of whom some always give the next class."""
+    crowd = simulate_crowd(300, 5, 3, mean=1.5, seed=seed, **crowd)
+    shifted = (pl.col("label") + 1) % crowd.truth["label"].n_unique()
+    label = pl.when(pl.col("worker") < inverted).then(shifted).otherwise("label")
+    return crowd.labels.with_columns(label=label), crowd.truth
+
+
+@pytest.mark.parametrize("model", [name for name in MODELS if name != "majority"])
+@pytest.mark.parametrize(
+    ("inverted", "crowd"),
+    [(4, {}), (3, {}), (4, {"class_shares": (0.8, 0.2)}), (4, {"classes": 3})],
+    ids=["four", "three", "rare class", "three classes"],
+)
+def test_gold_leads_a_small_table_of_inverted_workers_to_the_right_mode(model, inverted, crowd):
+    for seed in range(4):
+        rows, truth = mostly_inverted(inverted, seed, **crowd)
+        told = aggregate_labels(rows, gold=truth.head(30), model=model, max_iterations=200)
+        assert accuracy(told.items, truth.tail(270)) > 0.8, seed
+
+
+def test_a_saved_model_goes_on_ignoring_a_vote_that_misleads(tmp_path):
+    rows, truth = mostly_inverted(4, seed=0)
+    result = aggregate_labels(rows, gold=truth.head(30))
+    assert "did not lean on the vote" in result.summary["reason"]
+    save_model(result.model, tmp_path / "model")
+    again = load_model(tmp_path / "model").predict_proba(rows.filter(pl.col("item") >= 30))
+    expected = result.items.filter(pl.col("item") >= 30).sort("item")
+    assert np.allclose(again.sort("item")["p_1"], expected["p_1"])
+
+
+@pytest.mark.parametrize("model", ["auto", "dawid-skene"])
+def test_gold_picked_from_a_weak_crowds_errors_turns_nothing(model):
+    for seed in range(6):
+        crowd = simulate_crowd(600, 8, 3, mean=1.0, seed=seed)
+        both = beside_truth(aggregate_labels(crowd.labels, model=model).items, crowd.truth)
+        gold = both.filter(pl.col("label") != pl.col("truth")).select("item", label="truth")
+        told = aggregate_labels(crowd.labels, gold=gold.head(15), model=model)
+        assert accuracy(told.items, crowd.truth) > 0.7, seed
 
 
 def test_gold_that_corrects_the_doubtful_items_turns_nothing():

@@ -37,6 +37,11 @@ def reason(model: LabelModel) -> str:
         features = model.record_["features"]
         columns = ", ".join([*features["texts"], *features["numbers"]])
         sentences.append(f"Each item's prior comes from its features ({columns}).")
+    sentences += [
+        f"Gold shows many inverted workers{question.where}, so it did not lean on the vote."
+        for q, question in enumerate(model.table_.questions)
+        if f"{q}/vote_misleads" in model.parameters_
+    ]
     where = {question.name: question.where for question in model.table_.questions}
     for check in model.record_.get("gold_checks", ()):
         briers = {each["name"]: each["brier"] for each in check["candidates"]}

@@ -1,6 +1,6 @@
 """The validated table of who said what about which item."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from scipy import sparse
 
 from crowdtally.data.codes import Codes
 from crowdtally.maths.arrays import Bools, Floats, Ints
+from crowdtally.maths.label_switching import FEWEST_GOLD
 
 NO_GOLD = -1
 NO_GROUP = ""
@@ -168,6 +169,22 @@ class LabelTable:
         """Each set of workers who copy each other."""
         shared = np.flatnonzero(np.bincount(self.copy_sets) > 1)
         return [self.workers.filter(self.copy_sets == first).to_list() for first in shared]
+
+    @property
+    def with_enough_gold(self) -> list[int]:
+        """The questions whose labelled gold items could show that their classes are swapped."""
+        checked = [((q.gold != NO_GOLD) & (q.n_labels > 0)).sum() for q in self.questions]
+        return [q for q, count in enumerate(checked) if count >= FEWEST_GOLD]
+
+    def without_gold(self, hidden: Collection[int]) -> "LabelTable":
+        """The same labels, with no gold on the questions that have these numbers."""
+        questions = (
+            replace(question, gold=np.full_like(question.gold, NO_GOLD))
+            if q in hidden
+            else question
+            for q, question in enumerate(self.questions)
+        )
+        return replace(self, questions=tuple(questions))
 
     def with_copy_sets(self, copy_sets: Ints) -> "LabelTable":
         """Say who copies whom. Workers past the end of `copy_sets` copy nobody."""

@@ -11,6 +11,7 @@ from crowdtally.labels.models.copies import LabelWeights, with_copies
 from crowdtally.labels.models.correlated import CorrelatedWorkers
 from crowdtally.labels.models.em import Fitted, MixtureModel
 from crowdtally.labels.models.majority_vote import smoothed_votes
+from crowdtally.labels.models.misleading_votes import misleading_votes
 from crowdtally.labels.models.vote_prior import VotePrior
 from crowdtally.labels.table import NO_GOLD, LabelTable
 from crowdtally.maths.arrays import Floats
@@ -35,7 +36,8 @@ class AutoLabels(CorrelatedWorkers):
     more weight goes to a prior that follows the vote, and the less each label counts in the
     answer. Where workers err independently, both fade and this is nearly `CorrelatedWorkers`.
 
-    With gold, cross-validation chooses how each question's final answer is formed.
+    With gold, cross-validation chooses how each question's final answer is formed, and a vote
+    that inverted workers have spoilt is not heard.
 
     Args:
         keep_copies: Count every worker in full, even those who seem to copy each other.
@@ -47,6 +49,9 @@ class AutoLabels(CorrelatedWorkers):
 
     keep_copies: bool = False
 
+    _misleading = frozenset[int]()
+    """The questions on which the vote is not heard."""
+
     @property
     def difficulty_scales_(self) -> Floats:
         """For each question, the standard deviation of item difficulty, in logits."""
@@ -57,6 +62,7 @@ class AutoLabels(CorrelatedWorkers):
         record: dict[str, Any] = {}
         if not self.keep_copies:
             table, record["copies_sought_in"] = with_copies(table, start, self._label_weights)
+        self._misleading = frozenset(misleading_votes(table))
         if table.features is not None:
             plain = tuple(replace(question, prior_shift=None) for question in table.questions)
             start = self.refit(replace(table, questions=plain), start)
@@ -93,7 +99,8 @@ class AutoLabels(CorrelatedWorkers):
         self._vote_priors = [VotePrior(question) for question in table.questions]
         parameters, convergence, _ = super()._fit_parameters(table, start)
         voted = {f"{q}/voted": prior.mean_votes for q, prior in enumerate(self._vote_priors)}
-        return parameters | voted, convergence, None
+        unheard = {f"{q}/vote_misleads": np.ones(1) for q in self._misleading}
+        return parameters | voted | unheard, convergence, None
 
     def _effects(self, table: LabelTable, parameters: Parameters | None) -> Floats:
         scales = np.full(len(table.questions), FIRST_SCALE)
@@ -108,7 +115,10 @@ class AutoLabels(CorrelatedWorkers):
         if last is not None:
             old = np.exp(last["log_scale"])
             scales = np.array(list(map(self._next_scale, counts, old)))
-            counts = list(map(self._with_prior, counts, old, self._vote_priors))
+            counts = [
+                each if q in self._misleading else self._with_prior(each, old[q], prior)
+                for q, (each, prior) in enumerate(zip(counts, self._vote_priors, strict=True))
+            ]
         return super()._m_step(table, counts, last) | {"log_scale": np.log(scales)}
 
     def _with_prior(self, counts: ExpectedCounts, scale: float, prior: VotePrior) -> ExpectedCounts:
@@ -140,6 +150,8 @@ class AutoLabels(CorrelatedWorkers):
         shares = self.parameters_[f"{q}/log_shares"]
         if softening.FORMAT_1 in self.parameters_:
             return softening.softened_as_in_format_1(question, fitted, shares, scale)
+        if f"{q}/vote_misleads" in self.parameters_:
+            return softening.tempered(question, fitted, shares, scale)
         return softening.softened(question, fitted, shares, self.parameters_[f"{q}/voted"], scale)
 
     def _label_weights(self, table: LabelTable) -> list[LabelWeights]:

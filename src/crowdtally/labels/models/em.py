@@ -3,7 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -161,27 +161,34 @@ class MixtureModel(Fittable, ABC):
 
     def _undo_label_switching(self) -> Parameters | None:
         """A new start, if gold shows that the fit has found the classes but swapped their names."""
-        orders = [self._true_order(q) for q in range(len(self.table_.questions))]
-        if all(order is None for order in orders):
+        table, fit = self.table_, self
+        guesses = {q: self._guesses_and_gold(q) for q in table.with_enough_gold}
+        orders = _true_orders(guesses)
+        failed = [q for q in guesses if not label_switching.beats_guessing(*guesses[q])]
+        if failed and not orders:
+            # Gold can drag a fit half way across, where neither order of its classes is right.
+            fit, blind = copy.copy(self), table.without_gold(failed)
+            fit.restore(blind, *fit._fit_parameters(blind, None))
+            fit.table_ = table
+            orders = _true_orders({q: fit._guesses_and_gold(q) for q in failed})
+        if not orders:
             return None
         counts = []
-        for q, question in enumerate(self.table_.questions):
-            states = self._posterior(q)
+        for q, question in enumerate(table.questions):
+            states = fit._posterior(q)
             free = question.gold == NO_GOLD
-            if orders[q] is not None:
+            if q in orders:
                 states[free] = states[free][:, orders[q]]
             counts.append(mixture.count_labels(self._blocks(question), states))
-        return self._m_step(self.table_, counts, None)
+        return self._m_step(table, counts, None)
 
-    def _true_order(self, q: int) -> Ints | None:
+    def _guesses_and_gold(self, q: int) -> tuple[Floats, Ints]:
+        """The labelled items' probabilities by their labels alone, and their gold."""
         question = self.table_.questions[q]
-        if (question.gold != NO_GOLD).sum() < label_switching.FEWEST_GOLD:
-            return None
-        blind = self._blocks(replace(question, gold=np.full_like(question.gold, NO_GOLD)))
+        blind = self._blocks(self.table_.without_gold([q]).questions[q])
         terms = self._log_terms(self.table_, self.parameters_, q)
         read = question.n_labels > 0
-        guesses = mixture.class_posteriors(blind, *terms)
-        return label_switching.true_order(guesses[read], question.gold[read])
+        return mixture.class_posteriors(blind, *terms)[read], question.gold[read]
 
     def _class_probabilities(self, q: int) -> Floats:
         """Return the (items, classes) probabilities to report."""
@@ -267,3 +274,8 @@ class MixtureModel(Fittable, ABC):
             self._derived[name] = derive()
         derived: Derived = self._derived[name]
         return derived
+
+
+def _true_orders(guesses: dict[int, tuple[Floats, Ints]]) -> dict[int, Ints]:
+    orders = {q: label_switching.true_order(*each) for q, each in guesses.items()}
+    return {q: order for q, order in orders.items() if order is not None}

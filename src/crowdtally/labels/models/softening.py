@@ -40,13 +40,19 @@ def softened(
         log_shares, mean_votes: (classes,), the model's class shares, and the mean vote shares.
         scale: The spread of item difficulty, in logits.
     """
-    prior = log_shares if question.prior_shift is None else log_shares + question.prior_shift
-    evidence = np.log(fitted + 1e-300) - prior
-    tempered: Floats = softmax(prior + evidence / (1 + strength(scale)), axis=1)
+    answer = tempered(question, fitted, log_shares, scale)
     # The vote counts only as far as it does not inflate a class, as it does a rare one.
     fair = min(float((np.exp(log_shares) / (mean_votes + 1e-12)).min()), 1)
     mixed = strength(scale) * fair**2 * (question.n_labels > 0)[:, None]
-    return tempered + mixed * (question.vote_shares - tempered)
+    return answer + mixed * (question.vote_shares - answer)
+
+
+def tempered(question: QuestionLabels, fitted: Floats, log_shares: Floats, scale: float) -> Floats:
+    """The first half of `softened`: each label counts for less."""
+    prior = log_shares if question.prior_shift is None else log_shares + question.prior_shift
+    evidence = np.log(fitted + 1e-300) - prior
+    answer: Floats = softmax(prior + evidence / (1 + strength(scale)), axis=1)
+    return answer
 
 
 def softened_as_in_format_1(
