@@ -10,6 +10,7 @@ from crowdtally.campaign.backup import back_up, restore
 from crowdtally.campaign.export import export_campaign
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.people.joining import join, worker_for
+from crowdtally.campaign.report import report_html
 from crowdtally.campaign.work.path import answer_survey
 from crowdtally.data.items import Item
 from crowdtally.errors import InputError
@@ -68,6 +69,19 @@ def test_only_the_questions_that_were_asked_are_exported(make, tmp_path):
         ("007", "w", "Disk", "shape"),
         ("007", "w", "Yes", "edge"),
     ]
+
+
+def test_the_report_and_the_suggested_merge_follow_the_settings_branches(make, cli, tmp_path):
+    """Three readings are too few to show a branch, so it must come from the settings."""
+    campaign = make([Item("007", text="A")], questions=QUESTIONS, work={"readings": 3})
+    disk = {"shape": "Disk", "edge": "No", "bar": "Yes"}
+    for name, answers in ("a", {"shape": "Smooth"}), ("b", {"shape": "Smooth"}), ("c", disk):
+        work(campaign, arrive(campaign, name), {"answers": answers})
+    assert "do not lead to them: 2." in report_html(campaign)
+    suggested = cli("export", campaign.folder, "--out", tmp_path / "out").out.splitlines()[-1]
+    assert cli(*shlex.split(suggested)[1:]).status == 0
+    merged = rows(tmp_path / "out" / "merged" / "items.csv")
+    assert [(row["question"], row["label"]) for row in merged] == [("shape", "Smooth")]
 
 
 @on_both

@@ -7,6 +7,7 @@ import typer
 
 from crowdtally.cli import console
 from crowdtally.cli.options import with_table_options
+from crowdtally.errors import InputError
 from crowdtally.formats.options import TableOptions
 from crowdtally.labels.models import MODELS
 
@@ -26,6 +27,13 @@ def command(
     items: Annotated[
         Path | None, _file("Items' numbers or text, to predict their class, unread ones too.")
     ] = None,
+    branches: Annotated[
+        Path | None,
+        _file("Answers that lead to follow-ups: question, after, label. Else they are found."),
+    ] = None,
+    no_branches: Annotated[
+        bool, typer.Option("--no-branches", help="Keep answers that no earlier answer leads to.")
+    ] = False,
     model: Annotated[Model, typer.Option(help="How to merge the labels.")] = "auto",
     covariance: Annotated[
         Literal["full", "diagonal"] | None,
@@ -82,11 +90,14 @@ def command(
     """Merge labels: a class for each item, rates for each worker, and a report."""
     from crowdtally.labels.aggregate import aggregate_labels
 
+    if branches and no_branches:
+        raise InputError("`--branches` and `--no-branches` contradict each other.", "Give one.")
     result = aggregate_labels(
         file,
         gold=gold,
         groups=groups,
         items=items,
+        branches=branches or not no_branches,
         model=model,
         covariance=covariance,
         questions=questions,

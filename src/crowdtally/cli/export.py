@@ -26,8 +26,9 @@ def command(
     task = campaign.settings.task
     console.say(f"Wrote {', '.join(written)} in {out}. To merge the answers:\n")
     merge = ["crowdtally", "aggregate", task.kind, out / task.answers_file]
-    for option in "gold", "groups":
-        if len((table := out / f"{option}.csv").read_bytes().splitlines()) > 1:
+    for option in "gold", "groups", "branches":
+        table = out / f"{option}.csv"
+        if table.name in written and len(table.read_bytes().splitlines()) > 1:
             merge += [f"--{option}", table]
     merge += task.merge_options(campaign.settings.miss_cost)
     console.say(f"  {shlex.join(map(str, [*merge, '--out', out / 'merged']))}")

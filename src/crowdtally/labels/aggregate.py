@@ -15,6 +15,9 @@ from crowdtally.formats.labels import read_gold, read_groups, read_labels
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.tables.item_rows import shown_columns
 from crowdtally.labels import diagnosis
+from crowdtally.labels.branches.finding import describe, find_branches
+from crowdtally.labels.branches.following import Branches
+from crowdtally.labels.branches.reading import read_branches
 from crowdtally.labels.classes import Positive
 from crowdtally.labels.inputs import Classes, Repeats, build_table
 from crowdtally.labels.models import model_class
@@ -22,6 +25,7 @@ from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.models.correlated import Covariance, QuestionSharing
 from crowdtally.labels.models.saving import load_model
 from crowdtally.labels.result import LabelResult
+from crowdtally.labels.table import LabelTable
 from crowdtally.notices import collecting, progress, warn
 
 NO_GUARANTEE = (
@@ -36,6 +40,7 @@ def aggregate_labels(
     gold: StrPath | Frame | None = None,
     groups: StrPath | Frame | None = None,
     items: StrPath | Frame | None = None,
+    branches: StrPath | Frame | bool = True,
     model: str | LabelModel = "auto",
     covariance: Covariance | None = None,
     questions: QuestionSharing | None = None,
@@ -58,6 +63,9 @@ def aggregate_labels(
         gold: Trusted answers: `item`, `label` and perhaps `question`.
         groups: `worker` and `group`.
         items: `item`, and columns of numbers or text that help to predict its class.
+        branches: Which questions follow which answers: `question`, `after` and `label`. A follow-up
+            gets a label only where the merged answers lead to it. True finds the branches from
+            who answered what, and False merges each question alone.
         model: `auto`, `majority`, `dawid-skene`, `two-coin`, `hybrid-confusion` or
             `correlated`; or an estimator whose settings to use.
         covariance: `full` (the default) or `diagonal`, for `auto` and `correlated`.
@@ -77,6 +85,7 @@ def aggregate_labels(
     """
     check_cost_or_recall(miss_cost, recall)
     arguments = {"labels": labels, "gold": gold, "groups": groups, "items": items}
+    arguments["branches"] = branches
     files = {name: given for name, given in arguments.items() if is_path(given)}
     earlier = start if start is None or isinstance(start, LabelModel) else load_model(start)
     if earlier is None and not refit:
@@ -101,6 +110,7 @@ def aggregate_labels(
                 repeats=repeats,
                 earlier=None if earlier is None else earlier.table_,
             )
+        conditions = _branches(branches, table)
         if earlier is None or refit:
             estimator.fit_table(table, earlier)
         else:
@@ -108,7 +118,13 @@ def aggregate_labels(
         diagnosis.warn_of_doubts(estimator)
         if recall is not None:
             warn(NO_GUARANTEE)
-    asked = {"repeats": repeats, "miss_cost": miss_cost, "recall": recall, "seed": seed}
+    asked: dict[str, Any] = {
+        "repeats": repeats,
+        "miss_cost": miss_cost,
+        "recall": recall,
+        "seed": seed,
+    }
+    asked["branches"] = conditions
     texts = None if described is None else shown_columns(described)
     return LabelResult(
         estimator.with_frames_like(labels), asked, warnings, [*files.values()], texts
@@ -124,6 +140,18 @@ def _blaming(files: Mapping[str, StrPath]) -> Iterator[None]:
         if error.source is not None and error.source in files:
             error.source = fspath(files[error.source])
         raise
+
+
+def _branches(given: StrPath | Frame | bool, table: LabelTable) -> Branches:
+    if not isinstance(given, bool):
+        return read_branches(given, table)
+    found = find_branches(table) if given else {}
+    if found:
+        warn(
+            f"The questions seem to branch. Workers answered {describe(found)}. So an item gets "
+            "only the answers that its merged earlier answers lead to. `--no-branches` keeps all."
+        )
+    return found
 
 
 def _estimator(model: str | LabelModel, seed: int, settings: dict[str, Any]) -> LabelModel:

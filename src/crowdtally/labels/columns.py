@@ -19,7 +19,7 @@ def named_columns(frame: Frame, source: str, *needed: str) -> pl.DataFrame:
             f"Name the columns {', '.join(needed)}.",
             source=source,
         )
-    table = table.select(name for name in (*needed, "question") if name in table.columns)
+    table = table.select(name for name in dict.fromkeys([*needed, "question"]) if name in table)
     for name, dtype in table.schema.items():
         if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
             raise InputError(

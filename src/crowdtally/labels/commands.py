@@ -29,7 +29,7 @@ def next_readings(
     options: TableOptions = DETECT,
 ) -> pl.DataFrame:
     """Fit the labels so far, and put each item that is not gold to the policy."""
-    model = aggregate_labels(
+    result = aggregate_labels(
         labels,
         gold=gold,
         groups=groups,
@@ -37,10 +37,11 @@ def next_readings(
         positive=positive,
         seed=policy.seed,
         options=options,
-    ).model
-    policy.check_groups(model.table_.groups)
-    undecided = model.item_table().filter(~pl.col("gold"))["item"].unique().sort()
-    return advise(reading_values(model), policy, undecided.to_list())
+    )
+    policy.check_groups(result.model.table_.groups)
+    undecided = result.items.filter(~pl.col("gold"))["item"].cast(pl.String).unique().sort()
+    values = reading_values(result.model, result.summary["settings"]["branches"])
+    return advise(values, policy, undecided.to_list())
 
 
 def score(

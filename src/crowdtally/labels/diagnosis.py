@@ -1,5 +1,8 @@
 """Saying what a label model did and why, and where the data contradict its assumptions."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import numpy as np
 
 from crowdtally.labels.models.auto import AutoLabels
@@ -55,6 +58,16 @@ def reason(model: LabelModel) -> str:
     if "gold_checks" not in model.record_:
         sentences.append(f"With {FEWEST_GOLD} gold items or more it would check this choice.")
     return " ".join(sentences)
+
+
+def ruled_out(questions: Sequence[Mapping[str, Any]]) -> str:
+    """The sentences to add to the `reason` where the summary's questions branch."""
+    answers, gold = (sum(q[count] for q in questions) for count in ("ruled_out", "gold_ruled_out"))
+    if not answers:
+        return ""
+    said = f" Answers left out because the merged earlier ones do not lead to them: {answers:,}."
+    remedy = "give those items gold for the earlier questions too"
+    return f"{said} Gold among them: {gold:,}; {remedy}." if gold else said
 
 
 def warn_of_doubts(model: LabelModel) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from crowdtally.adaptive.values import ReadingValues, numbered
+from crowdtally.labels.branches.following import Branches, chance_of_applying
 from crowdtally.labels.models.base import LabelModel
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.lookahead import label_values
@@ -17,7 +18,7 @@ class LabelValues(ReadingValues):
 
     Attributes:
         states: (items + 1, K, M), the chance of each class and level of difficulty.
-        asked: (items + 1,), the chance that a reading answers this question.
+        asked: (items + 1,), the chance that a reading answers this question, and that it applies.
         answers: (workers + groups + 1, K, M, K), the chance of each answer in each state.
         positive: The positive class, if there is one.
     """
@@ -38,11 +39,12 @@ class LabelValues(ReadingValues):
         return total
 
 
-def reading_values(model: LabelModel) -> LabelValues:
-    """Value readings by a fitted model."""
+def reading_values(model: LabelModel, branches: Branches | None = None) -> LabelValues:
+    """Value readings by a fitted model. A follow-up counts by the chance that it applies."""
     table = model.table_
     ids = pl.concat([question.items for question in table.questions]).unique().sort()
     readers = np.zeros((len(table.questions), len(ids) + 1), np.int64)
+    applies, merged = np.ones(readers.shape), dict(enumerate(model.probabilities_))
     states: list[Floats] = []
     answers: list[Floats] = []
     for index, question in enumerate(table.questions):
@@ -51,6 +53,7 @@ def reading_values(model: LabelModel) -> LabelValues:
         pairs = labels.row.astype(np.int64) * len(table.workers)
         pairs = np.unique(pairs + labels.col // len(question.classes))
         readers[index] = np.bincount(rows[pairs // len(table.workers)], minlength=len(ids) + 1)
+        applies[index, rows] = chance_of_applying(table, branches or {}, index, merged)
         forecast = model.forecast(index)
         states.append(np.tile(forecast.prior.astype(np.float32, order="C"), (len(ids) + 1, 1, 1)))
         states[index][rows] = forecast.states
@@ -65,7 +68,7 @@ def reading_values(model: LabelModel) -> LabelValues:
         groups=numbered(table.groups, len(table.workers)),
         readings=readings,
         states=states,
-        asked=list(np.where(readings > 0, readers / np.maximum(readings, 1), usual)),
+        asked=list(applies * np.where(readings > 0, readers / np.maximum(readings, 1), usual)),
         answers=answers,
         positive=[question.positive for question in table.questions],
     )

@@ -1,5 +1,6 @@
 """A finished table of labels, as a recording that can be replayed."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from crowdtally.files import StrPath
 from crowdtally.formats.labels import read_gold, read_groups, read_labels
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.labels.aggregate import aggregate_labels
+from crowdtally.labels.branches.finding import find_branches
+from crowdtally.labels.branches.following import followed
 from crowdtally.labels.inputs import build_table
 from crowdtally.labels.policy import reading_values
 from crowdtally.labels.result import LabelResult
@@ -41,10 +44,12 @@ class LabelRecording(Recording):
     ) -> None:
         given = read_labels(labels, options)
         members = None if groups is None else read_groups(groups, options)
-        self._questions = build_table(given, groups=members, positive=positive).questions
+        table = build_table(given, groups=members, positive=positive)
+        self._questions, self._branches = table.questions, find_branches(table)
         self._labels = given.drop_nulls("label").cast(pl.String).sort(given.columns)
         self._settings: dict[str, Any] = {
             "groups": members,
+            "branches": False,  # Every true answer is scored, wherever the merged ones lead.
             "positive": positive,
             "miss_cost": None if policy.miss_cost == 1 else policy.miss_cost,
             "seed": policy.seed,
@@ -57,14 +62,17 @@ class LabelRecording(Recording):
         self.measure = "Agreement" if truth is None else "Accuracy"
         model = "auto" if truth is None else "majority"
         whole = quietly(lambda drawn: self._merge(drawn, model), np.arange(readings.height))
-        self._truth = whole.items.select(_ANSWER) if truth is None else read_gold(truth, options)
+        merged = followed(whole.items.select(_ANSWER), self._branches)
+        self._truth = merged if truth is None else read_gold(truth, options)
         if truth is not None:  # Say now, and once, where it does not match the table.
             score_labels(whole.items, truth, options=options)
 
     def fit(self, drawn: Ints) -> Refit:
         result = self._merge(drawn, "auto")
         items = self._completed(result)
-        return Refit(self._accuracy(items), {"items": items}, lambda: reading_values(result.model))
+        tables = {"items": followed(items, self._branches)}
+        values = partial(reading_values, result.model, self._branches)
+        return Refit(self._accuracy(items), tables, values)
 
     def vote(self, drawn: Ints) -> float:
         return self._accuracy(self._completed(self._merge(drawn, "majority")))

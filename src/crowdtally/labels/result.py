@@ -13,8 +13,9 @@ from crowdtally.errors import InputError
 from crowdtally.files import StrPath, new_files
 from crowdtally.formats.output import write_csv, write_json
 from crowdtally.labels import diagnosis
+from crowdtally.labels.branches.following import Branches, in_order, led_to
 from crowdtally.labels.models.base import LabelModel
-from crowdtally.labels.models.output_tables import likeliest
+from crowdtally.labels.models.output_tables import RULED_OUT, likeliest
 from crowdtally.labels.models.saving import save_model
 from crowdtally.labels.table import NO_GOLD, NO_GROUP
 from crowdtally.maths.arrays import Bools, Floats, Ints
@@ -52,7 +53,8 @@ class LabelResult:
         texts: pl.DataFrame | None,
     ) -> None:
         self.model, self.texts, self._inputs = model, texts, inputs
-        chosen, questions = _decide(model, settings["miss_cost"], settings["recall"])
+        aims = settings["miss_cost"], settings["recall"]
+        chosen, questions = _decide(model, *aims, settings.get("branches", {}))
         self._items = model.item_table(chosen)
         self.summary = _summary(model, settings, questions, warnings)
 
@@ -112,7 +114,7 @@ class LabelResult:
 
 
 def _decide(
-    model: LabelModel, miss_cost: float | None, recall: float | None
+    model: LabelModel, miss_cost: float | None, recall: float | None, branches: Branches
 ) -> tuple[list[Ints], list[dict[str, Any]]]:
     """Choose each item's label, and describe each question for the summary."""
     aimed = miss_cost is not None or recall is not None
@@ -120,18 +122,24 @@ def _decide(
         raise InputError(
             "A miss cost or a recall target needs a question with two classes.", "Leave it out."
         )
-    chosen, described = [], []
-    fitted = zip(model.table_.questions, model.probabilities_, model.class_shares_, strict=True)
-    for question, probabilities, shares in fitted:
-        labels = likeliest(probabilities)
-        shown = ~question.history
+    table, class_shares = model.table_, model.class_shares_
+    names = [question.name for question in table.questions]
+    chosen: dict[int, Ints] = {}
+    described = {}
+    for q in map(names.index, in_order(names, branches)):
+        question, probabilities = table.questions[q], model.probabilities_[q]
+        labels, applies = likeliest(probabilities), led_to(table, branches, q, chosen)
+        shown = ~question.history & applies
+        shares = probabilities[applies].mean(axis=0) if 0 < applies.mean() < 1 else class_shares[q]
         about: dict[str, Any] = {
             "question": question.name,
             "classes": list(question.classes),
             "positive": None if question.positive is None else question.classes[question.positive],
             "class_shares": dict(zip(question.classes, shares.tolist(), strict=True)),
             "items": int(shown.sum()),
-            "labels": round(float(question.n_labels[shown].sum())),
+            "labels": round(float(question.n_labels[~question.history].sum())),
+            "ruled_out": int((~question.history & ~applies).sum()),
+            "gold_ruled_out": int((question.gold != NO_GOLD)[~question.history & ~applies].sum()),
         }
         if question.positive is not None and shown.any():
             chance = probabilities[:, question.positive]
@@ -140,9 +148,8 @@ def _decide(
                 labels = ((chance >= threshold) == question.positive).astype(labels.dtype)
             expected = _expected_errors(chance[shown], labels[shown] == question.positive)
             about |= {"threshold": threshold, **expected}
-        chosen.append(labels)
-        described.append(about)
-    return chosen, described
+        chosen[q], described[q] = np.where(applies, labels, RULED_OUT), about
+    return [chosen[q] for q in sorted(chosen)], [described[q] for q in sorted(chosen)]
 
 
 def _threshold(positive: Floats, miss_cost: float | None, recall: float | None) -> float:
@@ -175,7 +182,7 @@ def _summary(
     return {
         "crowdtally": __version__,
         "model": model.name,
-        "reason": diagnosis.reason(model),
+        "reason": diagnosis.reason(model) + diagnosis.ruled_out(questions),
         "settings": model.get_params() | settings,
         "counts": {
             "labels": sum(question["labels"] for question in questions),

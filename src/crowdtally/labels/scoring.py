@@ -15,6 +15,7 @@ from crowdtally.errors import InputError
 from crowdtally.files import StrPath, source_of
 from crowdtally.formats.labels import read_gold
 from crowdtally.formats.options import DETECT, TableOptions
+from crowdtally.formats.output import text_table
 from crowdtally.maths import metrics
 from crowdtally.maths.arrays import Bools, Floats
 from crowdtally.reports.notebook import Preview, previewed
@@ -112,10 +113,8 @@ def score_labels(
             source=truth_source,
         )
     if missing := theirs.height - pairs.height:
-        notices.warn(
-            f"Left out {missing:,} of {theirs.height:,} true labels, which have no answer.",
-            truth_source,
-        )
+        left_out = f"Left out {missing:,} of {theirs.height:,} true labels, which have no answer."
+        notices.warn(left_out + _after_errors(theirs, pairs), truth_source)
     if "gold" in pairs.columns and (given := pairs["gold"].cast(pl.String).eq("true").sum()):
         notices.warn(
             f"The fit was given {given:,} of these as gold: scores are optimistic.", source
@@ -129,6 +128,20 @@ def score_labels(
     ):
         raise InputError(f"No label is {positive!r}.", "Give --positive one of the classes.")
     return LabelScores(_combined(list(by_question.values())), by_question, missing)
+
+
+def _after_errors(truth: pl.DataFrame, pairs: pl.DataFrame) -> str:
+    """Say how much of the truth with no answer may be on a branch that a wrong answer closed."""
+    spellings = pairs.select("label", "truth").unique().rows()
+    errors = [pair for pair in spellings if class_key(pair[0]) != class_key(pair[1])]
+    wrong = pairs.join(text_table(("label", "truth"), errors), on=["label", "truth"])
+    lost = truth.join(pairs, on=_KEYS, how="anti").join(wrong, on="item", how="semi").height
+    if not lost:
+        return ""
+    return (
+        f" Those on items with a wrong answer to another question: {lost:,}. Where questions "
+        "branch, such an error is counted once, and not again for its follow-ups."
+    )
 
 
 def _answers(frame: pl.DataFrame, source: StrPath) -> pl.DataFrame:

@@ -10,6 +10,8 @@ from scipy.special import betaincinv
 from crowdtally.labels.table import NO_GOLD, LabelTable, QuestionLabels
 from crowdtally.maths.arrays import Floats, Ints
 
+RULED_OUT = -1
+"""In place of a chosen class, where an item's earlier answers do not lead to the question."""
 TAIL = 0.05
 """The probability on each side of a 90% interval."""
 Z = 1.6448536269514722
@@ -74,7 +76,7 @@ def likeliest(probabilities: Floats) -> Ints:
 def items(
     question: QuestionLabels, probabilities: Floats, chosen: Ints, difficulty: Floats | None
 ) -> pl.DataFrame:
-    """One row for each of a question's items, apart from an earlier fit's."""
+    """One row for each of a question's items, apart from an earlier fit's and the `RULED_OUT`."""
     columns: dict[str, Any] = {
         "item": question.items,
         "question": pl.repeat(question.name, len(chosen), dtype=pl.String, eager=True),
@@ -86,7 +88,7 @@ def items(
     }
     if difficulty is not None:
         columns["difficulty"] = difficulty
-    return pl.DataFrame(columns).filter(~question.history)
+    return pl.DataFrame(columns).filter(~question.history & (chosen != RULED_OUT))
 
 
 def stacked(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:

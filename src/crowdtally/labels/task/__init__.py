@@ -17,7 +17,7 @@ from crowdtally.errors import Refusal
 from crowdtally.formats.options import TableOptions
 from crowdtally.formats.output import text_table, write_csv
 from crowdtally.labels.task.items import answers_in, items_in
-from crowdtally.labels.task.questions import Question, along_branches, check_branches
+from crowdtally.labels.task.questions import Question, along_branches, branch_table, check_branches
 from crowdtally.task import Evidence, Fit, Grade, Json, SimulatedWorker, Simulator, Tally, Task
 
 if TYPE_CHECKING:
@@ -121,6 +121,7 @@ class LabelTask(Task):
         write_csv(text_table(("item", "title", "text", "image"), contents), folder / "contents.csv")
         write_csv(_label_table(evidence), folder / self.answers_file)
         write_csv(_gold_table(evidence.gold(unread=True)), folder / "gold.csv")
+        write_csv(branch_table(self.questions), folder / "branches.csv")
 
     def simulate(self, items: Mapping[str, Item], truth: Known, seed: int) -> Simulator:
         """Workers answer by their skill and the item's difficulty, along their own branches."""

@@ -9,7 +9,7 @@ from crowdtally.data.items import Conclusion, Known
 from crowdtally.labels.aggregate import aggregate_labels
 from crowdtally.labels.flags import warning_signs
 from crowdtally.labels.policy import LabelValues, reading_values
-from crowdtally.labels.task.questions import Question, along_branches
+from crowdtally.labels.task.questions import Question, along_branches, branch_table
 
 
 class LabelFit:
@@ -32,6 +32,7 @@ class LabelFit:
             labels,
             gold=gold if len(gold) else None,
             groups=groups if len(groups) else None,
+            branches=branch_table(self._questions),
             classes={q.name: list(q.choices) for q in self._questions},
             positive={q.name: q.positive for q in self._questions if q.positive},
             miss_cost=miss_cost if is_weighed else None,
@@ -55,7 +56,7 @@ class LabelFit:
         return warning_signs(self.result.model)
 
     def reading_values(self) -> LabelValues:
-        return reading_values(self.result.model)
+        return reading_values(self.result.model, self.result.summary["settings"]["branches"])
 
     def score(self, truth: Known) -> float:
         found = set(self.result.items.select("item", "question", "label").rows())

@@ -1,12 +1,14 @@
 """A campaign's choice questions, and the branches between them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Self
 
+import polars as pl
 from pydantic import Field, StringConstraints, model_validator
 
 from crowdtally.data.classes import class_key
 from crowdtally.data.sections import Name, Section, check_distinct
+from crowdtally.formats.output import text_table
 
 
 class Question(Section):
@@ -66,3 +68,16 @@ def along_branches(questions: Iterable[Question], choices: Mapping[str, str]) ->
         if question.name in choices and question.is_asked(reached):
             reached[question.name] = choices[question.name]
     return reached
+
+
+def branch_table(questions: Sequence[Question]) -> pl.DataFrame:
+    """The branches among these questions, as `aggregate_labels` takes them."""
+    names = {question.name for question in questions}
+    rows = [
+        (question.name, earlier, choice)
+        for question in questions
+        for earlier, leading in question.conditions.items()
+        for choice in leading
+        if earlier in names
+    ]
+    return text_table(("question", "after", "label"), rows)

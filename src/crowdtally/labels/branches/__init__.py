@@ -1,0 +1,1 @@
+"""Questions that are asked only after certain answers to earlier ones."""
