@@ -1,5 +1,6 @@
 """The schema, its migrations, transactions and query plans."""
 
+import sqlite3
 from decimal import Decimal
 
 import pytest
@@ -68,6 +69,23 @@ def test_a_newer_database_is_refused(make):
         db.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(InputError, match="Upgrade crowdtally"):
         open_campaign(campaign.folder)
+
+
+def test_an_old_sqlite_is_refused_before_anything_is_written(cli, tmp_path, monkeypatch):
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+
+    campaign, backup, new = tmp_path / "campaign", tmp_path / "backup.zip", tmp_path / "new"
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 35, 0))
+    assert cli("init", campaign).status == cli("backup", campaign, "--out", backup).status == 0
+    before = contents()
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.34.1")
+    for command in ("init", new), ("restore", backup, new), ("export", campaign, "--out", new):
+        status, _, said = cli(*command)
+        assert status == 2
+        assert "SQLite 3.35 or later, and this Python uses 3.34.1. Up" in " ".join(said.split())
+    assert contents() == before
 
 
 def test_unusable_databases_give_clear_errors_without_the_password(tmp_path):

@@ -22,6 +22,8 @@ Transaction: TypeAlias = sa.Connection
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 """A named tuple, whose fields are the columns and labels in its query."""
 
+_OLDEST_SQLITE = (3, 35)
+"""The first with `RETURNING`."""
 _WAIT_SECONDS = 60
 _COPY_BATCH = 2000
 _LOCK_KEY = int.from_bytes(b"crowdtly")
@@ -125,6 +127,13 @@ def copy_all(source: Transaction, target: Transaction) -> None:
 
 
 def _sqlite(path: Path, scratch: bool) -> sa.Engine:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise StorageError(
+            f"A campaign needs SQLite {_OLDEST_SQLITE[0]}.{_OLDEST_SQLITE[1]} or later, and this "
+            f"Python uses {sqlite3.sqlite_version}.",
+            "Upgrade the system's SQLite library, or install crowdtally on a Python that brings "
+            "its own, as those of uv and conda do.",
+        )
     with suppress(OSError):  # It exists, or SQLite will say what is wrong.
         path.touch(0o600, exist_ok=False)  # It holds personal data, and the cookies' key.
     engine = sa.create_engine(
