@@ -20,8 +20,8 @@ def command(
         str | None,
         typer.Option(
             metavar="FORMAT",
-            help="csv, tsv, jsonl, parquet, pubtator, bioc-xml, bioc-json, brat, conll or "
-            "huggingface. By default, OUT's extension decides.",
+            help="csv, tsv, jsonl, parquet, pubtator, bioc-xml, bioc-json, brat, conll, "
+            "huggingface or spacy. By default, OUT's extension decides.",
         ),
     ] = None,
     take: Annotated[

@@ -7,6 +7,7 @@ from crowdtally.data.documents import Corpus
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.base import Content
+from crowdtally.formats.corpora.docbin import import_spacy
 from crowdtally.formats.corpus import corpus_in, documents_file, write_corpus
 from crowdtally.formats.items import items_in
 from crowdtally.formats.labels import answer_table, checked_gold, checked_labels
@@ -40,6 +41,8 @@ def convert_file(
     content = take or detect(source).content
     is_folder = out.is_dir() or not out.suffix
     table_format = to or ("csv" if is_folder else out.suffix.lower()[1:])
+    if table_format == "spacy" and content != "labels":
+        import_spacy()  # Say that it is missing before a long read.
     if content == "labels":
         if table_format not in TABLE_FORMATS:
             problem = f"Labels cannot be written as {table_format}."

@@ -40,6 +40,7 @@ FORMATS = {
     "zooniverse": Entry("platforms.zooniverse:FORMAT", ["text", "excel"]),
     "toloka": Entry("platforms.toloka:FORMAT", ["text", "excel"]),
     "huggingface": Entry("corpora.jsonl:HUGGING_FACE", ["json"]),
+    "spacy": Entry("corpora.docbin:FORMAT", [], ".spacy"),
     "jsonl": Entry("corpora.jsonl:FORMAT", ["json"], ".jsonl"),
     "csv": Entry("tables.plain:FORMAT", ["text"], ".csv"),
     "tsv": Entry("tables.plain:FORMAT", [], ".tsv"),

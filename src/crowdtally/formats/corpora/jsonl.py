@@ -1,6 +1,6 @@
 """JSON Lines: a document a line, with or without its spans. Or any table as JSON.
 
-The form for Hugging Face's `datasets` adds tokens and tags, with offsets for spaCy.
+The form for Hugging Face's `datasets` adds tokens, with their tags and offsets.
 """
 
 from collections.abc import Iterator

@@ -1,8 +1,8 @@
-"""What the writers of line-based formats share: safe names, and a tag for each token."""
+"""What writers share: safe names, tokens that fit the spans, and a tag for each token."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -59,35 +59,48 @@ class Token(NamedTuple):
 
 
 def tag_tokens(text: str, spans: Iterable[Span], losses: WarningCounts) -> list[Token]:
-    """Tokenise, cutting any token that a span's edge falls in, so that no mention grows.
-
-    Of spans that overlap, the more probable is kept, and then the longer.
-    """
-    taken, kept = bytearray(len(text)), []
-    for span in sorted(spans, key=lambda s: (-(s.probability or 0), s.start - s.end, s[:4])):
-        if any(taken[span.start : span.end]):
-            losses.add("Overlapping spans left out")
-        else:
-            taken[span.start : span.end] = b"\1" * (span.end - span.start)
-            kept.append(span)
-    tokens = [Token(*pair) for pair in _cut(text, [edge for span in kept for edge in span[:2]])]
+    """Tokenise, and put each token in its span. Spans are kept as by `without_overlaps`."""
+    given = list(spans)
+    kept = without_overlaps(given)
+    losses.add("Overlapping spans left out", count=len(given) - len(kept))
+    kept = trimmed(text, kept, losses)
+    tokens = [Token(*pair) for pair in cut_tokens(text, kept)]
     starts = [token.start for token in tokens]
-    for span in sorted(kept, key=lambda span: span.start):
+    for span in kept:
         first, stop = bisect_left(starts, span.start), bisect_left(starts, span.end)
-        if first == stop:
-            losses.add("Spans of only white space left out")
-            continue
-        trimmed = span._replace(start=starts[first], end=tokens[stop - 1].end)
-        losses.add("Spans trimmed of white space", count=trimmed != span)
-        tokens[first:stop] = [token._replace(span=trimmed) for token in tokens[first:stop]]
+        tokens[first:stop] = [token._replace(span=span) for token in tokens[first:stop]]
     return tokens
 
 
-def _cut(text: str, edges: list[int]) -> Iterator[tuple[int, int]]:
-    """Tokens with no white space and no edge inside, that cover everything else in the text."""
+def without_overlaps(spans: Sequence[Span]) -> list[Span]:
+    """Of spans that overlap, keep the more probable, and then the longer."""
+    taken, kept = bytearray(max((span.end for span in spans), default=0)), []
+    for span in sorted(spans, key=lambda s: (-(s.probability or 0), s.start - s.end, s[:4])):
+        if not any(taken[span.start : span.end]):
+            taken[span.start : span.end] = b"\1" * (span.end - span.start)
+            kept.append(span)
+    return sorted(kept, key=lambda span: span.start)
+
+
+def trimmed(text: str, spans: Iterable[Span], losses: WarningCounts) -> list[Span]:
+    """Take the white space off spans' edges, since no token holds any."""
+    kept = []
+    for span in spans:
+        words = text[span.start : span.end].lstrip()
+        if not words:
+            losses.add("Spans of only white space left out")
+            continue
+        start = span.end - len(words)
+        kept.append(span._replace(start=start, end=start + len(words.rstrip())))
+        losses.add("Spans trimmed of white space", count=kept[-1] != span)
+    return kept
+
+
+def cut_tokens(text: str, spans: Iterable[Span]) -> Iterator[tuple[int, int]]:
+    """Tokens that cover all but the white space, cut at spans' edges so that no mention grows."""
     from crowdtally.data.tokens import tokenize  # Late: detecting CoNLL does not need it.
 
-    cuts = sorted({*tokenize(text).ravel().tolist(), *edges})
+    cuts = sorted({*tokenize(text).ravel().tolist(), *(edge for s in spans for edge in s[:2])})
     for word in re.finditer(r"\S+", text):
         start, end = word.span()
         inside = cuts[bisect_left(cuts, start + 1) : bisect_left(cuts, end)]
