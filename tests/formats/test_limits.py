@@ -66,9 +66,13 @@ def test_refusals_under_a_memory_cap(save, tmp_path, monkeypatch):
         save("item,worker,label" + ",x" * 30_000 + "\n", "i"): "20,000 columns",
         save("item,worker,label" + ",x" * 19_000 + "\n" + "a\n" * 10**6, "j"): "far fewer cells",
         save("".join(f'{{"k{n}": 1}}\n' for n in range(10**5)), "k"): "too many different fields",
-        tmp_path / "far.xlsx": "50,000,000 cells",
+        tmp_path / "far.xlsx": "10,000,000 cells",
         tmp_path / "bomb.xlsx": "250 times",
     }
+    assert_refused_under_a_cap(cases, monkeypatch)
+
+
+def assert_refused_under_a_cap(cases, monkeypatch):
     monkeypatch.setenv("POLARS_MAX_THREADS", "2")
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
     run = subprocess.run(

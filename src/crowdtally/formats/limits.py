@@ -4,16 +4,19 @@ FILE_BYTES = 8 * 2**30
 """A text file, after it is unpacked."""
 
 EXPANSION = 250
-"""How many times its packed size a gzip file or a workbook may unpack to..."""
+"""How many times its packed size a gzip file, a workbook or Parquet may unpack to..."""
 
 EXPANSION_FREE_BYTES = 32 * 2**20
 """...once it has passed this size."""
 
 TREE_BYTES = 2**30
-"""A JSON value or a sheet, which is parsed in one piece."""
+"""A JSON value, a record of XML or a sheet, each of which is held whole."""
 
 DEPTH = 100
-"""Levels of nesting in JSON and XML."""
+"""Levels of nesting in JSON, XML and BibTeX."""
+
+RECORD_ELEMENTS = 2_000_000
+"""Elements in one record of XML."""
 
 COLUMNS = 20_000
 
@@ -21,7 +24,10 @@ HEADER_ROWS = 100
 """How far down a table its header may be."""
 
 SHEET_CELLS = 50_000_000
-"""Rows times columns, empty cells included, in a sheet or a JSON table."""
+"""Rows times columns, empty cells included, in a table that is made from JSON."""
+
+WORKBOOK_CELLS = 10_000_000
+"""The same for all of a workbook's sheets, in which even an empty cell takes up to 100 bytes."""
 
 PARQUET_CELLS = 1_000_000_000
 

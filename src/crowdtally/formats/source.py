@@ -88,7 +88,9 @@ class Source:
     @cached_property
     def listing(self) -> Listing:
         """What a folder holds."""
-        return list_folder(self.path)
+        listing = list_folder(self.path)
+        text.check_folder(self.path, listing.files)
+        return listing
 
     @property
     def files(self) -> list[Path]:

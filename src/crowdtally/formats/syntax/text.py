@@ -6,6 +6,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -16,6 +17,8 @@ from crowdtally.files import StrPath
 from crowdtally.formats import limits
 
 _BLOCK = 2**20
+_GZIP = b"\x1f\x8b"
+_TEXT_NAME = re.compile(r"(?i)\.(txt|text|md|ann|jsonl?)(\.gz)?$")
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _MOST_NOISE = 0.3  # Tables have more symbols than prose: the usual 0.2 refuses a column of €5.
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!(?i:utf))([\w-]+)""")
@@ -34,7 +37,7 @@ def read_blocks(path: StrPath) -> Iterator[bytes]:
         if Path(path).exists() and not Path(path).is_file():
             raise InputError("This is not an ordinary file.", "Name a saved file.", source=path)
         with Path(path).open("rb") as file:
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == _GZIP else file
             size = 0
             while block := stream.read(_BLOCK):
                 size += len(block)
@@ -55,20 +58,37 @@ def unreadable(path: StrPath, error: OSError) -> InputError:
     return InputError(problem, "Check its name and permissions.", source=path)
 
 
-def check_size(path: StrPath, size: int, *, packed: int) -> None:
-    """Refuse content of `size` bytes, unpacked from `packed` bytes, that passes the limits."""
+def check_expansion(path: StrPath, size: int, *, packed: int) -> None:
+    """Refuse content of `size` bytes that came from too few `packed` bytes."""
     if size > max(limits.EXPANSION_FREE_BYTES, limits.EXPANSION * packed):
         raise InputError(
-            f"This file unpacks to more than {limits.EXPANSION} times its size, the limit.",
+            f"This unpacks to more than {limits.EXPANSION} times its size, the limit.",
             "If you trust it, unpack it yourself or save it as CSV.",
             source=path,
         )
+
+
+def check_size(path: StrPath, size: int, *, packed: int) -> None:
+    """Refuse text of `size` bytes, unpacked from `packed` bytes, that passes the limits."""
+    check_expansion(path, size, packed=packed)
     if max(size, packed) > limits.FILE_BYTES:
         raise InputError(
-            f"This file holds more than {limits.FILE_BYTES >> 30} GB of text, the limit.",
+            f"This holds more than {limits.FILE_BYTES >> 30} GB of text, the limit.",
             "Split it, or save it as Parquet.",
             source=path,
         )
+
+
+def check_folder(folder: Path, paths: Iterable[Path]) -> None:
+    """Hold a folder's texts together to the limits of one file, since they are read together."""
+    size = packed = 0
+    for path in paths:
+        if _TEXT_NAME.search(path.name) and path.is_file():
+            with suppress(OSError), path.open("rb") as file:  # Its reader will report it.
+                length = path.stat().st_size
+                size += sum(map(len, read_blocks(path))) if file.read(2) == _GZIP else length
+                packed += length
+            check_size(folder, size, packed=packed)
 
 
 def read_pieces(path: StrPath, encoding: str) -> Iterator[str]:
@@ -82,6 +102,8 @@ def read_pieces(path: StrPath, encoding: str) -> Iterator[str]:
     line = 1
     try:
         for index, block in enumerate(read_blocks(path)):
+            if not index:  # A file that is too long even as it lies need not be read to its end.
+                check_size(path, 0, packed=Path(path).stat().st_size)
             piece = decoder.decode(block)
             yield piece if index else piece.lstrip("\ufeff")
             line += piece.count("\n")

@@ -13,6 +13,7 @@ from crowdtally.formats.source import Source, once
 from crowdtally.formats.syntax.json_nodes import Node, first_node, read_nodes, spell
 from crowdtally.formats.tables.columns import name_key
 from crowdtally.formats.tables.delimited import find_dialect, read_delimited
+from crowdtally.formats.tables.parquet_size import check_parquet
 from crowdtally.formats.tables.table import Table, blank_to_null, column_names
 
 _COMPACT_ROWS = 2_000_000  # Above this, text columns are Categorical: a quarter of the memory.
@@ -107,9 +108,7 @@ def _read_parquet(source: Source) -> Table:
     try:
         rows = pl.scan_parquet(source.path, glob=False, low_memory=True)
         height = rows.select(pl.len()).collect().item()
-        if height * len(rows.collect_schema()) > limits.PARQUET_CELLS:
-            problem = f"This table has more than {limits.PARQUET_CELLS:,} cells, the limit."
-            raise source.error(problem, "Keep only the columns that are needed, or split it.")
+        check_parquet(rows, height, source)
         if height > _COMPACT_ROWS:
             rows = rows.cast({pl.String: pl.Categorical})
         frame = rows.collect(engine="streaming")
