@@ -16,6 +16,9 @@ def command(
     file: Annotated[
         Path, Argument(help="A corpus, citations, a table, a folder of texts or images, or PMIDs.")
     ],
+    more: Annotated[
+        list[Path] | None, Argument(help="Other files, such as the same search in other databases.")
+    ] = None,
     training: Annotated[
         int | None,
         Option(min=0, metavar="N", help="Annotated items to train on. Default: training.items."),
@@ -46,6 +49,7 @@ def command(
         added = add_items(
             campaign,
             file,
+            *(more or ()),
             training=training,
             gold_share=gold_share,
             training_ids=[name.strip() for name in training_ids.split(",") if name.strip()],

@@ -20,7 +20,7 @@ def command(
         str | None,
         typer.Option(
             metavar="FORMAT",
-            help="csv, tsv, jsonl, parquet, pubtator, bioc-xml, bioc-json, brat, conll or "
+            help="csv, tsv, jsonl, parquet, ris, pubtator, bioc-xml, bioc-json, brat, conll or "
             "huggingface. By default, OUT's extension decides.",
         ),
     ] = None,

@@ -2,19 +2,23 @@
 
 from pathlib import Path
 
-from crowdtally import files
+from crowdtally import files, notices
 from crowdtally.data.documents import Corpus
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.base import Content
+from crowdtally.formats.citations import ris_writer
 from crowdtally.formats.corpus import corpus_in, documents_file, write_corpus
 from crowdtally.formats.items import items_in
 from crowdtally.formats.labels import answer_table, checked_gold, checked_labels
+from crowdtally.formats.oddities import WarningCounts
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.output import TABLE_FORMATS, write_table
-from crowdtally.formats.registry import detect
+from crowdtally.formats.registry import FORMATS, detect, load
 from crowdtally.formats.source import Source
+from crowdtally.formats.tables.item_rows import describes_items
 from crowdtally.formats.tables.label_rows import is_gold
+from crowdtally.formats.tables.opening import open_table
 
 
 def convert_file(
@@ -40,6 +44,8 @@ def convert_file(
     content = take or detect(source).content
     is_folder = out.is_dir() or not out.suffix
     table_format = to or ("csv" if is_folder else out.suffix.lower()[1:])
+    if table_format == "ris":
+        return _to_ris(source, out / "items.ris" if is_folder else out, content)
     if content == "labels":
         if table_format not in TABLE_FORMATS:
             problem = f"Labels cannot be written as {table_format}."
@@ -49,6 +55,8 @@ def convert_file(
     elif content == "items" and table_format in ("csv", "tsv", "parquet"):
         frame = items_in(source)
     else:
+        if content == "items":
+            _check_writable(to, out)
         corpus = corpus_in(source, documents)
         if content == "items":
             corpus = Corpus(corpus.documents)
@@ -57,6 +65,40 @@ def convert_file(
     with files.new_file(out, inputs=[source.path]) as scratch:
         write_table(frame, scratch, table_format)
     return [out]
+
+
+def _to_ris(source: Source, out: Path, content: Content) -> list[Path]:
+    if content != "items":
+        has_items = content == "spans" or _has_text(source)
+        remedy = "Choose another format" + ", or write just the items with --take items" * has_items
+        problem = f"RIS holds citations, and has no place for {content}."
+        raise InputError(problem, f"{remedy}.", source=out)
+    items, losses = items_in(source), WarningCounts(out)
+    if "text" in items.columns and "abstract" not in items.columns:
+        items = items.rename({"text": "abstract"})
+    if not {"title", "abstract"} & set(items.columns):
+        problem = "These items have no title, abstract or text to write as RIS."
+        raise source.error(problem, "Write them as CSV, or name a column with --text-column.")
+    with files.new_file(out, inputs=_inputs(source, None)) as scratch:
+        ris_writer.write_ris(items, scratch, losses)
+    losses.report()
+    notices.warn(f"Only these fields are written: {', '.join(ris_writer.written(items))}.", out)
+    return [out]
+
+
+def _has_text(source: Source) -> bool:
+    return detect(source).is_table and describes_items(open_table(source))
+
+
+def _check_writable(to: str | None, out: Path) -> None:
+    """Items go to a table or to RIS, or as documents to any format of corpora."""
+    corpora = [name for name in FORMATS if load(name).write]
+    suffixes = {suffix for name in corpora for suffix in FORMATS[name].suffixes.split()}
+    if load(to).write if to else out.is_dir() or out.suffix.lower() in ("", *suffixes):
+        return
+    choices = ", ".join(dict.fromkeys(["ris", *TABLE_FORMATS, *corpora]))
+    problem = f"Items cannot be written as {to or out.suffix}."
+    raise InputError(problem, f"Choose a format with --to: {choices}.", source=out)
 
 
 def _inputs(source: Source, documents: StrPath | None) -> list[StrPath | None]:

@@ -8,6 +8,7 @@ from crowdtally import notices
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.base import Content, Format
+from crowdtally.formats.citations.unread import refuse_unread_export
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.source import Source, Syntax, once
 from crowdtally.formats.tables.delimited import find_dialect
@@ -26,6 +27,15 @@ FORMATS = {
     "pubtator": Entry("corpora.pubtator:FORMAT", ["text"], ".txt .pubtator"),
     "ris": Entry("citations.ris:FORMAT", ["text"]),
     "medline": Entry("citations.medline:FORMAT", ["text"]),
+    "web-of-science": Entry("citations.web_of_science:FORMAT", ["text"]),
+    "refworks": Entry("citations.refworks:FORMAT", ["text"]),
+    "endnote": Entry("citations.endnote:TAGGED", ["text"]),
+    "ovid": Entry("citations.ovid:FORMAT", ["text", "xml"]),  # It starts with <1>.
+    "embase": Entry("citations.embase:FORMAT", ["text"]),
+    "cochrane": Entry("citations.cochrane:FORMAT", ["text"]),
+    "bibtex": Entry("citations.bibtex:FORMAT", ["text"]),
+    "endnote-xml": Entry("citations.endnote:XML", ["xml"]),
+    "csl-json": Entry("citations.csl_json:FORMAT", ["json"]),
     "brat": Entry("corpora.brat:FORMAT", ["text", "folder"]),
     "conll": Entry("corpora.conll:FORMAT", ["text"], ".conll .iob .bio"),
     "pmids": Entry("citations.pmids:FORMAT", ["text"]),
@@ -86,6 +96,7 @@ def detect(source: Source) -> Detected:
         content = found.detect(source) if name in likely else None
         guess: Content = "spans" if found.records else "labels" if found.labels else "items"
         return Detected(name, found, content or guess)
+    refuse_unread_export(source)
     for name in likely:
         if content := load(name).detect(source):
             tabs = name == "csv" and find_dialect(source).delimiter == "\t"

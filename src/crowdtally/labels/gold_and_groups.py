@@ -8,6 +8,7 @@ import polars as pl
 
 from crowdtally.data.classes import class_key
 from crowdtally.data.codes import Codes, encode, extend, locate
+from crowdtally.data.dois import with_known_dois
 from crowdtally.data.frames import Frame, as_text, to_polars
 from crowdtally.errors import InputError
 from crowdtally.labels.columns import blank_cells, coded_ids, filled, named_columns, one_row_each
@@ -42,7 +43,8 @@ def with_gold(question: QuestionLabels, gold: pl.DataFrame) -> QuestionLabels:
         return question
     places = {class_key(name): index for index, name in enumerate(question.classes)}
     spellings = {label: places[class_key(label)] for label in gold["label"].unique()}
-    gold = gold.select("item", pl.col("label").replace_strict(spellings))
+    ids = with_known_dois(gold["item"], question.items)
+    gold = gold.select(ids, pl.col("label").replace_strict(spellings))
     gold = one_row_each(gold, "item", "gold", "has two different gold labels")
     rows = locate(gold["item"], question.items)
     if (unknown := rows < 0).any():

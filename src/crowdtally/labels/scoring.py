@@ -10,6 +10,7 @@ import polars as pl
 
 from crowdtally import notices
 from crowdtally.data.classes import class_key, class_order, obvious_positive
+from crowdtally.data.dois import with_known_dois
 from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, source_of
@@ -102,6 +103,7 @@ def score_labels(
     ours = _answers(read_gold(found, options), source)
     theirs = _answers(read_gold(truth, options), truth_source)
     theirs = _with_matching_questions(theirs, ours, truth_source).select(*_KEYS, truth="label")
+    theirs = theirs.with_columns(with_known_dois(theirs["item"], ours["item"]))
     extras = pl.selectors.starts_with("p_") | pl.selectors.by_name("gold", require_all=False)
     pairs = theirs.join(ours.select(*_KEYS, "label", extras), on=_KEYS).sort(_KEYS)
     if pairs.is_empty():

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from typing import NamedTuple
 from crowdtally import notices
 from crowdtally.campaign.alerts import missing_steps
 from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.items.clashes import not_yet_added, refuse_unclear_gold
 from crowdtally.campaign.items.images import copied_images, remove_images
 from crowdtally.campaign.items.intake import read_known, read_new_items
 from crowdtally.campaign.settings_changes import quota
@@ -34,7 +36,7 @@ class Added(NamedTuple):
 def add_items(
     campaign: Campaign,
     path: StrPath,
-    *,
+    *more: StrPath,
     training: int | None = None,
     gold_share: float | None = None,
     training_ids: Sequence[str] = (),
@@ -42,10 +44,11 @@ def add_items(
     seed: int = 0,
     options: TableOptions = DETECT,
 ) -> Added:
-    """Add a file's items, all or none. Only training and gold items keep their annotations.
+    """Add files' items, all or none. Only training and gold items keep their annotations.
 
     Args:
         path: Items in any format that crowdtally reads, or a list of PMIDs to fetch.
+        more: Other such files.
         training: How many become training items. By default, enough to reach `training.items`,
             but no more than half of the file.
         gold_share: The share of the annotated items that become gold. By default it is
@@ -56,11 +59,12 @@ def add_items(
         options: How to read the file.
     """
     settings, path = campaign.settings, Path(path)
-    found = read_new_items(settings.task, path, options)
-    if gold is None:
-        known = {item.name: item.gold for item in found if item.gold is not None}
-    else:
+    read = {file: read_new_items(settings.task, file, options) for file in map(Path, (path, *more))}
+    found = [item for batch in read.values() for item in batch]
+    if gold is not None:
         known = read_known(settings.task, Path(gold), found, options)
+        refuse_unclear_gold(known, found, gold)
+        found = [item._replace(gold=known.get(item.name)) for item in found]
     if gold_share is None:
         gold_share = settings.gold.item_share if gold is None else 1.0
     if not 0 <= gold_share <= 1:
@@ -69,8 +73,11 @@ def add_items(
     with copied_images(found, images) as found, campaign.database.write() as db:
         replaced = state.get(db).samples
         samples = _remove_samples(db) if replaced else []
-        new = _not_yet_added(db, found, path)
-        known = {item.name: known[item.name] for item in new if item.name in known}
+        copies = iter(found)
+        by_file = {file: list(islice(copies, len(batch))) for file, batch in read.items()}
+        new, renamed = not_yet_added(db, by_file)
+        known = {item.name: item.gold for item in new if item.gold is not None}
+        training_ids = [renamed.get(name, name) for name in training_ids]
         if training is None:
             lacking = settings.training.items - items.count_roles(db)["training"]
             training = 0 if training_ids else max(min(lacking, len(known), len(new) // 2), 0)
@@ -92,27 +99,6 @@ def _remove_samples(db: Transaction) -> list[Item]:
     items.remove_all(db)
     state.change(db, samples=False)
     return samples
-
-
-def _not_yet_added(db: Transaction, found: list[Item], path: Path) -> list[Item]:
-    present = items.names(db)
-    repeats = {item.name: item for item in found if item.name in present}
-    if not repeats:
-        return found
-    for _, old in items.every(db):
-        again = repeats.get(old.name, old)
-        if _content(again) != _content(old):
-            raise InputError(
-                f"The campaign already has an item {old.name}, with different content.",
-                "An item never changes, so give the new one another id. Nothing was added.",
-                source=path,
-            )
-    notices.warn(f"Items left as they are, since the campaign has them: {len(repeats):,}.", path)
-    return [item for item in found if item.name not in repeats]
-
-
-def _content(item: Item) -> tuple[object, ...]:
-    return item.title, item.text, item.image, item.payload
 
 
 def _pick_training(

@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import polars as pl
+
 from crowdtally import notices
 from crowdtally.campaign.items import pubmed
+from crowdtally.data.dois import with_known_dois
 from crowdtally.data.items import Item, Known, storable
 from crowdtally.errors import InputError
+from crowdtally.formats.citations.identity import text_id
 from crowdtally.formats.options import TableOptions
 from crowdtally.task import Task
 
@@ -37,6 +41,17 @@ def read_known(task: Task, path: Path, items: Sequence[Item], options: TableOpti
     """Read a file of gold or truth, and keep what it says about these items."""
     by_name = {item.name: item for item in items}
     known = task.read_known(path, by_name, options)
+    theirs = pl.Series(list(known), dtype=pl.String)
+    ours = with_known_dois(theirs, pl.Series(list(by_name), dtype=pl.String))
+    # A table with no column of ids gives a paper one that is made from its text.
+    made = {text_id(item.title, item.text): item.name for item in items if item.title}
+    ours = pl.Series([name if name in by_name else made.get(name, name) for name in ours])
+    if ours.to_list() != list(known):
+        names = dict(zip(theirs, ours, strict=True))
+        as_spelled = {their: by_name[our] for their, our in names.items() if our in by_name}
+        with notices.collecting(quiet=True):  # The task checks the answers against these items too.
+            known = task.read_known(path, as_spelled, options)
+        known = {names[name]: answer for name, answer in known.items()}
     kept = {name: answer for name, answer in known.items() if name in by_name}
     if not kept:
         remedy = f"Check that it holds answers, under ids such as {next(iter(by_name), '')!r}."

@@ -9,9 +9,8 @@ from crowdtally import notices
 from crowdtally.campaign.items.kept_batches import KeptBatches
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
-from crowdtally.formats import limits
 from crowdtally.formats.citations.citation import PMID, Citation, citation_table
-from crowdtally.formats.citations.pmids import HEADERS
+from crowdtally.formats.citations.pmids import HEADERS, check_count
 from crowdtally.formats.citations.pubmed_xml import read_citations
 from crowdtally.formats.items import items_in
 from crowdtally.formats.registry import detect
@@ -77,9 +76,7 @@ def _fetch(pmids: Sequence[str], source: Source, api_key: str | None) -> list[Ci
 
 def _checked(pmids: Sequence[str]) -> list[str]:
     wanted = list(dict.fromkeys(map(str, pmids)))
-    if len(wanted) > limits.PMIDS:
-        problem = f"{len(wanted):,} PMIDs are more than the limit of {limits.PMIDS:,}."
-        raise InputError(problem, "Use PubMed's baseline XML files instead.")
+    check_count(len(wanted))
     for pmid in wanted:
         if not re.fullmatch(PMID, pmid):
             raise InputError(f"{pmid[:40]!r} is not a PMID.", "Mend or remove it.")

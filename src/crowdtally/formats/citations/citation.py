@@ -1,22 +1,26 @@
-"""What RIS, MEDLINE and PubMed XML share: a citation, and a table of them."""
+"""What every format of citations shares: a citation, and a table of them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import polars as pl
 
+from crowdtally.data.dois import DOI
 from crowdtally.formats.base import Format
+from crowdtally.formats.citations.identity import distinct_ids, title_ids
 from crowdtally.formats.source import Source
-from crowdtally.formats.tables.item_rows import name_for, title_key
+from crowdtally.formats.syntax.markup import MARKUP, plain_text
 from crowdtally.formats.tables.table import Table
 
 PMID = "[1-9][0-9]{0,8}"
 """The pattern of a PubMed id."""
 
+NOTHING_TO_SHOW = "Records left out for having no title or abstract"
+
 
 class Citation(NamedTuple):
-    """One record. `item` is the id that its file gives it, or empty."""
+    """One record. `item` is the id that its file gives it, or empty; `; ` parts its authors."""
 
     line: int | None
     item: str
@@ -25,38 +29,10 @@ class Citation(NamedTuple):
     year: str
     journal: str
     doi: str
-
-
-class Tags(dict[str, list[str]]):
-    """A record of tagged lines, which starts on `line`."""
-
-    def __init__(self, line: int) -> None:
-        self.line = line
-
-    def first(self, *tags: str) -> str:
-        """The first value of the first of these tags that has one."""
-        return next((value for tag in tags for value in self.get(tag, ()) if value), "")
-
-    def joined(self, *tags: str) -> str:
-        """All the values of the first of these tags that has any."""
-        return next((text for tag in tags if (text := " ".join(self.get(tag, ())).strip())), "")
-
-
-def read_tagged(source: Source, pattern: re.Pattern[str], opener: str) -> Iterator[Tags]:
-    """Yield records that start at the tag `opener`. A line with no tag continues the one above."""
-    record = Tags(0)
-    for number, line in source.lines():
-        if found := pattern.match(line):
-            if record and (found[1] == opener or "ER" in record):
-                yield record
-                record = Tags(number)
-            record.line = record.line or number
-            values = record.setdefault(found[1], [])
-            values.append(line[found.end() :].strip())
-        elif record and line.strip():
-            values[-1] = f"{values[-1]} {line.strip()}".lstrip()
-    if record:
-        yield record
+    authors: str = ""
+    volume: str = ""
+    issue: str = ""
+    pages: str = ""
 
 
 def citation_format(
@@ -70,27 +46,45 @@ def citation_format(
 
 
 def citation_table(citations: Iterable[Citation], source: Source) -> Table:
-    """Make a table of items. Records that have no id, or share one, get an id from their title."""
+    """Make a table of items. A record with no id takes its DOI, or one made from its title.
+
+    The columns from `authors` on are there only if some record has them.
+    """
     rows = []
     for citation in citations:
-        if not (citation.title or citation.abstract):
-            source.warnings.add("Records left out for having no title or abstract", citation.line)
-            continue
-        source.warnings.add("Records with no abstract", citation.line, not citation.abstract)
-        year = re.search(r"[0-9]{4}", citation.year)
-        doi = re.search(r"10\.[0-9]{4,9}/\S+", citation.doi)
-        rows.append(citation._replace(year=year[0] if year else "", doi=doi[0] if doi else ""))
+        if citation.title or citation.abstract:
+            source.warnings.add("Records with no abstract", citation.line, not citation.abstract)
+            source.warnings.add("Records with no title", citation.line, not citation.title)
+            rows.append(citation)
+        else:
+            source.warnings.add(NOTHING_TO_SHOW, citation.line)
     schema = dict.fromkeys(Citation._fields, pl.String()) | {"line": pl.Int64()}
-    frame = pl.DataFrame(rows, schema, orient="row")
-    keys = title_key(frame["title"]).zip_with(frame["title"] != "", frame["abstract"])
-    made = pl.Series([name_for(key) for key in keys], dtype=pl.String)
-    given = pl.coalesce(pl.col("item").replace("", None), pl.col("doi").str.to_lowercase())
-    frame = frame.with_columns(item=given, made=made).with_columns(
-        item=pl.when(pl.col("item") == "")
-        .then("made")
-        .when(pl.n_unique("made").over("item") > 1)  # A volume of abstracts has a single DOI.
-        .then(pl.concat_str("item", "made", separator="#"))
-        .otherwise("item")
-    )
-    cells = frame.drop("line", "made").select(pl.all().replace("", None))
-    return Table(cells, source.path, frame["line"])
+    raw = pl.DataFrame(rows, schema, orient="row")
+    lines = raw.drop_in_place("line")
+    frame = pl.DataFrame(map(tidy_field, raw))
+    ids = frame["item"].fill_null(frame["doi"].str.to_lowercase())
+    if ids.has_nulls():
+        ids = ids.fill_null(title_ids(raw["title"], raw["abstract"]))
+    papers = raw.with_columns(frame["doi"], frame["year"]).fill_null("")
+    frame = frame.with_columns(item=distinct_ids(ids, papers, lines.to_list(), source.warnings))
+    unused = [name for name in Citation._field_defaults if frame[name].count() == 0]
+    return Table(frame.drop(unused), source.path, lines)
+
+
+def tidy_field(values: pl.Series) -> pl.Series:
+    """Tidy a column that is named for a field of `Citation`. What is empty becomes null."""
+    if pattern := {"year": "[0-9]{4}", "doi": DOI}.get(values.name):
+        return values.str.extract(pattern, 0)
+    if values.name != "item" and (rows := values.str.contains(MARKUP).arg_true()).len():
+        values = values.clone().scatter(rows, [plain_text(text) for text in values.gather(rows)])
+    return values.replace("", None)
+
+
+def names(authors: Iterable[str]) -> str:
+    """Put authors in one field."""
+    return "; ".join(filter(None, (author.strip(" ,;") for author in authors)))
+
+
+def page_range(first: str, last: str) -> str:
+    """Put pages in one field. Some exporters give the whole range as the first page."""
+    return f"{first}-{last}" if first and last and not re.search("[-‐–]", first) else first

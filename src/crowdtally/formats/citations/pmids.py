@@ -5,6 +5,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from crowdtally.errors import InputError
+from crowdtally.files import StrPath
+from crowdtally.formats import limits
 from crowdtally.formats.base import Content, Format, Record
 from crowdtally.formats.citations.citation import PMID
 from crowdtally.formats.source import Source
@@ -31,13 +34,22 @@ def _detect(source: Source) -> Content | None:
     return None if is_table else "items"
 
 
+def check_count(count: int, path: StrPath | None = None) -> None:
+    """Refuse more different PMIDs than can be fetched."""
+    if count > limits.PMIDS:
+        problem = f"These are more than the limit of {limits.PMIDS:,} PMIDs."
+        raise InputError(problem, "Use PubMed's baseline XML files instead.", source=path)
+
+
 def _items(source: Source) -> Table:
-    rows = []
+    rows, distinct = [], set()
     for number, line in source.lines():
         for word in _words(line):
             if not (found := _PMID.fullmatch(word)):
                 raise source.error(f"{word[:40]!r} is not a PMID.", "Mend or remove it.", number)
             rows.append((found[1], number))
+            distinct.add(found[1])
+            check_count(len(distinct), source.path)
     frame = pl.DataFrame(rows, {"item": pl.String, "line": pl.Int64}, orient="row")
     return Table(frame.drop("line"), source.path, frame["line"])
 

@@ -3,31 +3,39 @@
 import re
 from collections.abc import Iterator
 
-from crowdtally.formats.citations.citation import PMID, Citation, Tags, citation_format, read_tagged
+from crowdtally.formats.citations.citation import PMID, Citation, citation_format
+from crowdtally.formats.citations.tagged import Fields, Tags, has_line, read_tagged
 from crowdtally.formats.source import Source
 
-_TAG = re.compile(r" ?([A-Z][A-Z0-9])(?:\s\s[-–]|\s-(?=\s|$))")
+_TAG = r" ?([A-Z][A-Z0-9])(?:\s\s[-–]|\s-(?=\s|$))"
+_FIELDS = Fields(
+    title="TI,T1,CT,BT,ST",
+    abstract="AB,N2",
+    year="PY,Y1,DA",
+    journal="JF,T2,JO,JA,J2",
+    doi="DO,DI",
+    authors="AU,A1",
+    volume="VL",
+    issue="IS",
+    first_page="SP",
+    last_page="EP",
+)
 
 
 def _recognise(source: Source) -> bool:
-    return any(re.match(r" ?TY\s+-(\s|$)", line) for line in source.head_lines[:30])
+    if source.suffix == ".ris":  # A search's whole history may come first.
+        return bool(re.search(r"(?:^|[\r\n]) ?(TY|ER)\s{1,2}[-–]", source.head))
+    return has_line(source, r" ?(TY\s+[-–](\s|$)|ER  -\s*$)")
 
 
 def _parse(source: Source) -> Iterator[Citation]:
-    records = [tags for tags in read_tagged(source, _TAG, "TY") if tags.keys() - {"ER"}]
-    if records and "ER" not in records[-1]:
-        source.warnings.add("Records with no end (ER), as in a file cut short", records[-1].line)
-    numbered = all(tags.first("ID") for tags in records)
-    for tags in records:
-        yield Citation(
-            line=tags.line,
-            item=tags.first("ID") if numbered else _pmid(tags),
-            title=tags.joined("TI", "T1", "CT", "BT", "ST"),
-            abstract=tags.joined("AB", "N2"),
-            year=tags.first("PY", "Y1", "DA"),
-            journal=tags.first("JF", "T2", "JO", "JA", "J2"),
-            doi=tags.first("DO", "DI"),
-        )
+    citations, numbers = [], []
+    for tags in read_tagged(source, _TAG, "TY", "ER"):
+        citations.append(_FIELDS.citation(tags, _pmid(tags)))
+        numbers.append(tags.first("ID"))
+    if not all(numbers):
+        return iter(citations)
+    return (one._replace(item=number) for one, number in zip(citations, numbers, strict=True))
 
 
 def _pmid(tags: Tags) -> str:

@@ -18,6 +18,7 @@ from crowdtally.formats.corpora.offsets import Ruler, join_fragments, same_words
 from crowdtally.formats.output import json_line
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.json_nodes import Node, first_node, read_nodes, spell
+from crowdtally.formats.syntax.markup import inner_text
 from crowdtally.formats.syntax.xml_elements import LINE, read_elements, root_tag
 
 _CONCEPTS = ("identifier", "Identifier", "concept", "concept_id", "MESH", "MeSH", "OMIM", "cui")
@@ -72,7 +73,7 @@ def _as_node(element: Element, source: Source) -> Node:
         if child.tag == "infon":
             infons[child.get("key", "")] = child.text
         elif child.tag in ("id", "offset", "text"):
-            fields[child.tag] = "".join(child.itertext())
+            fields[child.tag] = inner_text(child)
         else:
             fields.setdefault(f"{child.tag}s", []).append(_as_node(child, source))
     return Node(fields | {"infons": Node(infons, source, line)}, source, line)

@@ -14,9 +14,9 @@ from crowdtally import notices
 from crowdtally.files import StrPath
 from crowdtally.formats import limits
 from crowdtally.formats.base import Content, Format, RawSpan, Record
+from crowdtally.formats.citations.identity import name_for
 from crowdtally.formats.source import Source, once
 from crowdtally.formats.tables.columns import SURE_IDS, name_key, usual_columns
-from crowdtally.formats.tables.item_rows import name_for
 from crowdtally.formats.tables.table import Table
 
 Answers = dict[str, list[str]]

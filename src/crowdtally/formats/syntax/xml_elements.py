@@ -9,6 +9,7 @@ from defusedxml.ElementTree import DefusedXMLParser
 
 from crowdtally.formats import limits
 from crowdtally.formats.source import Source
+from crowdtally.formats.syntax.markup import inner_text, one_line
 
 LINE = "\0line"
 """The attribute that holds an element's line. No attribute in a file can have this name."""
@@ -18,6 +19,12 @@ def root_tag(source: Source) -> str:
     """The name of the outermost element."""
     found = re.search(r"<([A-Za-z][\w:.-]*)", re.sub(r"(?s)<!--.*?(-->|\Z)", "", source.head))
     return found[1] if found else ""
+
+
+def first_text(parent: Element, *paths: str) -> str:
+    """The first text, on one line, that an element at any of these paths has."""
+    texts = (one_line(inner_text(found)) for path in paths for found in parent.iterfind(path))
+    return next(filter(None, texts), "")
 
 
 def read_elements(
@@ -51,7 +58,7 @@ class _Collector:
         self.skipped = 0
         self._tags, self._source = tags, source
         self._builder: TreeBuilder | None = None
-        self._depth = self._record_depth = 0
+        self._depth = self._record_depth = self._elements = self._size = 0
         self.parser = DefusedXMLParser(target=self)
         self._expat = self.parser.parser
 
@@ -67,11 +74,16 @@ class _Collector:
         tag = tag.rpartition("}")[2]
         if self._builder is None and tag in self._tags:
             self._builder, self._record_depth = TreeBuilder(), self._depth
+            self._elements = self._size = 0
         if self._builder is not None:
+            self._elements += 1
+            self._check_record()
             self._builder.start(tag, attributes | {LINE: str(self.line)})
 
     def data(self, text: str) -> None:
         if self._builder is not None:
+            self._size += len(text)
+            self._check_record()
             self._builder.data(text)
 
     def end(self, tag: str) -> None:
@@ -84,3 +96,9 @@ class _Collector:
 
     def close(self) -> None:
         pass
+
+    def _check_record(self) -> None:
+        if self._elements > limits.RECORD_ELEMENTS or self._size > limits.TREE_BYTES:
+            most = f"{limits.RECORD_ELEMENTS:,} elements or {limits.TREE_BYTES >> 30} GB"
+            problem = f"This record holds more than {most}, the limit."
+            raise self._source.error(problem, "Split it into smaller records.", self.line)

@@ -46,8 +46,12 @@ _NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
     "text": (("text",), ("mention", "content", "body", "sentence", "passage", "fulltext")),
     "concept": (("concept",), ("conceptid", "identifier")),
     "probability": (("probability",),),
-    "title": (("title",), ("articletitle", "documenttitle", "primarytitle", "ti")),
-    "abstract": (("abstract",), ("abstractnote", "abstracttext", "ab")),
+    "title": (
+        ("title",),
+        ("articletitle", "documenttitle", "primarytitle", "ti"),
+        ("titleprimary", "itemtitle", "papertitle", "studytitle"),
+    ),
+    "abstract": (("abstract",), ("abstractnote", "abstracttext", "ab"), ("notesabstract",)),
     "image": (("image",), ("imageurl", "imagepath", "imagefile", "img")),
 }
 _ROLES = {name: role for role, tiers in reversed(_NAMES.items()) for t in tiers for name in t}

@@ -89,7 +89,9 @@ def _read_rows(source: Source, dialect: Dialect) -> pl.DataFrame:
     if width * rows > max(20 * len(data), limits.SHEET_CELLS // 10):
         problem = f"Rows have far fewer cells than the header's {width:,}."
         raise source.error(problem, "Check the header, or use --delimiter.", dialect.header_line)
-    if not _is_standard(data, dialect):
+    if dialect.delimiter == "\t" and _has_no_quoting(data, width):
+        data = _standardised(data, dialect, source, quoting=False)
+    elif not _is_standard(data, dialect):
         data = _standardised(data, dialect, source)
     with suppress(pl.exceptions.ComputeError):
         return _parse(data, dialect, truncate=False)
@@ -112,6 +114,13 @@ def _body(source: Source, dialect: Dialect) -> bytes:
     below_header = islice(io.StringIO(next(pieces), newline=""), dialect.body_line - 1, None)
     buffer.writelines(map(str.encode, chain([stand_in], below_header, pieces)))
     return buffer.getvalue()
+
+
+def _has_no_quoting(data: bytes, width: int) -> bool:
+    """Whether each line is a whole row, and one opens a quotation that it does not close."""
+    if width == 1 or not re.search(rb'[\t\r\n]"[^"\r\n]*+[\r\n]', data):
+        return False
+    return all(line.count(b"\t") >= width - 1 for line in data.splitlines() if line)
 
 
 def _is_standard(data: bytes, dialect: Dialect) -> bool:

@@ -1,6 +1,6 @@
 """Tables of items: an id, and a title, abstract, text, image or numbers for each."""
 
-import hashlib
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,16 +8,19 @@ import polars as pl
 
 from crowdtally import notices
 from crowdtally.formats.base import Record, titled
+from crowdtally.formats.citations.citation import NOTHING_TO_SHOW, page_range, tidy_field
+from crowdtally.formats.citations.identity import Paper, distinct_ids, text_id, title_key
 from crowdtally.formats.oddities import WarningCounts
+from crowdtally.formats.tables import citation_columns
 from crowdtally.formats.tables.columns import SURE_IDS, name_key, usual_columns
 from crowdtally.formats.tables.table import Table, first, is_unnamed
 
 _ROLES = ("title", "abstract", "text", "image")
-
-
-def name_for(text: str) -> str:
-    """Make an id from an item's text, so that it is the same in any file and any order."""
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+_OTHER_NAMES = {
+    "title": r"(?!.*(short|source|journal|book|series|conference|secondary)).*title.*|t1",
+    "abstract": r"(?!.*(link|url|language)).*(abstract|summary).*|n2|description",
+}
+_NO_ABSTRACT = "[No abstract available]"  # Scopus's empty cell.
 
 
 def describes_items(table: Table) -> bool:
@@ -29,11 +32,6 @@ def shown_columns(items: pl.DataFrame) -> pl.DataFrame | None:
     """Checked items' ids, with what a reader would be shown; or None if there is nothing."""
     shown = [role for role in _ROLES if role in items.columns]
     return items.select("item", *shown) if shown else None
-
-
-def title_key(titles: pl.Series) -> pl.Series:
-    """What all spellings of a title share, whatever their case and punctuation."""
-    return titles.str.to_lowercase().str.replace_all(r"\W+", "")
 
 
 def checked_items(table: Table) -> Table:
@@ -86,30 +84,51 @@ def _report_lookalikes(table: Table, warnings: WarningCounts) -> None:
                 warnings.example("records that look repeated", message, table.line(row))
 
 
-def _id_column(table: Table, shown: list[str]) -> str | None:
+def id_column(table: Table) -> str | None:
     """In a database's export, `Study` or `Article Number` may be no id at all, so test each."""
     if table.options.item and (named := table.find("item")):
         return named
-    by_key = {name_key(name): name for name in table.frame.columns}
+    tagged = citation_columns.has_field_tags(table)
+    names = [name for name in table.frame.columns if not (tagged and name_key(name) == "id")]
+    by_key = {name_key(name): name for name in names}
     if sure := next((by_key[key] for key in SURE_IDS if key in by_key), None):
         return sure
-    names = table.frame.columns
+    usual = []
     while found := usual_columns("item", names):
-        ids = table.values(found[0]).alias("id")
-        pairs = pl.DataFrame([ids, title_key(table.text(shown[0])).alias("shown")])
-        if not ids.has_nulls() and pairs.n_unique() == ids.n_unique():
-            return found[0]
-        names.remove(found[0])
-    return None
+        usual.append(names.pop(names.index(found[0])))
+    own = citation_columns.own_id_columns(table) if citation_columns.holds_citations(table) else []
+    likely = own + usual if tagged or citation_columns.is_from_refworks(table) else usual + own
+    return next((name for name in likely if tells_apart(table, name)), None)
+
+
+def report_id_column(table: Table, column: str) -> None:
+    """Say which column has the ids, where that was a guess."""
+    if not table.options.item and name_key(column) not in SURE_IDS:
+        message = f"The ids are from the column {column!r}. Name another with --item-column."
+        notices.warn(message, table.source)
+
+
+def tells_apart(table: Table, column: str) -> bool:
+    """Whether a column is filled, and never has one value for items that show different things."""
+    shown = next(name for role in _ROLES if (name := table.find(role)))
+    ids = table.values(column).alias("id")
+    pairs = pl.DataFrame([ids, title_key(table.text(shown)).alias("shown")])
+    if table.has("worker"):  # A title may stand only on the first of an item's rows.
+        pairs = pairs.drop_nulls()
+    return not ids.has_nulls() and pairs.n_unique() == pairs["id"].n_unique()
 
 
 def _item_columns(table: Table) -> Table:
-    roles = {name: role for role in _ROLES if (name := table.find(role))}
-    item = _id_column(table, list(roles)) if roles else table.require("item")
+    roles, export = _roles(table), citation_columns.is_export(table)
+    blanks = (table.text(name).is_null() for name in roles)
+    if roles and (blank := pl.select(pl.all_horizontal(blanks)).to_series()).any():
+        what = NOTHING_TO_SHOW if export else "Items with nothing to show"
+        message = f"{what}: {blank.sum():,}, the first here."
+        notices.warn(message, table.source, table.line(first(blank)))
+        table = table.filter(~blank) if export else table
+    item = id_column(table) if describes_items(table) else table.require("item")
     columns = [
-        table.text(name).alias(roles[name])
-        if name in roles
-        else table.plain_numbers(table.text(name))
+        table.text(name).alias(roles[name]) if name in roles else _other_column(table, name, export)
         for name in table.frame.columns
         if name in roles
         or not (
@@ -118,23 +137,85 @@ def _item_columns(table: Table) -> Table:
             or table.frame[name].dtype.is_nested()
         )
     ]
-    ids = table.values(item).cast(pl.String) if item else None
-    if not roles or (ids is not None and not ids.has_nulls()):
-        ids = table.ids("item", item).cast(pl.String)
-    else:
-        cells = pl.DataFrame([table.text(name).fill_null("") for name in roles])
-        made = pl.Series([name_for(" ".join(row).strip()) for row in cells.rows()], dtype=pl.String)
-        count = len(made) if ids is None else ids.null_count()
-        notices.warn(
-            f"Items with no id were given one made from their text: {count:,}.", table.source
-        )
-        ids = made if ids is None else ids.fill_null(made)
-    shown = [column.is_null() for column in columns if column.name in _ROLES]
-    if shown and (blank := pl.select(pl.all_horizontal(shown)).to_series()).any():
-        message = f"Items with nothing to show: {blank.sum():,}, the first here."
-        notices.warn(message, table.source, table.line(first(blank)))
-    frame = pl.DataFrame([ids.alias("item"), *columns])
-    return replace(table, frame=frame)
+    items = replace(table, frame=pl.DataFrame([_ids(table, item, list(roles)), *columns]))
+    return _as_citations(items, table) if citation_columns.holds_citations(table) else items
+
+
+def _other_column(table: Table, name: str, export: bool) -> pl.Series:
+    """An export's `1,234` is two pages as often as a number, so it stays as it was written."""
+    text = table.text(name)
+    if export and re.search("page|issue|volume|number|id$", name_key(name)):
+        return text
+    return table.plain_numbers(text)
+
+
+def _roles(table: Table) -> dict[str, str]:
+    """The role of each column that a worker is shown."""
+    columns = {role: name for role in _ROLES if (name := table.find(role))}
+    export = citation_columns.is_export(table)
+    if export and not table.options.text and name_key(columns.get("text", "")) == "fulltext":
+        del columns["text"]  # It is a link or a yes, and would be shown in the abstract's place.
+    for role, words in _OTHER_NAMES.items():
+        if role not in columns and "text" not in columns and (export or "abstract" in columns):
+            taken = {*columns.values(), *citation_columns.field_columns(table).values()}
+            free = (name for name in table.frame.columns if name not in taken)
+            if name := next((name for name in free if re.fullmatch(words, name_key(name))), None):
+                columns[role] = name
+                notices.warn(f"The {role}s are from the column {name!r}.", table.source)
+            elif role == "title":
+                remedy = "If one has them, call it 'title'."
+                notices.warn(f"No column was taken for the titles. {remedy}", table.source)
+    return {columns[role]: role for role in _ROLES if role in columns}
+
+
+def _ids(table: Table, column: str | None, shown: list[str]) -> pl.Series:
+    """The ids in a column, and where there are none, ids made from what is shown."""
+    if column and shown:
+        report_id_column(table, column)
+    ids = table.values(column).cast(pl.String) if column else None
+    if not shown or (ids is not None and not ids.has_nulls()):
+        return table.ids("item", column).cast(pl.String)
+    cells = pl.DataFrame([table.text(name).fill_null("") for name in shown])
+    made = pl.Series("item", [text_id(*row) for row in cells.rows()], dtype=pl.String)
+    count = len(made) if ids is None else ids.null_count()
+    notices.warn(f"Items with no id were given one made from their text: {count:,}.", table.source)
+    return made if ids is None else ids.fill_null(made).alias("item")
+
+
+def _as_citations(items: Table, table: Table) -> Table:
+    """Add a citation's fields under their own names, read its markup, and part shared ids."""
+    found = {
+        field: table.text(name) for field, name in citation_columns.field_columns(table).items()
+    }
+    blank = pl.repeat("", table.frame.height, eager=True)
+    starts, ends = (found.pop(name, blank).fill_null("") for name in ("first_page", "last_page"))
+    if "pages" not in found and (starts != "").any():
+        found["pages"] = pl.Series(map(page_range, starts, ends))
+    frame = items.frame
+    fields = [frame[name] for name in ("title", "abstract") if name in frame.columns]
+    fields += [cells.alias(name) for name, cells in found.items() if name not in frame.columns]
+    frame = frame.with_columns(map(tidy_field, fields))
+    if "abstract" in frame.columns:
+        frame = frame.with_columns(pl.col("abstract").replace(_NO_ABSTRACT, None))
+    return replace(items, frame=frame.with_columns(paper_ids(table, frame["item"])))
+
+
+def paper_ids(table: Table, ids: pl.Series) -> pl.Series:
+    """The ids of a table of citations, made longer where different papers share one."""
+    if not ids.is_duplicated().any():
+        return ids
+    columns = citation_columns.field_columns(table)
+    columns |= {role: name for role in ("title", "abstract") if (name := table.find(role))}
+    papers = pl.DataFrame(
+        table.text(columns[name]).alias(name)
+        if name in columns
+        else pl.repeat("", len(ids), eager=True).alias(name)
+        for name in Paper._fields
+    )
+    warnings = WarningCounts(table.source)
+    ids = distinct_ids(ids, papers.fill_null(""), table.line_numbers(), warnings)
+    warnings.report()
+    return ids
 
 
 def item_records(items: Table) -> Iterator[Record]:

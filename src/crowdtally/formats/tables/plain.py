@@ -7,6 +7,7 @@ from crowdtally.formats.base import EVERY_FEATURE, Content, Format, Record
 from crowdtally.formats.tables.item_rows import checked_items, describes_items, item_records
 from crowdtally.formats.tables.label_rows import is_wide
 from crowdtally.formats.tables.opening import open_table
+from crowdtally.formats.tables.screening import decisions_only, screening_labels
 from crowdtally.formats.tables.span_rows import has_spans, span_records, write_spans
 from crowdtally.formats.tables.table import Table
 
@@ -15,7 +16,8 @@ def table_content(table: Table) -> Content:
     """Say what a table mainly holds."""
     if has_spans(table):
         return "spans"
-    if table.has("worker") or table.options.worker or is_wide(table):
+    answers = decisions_only(table)
+    if answers.has("worker") or table.options.worker or is_wide(answers):
         return "labels"
     if describes_items(table):
         return "items"
@@ -36,7 +38,7 @@ def table_records(table: Table) -> Iterator[Record]:
 
 FORMAT = Format(
     detect=lambda source: table_content(open_table(source)),
-    labels=open_table,
+    labels=lambda source: screening_labels(open_table(source)),
     records=lambda source: table_records(open_table(source)),
     items=open_table,
     write=write_spans,

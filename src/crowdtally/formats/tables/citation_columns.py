@@ -1,0 +1,71 @@
+"""The columns that databases and reference managers give a table of citations."""
+
+from crowdtally.formats.tables.columns import name_key
+from crowdtally.formats.tables.table import Table
+
+# For each field of a citation, its names from the best down.
+_FIELDS = {
+    "year": "year publicationyear pubyear publishedyear yearpublished yearofpublication py yr "
+    "publicationdate datepublished dateofpublication pubdate coverdate",
+    "journal": "journal journaltitle journalname journalbook sourcetitle publicationtitle pubtitle "
+    "periodicalfull periodicalabbrev secondarytitle publicationname containertitle so jf jo",
+    "doi": "doi itemdoi digitalobjectidentifier di do",
+    "authors": "authors author authornames authorsprimary primaryauthors firstauthors af au",
+    "volume": "volume journalvolume vl",
+    "issue": "issue journalissue is",
+    "pages": "pages pagination",
+}
+# These mean a field only among an export's other columns.
+_VAGUE = {"year": "date", "journal": "source venue", "authors": "contributors"}
+_PAGES = ("startpage pagestart firstpage bp sp", "endpage pageend lastpage otherpages ep")
+
+_OWN_IDS = (
+    "ut utuniquewosid eid referenceid refid covidence centralid publicationid pui lensid "
+    "embaseaccessionid medlinepmid internalid storeid nctnumber ui accessionnumber an"
+)
+_MARKS = [*(names.split() for names in _FIELDS.values()), _OWN_IDS.split(), ["referencetype"]]
+
+
+def is_export(table: Table) -> bool:
+    """Whether a table has titles or abstracts, and two or more other parts of a reference."""
+    keys = set(map(name_key, table.frame.columns))
+    marks = sum(not keys.isdisjoint(names) for names in _MARKS)
+    return marks > 1 and (table.has("title") or table.has("abstract"))
+
+
+def holds_citations(table: Table) -> bool:
+    """Whether a table's rows are papers."""
+    return is_export(table) or (table.has("title") and table.has("abstract"))
+
+
+def field_columns(table: Table) -> dict[str, str]:
+    """The column that holds each field of a citation, with `first_page` and `last_page`."""
+    names = dict(_FIELDS)
+    if is_export(table):
+        names |= {field: f"{names[field]} {more}" for field, more in _VAGUE.items()}
+    names |= zip(("first_page", "last_page"), _PAGES, strict=True)
+    found = {field: _filled(table, spellings) for field, spellings in names.items()}
+    return {field: columns[0] for field, columns in found.items() if columns}
+
+
+def own_id_columns(table: Table) -> list[str]:
+    """The columns that may hold a database's or a manager's own ids, from the best down."""
+    return _filled(table, _OWN_IDS)
+
+
+def has_field_tags(table: Table) -> bool:
+    """Whether the headers are Web of Science's or Ovid's tags, among which `ID` means keywords."""
+    keys = set(map(name_key, table.frame.columns))
+    return "ti" in keys and not keys.isdisjoint(("pt", "ut", "ui"))
+
+
+def is_from_refworks(table: Table) -> bool:
+    """Whether this is RefWorks' table, whose `User 1` to `User 15` are spare fields, not people."""
+    return "titleprimary" in map(name_key, table.frame.columns)
+
+
+def _filled(table: Table, spellings: str) -> list[str]:
+    frame = table.frame
+    by_key = {name_key(name): name for name in reversed(frame.columns)}
+    found = (frame[by_key[key]] for key in spellings.split() if key in by_key)
+    return [column.name for column in found if column.count() and not column.dtype.is_nested()]
