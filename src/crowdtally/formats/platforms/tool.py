@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from crowdtally import notices
 from crowdtally.formats.base import Content, Format
+from crowdtally.formats.citations.identity import name_for
 from crowdtally.formats.platforms import answers, texts
 from crowdtally.formats.platforms.submissions import (
     Submission,
@@ -16,7 +17,6 @@ from crowdtally.formats.platforms.submissions import (
 )
 from crowdtally.formats.source import Source, once
 from crowdtally.formats.tables.columns import SURE_IDS, name_key
-from crowdtally.formats.tables.item_rows import name_for
 
 
 @dataclass(frozen=True)
