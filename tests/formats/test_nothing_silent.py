@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+import xlsxwriter
 
 from crowdtally.errors import InputError
 from crowdtally.formats.check import check_file
@@ -65,6 +66,8 @@ SURVEY = [{"choice": "FOX", "answers": {"HOWMANY": "2"}}]
             "Relations left out: 1",
         ),
         ("Gout NN B-NP B-D\nis VB O O\n", "Columns left out: 2, 3. To read other tags"),
+        ("item,text,text2\n1,Gout is painful.,She has asthma.\n", "one text, and not 'text2'"),
+        (mturk(["Input.text", "Input.b", "Answer.q"], ["h", "w", "A b c", "D e f", ""]), "not 'b'"),
         ("item,colour\n1,red\n", "a campaign would have nothing to show"),
         ("item,image\n1,https://example.org/a.png\n", "is a web address"),
         ("item,image\n1,absent.png\n", "is missing"),
@@ -117,6 +120,32 @@ def test_check_refuses_what_aggregate_refuses(content, said, save, tmp_path, cli
 def test_a_file_of_boxes_is_called_that(kind, save, tmp_path, cli):
     path = save(label_studio(["t", annotation(1, BOX)]))
     assert "box is a drawing" in cli("aggregate", kind, path, "--out", tmp_path / "out").err
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "texts/a.txt", "a.ris"])
+def test_check_holds_every_text_to_the_limit(name, save):
+    text = "a" * 5_000_001
+    content = {
+        "a.csv": f"item,text\n1,{text}\n",
+        "a.jsonl": as_lines({"doc": 1, "text": text}),
+        "a.ris": f"TY  - JOUR\nTI  - T\nAB  - {text}\nER  - \n",
+    }
+    path = save(content.get(name, text), name)
+    with pytest.raises(InputError, match="more than 5,000,000 characters"):
+        check_file(path.parent if "/" in name else path)
+
+
+@pytest.mark.parametrize("above", [100, 101])
+def test_a_far_header_in_a_workbook(above, tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        for n, row in enumerate([["A note"]] * above + [["item", "worker", "label"], [1, 2, 3]]):
+            sheet.write_row(n, 0, row)
+    if above == 100:
+        assert read_labels(path).rows() == [("1", "2", "3")]
+    else:
+        with pytest.raises(InputError, match="line 102: The header has more than 100 rows"):
+            read_labels(path)
 
 
 def test_a_hundred_rows_above_the_header_are_passed_over(save):

@@ -60,6 +60,16 @@ def test_a_trusted_label_is_gold_and_no_worker(tool, save):
     assert merged.select("label", "gold").rows() == [("yes", True)]
 
 
+def test_convert_takes_the_gold(save, samples, tmp_path, cli):
+    cli("convert", save(LABELS["zooniverse"]), tmp_path / "out", "--take", "gold")
+    assert (tmp_path / "out/gold.csv").read_text() == "item,label\n1,yes\n"
+    work = annotation(1, region(0, 4), ground_truth=True), annotation(2, region(5, 8))
+    cli("convert", save(label_studio(["Gout flu", *work])), tmp_path / "a.jsonl", "--take", "gold")
+    assert marked(read_corpus(tmp_path / "a.jsonl")) == {("1", ""): ["Gout"]}
+    run = cli("convert", samples / "labels.csv", tmp_path / "b.csv", "--take", "gold")
+    assert "marks no answers as right" in run.err
+
+
 def test_an_export_of_nothing_but_gold(save):
     path = save(label_studio(["t", annotation(1, choices("yes"), ground_truth=True)]))
     assert (check_file(path).content, read_gold(path).rows()) == ("gold", [("1", "yes")])

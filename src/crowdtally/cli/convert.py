@@ -25,8 +25,8 @@ def command(
         ),
     ] = None,
     take: Annotated[
-        Literal["labels", "spans", "items"] | None,
-        typer.Option(help="What to convert, where the file holds more than one kind."),
+        Literal["labels", "spans", "items", "gold"] | None,
+        typer.Option(help="What to convert, where the file holds more than one of these."),
     ] = None,
     documents: DocumentsOption = None,
     *,

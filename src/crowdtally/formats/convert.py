@@ -1,17 +1,20 @@
 """Writing a file again in another format."""
 
 from pathlib import Path
+from typing import Literal, TypeVar
+
+import polars as pl
 
 from crowdtally import files, notices
 from crowdtally.data.documents import Corpus
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
+from crowdtally.formats import labels
 from crowdtally.formats.base import Content
 from crowdtally.formats.citations import ris_writer
 from crowdtally.formats.corpora.docbin import import_spacy
-from crowdtally.formats.corpus import corpus_in, documents_file, write_corpus
+from crowdtally.formats.corpus import corpus_in, documents_file, gold_in, write_corpus
 from crowdtally.formats.items import items_in
-from crowdtally.formats.labels import answer_table, checked_gold, checked_labels
 from crowdtally.formats.oddities import WarningCounts
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.output import TABLE_FORMATS, write_table
@@ -21,13 +24,15 @@ from crowdtally.formats.tables.item_rows import describes_items
 from crowdtally.formats.tables.label_rows import is_gold
 from crowdtally.formats.tables.opening import open_table
 
+T = TypeVar("T")
+
 
 def convert_file(
     path: StrPath,
     out: StrPath,
     *,
     to: str | None = None,
-    take: Content | None = None,
+    take: Content | Literal["gold"] | None = None,
     documents: StrPath | None = None,
     options: TableOptions = DETECT,
 ) -> list[Path]:
@@ -37,12 +42,13 @@ def convert_file(
         path: A file or folder in any format that is read.
         out: The new file. A folder gets our own files under their usual names.
         to: The new format, if the name of `out` does not imply it.
-        take: What to convert, where the file holds more than one of labels, spans and items.
+        take: What to convert, where the file holds more than one of labels, spans and items;
+            or `gold`, for what a tool's export marks as right.
         documents: The text for a table of spans.
         options: How to read `path`.
     """
     source, out = Source(path, options), Path(out)
-    content = take or detect(source).content
+    content = detect(source).content if take is None or take == "gold" else take
     is_folder = out.is_dir() or not out.suffix
     table_format = to or ("csv" if is_folder else out.suffix.lower()[1:])
     if table_format == "ris":
@@ -53,21 +59,32 @@ def convert_file(
         if table_format not in TABLE_FORMATS:
             problem = f"Labels cannot be written as {table_format}."
             raise InputError(problem, f"Choose from {', '.join(TABLE_FORMATS)}.", source=out)
-        answers = answer_table(source)
-        frame = checked_gold(answers) if is_gold(answers) else checked_labels(answers)
-    elif content == "items" and table_format in ("csv", "tsv", "parquet"):
+        frame = _found(labels.gold_in(source), source) if take == "gold" else _labels(source)
+    elif content == "items" and take != "gold" and table_format in ("csv", "tsv", "parquet"):
         frame = items_in(source)
     else:
         if content == "items":
             _check_writable(to, out)
-        corpus = corpus_in(source, documents)
+        read = gold_in if take == "gold" else corpus_in
+        corpus = _found(read(source, documents), source)
         if content == "items":
             corpus = Corpus(corpus.documents)
         return write_corpus(corpus, out, to, _inputs(source, documents))
-    out = out / f"{content}.{table_format}" if is_folder else out
+    out = out / f"{take or content}.{table_format}" if is_folder else out
     with files.new_file(out, inputs=[source.path]) as scratch:
         write_table(frame, scratch, table_format)
     return [out]
+
+
+def _labels(source: Source) -> pl.DataFrame:
+    answers = labels.answer_table(source)
+    return labels.checked_gold(answers) if is_gold(answers) else labels.checked_labels(answers)
+
+
+def _found(gold: T | None, source: Source) -> T:
+    if gold is None:
+        raise source.error("This file marks no answers as right.", "Leave out --take gold.")
+    return gold
 
 
 def _to_ris(source: Source, out: Path, content: Content) -> list[Path]:

@@ -61,6 +61,9 @@ class Source:
             return "folder"
         if binary := _SIGNATURES.get(next(text.read_blocks(self.path), b"")[:4]):
             return binary
+        if self.suffix == ".spacy":
+            problem = "crowdtally writes spaCy's files, but does not read them."
+            raise self.error(problem, "Give the corpus that this one was made from.")
         if self.suffix == ".ann":  # An empty one is a reading with no marks.
             return "text"
         if not self.head.strip():

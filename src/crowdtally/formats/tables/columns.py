@@ -2,8 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
+from crowdtally.errors import InputError
+from crowdtally.files import StrPath
 from crowdtally.formats import limits
 from crowdtally.formats.options import TableOptions
 
@@ -60,11 +63,6 @@ _ROLES = {name: role for role, tiers in reversed(_NAMES.items()) for t in tiers 
 SURE_IDS = ("item", "itemid", "doc", "docid", "documentid", "id")
 """Names that can only mean the user's own id for an item."""
 
-FAR_HEADER = (
-    f"The header has more than {limits.HEADER_ROWS} rows above it, the limit.",
-    "Delete those rows.",
-)
-
 REPEAT = " (repeat "
 """What follows the name of a column that an earlier one already has."""
 
@@ -112,3 +110,19 @@ def find_header(rows: Sequence[Sequence[str]], options: TableOptions) -> int:
         if count > 1 or (count == 1 and index in full[:1] and max(roles) < 3):
             return index
     return full[0] if full else 0
+
+
+def refuse_far_header(
+    header: Sequence[str],
+    rows: Iterable[tuple[int, Sequence[str]]],
+    options: TableOptions,
+    source: StrPath,
+) -> None:
+    """Where what was taken for the header names nothing, the real one may be among `rows`."""
+    if count_roles(header, options) > (sum(map(bool, header)) == 1):
+        return
+    for line, cells in islice(rows, 100 * limits.HEADER_ROWS):
+        far = line > limits.HEADER_ROWS + 1 and len(cells) < 100
+        if far and count_roles(cells, options) > max(1, len(cells) // 4):
+            problem = f"The header has more than {limits.HEADER_ROWS} rows above it, the limit."
+            raise InputError(problem, "Delete those rows.", source=source, line=line)

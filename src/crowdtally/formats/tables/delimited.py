@@ -14,7 +14,7 @@ from crowdtally.formats import limits
 from crowdtally.formats.output import unguard
 from crowdtally.formats.source import Source, once
 from crowdtally.formats.syntax.text import split_lines
-from crowdtally.formats.tables.columns import FAR_HEADER, count_roles, find_header
+from crowdtally.formats.tables.columns import count_roles, find_header, refuse_far_header
 from crowdtally.formats.tables.table import Table, blank_to_null, column_names, tidy
 
 _COMPACT_BYTES = 2**26  # Above this, columns are Categorical: a quarter of the memory.
@@ -38,7 +38,8 @@ class Dialect(NamedTuple):
 def read_delimited(source: Source) -> Table:
     """Read a text table, whatever its delimiter, encoding and line ends."""
     dialect = find_dialect(source)
-    _refuse_far_header(source, dialect)
+    top = enumerate((re.split(r"[,\t;|]", line) for line in split_lines([source.head])), 1)
+    refuse_far_header(dialect.header, top, source.options, source.path)
     cells = [name.strip(' "') for name in dialect.header] if dialect.padded else dialect.header
     header = pl.select(unguard(pl.lit(pl.Series(cells, dtype=pl.String)))).to_series()
     names = column_names(header.to_list(), source.path, dialect.header_line)
@@ -81,17 +82,6 @@ def _try_delimiter(source: Source, delimiter: str) -> tuple[tuple[int, ...], Dia
     regular = sum(len(row) == len(header) for row in body) * 10 // max(len(body), 1)
     score = len(header) > 1, count_roles(header, source.options), regular, len(header)
     return score, Dialect(delimiter, header, ends[index] + 1, ends[index + 1] + 1)
-
-
-def _refuse_far_header(source: Source, dialect: Dialect) -> None:
-    """Where what was taken for the header names nothing, the real one may be further down."""
-    if count_roles(dialect.header, source.options) > (len(dialect.header) == 1):
-        return
-    lines = islice(split_lines([source.head]), limits.HEADER_ROWS + 1, 100 * limits.HEADER_ROWS)
-    for number, line in enumerate(lines, limits.HEADER_ROWS + 2):
-        cells = re.split(r"[,\t;|]", line)
-        if len(cells) < 100 and count_roles(cells, source.options) > max(1, len(cells) // 4):
-            raise source.error(*FAR_HEADER, number)
 
 
 def _read_rows(source: Source, dialect: Dialect) -> pl.DataFrame:

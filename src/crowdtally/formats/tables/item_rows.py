@@ -7,6 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from crowdtally import notices
+from crowdtally.formats import limits
 from crowdtally.formats.base import Record, titled
 from crowdtally.formats.citations.citation import NOTHING_TO_SHOW, page_range, tidy_field
 from crowdtally.formats.citations.identity import Paper, distinct_ids, text_id, title_key
@@ -42,13 +43,48 @@ def shown_columns(items: pl.DataFrame) -> pl.DataFrame | None:
 
 def checked_items(table: Table) -> Table:
     """Return each item once, as text: `item` first, and usual columns under their own names."""
+    is_citations = citation_columns.holds_citations(table)
     table, warnings = _item_columns(table), WarningCounts(table.source)
     if table.frame.is_empty():
         raise table.error("There are no items here.", "Add a row for each item.")
+    _check_lengths(table)
+    if not table.companion:
+        _report_unshown(table, is_citations=is_citations)
     table = _drop_repeats(table, warnings)
     _report_lookalikes(table, warnings)
     warnings.report()
     return table
+
+
+def _check_lengths(items: Table) -> None:
+    texts = [pl.col(name) for name in ("title", "abstract", "text") if name in items.frame.columns]
+    if not texts:
+        return
+    joined = pl.concat_str(texts, separator=" ", ignore_nulls=True).str.len_chars()
+    if (long := items.frame.select(joined > limits.DOCUMENT_CHARACTERS).to_series()).any():
+        name, limit = items.frame["item"][first(long)], limits.DOCUMENT_CHARACTERS
+        problem = f"Item {name!r} has more than {limit:,} characters, the limit."
+        raise items.error(problem, "Split it.", first(long))
+
+
+def _report_unshown(items: Table, *, is_citations: bool) -> None:
+    """An item has one text, so a second would be kept from workers."""
+    top = items.frame.head(1000)
+    shown = next((name for name in ("text", "abstract") if name in top.columns), None)
+    others = ["abstract"] if is_citations else top.columns[1:]
+    second = [
+        repr(name)
+        for name in others
+        if name in top.columns
+        and name not in (shown, "title", "image")
+        and is_prose(top[name].to_list())
+    ]
+    if shown and second:
+        notices.warn(
+            f"Workers are shown one text, and not {', '.join(second[:5])}. Name another with "
+            "--text-column, or join them in one column.",
+            items.source,
+        )
 
 
 def _drop_repeats(table: Table, warnings: WarningCounts) -> Table:
@@ -229,6 +265,9 @@ def item_records(items: Table) -> Iterator[Record]:
     if not {"text", "title", "abstract"} & set(items.frame.columns):
         problem = f"There is no text, title or abstract among {items.listing()}."
         raise items.error(problem, "Name the column of text with --text-column.")
+    if "text" in items.frame.columns and "title" in items.frame.columns:
+        message = "A document is its 'text' alone. To put 'title' before it, call it 'abstract'."
+        notices.warn(message, items.source)
     for line, row in items.rows():
         if text := row.get("text"):
             yield Record(row["item"], text, line)

@@ -12,8 +12,8 @@ from crowdtally import notices
 from crowdtally.errors import InputError
 from crowdtally.formats import limits
 from crowdtally.formats.source import Source
-from crowdtally.formats.tables.columns import count_roles, find_header
-from crowdtally.formats.tables.table import Table, blank_to_null, column_names, tidy
+from crowdtally.formats.tables.columns import count_roles, find_header, refuse_far_header
+from crowdtally.formats.tables.table import Table, blank_to_null, column_names, is_unnamed, tidy
 from crowdtally.formats.tables.workbook_sizes.measuring import measured_workbook
 from crowdtally.formats.tables.workbook_sizes.meter import Meter
 
@@ -40,7 +40,13 @@ def read_workbook(source: Source) -> Table:
         if isinstance(error, InputError) or not (panicked or isinstance(error, _DAMAGE)):
             raise
         raise source.error("This cannot be opened as a workbook.", _SAVE_AGAIN) from error
-    return _choose({name: t for name, t in sheets.items() if t is not None}, source)
+    table = _choose({name: t for name, t in sheets.items() if t is not None}, source)
+    header = ["" if is_unnamed(name) else name for name in table.frame.columns]
+    rows = (
+        (table.line(n) or 0, [*filter(None, row)]) for n, row in enumerate(table.frame.iter_rows())
+    )
+    refuse_far_header(header, rows, source.options, source.path)
+    return table
 
 
 def _choose(sheets: dict[str, Table], source: Source) -> Table:
@@ -69,7 +75,7 @@ def _read_sheet(
     meter.next_sheet()
     meter.reach(*cells.shape)
     cells = cells.select(blank_to_null(pl.all().cast(pl.String)).name.keep())
-    top = cells.head(limits.HEADER_ROWS).fill_null("").rows()
+    top = cells.head(limits.HEADER_ROWS + 1).fill_null("").rows()
     index = find_header(top, source.options)
     body = cells.slice(index + 1)
     body.columns = column_names(top[index], source.path, index + 1)
