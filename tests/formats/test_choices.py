@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -38,7 +39,7 @@ def table(*labels):
 
 
 SPELLINGS = [mark.join for mark in ("\n", "\r\n", "|", ";", "; ", ",", ", ", "#", "/", "+", " ")]
-SPELLINGS += [json.dumps, str]
+SPELLINGS += [mark.join for mark in (";#", "，", "、", ":")] + [json.dumps, str]
 
 
 @pytest.mark.parametrize("spell", SPELLINGS)
@@ -56,6 +57,45 @@ def test_a_cell_of_choices_is_a_set(header, spell, save):
     assert ticked(read_labels(path)) == EXPECTED
 
 
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda names: str(tuple(names)),
+        lambda names: str(set(names)),
+        lambda names: str(np.array(names)),
+        lambda names: f"[{', '.join(names)}]",
+        lambda names: f"{{{','.join(names)}}}",
+        lambda names: f"c({json.dumps(names)[1:-1]})" if names else "character(0)",
+        lambda names: json.dumps({"choices": names}),
+    ],
+)
+def test_lists_as_other_languages_spell_them(spell, save):
+    rows = ([*key, spell(names)] for key, names in SETS.items())
+    assert ticked(read_labels(save(as_csv(["item", "worker", "label"], *rows)))) == EXPECTED
+
+
+def test_rankings_and_ranges_can_stay_whole(save, heard):
+    assert read_labels(save(table("A,B,C", "B,A,C")))["label"].to_list() == ["A,B,C", "B,A,C"]
+    assert "is read as one class" in heard[0]
+    whole = read_labels(save(table("[0, 10]", "[10, 20]")), TableOptions(choice_separator="none"))
+    assert whole["label"].to_list() == ["[0, 10]", "[10, 20]"]
+
+
+def test_recoding_names_a_label_as_it_was_written(save):
+    options = TableOptions(recode={"Out; wrong age": "Out"})
+    assert (
+        read_labels(save(table("Out; wrong age", "Out")), options)["label"].to_list() == ["Out"] * 2
+    )
+    halves = read_labels(save(table("0,5", "1")), TableOptions(recode={"0,5": "1"}))
+    assert halves["label"].to_list() == ["1", "1"]
+
+
+def test_a_button_that_was_not_pressed_is_no_answer(save):
+    answers = {("1", "a"): ["x"], ("1", "b"): [], ("1", "c"): []}
+    assert read_labels(save(prodigy(answers, config={"choice_style": "single"}))).height == 1
+    assert read_labels(save(zooniverse((1, "a", {"T0": "x"}), (1, "b", {"T0": None})))).height == 1
+
+
 def test_sets_in_frames_wide_tables_and_json(save):
     rows = [{"item": i, "worker": w, "label": names} for (i, w), names in SETS.items()]
     assert ticked(read_labels(pl.DataFrame(rows))) == EXPECTED
@@ -70,6 +110,7 @@ def test_sets_in_frames_wide_tables_and_json(save):
 
 def test_numbered_choices_are_no_decimals(save):
     assert ticked(read_labels(save(table("1,3", "1", "3"))))["0", "w"] == {"1", "3"}
+    assert ticked(read_labels(save(table("1,3", "3,1", "1,2"))))["1", "w"] == {"1", "3"}
     assert read_labels(save(table("1,5", "1", "5")))["label"].to_list() == ["1.5", "1", "5"]
 
 
@@ -81,6 +122,9 @@ def test_numbered_choices_are_no_decimals(save):
         ["N/A", "A", "A+", "B"],
         ["relevant", "not relevant"],
         ["[none]", "C#", "R&B"],
+        ["X causes Y", "Y causes X", "none"],
+        ["3+3", "3+4", "4+3"],
+        ["good", "bad", "more good than bad", "more bad than good"],
     ],
 )
 def test_classes_with_punctuation_stay_whole(classes, save, heard):

@@ -68,6 +68,21 @@ SURVEY = [{"choice": "FOX", "answers": {"HOWMANY": "2"}}]
         ("Gout NN B-NP B-D\nis VB O O\n", "Columns left out: 2, 3. To read other tags"),
         ("item,text,text2\n1,Gout is painful.,She has asthma.\n", "one text, and not 'text2'"),
         (mturk(["Input.text", "Input.b", "Answer.q"], ["h", "w", "A b c", "D e f", ""]), "not 'b'"),
+        ("photo,1,2,3\np,1,2,3\nq,2,2,1\n", "as the header, though it looks like labels"),
+        ("item,worker,label,approved\n1,a,x,false\n", "'approved' marks 1 rows as rejected"),
+        ("item,worker,label,is_gold\n1,a,x,true\n", "'is_gold' marks 1 rows as gold"),
+        ("doc,worker,start,end,status\n1,a,0,1,rejected\n", "'status' marks 1 rows"),
+        ("a O\nb O\nc B-D B-E\n", "Tokens with more tags than the others"),
+        (
+            label_studio(["t", *(annotation(n, choices("x"), ground_truth=True) for n in "ab")]),
+            "taken as workers', since a task has several truths: 2",
+        ),
+        (
+            as_lines(
+                {"text": "t", "_input_hash": 1, "_view_id": "blocks", "accept": ["a"], "how": 3}
+            ),
+            "Left out as follow-up questions: 'how'",
+        ),
         ("item,colour\n1,red\n", "a campaign would have nothing to show"),
         ("item,image\n1,https://example.org/a.png\n", "is a web address"),
         ("item,image\n1,absent.png\n", "is missing"),
@@ -98,7 +113,10 @@ def labels(rows):
             "Both",
         ),
         ("0,,1,0\n1,1,,1\n,0,0,0\n", "header is missing"),
-        ("s1,yes,no\ns2,no,no\ns3,yes,yes\n", "header is missing"),
+        ("s1,no,no\ns2,no,no\ns3,yes,yes\n", "header is missing"),
+        ("A,B,C\nA,A,B\nC,C,B\nB,B,C\n", "header is missing"),
+        ("A note\n" * 120 + "item,rater1,rater2\n1,x,y\n", "more than 100 rows above"),
+        (json.dumps({"a": {"ann": "x"}, "b": {"bob": "y"}}), "nests its records inside"),
         ("A note\n" * 101 + "item,worker,label\n1,a,x\n", "line 102: The header has more than 100"),
         ("A, note, here\n" * 150 + "item;worker;label\n1;a;x\n", "more than 100 rows above"),
         (
@@ -208,6 +226,7 @@ def test_label_studios_flat_exports(flat, save):
             for n, answer in enumerate(answers, 1)
         ]
         rows.append({"annotation_id": "", "annotator": "", "id": 2, "mood": "", "text": "Unread"})
+        rows = [row | {"lead_time": 3} for row in rows]
         cells = (
             [json.dumps(v) if isinstance(v, list | dict) else v for v in r.values()] for r in rows
         )
@@ -218,6 +237,25 @@ def test_label_studios_flat_exports(flat, save):
     assert read_labels(export("sad", "glad")).rows() == [("1", "1", "sad"), ("1", "2", "glad")]
     several = read_labels(export({"choices": ["sad", "glad"]}, "sad", ""))
     assert several["label"].to_list() == ["yes", "yes", "no", "yes", "no", "no"]
+
+
+def test_plain_tables_that_only_resemble_something_else(save):
+    dump = save("id,annotation_id,item,annotator,label,seconds\n1,1,p,a,x,3\n2,2,p,b,y,4\n")
+    assert read_labels(dump).rows() == [("p", "a", "x"), ("p", "b", "y")]
+    rows = "".join(f"p{n},question,{'answer' if n > 110 else 'question'}\n" for n in range(120))
+    assert read_labels(save("para,Ann,Bob\n" + rows)).height == 240
+
+
+def test_a_field_for_each_task_costs_no_more_than_its_answers(save):
+    tasks = (["t", annotation("a", choices("x", question=f"q{n}"))] for n in range(3000))
+    assert read_labels(save(label_studio(*tasks))).shape == (3000, 3)
+
+
+def test_conll_with_a_header_and_leading_numbers(save):
+    assert read_corpus(save("token a b c\nGout B-D B-D O\nflu O B-D O\n")).workers == [
+        f"column {n}" for n in (2, 3, 4)
+    ]
+    assert marked(read_corpus(save("7 0 Gout B-D\n7 5 hurts O\n"))) == {("1", ""): ["Gout"]}
 
 
 def test_conll_columns_of_workers(save):

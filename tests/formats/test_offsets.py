@@ -80,11 +80,32 @@ def test_each_way_of_counting_in_each_format(count, format, quoted, save, heard)
     assert ("Offsets converted" in " ".join(heard)) == (count != "characters")
 
 
-@pytest.mark.parametrize("quoted", [True, False])
 @pytest.mark.parametrize("first", [0, 1])
-def test_inclusive_ends(first, quoted, save):
+def test_inclusive_ends_are_shown_only_by_quotations(first, save, heard):
     spans = [(a + first, b + first - 1, word) for a, b, word in offsets(len)]
-    assert [*marked(read_corpus(write("csv", spans, save, quoted=quoted))).values()] == [WORDS]
+    assert [*marked(read_corpus(write("csv", spans, save, quoted=True))).values()] == [WORDS]
+    (reading,) = read_corpus(write("csv", spans, save, quoted=False)).readings
+    assert [span[:2] for span in reading.spans] == [span[:2] for span in spans]
+    assert "with exclusive ends" in heard[-1]
+
+
+def test_parts_of_words_can_be_meant(save):
+    texts = [f"{'Then ' * n}take {n}0mg of it" for n in range(1, 9)]
+    lines = (
+        {"id": n, "text": text, "label": [[at := text.index("mg"), at + 2, "Unit"]]}
+        for n, text in enumerate(texts)
+    )
+    assert [*marked(read_corpus(save(as_lines(*lines)))).values()] == [["mg"]] * 8
+
+
+@pytest.mark.parametrize("wrong", [1, 3])
+def test_a_file_in_which_only_some_texts_are_shifted(wrong, save, heard):
+    counts = [COUNTS["mark"]] * wrong + [len] * (4 - wrong)
+    save(as_lines(*({"doc": n, "text": TEXT + "!" * n} for n in range(4))), "documents.jsonl")
+    rows = ([n, *span[:2]] for n, count in enumerate(counts) for span in offsets(count))
+    found = [*marked(read_corpus(save(as_csv(["doc", "start", "end"], *rows)))).values()]
+    assert found[1:] == [WORDS] * 3
+    assert found[0] == WORDS if wrong == 3 else "every span cuts a word" in heard[0]
 
 
 def test_a_byte_order_mark_that_brat_counted_before_a_lone_span(save):

@@ -1,5 +1,6 @@
 """Giving labels other names as they are read."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 from crowdtally import notices
@@ -14,9 +15,15 @@ def recoded(
 
     A file that came beside the main one may lack any of the old names without a warning.
     """
-    new = {class_key(str(old)): str(name).strip() for old, name in recode.items()}
+    spellings = {old: [class_key(each) for each in _spellings(str(old))] for old in recode}
+    new = {key: str(recode[old]).strip() for old, keys in spellings.items() for key in keys}
     keys = {label: class_key(label) for label in labels}
-    unused = [old for old in recode if class_key(str(old)) not in keys.values()]
+    unused = [old for old in recode if set(keys.values()).isdisjoint(spellings[old])]
     if unused and keys and not companion:
         notices.warn(f"There is no label {', '.join(map(repr, unused))} to recode.", source)
     return {label: new.get(key, label) for label, key in keys.items()}
+
+
+def _spellings(old: str) -> set[str]:
+    """A decimal comma has become a point by the time that labels are recoded."""
+    return {old, re.sub(r"^([+-]?[0-9]+),([0-9]+)$", r"\1.\2", old)}

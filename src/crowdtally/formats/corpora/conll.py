@@ -39,10 +39,15 @@ def _cells(line: str) -> list[str]:
     return cells if tagged else []
 
 
+def _is_header(line: str) -> bool:
+    return bool(re.match(r"(?i)(token|word)s?[\t ]", line)) and not _cells(line)
+
+
 def _detect(source: Source) -> Content | None:
     if source.head_lines[0].startswith("-DOCSTART-"):
         return "spans"
-    tokens = [bool(_cells(line)) for line in source.head_lines if not line.startswith("#")]
+    lines = [line for line in source.head_lines if not line.startswith("#")]
+    tokens = [bool(_cells(line)) for line in lines if not _is_header(line)]
     return "spans" if tokens and tokens[0] and sum(tokens) >= 0.8 * len(tokens) else None
 
 
@@ -64,7 +69,8 @@ def _records(source: Source) -> Iterator[Record]:
             doc = (start[1] or start[2] or "").strip() if start else ""
             record = Record(doc or str(count), "", number)
             rows = []
-        if not (start or cells) and line.strip() and not line.startswith("#"):
+        is_note = line.startswith("#") or (not count and _is_header(line))
+        if not (start or cells or is_note) and line.strip():
             remedy = "Each line needs a token and, last, a tag such as O, B-Disease or I-Disease."
             raise source.error(f"{line[:60]!r} is not a token and its tag.", remedy, number)
         if record and not start:
@@ -77,15 +83,23 @@ def _layout(source: Source) -> _Layout:
     """Columns whose tags share their labels are workers'. Two may be a truth and a prediction."""
     lines = (line for _, line in source.lines() if not _NEW_DOCUMENT.match(line))
     rows = list(islice(filter(None, map(_cells, lines)), 20_000))
-    if not rows or (width := mode(map(len, rows))) == 2:
+    width = mode(map(len, rows)) if rows else 2
+    extra = sum(len(row) > width and bool(_TAG.fullmatch(row[width - 1])) for row in rows)
+    source.warnings.add(
+        "Tokens with more tags than the others, whose first are left out", count=extra
+    )
+    if width == 2:
         return _Layout(0, {NOBODY: -1})
     columns = [set(cells) for cells in zip(*(r for r in rows if len(r) == width), strict=True)]
-    numbered = all(cell.isdecimal() for cell in columns[0])
-    token = int(numbered and not all(_is_filler(c) or _TAG.fullmatch(c) for c in columns[1]))
+    token = next(i for i, cells in enumerate(columns) if not all(map(str.isdecimal, cells)))
+    if all(_is_filler(cell) or _TAG.fullmatch(cell) for cell in columns[token]):
+        token = max(token - 1, 0)  # Every token is a number.
     labels = {
-        index: {tag[2:] for tag in cells - {"O", _UNREAD}}
+        index: {tag[2:] for tag in cells - {"O", "_", _UNREAD}}
         for index, cells in enumerate(columns)
-        if index > token and all(cell == _UNREAD or _TAG.fullmatch(cell) for cell in cells)
+        if index > token
+        and cells != {"_"}
+        and all(c in ("_", _UNREAD) or _TAG.fullmatch(c) for c in cells)
     }
     uses = Counter(label for own in labels.values() for label in own)
     alike = [i for i, own in labels.items() if not own or any(uses[label] > 1 for label in own)]
@@ -99,7 +113,8 @@ def _layout(source: Source) -> _Layout:
     crowd = last in alike and (len(alike) > 2 or any(_UNREAD in columns[i] for i in alike))
     if options.layout == "wide" or (crowd and options.layout == "auto"):
         read = list(labels) if options.layout == "wide" else alike
-        notices.warn(f"Read {len(read)} columns of tags as workers.", source.path)
+        message = f"Read {len(read)} columns of tags as workers. If they are not, read one with"
+        notices.warn(f"{message} its number, as in --label-column {last + 1}.", source.path)
         tags = {f"column {index + 1}": index - len(columns) for index in read}
     else:
         read, tags = [last], {NOBODY: -1}

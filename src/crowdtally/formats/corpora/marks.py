@@ -8,7 +8,13 @@ from crowdtally.errors import InputError, located
 from crowdtally.files import StrPath
 from crowdtally.formats.base import RawSpan, Record
 from crowdtally.formats.corpora.counting import CODE_POINTS, UTF16, Counting, Ruler
-from crowdtally.formats.corpora.placing import by_quotes, by_word_edges, cuts_word, same_words
+from crowdtally.formats.corpora.placing import (
+    better_of,
+    by_quotes,
+    by_word_edges,
+    cuts_word,
+    same_words,
+)
 from crowdtally.formats.oddities import WarningCounts
 from crowdtally.formats.options import TableOptions
 
@@ -32,32 +38,39 @@ class MarkChecker:
         self._faults: list[InputError] = []
         self._misquoted: list[tuple[str, StrPath, int | None]] = []
         self._cutting: list[tuple[str, int | None]] = []
+        self._all_cut: list[int | None] = []
         self._kept = self._quoted = 0
         self._by_tool = any(record.by_tool for record in records)
         utf16 = any(record.utf16 for record in records) and not options.trust_offsets
-        self._usual = Counting((UTF16,)) if utf16 else CODE_POINTS
+        self._usual = self._likely = Counting((UTF16,)) if utf16 else CODE_POINTS
         if not options.trust_offsets:
             unquoted = _unquoted(records, texts)
-            self._usual = by_word_edges(unquoted, self._usual, by_tool=self._by_tool)
+            self._likely = by_word_edges(unquoted, self._usual, by_tool=self._by_tool)
 
     def spans(self, record: Record, text: str | None) -> dict[str, tuple[Span, ...]]:
         """Each worker's spans, in order and each once."""
         self._faults += record.faults
         ruler = None if text is None else Ruler(text)
         unusual: dict[RawSpan, Counting] = {}
+        unquoted = self._usual
         if ruler is not None and not self._options.trust_offsets:
-            unusual = by_quotes(_marks(record), ruler, self._usual)
-        # A mention in pieces has no quotation, but is counted as those around it are.
-        around = max(unusual.values(), key=lambda each: len(each.rules), default=self._usual)
+            marks = list(_marks(record))
+            unusual = by_quotes(marks, ruler, self._usual)
+            # A mention in pieces may have no quotation, but is counted as those around it are.
+            likely = max(unusual.values(), key=lambda each: len(each.rules), default=self._likely)
+            unquoted = better_of([m for m in marks if not m.quote], ruler, likely, self._usual)
         readings = {}
         for worker, marks in record.marks.items():
             spans: list[Span] = []
+            cutting = len(self._cutting)
             for mark in marks:
-                counting = unusual.get(mark, self._usual) if mark.quote else around
+                counting = unusual.get(mark, self._usual) if mark.quote else unquoted
                 try:
                     spans += self._span(mark, record, ruler, counting)
                 except InputError as fault:
                     self._faults.append(fault)
+            if len(self._cutting) - cutting == len(spans) > 1 and not marks[0].quote:
+                self._all_cut.append(marks[0].line)
             unique = {span[:4]: span for span in spans}
             self._warnings.add("Repeated spans counted once", record.line, len(spans) - len(unique))
             readings[worker] = tuple(sorted(unique.values()))
@@ -85,10 +98,13 @@ class MarkChecker:
             notices.warn(
                 f"Most spans cut words: {len(self._cutting):,} of {self._kept:,}, such as "
                 f"{found!r}. Check that the text is the one that was annotated, with the same "
-                "line ends, and that offsets count its characters from 0.",
+                "line ends, and that offsets count its characters from 0, with exclusive ends.",
                 self._warnings.source,
                 line,
             )
+        elif self._all_cut:
+            what = "Readings in which every span cuts a word, as if their offsets were shifted"
+            self._warnings.add(what, self._all_cut[0], len(self._all_cut))
 
     def _span(
         self, mark: RawSpan, record: Record, ruler: Ruler | None, counting: Counting
@@ -114,7 +130,10 @@ class MarkChecker:
             return start, end
         if ruler is not None and (span := ruler.convert(start, end, counting)):
             if span != (start, end):
-                what = f"Offsets converted from {counting} to fit their text"
+                undo = " (--trust-offsets keeps them)" * (
+                    not mark.quote and counting != self._usual
+                )
+                what = f"Offsets converted from {counting} to fit their text{undo}"
                 self._warnings.add(what, mark.line)
             return span
         if ruler is not None and record.by_tool:

@@ -80,13 +80,21 @@ def by_word_edges(spans: Iterable[Placed], usual: Counting, *, by_tool: bool) ->
     if not (cut := sum(edge_score(*span, usual) == _CUT for span in sample)):
         return usual
     tried = [each for each in countings() if any({*each.rules} <= {*rules} for rules in sorts)]
-    if 2 * cut > len(sample):
+    halves = (_has_one_edge(*span, usual) for span in sample)
+    if 2 * cut > len(sample) and sum(halves) < _ON_EDGES * len(sample):
         few = sample[:: 1 + len(sample) // _SAMPLE]
         tried += [each for each in _shifts(tried) if _mends_most(few, each)]
     weights = [_edge_weights(*span) for span in sample]
     gains = {each: _gain(sample, weights, usual, each) - _doubt(each, by_tool) for each in tried}
     best = max(gains, key=gains.__getitem__)
     return best if gains[best] > 0 else usual
+
+
+def better_of(marks: Sequence[RawSpan], ruler: Ruler, one: Counting, other: Counting) -> Counting:
+    """The counting that suits one text's marks by their word edges; `one` if both do as well."""
+    if one == other:
+        return one
+    return max(one, other, key=lambda each: sum(edge_score(ruler, *m[:2], each) for m in marks))
 
 
 def _text_at(mark: RawSpan, ruler: Ruler, counting: Counting) -> str | None:
@@ -132,10 +140,18 @@ def _shifts_to_quote(mark: RawSpan, ruler: Ruler) -> Iterator[Counting]:
 
 
 def _shifts(units: Sequence[Counting]) -> list[Counting]:
-    """Those who count the end inclusively count from 0 or from 1."""
-    moves = [(0, True), (-1, True)]
-    moves += [(sign * size, False) for size in range(1, _FARTHEST + 1) for sign in (-1, 1)]
-    return [Counting(unit.rules, *move) for move, unit in product(moves, units)]
+    """Inclusive ends are not tried, since `tumor` in `tumors` looks just the same."""
+    sizes = [sign * size for size in range(1, _FARTHEST + 1) for sign in (-1, 1)]
+    return [Counting(unit.rules, size) for size, unit in product(sizes, units)]
+
+
+def _has_one_edge(ruler: Ruler, start: int, end: int, counting: Counting) -> bool:
+    """Whether a span starts or ends as a word does. Then it may be meant, as `mg` in `10mg` is."""
+    if (span := ruler.convert(start, end, counting)) is None:
+        return False
+    text, (start, end) = ruler.text, span
+    starts = text[start].isalnum() and not _INSIDE_WORD.match(text, start)
+    return starts or (text[end - 1].isalnum() and not _INSIDE_WORD.match(text, end))
 
 
 def _mends_most(spans: list[Placed], counting: Counting) -> bool:

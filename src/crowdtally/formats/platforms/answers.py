@@ -13,11 +13,11 @@ from crowdtally.formats.platforms.submissions import Submission, named, refuse_d
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.choice_cells import (
     NO_SEPARATOR,
-    NOTHING_CHOSEN,
     as_list,
     split_cells,
 )
 from crowdtally.formats.tables.choices import gold_for, one_label_each
+from crowdtally.formats.tables.item_rows import is_prose
 from crowdtally.formats.tables.table import Table
 
 _REMARKS = re.compile(r"comment|feedback|remark|explanation|justification|^notes?$|^submit")
@@ -76,7 +76,11 @@ def gold(
         for s, choices in replies
         if s.trusted and (choices or question in s.widgets)
     }
-    asked = theirs.frame["question"].unique().to_list() if "question" in theirs.frame else []
+    for question, replies in questions.items():
+        given = {(s.item, frozenset(choices)) for s, choices in replies if s.trusted and choices}
+        what = f"Gold for {question!r} left out because a later one differs"
+        source.warnings.add(what, count=len(given) - len({item for item, _ in given}))
+    asked = sorted(set(theirs.frame["question"])) if "question" in theirs.frame else []
     table = gold_for(replace(_table(list(latest.values()), source), companion=True), asked)
     table = table.filter(table.frame["label"].is_not_null())
     lone = ["question"] * (not asked)
@@ -90,7 +94,10 @@ def _refuse_as_empty(submissions: list[Submission], source: Source) -> None:
         raise source.error("This export holds spans, not labels.", remedy)
     refuse_drawings(submissions, source)
     source.warnings.report()
-    raise source.error("This export holds no answers.", "Export it again when work is done.")
+    raise source.error(
+        "This export holds no answers.",
+        "If a field has them, name it with --label-column. Otherwise export it when work is done.",
+    )
 
 
 def _replies(submissions: Sequence[Submission], *, follow_ups: bool) -> dict[str, _Replies]:
@@ -137,7 +144,7 @@ def _cell(choices: list[str], *, lists: bool) -> str:
 
 
 def _rows(question: str, replies: _Replies, source: Source, *, lists: bool) -> Iterator[_Row]:
-    blank = NOTHING_CHOSEN if _blanks_answer(question, replies) else None
+    blank = as_list([]) if _blanks_answer(question, replies) else None
     for s, choices in replies:
         cell = _cell(choices, lists=lists) if choices else blank
         yield s.line, s.item, s.worker or source.path.stem, cell, question
@@ -145,10 +152,16 @@ def _rows(question: str, replies: _Replies, source: Source, *, lists: bool) -> I
 
 def _blanks_answer(question: str, replies: _Replies) -> bool:
     """Whether those who chose nothing meant it, though nobody need have chosen two things."""
-    blanks = [s.widgets.get(question) for s, choices in replies if not choices]
-    unsure = blanks.count("buttons or boxes")
-    one_box = len({choice for _, choices in replies for choice in choices}) == 1
-    return one_box or "boxes" in blanks or unsure > max(1, _SLIPS * len(replies))
+    blanks = [s for s, choices in replies if not choices]
+    widgets = {s.widgets.get(question) for s in blanks}
+    options = list({choice for _, choices in replies for choice in choices})
+    one_box = len(options) == 1 and (widgets != {None} or not is_prose(options))
+    # Beside other answers, a blank may be a question that those did not lead to.
+    unsure = sum(
+        s.widgets.get(question) == "buttons or boxes" and not s.has_answers for s in blanks
+    )
+    meant = "boxes" in widgets or one_box or unsure > max(1, _SLIPS * len(replies))
+    return meant and "buttons" not in widgets
 
 
 def _fields_as_items(rows: list[_Row], source: Source) -> list[_Row]:

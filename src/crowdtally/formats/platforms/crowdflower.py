@@ -39,9 +39,12 @@ def _parse_table(source: Source) -> Iterator[Submission]:
     golden, tainted = own.get("golden", ""), own.get("tainted", "")
     # A test question's inputs can be edited while the job runs, so they show nothing.
     work = ((row[_UNIT], row) for _, row in rows if not is_true(row.get(golden, "")))
-    asked = answer_columns(work, columns, [c for c in columns if c.lower() in golds], source)
-    if columns and not asked:
-        announce(asked := columns[:1], source)  # The report puts answers before inputs.
+    sure = [c for c in columns if any(row.get(golds.get(c.lower(), "")) for _, row in rows)]
+    asked = answer_columns(work, columns, sure, source)
+    if columns and not asked:  # The report puts answers before inputs.
+        announce(asked := columns[:1], source)
+    before = columns[: columns.index(asked[-1]) + 1] if asked else []
+    asked = [name for name in before if name in asked or name.lower() in golds]
     for line, row in rows:
         if is_true(row.get(tainted, "")):
             source.warnings.add(_TAINTED, line)
@@ -59,7 +62,7 @@ def _parse_json(source: Source) -> Iterator[Submission]:
         data, item = unit.child("data"), unit.text("id")
         inputs = {key: spell(value) for key, value in data.items() if not _is_bookkeeping(key)}
         judgments = unit.child("results").children("judgments")
-        asked = [key for each in judgments for key in each.child("data")]
+        asked = dict.fromkeys(key for each in judgments for key in each.child("data"))
         yield Submission(item, None, unit.line, inputs)
         for each in judgments:
             if each.get("tainted") or each.get("rejected"):

@@ -1,11 +1,16 @@
 """Exports that put inputs and answers side by side, with nothing in a name to tell them apart."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from crowdtally import notices
 from crowdtally.formats.platforms.submissions import is_named
 from crowdtally.formats.source import Source
-from crowdtally.formats.tables.columns import usual_columns
+from crowdtally.formats.tables.columns import name_key, usual_columns
+
+_ABOUT_THE_SITTING = re.compile(
+    r"browser|useragent|ip|(work|time)?(time|spent|taken|duration|seconds)(stamp)?|(start|end)time"
+)
 
 
 def asks_for_table(source: Source, worker: str) -> bool:
@@ -36,9 +41,10 @@ def answer_columns(
     for item, row in rows:
         if (first := firsts.setdefault(item, row)) is not row:
             found.update(name for name in {*row, *first} if row.get(name) != first.get(name))
+    found -= {n for n in found if _ABOUT_THE_SITTING.fullmatch(name_key(n)) and n not in sure}
     found.update(name for name in columns if wanted and is_named(name, wanted))
     answers = [name for name in columns if name in found] or usual_columns("label", columns)
-    if not wanted and set(answers) - set(sure) and len(answers) < len(columns):
+    if not wanted and set(answers) - set(sure) and len(columns) > 1:
         announce(answers, source)
     return answers
 

@@ -1,15 +1,15 @@
 """Label Studio's exports: JSON, and the flat JSON-MIN and CSV."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from crowdtally import notices
-from crowdtally.formats import limits
 from crowdtally.formats.base import RawSpan, noting
 from crowdtally.formats.platforms.flat_rows import answer_columns, asks_for_table
-from crowdtally.formats.platforms.submissions import Submission
+from crowdtally.formats.platforms.submissions import Submission, Widget
 from crowdtally.formats.platforms.tool import Tool
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.choice_cells import listed
@@ -18,21 +18,23 @@ from crowdtally.formats.tables.columns import name_key
 from crowdtally.formats.tables.opening import export_rows, header_keys
 from crowdtally.formats.tables.table import is_true
 
-_FLAT = {"id", "annotator", "annotationid"}
-_BOOKKEEPING = _FLAT | {"createdat", "updatedat", "leadtime", "groundtruth", "wascancelled"}
-_BOOKKEEPING |= {"agreement", "state"}
+_BOOKKEEPING = {"id", "annotator", "annotationid", "createdat", "updatedat", "leadtime"}
+_BOOKKEEPING |= {"groundtruth", "wascancelled", "agreement", "state"}
+_ONE_FORM = 50  # More questions than this are not all on every task's page.
 _SHAPES = {"x", "points", "rle", "sequence", "vertices"}
 _RESULTS = re.compile(r"""\s*(\[\s*\{\s*["']|\{\s*["']choices["'])""")
 _KINDS = ("labels", "choices", "taxonomy", "rating", "number", "selected")
 
 
 def _recognise(source: Source) -> bool:
-    if source.syntax != "json":
-        return header_keys(source).keys() >= _FLAT and not asks_for_table(source, "annotator")
-    task = first_node(source)
-    if isinstance(task.get("data"), Node):
+    task = first_node(source) if source.syntax == "json" else None
+    if task and isinstance(task.get("data"), Node):
         return bool(task.keys() & {"annotations", "completions", "predictions"}) or len(task) < 3
-    return {"annotator", "annotation_id"} <= task.keys() and not asks_for_table(source, "annotator")
+    names = set(header_keys(source) if task is None else map(name_key, task))
+    if not names >= {"annotator", "annotationid"} or asks_for_table(source, "annotator"):
+        return False
+    regions = source.syntax != "excel" and '"labels"' in source.head and "start" not in names
+    return "id" in names and ("leadtime" in names or regions)
 
 
 def _parse(source: Source) -> list[Submission]:
@@ -43,7 +45,13 @@ def _parse(source: Source) -> list[Submission]:
         submissions = [each for task in read_nodes(source) for each in _task(task)]
     else:
         submissions = list(_flat(list(read_nodes(source)), source))
-    _add_blanks([s for s in submissions if s.worker is not None], source)
+    _add_blanks([s for s in submissions if s.worker is not None])
+    truths = Counter(s.item for s in submissions if s.trusted)
+    for s in (s for s in submissions if s.trusted and truths[s.item] > 1):
+        source.warnings.add(
+            "Annotations taken as workers', since a task has several truths", s.line
+        )
+        s.trusted = False
     # A reviewer can star a worker's annotation. It is then gold, and still that worker's reading.
     workers = {s.worker for s in submissions if not s.trusted}
     starred = [s for s in submissions if s.trusted and s.worker in workers]
@@ -70,9 +78,11 @@ def _task(task: Node) -> Iterator[Submission]:
 
 
 def _is_finished(annotation: Node) -> bool:
+    reviews = [review for review in annotation.array("reviews") if isinstance(review, Node)]
+    turned_down = reviews and reviews[-1].get("accepted") is False
     if is_true(annotation.text("was_cancelled")) or is_true(annotation.text("skipped")):
         annotation.source.warnings.add("Skipped annotations left out", annotation.line)
-    elif annotation.get("last_action") == "rejected":
+    elif annotation.get("last_action") == "rejected" or turned_down:
         annotation.source.warnings.add("Rejected annotations left out", annotation.line)
     else:
         return True
@@ -100,6 +110,7 @@ def _read_result(kind: str, name: str, value: Node, submission: Submission) -> N
         submission.widgets[name] = "buttons or boxes"
     elif kind in ("rating", "number", "pairwise", "selected"):
         submission.answers[name] = [value.text(kind, "selected")]
+        submission.widgets[name] = "buttons"
     else:
         value.source.warnings.add(f"Results of the type {kind[:30]!r} left out", value.line)
 
@@ -149,18 +160,16 @@ def _results(value: Any) -> list[tuple[str, Node]]:
     return [(kind, node) for kind, node in zip(kinds, nodes, strict=True) if kind]
 
 
-def _add_blanks(work: list[Submission], source: Source) -> None:
+def _add_blanks(work: list[Submission]) -> None:
     """Label Studio writes nothing for a question in which nothing was chosen."""
-    questions = dict.fromkeys(name for s in work for name in s.widgets)
-    if len(questions) * len(work) > limits.SHEET_CELLS:
-        raise source.error("This export has too many different questions.", "Export one project.")
+    every = {name: widget for s in work for name, widget in s.widgets.items()}
+    by_task: dict[str, dict[str, Widget]] = defaultdict(dict)
     for s in work:
-        # Beside other answers, a blank may be a question that those did not lead to.
-        alone = not s.has_answers
-        for name in (name for name in questions if name not in s.answers):
-            s.answers[name] = []
-            if alone or s.trusted:
-                s.widgets[name] = "buttons or boxes"
+        by_task[s.item] |= s.widgets
+    for s in work:
+        asked = every if len(every) <= _ONE_FORM else by_task[s.item]
+        s.answers = {name: [] for name in asked} | s.answers
+        s.widgets = asked
 
 
 FORMAT = Tool(_recognise, _parse, "id", lists=True, passes_drawings=True).format()

@@ -4,12 +4,25 @@ from collections.abc import Iterator
 
 from crowdtally.data.documents import NOBODY
 from crowdtally.formats.base import RawSpan, noting
-from crowdtally.formats.platforms.submissions import Submission
+from crowdtally.formats.platforms.submissions import Submission, Widget
 from crowdtally.formats.platforms.tool import Tool
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.json_nodes import Node, first_node, read_nodes, spell
 
 _JUDGING = ("ner", "choice", "classification")  # Views whose spans are shown, and not marked.
+_STYLES: dict[str, Widget] = {"multiple": "boxes", "single": "buttons"}
+_OWN = {
+    "text",
+    "image",
+    "answer",
+    "label",
+    "html",
+    "id",
+    "path",
+    "user_input",
+    "flagged",
+    "view_id",
+}
 _LEFT_OUT = {"relations": "Relations", "audio_spans": "Spans of sound", "user_input": "Typed texts"}
 
 
@@ -73,6 +86,11 @@ def _submission(task: Node) -> Submission:
     submission.trusted = task.get("_view_id") == "review"
     for key, what in _LEFT_OUT.items():
         warnings.add(f"{what} left out", task.line, bool(task.get(key)))
+    if view == "blocks":  # A recipe's own fields land beside Prodigy's.
+        own = (key for key in task if key not in _OWN and not key.startswith("_"))
+        submission.follow_ups = {
+            k: [spell(task[k])] for k in own if not isinstance(task[k], list | dict)
+        }
     if verdict == "ignore":
         warnings.add("Ignored tasks left out", task.line)
         submission.worker, submission.trusted = None, False
@@ -90,8 +108,8 @@ def _submission(task: Node) -> Submission:
             _read_marks(task, submission)
         if "accept" in task or "options" in task:
             submission.answers = {"accept": [spell(choice) for choice in task.array("accept")]}
-            several = task.child("config").get("choice_style") == "multiple"
-            submission.widgets["accept"] = "boxes" if several else "buttons or boxes"
+            style = task.child("config").text("choice_style")
+            submission.widgets["accept"] = _STYLES.get(style, "buttons or boxes")
     return submission
 
 

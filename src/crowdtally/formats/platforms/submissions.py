@@ -14,7 +14,7 @@ from crowdtally.formats.tables.columns import name_key
 Answers = dict[str, list[str]]
 """What was chosen for each question that was asked: nothing, one option, or several."""
 
-Widget = Literal["boxes", "buttons or boxes"]
+Widget = Literal["boxes", "buttons", "buttons or boxes"]
 """How a question was asked. To tick no box is an answer, and to press no button is none."""
 
 _PREFIX = re.compile(r"^(Input\.|Answer\.|INPUT:|OUTPUT:|data\.|meta\.)")

@@ -51,6 +51,8 @@ def items(submissions: list[Submission], source: Source) -> Table:
     """Each item once, with what its workers were shown."""
     firsts = sorted({s.item: s for s in reversed(submissions)}.values(), key=lambda s: s.line)
     names = input_names(firsts)
+    known = len({s.item for s in submissions if s.trusted and s.has_answers})
+    source.warnings.add("Items whose right answer is here too, for --gold to read", count=known)
     if len(names) * len(firsts) > limits.SHEET_CELLS or len(names) > limits.COLUMNS:
         raise source.error("These items have too many different fields.", "Keep only a few.")
     text = next(iter(named(names, source.options.text, source)), None)

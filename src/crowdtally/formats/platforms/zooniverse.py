@@ -52,8 +52,8 @@ def _tasks(nodes: list[Node]) -> Iterator[Node]:
 
 def _read_task(value: Any, question: str, submission: Submission) -> None:
     choices = submission.answers[question] = []
-    if value == []:
-        submission.widgets[question] = "boxes"
+    if value in ([], None):
+        submission.widgets[question] = "buttons" if value is None else "boxes"
     for choice in value if isinstance(value, list) else [value]:
         if not isinstance(choice, Node):
             choices.append(spell(choice))

@@ -4,6 +4,7 @@ Where several choices can be ticked, each becomes a yes-or-no question called `q
 Every table of labels and every tool's export passes through here.
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -18,7 +19,8 @@ from crowdtally.formats.recoding import recoded
 from crowdtally.formats.syntax.choice_cells import (
     MAY_HOLD_SEVERAL,
     NO_SEPARATOR,
-    NOTHING_CHOSEN,
+    as_list,
+    is_ours,
     split_cells,
 )
 from crowdtally.formats.tables.free_text import refuse_free_text
@@ -40,12 +42,13 @@ def one_label_each(table: Table, name: str, *, blanks_answer: bool = True) -> Ta
     """
     labels, empty = table.frame["label"], table.options.empty
     if empty == "answer" and labels.has_nulls():
-        table = _with_labels(table, labels.cast(pl.String).fill_null(NOTHING_CHOSEN))
+        table = _with_labels(table, labels.cast(pl.String).fill_null(as_list([])))
     elif labels.dtype.is_integer() or not distinct(labels).str.contains(MAY_HOLD_SEVERAL).any():
         return _recoded(table)
-    chosen = {}
+    chosen, separator = {}, table.options.choice_separator
+    whole = [old for old in table.options.recode if re.search(MAY_HOLD_SEVERAL, old)]
     for question, written in _cells(table).items():
-        chosen[question], doubt = split_cells(written, table.options.choice_separator)
+        chosen[question], doubt = split_cells(written, separator, whole)
         if doubt:
             _ask_about(*doubt, table)
     if all(names == [cell] for cells in chosen.values() for cell, names in cells.items()):
@@ -75,11 +78,17 @@ def gold_for(table: Table, questions: Collection[str]) -> Table:
         strays = sorted(named[key] for key in named.keys() - map(class_key, options[question]))
         if not options[question] or len(strays) == len(named) > 0:
             del options[question]
-            if unsure := [cell for cell, names in cells.items() if names[1:]]:
+            if unsure := [names for names in cells.values() if names[1:]]:
                 message = f"Gold that accepts several answers is left out, such as {unsure[0]}."
                 notices.warn(message, table.source)
         elif strays:
             notices.warn(f"No worker ticked these choices of the gold: {strays[:8]}.", table.source)
+    blanks = _keyed(table).filter(pl.col("label").is_null(), pl.col("question").is_in([*options]))
+    if table.options.empty == "auto" and (count := blanks.collect().height):
+        message = (
+            f"Empty gold left out: {count:,}. If nothing should be ticked, use --empty answer."
+        )
+        notices.warn(message, table.source)
     if not options and all(v == [k] for cells in chosen.values() for k, v in cells.items()):
         return table
     return _expanded(table, chosen, options, blanks_answer=table.options.empty == "answer")
@@ -113,7 +122,7 @@ def _cells(table: Table) -> dict[str, list[str]]:
 
 
 def _ask_about(cell: str, mark: str, table: Table) -> None:
-    spelled = "\\n" if mark == "\n" else mark
+    spelled = {"\n": "\\n", "\t": "tab"}.get(mark, mark)
     notices.warn(
         f"{cell[:60]!r} is read as one class. If it is several choices, use --choice-separator "
         f"'{spelled}', and if it is not, --choice-separator {NO_SEPARATOR}.",
@@ -136,7 +145,7 @@ def _renamed(chosen: Chosen, table: Table) -> Chosen:
 
 def _takes_several(cells: Mapping[str, list[str]], empty: str) -> bool:
     several = any(len(names) > 1 for names in cells.values())
-    return several or (NOTHING_CHOSEN in cells and empty != "unread")
+    return several or (empty != "unread" and not cells.keys().isdisjoint(("[]", as_list([]))))
 
 
 def _options(question: str, cells: Mapping[str, list[str]], table: Table) -> list[str]:
@@ -159,7 +168,7 @@ def _announce(question: str, cells: Mapping[str, list[str]], table: Table) -> No
     several = any(len(names) > 1 for names in cells.values())
     takes = "takes several choices" if several else "can be left unticked"
     message = f"{question!r} {takes}, so each choice is read as a yes-or-no question."
-    if cut := next((c for c, names in cells.items() if names[1:] and c[0] not in "[{"), None):
+    if cut := next((c for c, names in cells.items() if names[1:] and not is_ours(c)), None):
         message += f" If {cut[:60]!r} is one class, use --choice-separator {NO_SEPARATOR}."
     notices.warn(message, table.source)
 

@@ -122,7 +122,10 @@ def refuse_far_header(
     if count_roles(header, options) > (sum(map(bool, header)) == 1):
         return
     for line, cells in islice(rows, 100 * limits.HEADER_ROWS):
-        far = line > limits.HEADER_ROWS + 1 and len(cells) < 100
-        if far and count_roles(cells, options) > max(1, len(cells) // 4):
+        if line <= limits.HEADER_ROWS + 1 or len(cells) > 100:
+            continue
+        has_ids = usual_columns("item", cells) or usual_columns("worker", cells)
+        wider = len(cells) > len(header) and usual_columns("item", cells[:1])
+        if wider or (has_ids and count_roles(cells, options) > max(1, len(cells) // 4)):
             problem = f"The header has more than {limits.HEADER_ROWS} rows above it, the limit."
             raise InputError(problem, "Delete those rows.", source=source, line=line)

@@ -107,6 +107,8 @@ def _read_rows(source: Source, dialect: Dialect) -> pl.DataFrame:
         if any(cell.strip() for cell in cells[width:]):
             problem = f"This row has {len(cells)} cells, but the header has {width}."
             remedy = f"Put quotes around any cell that holds {dialect.delimiter!r}."
+            if width == 1 and line > limits.HEADER_ROWS + 1:
+                remedy += f" If it is the header, leave at most {limits.HEADER_ROWS} rows above it."
             raise source.error(problem, remedy, line)
     return frame
 

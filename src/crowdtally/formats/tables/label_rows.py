@@ -93,7 +93,8 @@ def label_column(table: Table) -> pl.Series:
             message = f"{odd[0]!r} is read as a class. If it means no answer, empty those cells."
             notices.warn(message, table.source)
         separator = table.options.choice_separator
-        unsaid = not (separator or table.options.decimal) and len(found) <= limits.CLASSES
+        said = separator or table.options.decimal or table.decimal_comma
+        unsaid = not said and len(found) <= limits.CLASSES
         if separator == "," or (unsaid and are_numbered_choices(set(found))):
             return labels.alias("label")
     return table.plain_numbers(labels).alias("label")
@@ -108,17 +109,21 @@ def question_column(table: Table) -> list[pl.Series]:
 
 
 def _refuse_headless(table: Table) -> None:
-    """A matrix whose first row is made of its own classes has no header. pandas counts from 0."""
+    """A matrix whose first row is made of its own classes may have no header."""
     names = [name.partition(REPEAT)[0] for name in table.frame.columns if not is_unnamed(name)]
-    counted = names == [str(number) for number in range(len(names))] == table.frame.columns
-    if len(names) < 2 or counted or table.lines is None or count_roles(names, table.options):
+    if len(names) < 2 or table.lines is None or count_roles(names, table.options):
         return
     classes = set().union(*(_classes(table, name) for name in table.frame.columns[1:][:50]))
-    if all(class_key(name) in classes for name in names[1:]):
-        raise table.error(
-            f"The header is missing: the table starts with labels, {', '.join(names[:6])}.",
-            "The first row should name the columns: item, worker and label, or each worker.",
-        )
+    if not all(class_key(name) in classes for name in names[1:]):
+        return
+    row, remedy = ", ".join(names[:6]), "The first row should name the columns"
+    counted = names == [str(number) for number in range(len(names))]  # As pandas names them.
+    if len(set(names)) < len(names) or (
+        class_key(table.frame.columns[0]) in classes and not counted
+    ):
+        problem = f"The header is missing: the table starts with labels, {row}."
+        raise table.error(problem, f"{remedy}: item, worker and label, or each worker.")
+    notices.warn(f"Took {row} as the header, though it looks like labels. {remedy}.", table.source)
 
 
 def _how_to_name_workers(table: Table) -> str:
@@ -204,7 +209,7 @@ def _unpivot(table: Table) -> Table:
     keys = [lines, ids.alias("item"), *question_column(table)]
     parts = [
         pl.DataFrame([*keys, _cells(table, name).alias("label")])
-        .drop_nulls("label")
+        .filter(pl.col("label").is_not_null() | (table.options.empty == "answer"))
         .with_columns(worker=pl.lit(name))
         for name in raters
     ]

@@ -1,6 +1,7 @@
 """Opening a table, whatever holds it: text, a workbook, JSON, Parquet or a data frame."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 
 import polars as pl
@@ -39,7 +40,7 @@ def open_table(source: Source) -> Table:
         case "text":
             return read_delimited(source)
         case "json":
-            return _read_flat_json_lines(source) or _table_of_nodes(_json_rows(source), source)
+            return _read_flat_json_lines(source) or _read_json(source)
         case "parquet":
             return _read_parquet(source)
         case "excel":
@@ -48,6 +49,14 @@ def open_table(source: Source) -> Table:
             return read_workbook(source)
     kind = "a folder" if source.syntax == "folder" else "XML"
     raise source.error(f"This is {kind}, not a table.", "Give CSV, Excel, JSON Lines or Parquet.")
+
+
+def _read_json(source: Source) -> Table:
+    table, head = _table_of_nodes(_json_rows(source), source), first_node(source)
+    by_id = all(isinstance(value, Node) for value in head.values())  # `{"a": {"ann": "yes"}}`
+    if by_id and not count_roles(table.frame.columns, source.options):
+        return replace(table, nested=next(iter(head)))
+    return table
 
 
 def _json_rows(source: Source) -> Iterable[Node]:

@@ -9,6 +9,7 @@ from crowdtally.data.documents import NOBODY
 from crowdtally.errors import InputError
 from crowdtally.formats.base import RawSpan, Record, Target
 from crowdtally.formats.output import append_csv
+from crowdtally.formats.tables.doubts import report_doubts
 from crowdtally.formats.tables.table import MISSING, Table
 
 _SCHEMA = {
@@ -33,6 +34,7 @@ def has_spans(table: Table) -> bool:
 
 def span_records(table: Table) -> Iterator[Record]:
     """Yield a record for each document that the table names."""
+    report_doubts(table)
     faults: dict[int, InputError] = {}
     starts, ends = _offsets(table, "start", faults), _offsets(table, "end", faults)
     labels = _optional(table, "label")
