@@ -195,6 +195,9 @@ def refused_others(folder):
     cases = {folder / f"{number}.parquet": text for number, text in enumerate(tables)}
     for path, expected in cases.items():
         tables[expected].write_parquet(path)
+    long = pl.LazyFrame({"item": range(2_100_000)}).with_columns(text=pl.lit("a" * 2000))
+    long.sink_parquet(folder / "long.parquet")
+    cases[folder / "long.parquet"] = BOMB
     (texts := folder / "texts").mkdir()
     for number in range(100):
         (texts / f"{number}.txt").write_bytes(gzip.compress(b"gout " * 800_000))

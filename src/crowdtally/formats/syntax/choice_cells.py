@@ -116,7 +116,7 @@ def split_cells(
 
 
 def are_numbered_choices(cells: Collection[str]) -> bool:
-    """Whether cells such as `1,3` are choices that occur alone or in another order, and not decimals."""
+    """Whether cells such as `1,3` are choices, which occur alone or in another order."""
     pairs = [cell.split(",") for cell in cells if "," in cell]
     alone = [part.strip() in cells for pair in pairs for part in pair]
     turned = (",".join(pair[::-1]) in cells for pair in pairs if len(set(pair)) > 1)

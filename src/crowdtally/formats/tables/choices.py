@@ -48,6 +48,10 @@ def one_label_each(table: Table, name: str, *, blanks_answer: bool = True) -> Ta
     chosen, separator = {}, table.options.choice_separator
     whole = [old for old in table.options.recode if re.search(MAY_HOLD_SEVERAL, old)]
     for question, written in _cells(table).items():
+        if len(written) > limits.CLASSES:  # Prose is refused before all of it is split.
+            sample = split_cells(written[: 2 * limits.CLASSES], separator).choices
+            if len({name for names in sample.values() for name in names}) > limits.CLASSES:
+                refuse_free_text(table)
         chosen[question], doubt = split_cells(written, separator, whole)
         if doubt:
             _ask_about(*doubt, table)

@@ -14,7 +14,7 @@ from crowdtally.formats.source import Source, once
 from crowdtally.formats.syntax.json_nodes import Node, first_node, read_nodes, spell
 from crowdtally.formats.tables.columns import count_roles, name_key, usual_columns
 from crowdtally.formats.tables.delimited import find_dialect, read_delimited
-from crowdtally.formats.tables.parquet_size import check_parquet
+from crowdtally.formats.tables.parquet_size import check_parquet, check_texts
 from crowdtally.formats.tables.table import Table, blank_to_null, column_names
 
 _COMPACT_ROWS = 2_000_000  # Above this, text columns are Categorical: a quarter of the memory.
@@ -139,8 +139,9 @@ def _read_parquet(source: Source) -> Table:
         rows = pl.scan_parquet(source.path, glob=False, low_memory=True)
         height = rows.select(pl.len()).collect().item()
         check_parquet(rows, height, source)
-        if height > _COMPACT_ROWS:
-            rows = rows.cast({pl.String: pl.Categorical})
+        if height > _COMPACT_ROWS:  # Each text is then held once, and is quicker to measure.
+            rows = rows.cast({pl.String: pl.Categorical}).collect(engine="streaming").lazy()
+        check_texts(rows, source)
         frame = rows.collect(engine="streaming")
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise source.error("This Parquet file is damaged.", "Write it again.") from error

@@ -22,10 +22,18 @@ def check_parquet(rows: pl.LazyFrame, height: int, source: Source) -> None:
         problem = f"A column is nested more than {limits.DEPTH} levels deep, the limit."
         raise source.error(problem, remedy)
     check_expansion(source.path, cells, packed=packed)
-    texts = pl.selectors.string(include_categorical=True) | pl.selectors.enum()
-    lengths = rows.select(texts.cast(pl.String).str.len_bytes().cast(pl.Int64).sum())
+
+
+def check_texts(rows: pl.LazyFrame, source: Source) -> None:
+    """Refuse a table whose texts, counted for each cell, are too long for the size of its file."""
+    lengths = rows.select(pl.selectors.string().str.len_bytes().cast(pl.Int64).sum())
     size = sum(column.item() for column in lengths.collect(engine="streaming"))
-    check_expansion(source.path, size, packed=packed)
+    dtypes = enumerate(rows.collect_schema().dtypes())
+    for index in (index for index, dtype in dtypes if isinstance(dtype, pl.Categorical | pl.Enum)):
+        uses = rows.select(text=pl.nth(index)).group_by("text").len()
+        each = pl.col("text").cast(pl.String).str.len_bytes().cast(pl.Int64) * pl.col("len")
+        size += uses.select(each.sum()).collect(engine="streaming").item()
+    check_expansion(source.path, size, packed=source.path.stat().st_size)
 
 
 def _depth(dtype: object) -> int:
