@@ -149,7 +149,7 @@ SUMMARY = "1: Doe J. Gout in spring. J Examples. 2020;7(2):10. doi: 10.5555/a.\n
         ("a.xml", '<?xml version="1.0"?>\n<modsCollection/>', "MODS.*RIS"),
         ("a.rdf", '<rdf:RDF xmlns:z="http://www.zotero.org/namespaces/export#"/>', "RDF.*RIS"),
         ("a.xml", "<refworks><reference/></refworks>", "RefWorks XML.*RIS"),
-        ("a.enl", b"SQLite format 3\0", "own library.*RIS"),
+        ("a.enl", b"SQLite format 3\0\x10\0\1", "own library.*RIS"),
     ],
     ids=range(9),
 )

@@ -83,6 +83,7 @@ SURVEY = [{"choice": "FOX", "answers": {"HOWMANY": "2"}}]
             ),
             "Left out as follow-up questions: 'how'",
         ),
+        ("1|t|Gout\n1\t1\t3\tou\tD\n", "Spans that cut words: 1 of 1"),
         ("item,colour\n1,red\n", "a campaign would have nothing to show"),
         ("item,image\n1,https://example.org/a.png\n", "is a web address"),
         ("item,image\n1,absent.png\n", "is missing"),

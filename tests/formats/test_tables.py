@@ -270,3 +270,7 @@ def test_our_csv_holds_no_formula_and_reads_back_unchanged(tmp_path_factory, row
 def test_json_output_is_strict(tmp_path):
     write_json({"a": float("nan"), "b": pl.Series([1, 2]).to_numpy()}, tmp_path / "a.json")
     assert json.loads((tmp_path / "a.json").read_text()) == {"a": None, "b": [1, 2]}
+
+
+def test_a_quoted_cell_of_tabs_and_line_breaks_is_one_cell(save):
+    assert read_table(save('a\tb\n1\t"x\ny\t\tz"\n')).rows() == [("1", "x\ny\t\tz")]

@@ -92,13 +92,14 @@ def file_content(path: StrPath, options: TableOptions = DETECT) -> Content:
 @once
 def detect(source: Source) -> Detected:
     """Return the format that the user named, or else the first that knows the file."""
+    if source.options.format is None:
+        refuse_unread_export(source)
     likely = [name for name, entry in FORMATS.items() if source.syntax in entry.syntaxes]
     if (name := source.options.format) is not None:
         found = load(name)
         content = found.detect(source) if name in likely else None
         guess: Content = "spans" if found.records else "labels" if found.labels else "items"
         return Detected(name, found, content or guess)
-    refuse_unread_export(source)
     for name in likely:
         if content := load(name).detect(source):
             tabs = name == "csv" and find_dialect(source).delimiter == "\t"

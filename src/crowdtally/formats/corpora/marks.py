@@ -92,8 +92,8 @@ class MarkChecker:
         for message, _, line in self._misquoted:
             what = "mentions that disagree with their offsets"
             self._warnings.example(what, f"{message} The offsets are kept.", line)
-        # Where quotations vouch for them, a few such spans are just how somebody marked.
-        if len(self._cutting) > max(self._kept / 2, 4 * (self._quoted == self._kept)):
+        vouched_for = self._quoted == self._kept and not self._misquoted
+        if 2 * len(self._cutting) > self._kept and not vouched_for:
             found, line = self._cutting[0]
             notices.warn(
                 f"Most spans cut words: {len(self._cutting):,} of {self._kept:,}, such as "

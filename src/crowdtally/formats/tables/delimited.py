@@ -126,7 +126,8 @@ def _has_no_quoting(data: bytes, width: int) -> bool:
     """Whether each line is a whole row, and one opens a quotation that it does not close."""
     if width == 1 or not re.search(rb'[\t\r\n]"[^"\r\n]*+[\r\n]', data):
         return False
-    return all(line.count(b"\t") >= width - 1 for line in data.splitlines() if line)
+    tabs = {line.count(b"\t") for line in data.splitlines()[1:] if line}
+    return len(tabs) == 1 and min(tabs) >= width - 1
 
 
 def _is_standard(data: bytes, dialect: Dialect) -> bool:
