@@ -27,6 +27,14 @@ def test_a_burst_is_reviewed_and_blocked_but_not_one_who_joins_meanwhile(serve, 
     assert statuses == ["active", *["blocked"] * 12, "started"]
 
 
+def test_a_cut_list_of_bursts_says_so(serve, new_page):
+    site = serve()
+    for join in range(60):
+        joining.join(site.campaign, {}, address=f"192.0.2.{join // 10}")
+    page = signed_in(site, new_page(phone=True))
+    expect(page.get_by_role("main")).to_contain_text("the 5 largest of 6 bursts")
+
+
 def test_workers_are_sorted_and_one_is_set_aside(serve, new_page):
     site = read_site(serve)
     page = signed_in(site, new_page())
