@@ -236,6 +236,34 @@ def test_blanks_can_be_called_unread(save):
     assert found == {key: names for key, names in EXPECTED.items() if names}
 
 
+@pytest.mark.parametrize("cough", ["cough", "Respiratory"])
+def test_an_option_that_an_item_lacked_is_not_refused(cough, save):
+    def export(item, options, accept, **fields):
+        listed = [{"id": option} for option in options]
+        return prodigy({(item, "a"): accept}, options=listed, **fields).strip()
+
+    lines = [
+        export("1", ["rash", "fever"], ["rash", "fever"]),
+        export("2", ["cough", "fever"], ["fever"]),
+        export("3", ["cough", "rash"], ["cough"]),
+        export("3", ["cough", "rash"], ["rash"], _view_id="review", view_id="choice"),
+    ]
+    options = TableOptions(recode={"cough": cough})
+    labels, gold = read_labels_and_gold(save("\n".join(lines)), None, options)
+    assert set(labels.select("item", "question", "label").rows()) == {
+        ("1", "accept: fever", "yes"),
+        ("1", "accept: rash", "yes"),
+        ("2", f"accept: {cough}", "no"),
+        ("2", "accept: fever", "yes"),
+        ("3", f"accept: {cough}", "yes"),
+        ("3", "accept: rash", "no"),
+    }
+    assert set(gold.select("item", "question", "label").rows()) == {
+        ("3", f"accept: {cough}", "no"),
+        ("3", "accept: rash", "yes"),
+    }
+
+
 def test_a_question_that_was_not_reached_is_not_ticked(save):
     first, second = (
         (lambda name: choices(name, question="a")),

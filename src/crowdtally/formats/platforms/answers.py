@@ -7,9 +7,11 @@ from dataclasses import replace
 import polars as pl
 
 from crowdtally import notices
+from crowdtally.data.classes import class_key
 from crowdtally.formats import limits
 from crowdtally.formats.options import TableOptions
 from crowdtally.formats.platforms.submissions import Submission, named, refuse_drawings
+from crowdtally.formats.recoding import recoded
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.choice_cells import (
     NO_SEPARATOR,
@@ -46,6 +48,7 @@ def labels(submissions: list[Submission], source: Source, *, lists: bool) -> Tab
         own = [(s, choices) for s, choices in replies if s.trusted == only_gold]
         rows += _rows(question, own, source, lists=lists)
     table = one_label_each(_table(_fields_as_items(rows, source), source), _ANY_FIELD)
+    table = _only_offered(table, done, source)
     blank = table.frame["label"].is_null()
     if blank.any():
         what = "Blank answers left out (if they mean none of the choices, use --empty answer)"
@@ -82,7 +85,7 @@ def gold(
         source.warnings.add(what, count=len(given) - len({item for item, _ in given}))
     asked = sorted(set(theirs.frame["question"])) if "question" in theirs.frame else []
     table = gold_for(replace(_table(list(latest.values()), source), companion=True), asked)
-    table = table.filter(table.frame["label"].is_not_null())
+    table = _only_offered(table.filter(table.frame["label"].is_not_null()), submissions, source)
     lone = ["question"] * (not asked)
     return None if table.frame.is_empty() else _finished(table, ["worker", *lone])
 
@@ -162,6 +165,26 @@ def _blanks_answer(question: str, replies: _Replies) -> bool:
     )
     meant = "boxes" in widgets or one_box or unsure > max(1, _SLIPS * len(replies))
     return meant and "buttons" not in widgets
+
+
+def _only_offered(table: Table, submissions: list[Submission], source: Source) -> Table:
+    """Where items have options of their own, nobody said no to another item's."""
+    lists = [(s.item, *each) for s in submissions for each in s.offered.items() if each[1]]
+    if len({(question, *options) for _, question, options in lists}) < 2:
+        return table
+    every = {option for _, _, options in lists for option in options}
+    names = recoded(every, source.options.recode, source.path, companion=True)
+    offered: dict[tuple[str, str], set[str]] = {}
+    for item, question, options in lists:
+        offered.setdefault((item, question), set()).update(class_key(names[o]) for o in options)
+
+    def was_asked(item: str, name: str, label: str | None) -> bool:
+        question, _, option = name.partition(": ")
+        own = offered.get((item, question))
+        return not (own and option and label == "no") or class_key(option) in own
+
+    rows = table.frame.select("item", "question", "label").iter_rows()
+    return table.filter(pl.Series([was_asked(*row) for row in rows], dtype=pl.Boolean))
 
 
 def _fields_as_items(rows: list[_Row], source: Source) -> list[_Row]:

@@ -73,8 +73,11 @@ def _suggestion(task: Node) -> str:
     spans = [
         [span.get(key) for key in ("start", "end", "label")] for span in task.children("spans")
     ]
-    options = sorted(spell(option.get("id")) for option in task.children("options"))
-    return " ".join(map(spell, spans or options))
+    return " ".join(map(spell, spans or _options(task)))
+
+
+def _options(task: Node) -> list[str]:
+    return sorted(spell(option.get("id")) for option in task.children("options"))
 
 
 def _submission(task: Node) -> Submission:
@@ -110,6 +113,7 @@ def _submission(task: Node) -> Submission:
             submission.answers = {"accept": [spell(choice) for choice in task.array("accept")]}
             style = task.child("config").text("choice_style")
             submission.widgets["accept"] = _STYLES.get(style, "buttons or boxes")
+            submission.offered["accept"] = _options(task)
     return submission
 
 

@@ -31,6 +31,7 @@ class Submission:
         inputs: What the worker was shown, by field.
         answers: The worker's choices.
         widgets: How each question was asked, where the file tells.
+        offered: The options that each question listed, where the file tells.
         follow_ups: Answers that are read only when the user names them.
         marks: The worker's spans, by the name of the field that they were made in.
         faults: Why some marks could not be read.
@@ -45,6 +46,7 @@ class Submission:
     inputs: dict[str, str]
     answers: Answers = field(default_factory=dict)
     widgets: dict[str, Widget] = field(default_factory=dict)
+    offered: Answers = field(default_factory=dict)
     follow_ups: Answers = field(default_factory=dict)
     marks: dict[str, list[RawSpan]] = field(default_factory=dict)
     faults: list[InputError] = field(default_factory=list)
