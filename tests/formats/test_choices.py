@@ -264,6 +264,12 @@ def test_an_option_that_an_item_lacked_is_not_refused(cough, save):
     }
 
 
+@pytest.mark.parametrize("options", [["rash", "fever"], "rash", {"rash": 1}])
+def test_a_recipes_own_options_do_not_refuse_the_file(options, save):
+    export = prodigy(SETS, _view_id="blocks", options=options)
+    assert ticked(read_labels(save(export))) == EXPECTED
+
+
 def test_a_question_that_was_not_reached_is_not_ticked(save):
     first, second = (
         (lambda name: choices(name, question="a")),

@@ -1,8 +1,10 @@
 """Prodigy's `db-out`: marked spans, choices, and accepted or rejected suggestions."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from crowdtally.data.documents import NOBODY
+from crowdtally.errors import InputError
 from crowdtally.formats.base import RawSpan, noting
 from crowdtally.formats.platforms.submissions import Submission, Widget
 from crowdtally.formats.platforms.tool import Tool
@@ -113,7 +115,8 @@ def _submission(task: Node) -> Submission:
             submission.answers = {"accept": [spell(choice) for choice in task.array("accept")]}
             style = task.child("config").text("choice_style")
             submission.widgets["accept"] = _STYLES.get(style, "buttons or boxes")
-            submission.offered["accept"] = _options(task)
+            with suppress(InputError):  # A recipe's own `options` can have any shape.
+                submission.offered["accept"] = _options(task)
     return submission
 
 
