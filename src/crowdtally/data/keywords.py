@@ -9,7 +9,7 @@ from typing import Annotated, Literal, NamedTuple
 import regex
 from pydantic import AfterValidator, Field
 
-from crowdtally.data.folding import fold
+from crowdtally.data.folding import folded
 from crowdtally.data.sections import Name, Section
 from crowdtally.data.tokens import tokenize
 
@@ -40,7 +40,7 @@ def keyword_pattern(keyword: str) -> str:
 def _findable(keyword: str) -> str:
     if not any(map(str.isalnum, keyword)):
         raise ValueError(f"the keyword {keyword!r} has no letter or digit")
-    if re.search(r"(?<!\w)\*|\*\w", fold(keyword)):
+    if re.search(r"(?<!\w)\*|\*\w", folded(keyword)):
         raise ValueError(f"in the keyword {keyword!r}, `*` can only end a word, as in `random*`")
     return keyword
 
@@ -93,5 +93,5 @@ class Keywords(Section):
 
 def _tokens(text: str) -> list[tuple[str, int, int]]:
     """Each token, folded, with its place. Without dashes, `back pain` also finds `back-pain`."""
-    folded = ((fold(text[a:b]).replace(" ", ""), a, b) for a, b in tokenize(text).tolist())
-    return [token for token in folded if token[0] and not _DASH.fullmatch(token[0])]
+    words = ((folded(text[a:b]).replace(" ", ""), a, b) for a, b in tokenize(text).tolist())
+    return [token for token in words if token[0] and not _DASH.fullmatch(token[0])]
