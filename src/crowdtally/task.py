@@ -59,6 +59,16 @@ class Tally(NamedTuple):
     winner: StoredAnswer
 
 
+class Screening(NamedTuple):
+    """The question that includes or excludes an item, and the names of its answers."""
+
+    question: str
+    include: str
+    exclude: str
+    maybe: str | None
+    reasons: tuple[str, ...]
+
+
 class Scorecard(NamedTuple):
     """What `score` prints: `record` as JSON, or each table's header and rows, and then a note."""
 
@@ -175,6 +185,18 @@ class Task(Protocol):
     def merge_options(self, miss_cost: float) -> list[str]:
         """The options with which `aggregate` weighs a miss as `fit` does."""
         return []
+
+    def screening(self) -> Screening | None:
+        """The question that includes or excludes an item, if this task is a screening."""
+        return None
+
+    def headline(self, answer: StoredAnswer) -> str:
+        """A word or two by which to sort and count answers. A task has only a few of them."""
+        return "Answered"
+
+    def agreed(self, answers: Sequence[StoredAnswer]) -> StoredAnswer | None:
+        """The answer on which an item's readers agree, or None if they are in conflict."""
+        return answers[0] if all(answer == answers[0] for answer in answers) else None
 
     def present(self, item: Item) -> Mapping[str, Json]:
         """What a worker may see of an item's payload."""

@@ -12,7 +12,7 @@ from sqlalchemy.exc import InvalidRequestError
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.people import roster
 from crowdtally.errors import InputError
-from crowdtally.store import schema, state
+from crowdtally.store import schema, search, state
 from crowdtally.store.database import Database, StorageError
 from crowdtally.store.prepared import Prepared
 from tests.campaign.helpers import arrive, documents, on_both, work
@@ -21,7 +21,9 @@ from tests.campaign.helpers import arrive, documents, on_both, work
 @on_both
 def test_the_migrations_build_the_schema(make):
     with make().database.read() as db:
-        context = MigrationContext.configure(db)
+        # The index of words, with the tables that SQLite keeps for it, is not declared.
+        declared = {"include_name": lambda name, *_: not str(name).startswith(search.TABLE)}
+        context = MigrationContext.configure(db, opts=declared)
         assert context.get_current_revision() == schema.REVISION
         assert compare_metadata(context, schema.metadata) == []
 

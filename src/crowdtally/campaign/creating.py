@@ -15,7 +15,7 @@ from crowdtally.files import StrPath
 from crowdtally.store import items, state
 from crowdtally.task import Task
 
-TEMPLATES = ("disease-mentions", "citation-screening", "galaxy-questions")
+TEMPLATES = ("disease-mentions", "citation-screening", "team-screening", "galaxy-questions")
 
 _FOLDER = Path(__file__).parent / "templates"
 

@@ -110,7 +110,7 @@ class Newcomers(Section):
 class Work(Section):
     """How ordinary items are handed out."""
 
-    policy: Literal["fixed", "adaptive"] = "fixed"
+    policy: Literal["fixed", "adaptive", "pairs"] = "fixed"
     readings: Count = Policy.max_readings
     lease_minutes: Positive = 30
     show_others: bool = True
@@ -266,8 +266,15 @@ class Settings(Section):
         return self.work.policy == "adaptive"
 
     @property
+    def in_pairs(self) -> bool:
+        """Whether two people read each item, and the organiser settles their conflicts."""
+        return self.work.policy == "pairs"
+
+    @property
     def max_readings(self) -> int:
         """The most readings that an ordinary item can get."""
+        if self.in_pairs:
+            return 2
         return (self.is_adaptive and self.adaptive.max_readings) or self.work.readings
 
     @property

@@ -8,7 +8,7 @@ from pydantic_core import to_jsonable_python
 from crowdtally import __version__, notices
 from crowdtally.campaign.settings import Settings
 from crowdtally.errors import InputError
-from crowdtally.store import items, listings, snapshot, state
+from crowdtally.store import items, listings, outcomes, snapshot, state
 from crowdtally.store.database import Transaction
 from crowdtally.store.items import Quota
 from crowdtally.store.state import State
@@ -17,7 +17,7 @@ from crowdtally.store.state import State
 def quota(settings: Settings) -> Quota:
     """The readings that an ordinary item gets before any model has a say."""
     if not settings.is_adaptive:
-        return Quota(settings.work.readings, settings.work.readings, 0.0)
+        return Quota(settings.max_readings, settings.max_readings, 0.0)
     adaptive = settings.adaptive
     return Quota(adaptive.min_readings, settings.max_readings, adaptive.audit_share)
 
@@ -49,6 +49,7 @@ def follow_settings(db: Transaction, settings: Settings, source: Path) -> None:
         notices.warn(f"The samples used {lost}, so they have been removed.", source)
     if current.rules is None or current.rules["policy"] != rules["policy"]:
         items.apply_quota(db, quota(settings))
+    outcomes.outdate_all(db)
     snapshot.discard_values(db)
     state.change(db, rules=rules, refit_due_at=0.0)
     state.revise(db)

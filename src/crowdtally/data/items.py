@@ -6,7 +6,9 @@ from typing import Any, Literal, NamedTuple
 IMAGE_FOLDER = "items"
 """Where a campaign keeps its items' images."""
 
-Role = Literal["training", "gold", "regular"]
+Role = Literal["training", "gold", "regular", "settled", "duplicate"]
+"""Training and gold items have an answer on which workers are scored. A `settled` item has the
+organiser's, which tests nobody. A `duplicate` has been joined to another, and counts nowhere."""
 
 StoredAnswer = Any
 """An answer as JSON, in a form that its task chooses, in which equal answers look the same."""
@@ -33,6 +35,16 @@ class Item(NamedTuple):
     payload: Mapping[str, Any] | None = None
     gold: StoredAnswer | None = None
     role: Role = "regular"
+
+
+class Remark(NamedTuple):
+    """What a reader says beside their answer: a reason for excluding, and a note."""
+
+    reason: str = ""
+    note: str = ""
+
+
+NO_REMARK = Remark()
 
 
 class Conclusion(NamedTuple):

@@ -7,6 +7,7 @@ snapshot, and wait for nobody.
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
@@ -16,7 +17,8 @@ import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError
 
 from crowdtally.errors import CrowdtallyError, InputError
-from crowdtally.store.schema import REVISION, metadata
+from crowdtally.store.schema import REVISION, metadata, queue
+from crowdtally.store.schema.results import outcome_totals, outcomes
 
 Transaction: TypeAlias = sa.Connection
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
@@ -25,6 +27,7 @@ Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 _OLDEST_SQLITE = (3, 35)
 """The first with `RETURNING`."""
 _WAIT_SECONDS = 60
+_REST_SHARE = 0.5
 _COPY_BATCH = 2000
 _LOCK_KEY = int.from_bytes(b"crowdtly")
 _BEGIN_WRITE = {
@@ -64,6 +67,14 @@ class Database:
         """The only write transaction. It is on disk when the block ends, or is undone whole."""
         with self._turn, self._transaction(_BEGIN_WRITE) as db:
             yield db
+
+    @contextmanager
+    def background_write(self) -> Iterator[Transaction]:
+        """One of a long run of writes. It rests afterwards, so that workers get their turns."""
+        with self.write() as db:
+            started = time.monotonic()
+            yield db
+        time.sleep((time.monotonic() - started) * _REST_SHARE)
 
     def read(self) -> AbstractContextManager[Transaction]:
         """A consistent view of everything committed so far."""
@@ -115,8 +126,13 @@ class Database:
 
 
 def copy_all(source: Transaction, target: Transaction) -> None:
-    """Copy every row into a database, of either kind, that holds no campaign."""
+    """Copy every row into a database, of either kind, that holds no campaign.
+
+    The outcomes are left to be made again, since the index of words cannot be copied with them.
+    """
     for table in metadata.sorted_tables:
+        if table in (outcomes, outcome_totals):
+            continue
         rows = source.execute(table.select().execution_options(yield_per=_COPY_BATCH))
         keys = table.c.keys()
         for batch in rows.partitions():
@@ -124,6 +140,7 @@ def copy_all(source: Transaction, target: Transaction) -> None:
         if target.dialect.name == "postgresql" and "id" in table.c:
             sequence = sa.func.pg_get_serial_sequence(table.name, "id")
             target.execute(sa.select(sa.func.setval(sequence, sa.func.max(table.c.id))))
+    target.execute(queue.update().values(stale=True))
 
 
 def _sqlite(path: Path, scratch: bool) -> sa.Engine:

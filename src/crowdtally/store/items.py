@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Text, bindparam, case, cast, delete, func, insert, select, text, update
 
-from crowdtally.data.items import Item, Role, StoredAnswer
-from crowdtally.store import schema, state, totals
+from crowdtally.data.items import NO_REMARK, Item, Remark, Role, StoredAnswer
+from crowdtally.store import outcomes, schema, state, totals
 from crowdtally.store.database import Transaction
 from crowdtally.store.prepared import Prepared, first
 from crowdtally.store.schema import MAX_ID, items, queue
@@ -35,8 +35,8 @@ def get(db: Transaction, item: int) -> Item | None:
 
 
 def every(db: Transaction, *, known_only: bool = False) -> Iterator[tuple[int, Item]]:
-    """Each item with its id, in the order added. `known_only` keeps those read, or with gold."""
-    query = _ALL.add_columns(items.c.id).order_by(items.c.id)
+    """Each live item with its id, in order. `known_only` keeps those read, or with gold."""
+    query = _ALL.add_columns(items.c.id).where(queue.c.role != "duplicate").order_by(items.c.id)
     if known_only:
         known = select(queue.c.item_id).where((queue.c.readings > 0) | (queue.c.role != "regular"))
         query = query.where(items.c.id.in_(known.correlate(None)))
@@ -95,9 +95,18 @@ def add(db: Transaction, new: Sequence[Item], quota: Quota, random: Random) -> N
         db.execute(text("ANALYZE items, queue"))
 
 
-def set_gold(db: Transaction, item: int, role: Role, gold: StoredAnswer | None) -> None:
+def set_gold(
+    db: Transaction,
+    item: int,
+    role: Role,
+    gold: StoredAnswer | None,
+    remark: Remark = NO_REMARK,
+    by: str | None = None,
+) -> None:
     """Change an item's role and gold. It wants no readings until `apply_quota` says so."""
-    db.execute(update(items).where(items.c.id == item).values(gold=gold))
+    said = {"exclusion_reason": remark.reason or None, "note": remark.note or None}
+    db.execute(update(items).where(items.c.id == item).values(gold=gold, settled_by=by, **said))
+    db.execute(update(queue).where(queue.c.item_id == item).values(skipped_at=None))
     position = _last_position(db) + 1 if role == "training" else 0
     db.execute(
         update(queue)
@@ -121,6 +130,7 @@ def apply_quota(db: Transaction, quota: Quota, item: int | None = None) -> None:
 def remove_all(db: Transaction) -> None:
     """Delete the sample items and the readings of them. Pay stays in the ledger, as `sample`."""
     snapshot = (schema.conclusions, schema.offers, schema.estimates, schema.reading_values)
+    outcomes.clear(db)
     for table in (*snapshot, schema.readings, schema.assignments, queue, items):
         db.execute(delete(table))
     for_readings = update(schema.ledger).where(schema.ledger.c.reason != "survey")

@@ -186,9 +186,10 @@ def all_readings(db: Transaction, item: int | None = None) -> list[Row]:
 
 
 def all_answers(db: Transaction) -> Iterator[tuple[int, int, StoredAnswer]]:
-    """The item, worker and answer of every reading that is not set aside."""
+    """The item, worker and answer of every reading of a live item that is not set aside."""
     query = select(*readings.c["item_id", "worker_id", "answer"]).join_from(readings, workers)
-    query = query.where(~workers.c.set_aside)
+    query = query.join(queue, queue.c.item_id == readings.c.item_id)
+    query = query.where(~workers.c.set_aside, queue.c.role != "duplicate")
     yield from db.execute(query.order_by(readings.c.assignment_id))
 
 

@@ -47,6 +47,7 @@ def publish_items(db: Transaction, verdicts: Sequence[Verdict]) -> None:
         for group, priority in v.priorities.items()
     ]
     _replace(db, offers, offered, offers.c.item_id.in_(ids))
+    db.execute(update(queue).where(queue.c.item_id.in_(ids)).values(stale=True))
 
 
 def publish_workers(db: Transaction, found: Sequence[Estimate]) -> None:

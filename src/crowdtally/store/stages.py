@@ -39,6 +39,7 @@ class Totals(NamedTuple):
 def of_item(most: int) -> Label[Any]:
     """The `Stage` of a row of the queue, where an item can get at `most` so many readings."""
     stage = case(
+        (queue.c.role == "settled", "decided"),
         (~_IS_REGULAR, case((_ORDINARY_READINGS > 0, "decided"), else_="known")),
         (queue.c.readings >= most, "full"),
         (queue.c.readings < queue.c.wanted, "short"),

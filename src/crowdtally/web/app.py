@@ -17,13 +17,13 @@ from starlette.types import ASGIApp
 
 from crowdtally.campaign.fitting.refit import refitting
 from crowdtally.campaign.folder import Campaign, open_campaign
+from crowdtally.campaign.results.outcomes import keeping_up
 from crowdtally.errors import InputError, Refusal
 from crowdtally.files import StrPath
 from crowdtally.kinds import TASKS
 from crowdtally.store.database import StorageError
 from crowdtally.web.guard import Guard
-from crowdtally.web.organiser import items, results, sign_in, workers
-from crowdtally.web.organiser import pages as organiser_pages
+from crowdtally.web.organiser import routes, sign_in
 from crowdtally.web.visit import Visit
 from crowdtally.web.worker import api
 from crowdtally.web.worker import pages as worker_pages
@@ -47,13 +47,13 @@ def create_app(folder: StrPath) -> ASGIApp:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with open_campaign(folder) as campaign, refitting(campaign):
+        with open_campaign(folder) as campaign, refitting(campaign), keeping_up(campaign):
             app.state.campaign = campaign
             yield
 
     app = create_api(lifespan=lifespan)
-    for module in (worker_pages, sign_in, organiser_pages, workers, items, results):
-        app.include_router(module.router)
+    app.include_router(worker_pages.router)
+    app.include_router(routes.router)
     for kind, task in TASKS.items():
         app.mount(f"/static/{kind}", _PublicFiles(directory=task.browser / "static"))
     app.mount("/static", _PublicFiles(packages=[(name, "static") for name in _WITH_STATIC_FILES]))

@@ -18,6 +18,7 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.work.answers import Answer
+from crowdtally.data.items import Remark
 from crowdtally.errors import Refusal
 from crowdtally.web.rendering import environment
 
@@ -69,6 +70,10 @@ class Visit:
             return {task.answer_field: task.from_form({n: self.field(n) for n in self.form})}
         except ValueError:
             raise Refusal("invalid", "The answer could not be read.", "Reload the page.") from None
+
+    def remark(self) -> Remark:
+        """The reason and the note in the form."""
+        return Remark(self.field("reason"), self.field("note"))
 
     def digest(self, *parts: object) -> str:
         """A name for these values that gives nothing away, and differs between campaigns."""

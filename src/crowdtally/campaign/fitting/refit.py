@@ -26,7 +26,7 @@ from crowdtally.task import Evidence, Fit, Task
 
 _POLL_SECONDS = 0.5
 _BATCH = 1000
-_REST = {"adaptive": 4, "fixed": 20}
+_REST = {"adaptive": 4, "fixed": 20, "pairs": 20}
 """The rest after a fit, as a multiple of its length, so that fitting never crowds out requests."""
 
 _log = logging.getLogger(__name__)

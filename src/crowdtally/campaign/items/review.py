@@ -8,11 +8,11 @@ from pydantic_core import to_json
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.settings_changes import quota
-from crowdtally.campaign.work.answers import Answer, checked, view_of
+from crowdtally.campaign.work.answers import Answer, checked, checked_remark, view_of
 from crowdtally.campaign.work.readings import image_of
 from crowdtally.campaign.work.rescoring import Rescored, rescore
 from crowdtally.campaign.work.steps import ItemView
-from crowdtally.data.items import Item, Role
+from crowdtally.data.items import NO_REMARK, Item, Remark, Role
 from crowdtally.errors import Refusal
 from crowdtally.store import items, listings, snapshot, stages, state
 from crowdtally.store.database import Transaction
@@ -90,9 +90,11 @@ def set_gold(
     campaign: Campaign,
     item_id: int,
     answer: Answer,
-    role: Literal["gold", "training"] = "gold",
+    role: Literal["gold", "training", "settled"] = "gold",
     *,
     seen: str = "",
+    remark: Remark = NO_REMARK,
+    by: Literal["organiser", "audit"] = "organiser",
 ) -> Rescored:
     """Give an item a trusted answer. It wants no more readings, and serves as gold or training.
 
@@ -102,7 +104,9 @@ def set_gold(
     with campaign.database.write() as db:
         item = _find(db, item_id)
         gold = checked(campaign.settings.task, item, answer)
-        return _change(campaign, db, item_id, item._replace(role=role, gold=gold), seen)
+        remark = checked_remark(campaign.settings.task, gold, remark)
+        new = item._replace(role=role, gold=gold)
+        return _change(campaign, db, item_id, new, seen, remark, by)
 
 
 def clear_gold(campaign: Campaign, item_id: int, *, seen: str = "") -> Rescored:
@@ -120,14 +124,22 @@ def item_image(campaign: Campaign, item_id: int) -> Path:
         return image_of(campaign, _find(db, item_id))
 
 
-def _change(campaign: Campaign, db: Transaction, item_id: int, new: Item, seen: str) -> Rescored:
+def _change(
+    campaign: Campaign,
+    db: Transaction,
+    item_id: int,
+    new: Item,
+    seen: str,
+    remark: Remark = NO_REMARK,
+    by: str | None = None,
+) -> Rescored:
     if seen and _version(_find(db, item_id)) not in (seen, _version(new)):
         raise Refusal(
             "already_answered",
             "Somebody changed this item after you opened it, so nothing was saved.",
             "Look at their answer, and then save yours again if it should stand.",
         )
-    items.set_gold(db, item_id, new.role, new.gold)
+    items.set_gold(db, item_id, new.role, new.gold, remark, by)
     state.revise(db)
     return rescore(campaign.settings, db, item_id, new)
 

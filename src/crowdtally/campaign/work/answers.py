@@ -5,13 +5,15 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from crowdtally.data.items import Item, StoredAnswer
+from crowdtally.data.items import Item, Remark, StoredAnswer, storable
 from crowdtally.errors import Refusal
 from crowdtally.kinds import TASKS
 from crowdtally.task import Json, Task
 
 Answer = Mapping[str, Json]
 """An answer as it is sent: one value, under the task's `answer_field`."""
+
+MAX_NOTE = 2000
 
 
 def view_of(task: Task, item: Item) -> dict[str, Any]:
@@ -40,3 +42,16 @@ def checked(task: Task, item: Item, answer: Answer) -> StoredAnswer:
         place = ".".join(map(str, (field, *fault["loc"])))
         reason = "Input should be an object" if fault["type"] == "model_type" else fault["msg"]
         raise Refusal("invalid", f"{place}: {reason}.") from None
+
+
+def checked_remark(task: Task, answer: StoredAnswer, remark: Remark) -> Remark:
+    """Tidy a remark, or refuse it if it does not fit its answer."""
+    screening = task.screening()
+    excludes = screening is not None and task.headline(answer) == screening.exclude
+    if remark.reason and not (screening and excludes and remark.reason in screening.reasons):
+        problem = f"{remark.reason[:80]!r} is not a reason for this answer."
+        raise Refusal("invalid", problem, "Choose one that is offered, or none.")
+    note = storable(remark.note).replace("\r\n", "\n").strip()
+    if len(note) > MAX_NOTE:
+        raise Refusal("invalid", f"Keep the note to {MAX_NOTE:,} characters.")
+    return Remark(remark.reason, note)

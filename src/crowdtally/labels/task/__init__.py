@@ -18,7 +18,17 @@ from crowdtally.formats.options import TableOptions
 from crowdtally.formats.output import text_table, write_csv
 from crowdtally.labels.task.items import answers_in, items_in
 from crowdtally.labels.task.questions import Question, along_branches, branch_table, check_branches
-from crowdtally.task import Evidence, Fit, Grade, Json, SimulatedWorker, Simulator, Tally, Task
+from crowdtally.task import (
+    Evidence,
+    Fit,
+    Grade,
+    Json,
+    Screening,
+    SimulatedWorker,
+    Simulator,
+    Tally,
+    Task,
+)
 
 if TYPE_CHECKING:
     from crowdtally.adaptive.values import ReadingValues
@@ -86,6 +96,17 @@ class LabelTask(Task):
         counts = {name: votes for name, votes in counts.items() if any(votes.values())}
         leaders = {name: max(votes, key=votes.__getitem__) for name, votes in counts.items()}
         return Tally(counts, along_branches(self.questions, leaders))
+
+    def screening(self) -> Screening | None:
+        first = self.questions[0]
+        if first.positive is None:
+            return None
+        (exclude,) = set(first.choices) - {first.positive}
+        return Screening(first.name, first.positive, exclude, first.maybe, first.reasons)
+
+    def headline(self, answer: StoredAnswer) -> str:
+        """The choice made for the first question."""
+        return str(answer.get(self.questions[0].name, ""))
 
     def outdated(self, answer: StoredAnswer) -> Iterator[str]:
         for name, choice in answer.items():

@@ -20,6 +20,8 @@ class Question(Section):
     keys: tuple[Annotated[str, StringConstraints(min_length=1, max_length=1)], ...] = ()
     when: dict[str, Name | tuple[Name, ...]] = Field(default_factory=dict)
     positive: Name | None = None
+    maybe: Name | None = None
+    reasons: tuple[Name, ...] = ()
 
     @model_validator(mode="after")
     def _check(self) -> Self:

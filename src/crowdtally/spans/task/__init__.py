@@ -100,6 +100,11 @@ class SpanTask(Task):
         ]
         return Tally(counts, [list(span) for span, count in votes if 2 * count > len(answers)])
 
+    def headline(self, answer: StoredAnswer) -> str:
+        """The labels that it uses."""
+        used = {label for _, _, label, *_ in answer}
+        return ", ".join(label for label in self.labels if label in used) or "Nothing marked"
+
     def outdated(self, answer: StoredAnswer) -> Iterator[str]:
         return (f"the label {label!r}" for _, _, label in answer if label not in self.labels)
 

@@ -1,0 +1,149 @@
+"""Working out each item's outcome: its answer, and who settled it."""
+
+import logging
+import math
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.settings import Settings
+from crowdtally.data.folding import folded_words
+from crowdtally.data.items import StoredAnswer
+from crowdtally.store import outcomes, search
+from crowdtally.store.database import Row, StorageError, Transaction
+from crowdtally.store.outcomes import Outcome, Stale, total_name
+from crowdtally.store.stages import FINISHED
+
+LEAST_DOUBT = 0.05
+"""With this much doubt, an item waits in the organiser's queue."""
+
+_BATCH = 300
+_POLL_SECONDS = 1.0
+_SORTED_LETTERS = 60
+_LATER = 1e6
+"""More than any doubt, and less than any time: it puts a finished item's turn before the rest."""
+
+
+class _Decision(NamedTuple):
+    answer: StoredAnswer | None
+    settled_by: str = ""
+    probability: float | None = None
+    queued: bool = False
+
+
+def catch_up(campaign: Campaign) -> None:
+    """Bring every item's outcome up to date, in transactions that are too short to hold workers."""
+    while _advance(campaign):
+        pass
+
+
+@contextmanager
+def keeping_up(campaign: Campaign) -> Iterator[None]:
+    """Keep the outcomes up to date while the block runs, so that a page seldom has to."""
+    stop = threading.Event()
+
+    def watch() -> None:
+        while not stop.wait(_POLL_SECONDS):
+            try:
+                while not stop.is_set() and _advance(campaign):
+                    pass
+            except StorageError as error:
+                logging.getLogger(__name__).warning("%s", error)
+
+    thread = threading.Thread(target=watch, name="outcomes", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join(timeout=5)
+
+
+def _advance(campaign: Campaign) -> bool:
+    """Do one batch, and say whether there may be more."""
+    with campaign.database.read() as db:
+        if not outcomes.any_stale(db):
+            return False
+    with campaign.database.background_write() as db:
+        settings = campaign.settings
+        batch = outcomes.stale(db, settings.max_readings, _BATCH)
+        titles = _index(db, [each.item.item_id for each in batch if each.item.title is None])
+        outcomes.replace(db, [_outcome(settings, each, titles) for each in batch])
+    return len(batch) == _BATCH
+
+
+def _index(db: Transaction, new: list[int]) -> dict[int, str]:
+    """Make new items searchable, and return the letters that each is sorted by."""
+    texts = outcomes.texts(db, new)
+    search.add(db, {item: folded_words(" ".join(parts)) for item, parts in texts.items()})
+    heads = {item: next(filter(None, parts))[:_SORTED_LETTERS] for item, parts in texts.items()}
+    return {item: " ".join(folded_words(head)) for item, head in heads.items()}
+
+
+def _outcome(settings: Settings, stale: Stale, titles: dict[int, str]) -> Outcome:
+    task, item = settings.task, stale.item
+    counted = [reading for reading in stale.readings if not reading.set_aside]
+    decision = _decision(settings, item, [reading.answer for reading in counted])
+    answer = "" if decision.answer is None else task.headline(decision.answer)
+    is_blind = settings.in_pairs and item.gold is None and item.stage != "full"
+    votes = Counter(task.headline(reading.answer) for reading in counted if not is_blind)
+    reason = _reason(settings, item, counted, answer)
+    shares = Counter(total_name("bought", reading.reason) for reading in stale.readings)
+    if item.role != "duplicate":
+        sort = item.role, item.stage, answer, decision.settled_by, reason, decision.queued
+        ordinary = [r for r in counted if "regular" in (item.role, r.role)]
+        shares[total_name("items", *sort)] = 1
+        shares[total_name("readings", item.stage)] = len(ordinary)
+        shares[total_name("short", item.stage)] = max(item.wanted - len(counted), 0)
+        shares.update(total_name("offered", group) for group in stale.offered_to)
+    turn = -(item.doubt or 0.0) * (not settings.in_pairs) - _LATER * (item.stage in FINISHED)
+    return Outcome(
+        item_id=item.item_id,
+        role=item.role,
+        stage=item.stage,
+        answer=answer,
+        probability=decision.probability,
+        settled_by=decision.settled_by,
+        reason=reason,
+        votes=", ".join(f"{count} {name}" for name, count in sorted(votes.items())),
+        readings=len(counted),
+        queued=decision.queued,
+        turn=item.skipped_at or turn,
+        title=titles.get(item.item_id, item.title),
+        shares=+shares,
+    )
+
+
+def _decision(settings: Settings, item: Row, answers: list[StoredAnswer]) -> _Decision:
+    if item.gold is not None:
+        return _Decision(item.gold, item.settled_by or _GIVEN_BY[item.stage])
+    is_finished = item.stage in FINISHED
+    if not answers or (settings.in_pairs and not is_finished):
+        return _Decision(None)
+    chance = None if item.doubt is None else math.prod(item.probabilities)
+    if settings.in_pairs:
+        agreed = settings.task.agreed(answers)
+        if agreed is None:
+            return _Decision(None, queued=True)
+        return _Decision(agreed, "readers", chance if agreed == item.answer else None)
+    if item.doubt is None:
+        return _Decision(settings.task.tally(answers).winner)
+    is_settled = is_finished and not item.fresh
+    return _Decision(item.answer, "model" * is_settled, chance, item.doubt >= LEAST_DOUBT)
+
+
+_GIVEN_BY = {"decided": "organiser", "known": "gold"}
+
+
+def _reason(settings: Settings, item: Row, counted: list[Row], answer: str) -> str:
+    """The organiser's reason for an exclusion, or else the one that most readers gave."""
+    screening = settings.task.screening()
+    if screening is None or answer != screening.exclude:
+        return ""
+    given = Counter(reading.exclusion_reason for reading in counted if reading.exclusion_reason)
+    listed = {reason: place for place, reason in enumerate(screening.reasons)}
+    usual = min(given, key=lambda r: (-given[r], listed.get(r, len(listed)), r), default="")
+    return str(item.exclusion_reason or usual)

@@ -1,0 +1,164 @@
+"""Each item's outcome, and the totals of them, so that no page has to look at every item.
+
+A worker's request only marks its item `stale`. The outcome follows a moment later, or when it is
+next wanted.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import delete, insert, select, text, update
+
+from crowdtally.store import search, stages
+from crowdtally.store.database import Row, Transaction
+from crowdtally.store.schema import (
+    IS_STALE,
+    assignments,
+    conclusions,
+    items,
+    offers,
+    queue,
+    readings,
+    workers,
+)
+from crowdtally.store.schema.records import records
+from crowdtally.store.schema.results import outcome_totals, outcomes
+
+
+class Count(NamedTuple):
+    """How many `items` are alike in the other fields, which are those of their outcomes."""
+
+    role: str
+    stage: str
+    answer: str
+    settled_by: str
+    reason: str
+    queued: bool
+    items: int
+
+
+class Outcome(NamedTuple):
+    """A row of `outcomes`. `shares` has what it adds to each total, under the total's name."""
+
+    item_id: int
+    role: str
+    stage: str
+    answer: str
+    probability: float | None
+    settled_by: str
+    reason: str
+    votes: str
+    readings: int
+    queued: bool
+    turn: float
+    title: str
+    shares: dict[str, int]
+
+
+class Stale(NamedTuple):
+    """An item whose outcome is out of date, with all that the new one follows from.
+
+    `title` is that of its old outcome, if it has one. `offered_to` names groups.
+    """
+
+    item: Row
+    readings: list[Row]
+    offered_to: list[str]
+
+
+def any_stale(db: Transaction) -> bool:
+    """Whether some item's outcome is out of date."""
+    return db.scalar(select(queue.c.item_id).where(text(IS_STALE)).limit(1)) is not None
+
+
+def stale(db: Transaction, most: int, limit: int) -> list[Stale]:
+    """Some stale items, where an item can get at `most` so many readings."""
+    first = select(queue.c.item_id).where(text(IS_STALE)).order_by(queue.c.item_id).limit(limit)
+    ids = list(db.scalars(first))
+    found = (
+        select(*queue.c["item_id", "role", "wanted", "fresh", "skipped_at"], stages.of_item(most))
+        .add_columns(*items.c["gold", "settled_by", "exclusion_reason"], outcomes.c.title)
+        .add_columns(*conclusions.c["answer", "probabilities", "doubt"])
+        .join_from(queue, items)
+        .outerjoin(conclusions, conclusions.c.item_id == queue.c.item_id)
+        .outerjoin(outcomes, outcomes.c.item_id == queue.c.item_id)
+    )
+    given = (
+        select(*readings.c["item_id", "answer", "exclusion_reason"], workers.c.set_aside)
+        .add_columns(*assignments.c["role", "reason"])
+        .join_from(readings, assignments)
+        .join(workers, workers.c.id == readings.c.worker_id)
+        .order_by(readings.c.assignment_id)
+    )
+    read, offered = defaultdict(list), defaultdict(list)
+    for reading in db.execute(given.where(readings.c.item_id.in_(ids))):
+        read[reading.item_id].append(reading)
+    for offer in db.execute(select(offers).where(offers.c.item_id.in_(ids))):
+        offered[offer.item_id].append(offer.group_name)
+    rows = db.execute(found.where(queue.c.item_id.in_(ids)))
+    return [Stale(row, read[row.item_id], offered[row.item_id]) for row in rows]
+
+
+def texts(db: Transaction, ids: Sequence[int]) -> dict[int, list[str]]:
+    """What each item can be found by: its title, text and name, then its records' details."""
+    query = select(*items.c["id", "title", "text", "name"]).where(items.c.id.in_(ids))
+    found = {item: parts for item, *parts in db.execute(query)}
+    details = select(*records.c["item_id", "name", "authors", "year", "journal", "doi", "pmid"])
+    for item, *parts in db.execute(details.where(records.c.item_id.in_(ids))):
+        found[item] += parts
+    return found
+
+
+def replace(db: Transaction, new: Sequence[Outcome]) -> None:
+    """Store these items' outcomes, and move the totals by the difference."""
+    ids = [outcome.item_id for outcome in new]
+    change: Counter[str] = Counter()
+    for shares in db.scalars(select(outcomes.c.shares).where(outcomes.c.item_id.in_(ids))):
+        change.subtract(shares)
+    for outcome in new:
+        change.update(outcome.shares)
+    these = outcome_totals.c.name.in_(change)
+    change.update(dict(db.execute(select(outcome_totals).where(these)).all()))
+    db.execute(delete(outcome_totals).where(these))
+    if kept := [{"name": name, "total": total} for name, total in change.items() if total]:
+        db.execute(insert(outcome_totals), kept)
+    db.execute(delete(outcomes).where(outcomes.c.item_id.in_(ids)))
+    if live := [outcome._asdict() for outcome in new if outcome.role != "duplicate"]:
+        db.execute(insert(outcomes), live)
+    db.execute(update(queue).where(queue.c.item_id.in_(ids)).values(stale=False))
+
+
+def outdate_all(db: Transaction) -> None:
+    """Have every outcome made again, as when the settings have changed."""
+    db.execute(update(queue).where(~queue.c.stale).values(stale=True))
+
+
+def clear(db: Transaction) -> None:
+    """Forget every outcome, as must be done before items are deleted."""
+    db.execute(delete(outcomes))
+    db.execute(delete(outcome_totals))
+    search.clear(db)
+    outdate_all(db)
+
+
+def total_name(measure: str, *of: object) -> str:
+    """The name of one total of a measure."""
+    return json.dumps([measure, *of])
+
+
+def totals(db: Transaction, measure: str) -> dict[Any, int]:
+    """The totals of a measure, by the one thing that each is of."""
+    return {of: total for (of,), total in _totals(db, measure)}
+
+
+def counts(db: Transaction) -> list[Count]:
+    """How many live items there are of each sort."""
+    return [Count._make([*of, total]) for of, total in _totals(db, "items")]
+
+
+def _totals(db: Transaction, measure: str) -> Iterator[tuple[list[Any], int]]:
+    query = select(outcome_totals).where(outcome_totals.c.name.startswith(f'["{measure}",'))
+    for name, total in sorted(db.execute(query).tuples()):
+        yield json.loads(name)[1:], total

@@ -1,0 +1,60 @@
+"""The tables. Any change to them needs a migration in `migrations/versions/`."""
+
+from crowdtally.store.schema import audits, records, results
+from crowdtally.store.schema.core import (
+    HAS_ROOM,
+    IS_FRESH,
+    IS_OPEN,
+    IS_STALE,
+    assignments,
+    attempts,
+    campaign,
+    conclusions,
+    estimates,
+    invitations,
+    items,
+    ledger,
+    offers,
+    payout_lines,
+    payouts,
+    queue,
+    reading_values,
+    readings,
+    sittings,
+    studies,
+    workers,
+)
+from crowdtally.store.schema.parts import MAX_ID, Money, metadata
+
+REVISION = "0007"
+
+__all__ = [
+    "HAS_ROOM",
+    "IS_FRESH",
+    "IS_OPEN",
+    "IS_STALE",
+    "MAX_ID",
+    "REVISION",
+    "Money",
+    "assignments",
+    "attempts",
+    "audits",
+    "campaign",
+    "conclusions",
+    "estimates",
+    "invitations",
+    "items",
+    "ledger",
+    "metadata",
+    "offers",
+    "payout_lines",
+    "payouts",
+    "queue",
+    "reading_values",
+    "readings",
+    "records",
+    "results",
+    "sittings",
+    "studies",
+    "workers",
+]

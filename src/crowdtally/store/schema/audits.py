@@ -1,0 +1,1 @@
+"""The tables of the organiser's audits."""

@@ -1,0 +1,5 @@
+"""The organiser's pages on auditing the result."""
+
+from fastapi import APIRouter
+
+router = APIRouter(prefix="/organiser/audit")

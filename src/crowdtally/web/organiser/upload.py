@@ -1,0 +1,5 @@
+"""The organiser's pages on uploading files."""
+
+from fastapi import APIRouter
+
+router = APIRouter(prefix="/organiser/upload")
