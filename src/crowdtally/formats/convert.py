@@ -11,7 +11,9 @@ from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats import labels
 from crowdtally.formats.base import Content
-from crowdtally.formats.citations import ris_writer
+from crowdtally.formats.citations.citation import CitationFormat
+from crowdtally.formats.citations.records import records_in, table_records
+from crowdtally.formats.citations.writing import field_columns, write_records
 from crowdtally.formats.corpora.docbin import import_spacy
 from crowdtally.formats.corpus import corpus_in, documents_file, gold_in, write_corpus
 from crowdtally.formats.items import items_in
@@ -23,6 +25,7 @@ from crowdtally.formats.source import Source
 from crowdtally.formats.tables.item_rows import describes_items
 from crowdtally.formats.tables.label_rows import is_gold
 from crowdtally.formats.tables.opening import open_table
+from crowdtally.formats.tables.table import Table
 
 T = TypeVar("T")
 
@@ -61,7 +64,7 @@ def convert_file(
             raise InputError(problem, f"Choose from {', '.join(TABLE_FORMATS)}.", source=out)
         frame = _found(labels.gold_in(source), source) if take == "gold" else _labels(source)
     elif content == "items" and take != "gold" and table_format in ("csv", "tsv", "parquet"):
-        frame = items_in(source)
+        frame = _items_with_fields(source)
     else:
         if content == "items":
             _check_writable(to, out)
@@ -93,17 +96,41 @@ def _to_ris(source: Source, out: Path, content: Content) -> list[Path]:
         remedy = "Choose another format" + ", or write just the items with --take items" * has_items
         problem = f"RIS holds citations, and has no place for {content}."
         raise InputError(problem, f"{remedy}.", source=out)
-    items, losses = items_in(source), WarningCounts(out)
-    if "text" in items.columns and "abstract" not in items.columns:
-        items = items.rename({"text": "abstract"})
-    if not {"title", "abstract"} & set(items.columns):
+    records = records_in(source)
+    if records is None:
+        records = _as_records(source)
+    with files.new_file(out, inputs=_inputs(source, None)) as scratch:
+        write_records(records, scratch, "ris")
+    if detect(source).name != "ris":
+        losses = WarningCounts(out)
+        broken = sum(records[name].str.contains("[\r\n]").sum() for name in ("title", "abstract"))
+        losses.add("Fields whose line breaks became spaces", count=int(broken))
+        losses.report()
+    return [out]
+
+
+def _as_records(source: Source) -> pl.DataFrame:
+    """Items that are not citations, with any text as the abstract."""
+    items = items_in(source)
+    if not {"title", "abstract", "text"} & set(items.columns):
         problem = "These items have no title, abstract or text to write as RIS."
         raise source.error(problem, "Write them as CSV, or name a column with --text-column.")
-    with files.new_file(out, inputs=_inputs(source, None)) as scratch:
-        ris_writer.write_ris(items, scratch, losses)
-    losses.report()
-    notices.warn(f"Only these fields are written: {', '.join(ris_writer.written(items))}.", out)
-    return [out]
+    return table_records(Table(items, source.path))
+
+
+def _items_with_fields(source: Source) -> pl.DataFrame:
+    """Items, and after their columns, every other field of the citations that they come from."""
+    items = items_in(source)
+    if not isinstance(detect(source).format, CitationFormat):
+        return items
+    with notices.collecting(quiet=True):  # Reading the items has said it all.
+        records = records_in(source)
+    assert records is not None, "the format is one of citations"
+    records = items.select("item").join(
+        records.unique("item", keep="first"), on="item", maintain_order="left"
+    )
+    origins = [name for name in ("pmid", "database") if (records[name] != "").any()]
+    return items.hstack(pl.concat(field_columns(records, origins)))
 
 
 def _has_text(source: Source) -> bool:

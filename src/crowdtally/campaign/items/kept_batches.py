@@ -7,11 +7,12 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
+import polars as pl
 from platformdirs import user_cache_path
 
 from crowdtally import files
 from crowdtally.errors import OutputError
-from crowdtally.formats.citations.citation import Citation
+from crowdtally.formats.citations.records import SCHEMA
 
 KEPT_SECONDS = 7 * 24 * 3600
 
@@ -27,17 +28,18 @@ class KeptBatches:
                 if path.stat().st_mtime < time.time() - KEPT_SECONDS:
                     path.unlink()
 
-    def get(self, pmids: Sequence[str]) -> list[Citation] | None:
-        """The citations that were fetched for just these ids, if they are kept."""
+    def get(self, pmids: Sequence[str]) -> pl.DataFrame | None:
+        """The records that were fetched for just these ids, if they are kept."""
         try:
-            return [Citation(*fields) for fields in json.loads(self._path(pmids).read_bytes())]
-        except (OSError, ValueError, TypeError):
+            kept = json.loads(self._path(pmids).read_bytes())
+            return pl.DataFrame({name: kept[name] for name in SCHEMA}, SCHEMA)
+        except (OSError, ValueError, TypeError, KeyError, pl.exceptions.PolarsError):
             return None
 
-    def keep(self, pmids: Sequence[str], citations: Sequence[Citation]) -> None:
+    def keep(self, pmids: Sequence[str], records: pl.DataFrame) -> None:
         """Keep what was fetched for these ids."""
         with suppress(OutputError), files.new_file(self._path(pmids)) as scratch:
-            scratch.write_text(json.dumps(citations))
+            scratch.write_text(json.dumps(records.to_dict(as_series=False)))
 
     def count(self, batches: Iterable[Sequence[str]]) -> int:
         """How many ids the kept ones among these batches hold."""

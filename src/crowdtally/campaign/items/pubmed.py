@@ -12,11 +12,14 @@ from crowdtally.files import StrPath
 from crowdtally.formats.citations.citation import PMID, Citation, citation_table
 from crowdtally.formats.citations.pmids import HEADERS, check_count
 from crowdtally.formats.citations.pubmed_xml import read_citations
+from crowdtally.formats.citations.records import records_of
 from crowdtally.formats.items import items_in
 from crowdtally.formats.registry import detect
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.columns import name_key
 from crowdtally.formats.tables.opening import open_table
+
+_NAME = "PubMed"
 
 
 def read_pmids(path: StrPath) -> list[str] | None:
@@ -34,24 +37,44 @@ def read_pmids(path: StrPath) -> list[str] | None:
 
 
 def fetch_items(pmids: Sequence[str], *, api_key: str | None = None) -> pl.DataFrame:
-    """Fetch citations, in the order asked and as `read_items` returns them.
+    """Fetch citations, in the order asked and as `read_items` returns them."""
+    return items_of(fetch_records(pmids, api_key=api_key))
+
+
+def fetch_records(pmids: Sequence[str], *, api_key: str | None = None) -> pl.DataFrame:
+    """Fetch whole records, in the order asked and as `read_records` returns them, with no `line`.
 
     Ids that PubMed does not know are reported and left out.
     """
     wanted = _checked(pmids)
-    source = Source("PubMed")
-    found = {citation.item: citation for citation in _fetch(wanted, source, api_key)}
-    if not found.keys() & wanted:
+    if not wanted:
+        raise InputError("There are no PMIDs to fetch.", "Give at least one.")
+    found = pl.concat(_fetch(wanted, api_key)).unique("item", keep="last")
+    records = pl.DataFrame({"item": wanted}).join(found, on="item", maintain_order="left")
+    if records.is_empty():
         raise InputError("PubMed knows none of these ids.", "Check that they are PMIDs.")
-    if missing := [pmid for pmid in wanted if pmid not in found]:
+    known = set(records["item"])
+    if missing := [pmid for pmid in wanted if pmid not in known]:
         listed = ", ".join(missing[:10]) + (" and others" if missing[10:] else "")
         notices.warn(f"PubMed has no record for {len(missing):,} of the ids: {listed}.")
-    table = citation_table((found[p]._replace(line=None) for p in wanted if p in found), source)
+    return records.with_columns(line=pl.lit(None, pl.Int64))
+
+
+def items_of(records: pl.DataFrame) -> pl.DataFrame:
+    """The items that fetched records make, as `read_items` returns them."""
+    source = Source(_NAME)
+    rows = records.drop("format", "fields").iter_rows(named=True)
+    table = citation_table((Citation(**row) for row in rows), source)
     source.warnings.report()
     return table.frame
 
 
-def _fetch(pmids: Sequence[str], source: Source, api_key: str | None) -> list[Citation]:
+def _parse(xml: str) -> pl.DataFrame:
+    source = Source(_NAME)
+    return records_of(read_citations([xml], source), "pubmed-xml", source.warnings)
+
+
+def _fetch(pmids: Sequence[str], api_key: str | None) -> list[pl.DataFrame]:
     """Fetch each batch that an earlier, broken run did not."""
     from crowdtally.services.pubmed import BATCH, PubMed, PubMedError  # Late: httpx loads slowly.
 
@@ -61,10 +84,10 @@ def _fetch(pmids: Sequence[str], source: Source, api_key: str | None) -> list[Ci
         kept = KeptBatches(pubmed.url)
         try:
             for batch in batches:
-                if (citations := kept.get(batch)) is None:
-                    citations = pubmed.fetch(batch, lambda xml: list(read_citations([xml], source)))
-                    kept.keep(batch, citations)
-                found += citations
+                if (records := kept.get(batch)) is None:
+                    records = pubmed.fetch(batch, _parse)
+                    kept.keep(batch, records)
+                found.append(records)
                 advance(len(batch))
         except PubMedError as error:
             if count := kept.count(batches):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from crowdtally.errors import InputError
 from crowdtally.formats import limits
-from crowdtally.formats.citations.citation import Citation, citation_format, names
+from crowdtally.formats.citations.citation import Citation, Field, citation_format, names
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.latex import from_latex
 from crowdtally.formats.syntax.markup import one_line
@@ -32,7 +32,8 @@ def _recognise(source: Source) -> bool:
 
 
 def _parse(source: Source) -> Iterator[Citation]:
-    for line, key, fields in _Reader(source).entries():
+    for line, kind, key, in_order in _Reader(source).entries():
+        fields = dict(in_order)
         yield Citation(
             line=line,
             item=key,
@@ -45,6 +46,9 @@ def _parse(source: Source) -> Iterator[Citation]:
             volume=_text(fields, "volume"),
             issue=_text(fields, "number", "issue"),
             pages=re.sub(" ?– ?", "-", _text(fields, "pages")),
+            pmid=fields.get("pmid", ""),
+            database=_text(fields, "source"),
+            fields=[("entry type", kind), ("entry key", key), *in_order],
         )
 
 
@@ -72,8 +76,8 @@ class _Reader:
         self._position = self._expanded = 0
         self._strings: dict[str, str] = {}
 
-    def entries(self) -> Iterator[tuple[int, str, dict[str, str]]]:
-        """Yield each entry's line, key and fields. Text between entries is a comment."""
+    def entries(self) -> Iterator[tuple[int, str, str, list[Field]]]:
+        """Yield each entry's line, type, key and fields. Text between entries is a comment."""
         line, counted = 1, 0
         while found := _ENTRY.search(self._text, self._position):
             line += self._text.count("\n", counted, found.start())
@@ -85,9 +89,9 @@ class _Reader:
                 self._delimited("}")
             elif kind not in ("", "comment", "preamble"):
                 key = self._take(_KEY)
-                yield line, (key[1] or "").strip() if key else "", dict(self._fields())
+                yield line, kind, (key[1] or "").strip() if key else "", list(self._fields())
 
-    def _fields(self) -> Iterator[tuple[str, str]]:
+    def _fields(self) -> Iterator[Field]:
         while self._take(_GAP) and not self._text.startswith(("}", ")"), self._position):
             if not (name := self._take(_NAME)):
                 raise self._error("A brace is missing above this line, or the file is cut short.")

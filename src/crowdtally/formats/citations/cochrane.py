@@ -18,6 +18,7 @@ _FIELDS = Fields(
     volume="VL",
     issue="NO",
     first_page="PG",
+    pmid="PM",
 )
 
 
@@ -27,7 +28,7 @@ def _recognise(source: Source) -> bool:
 
 def _parse(source: Source) -> Iterator[Citation]:
     for tags in read_tagged(source, _TAG, "Record"):
-        yield _FIELDS.citation(tags, tags.first("ID"))
+        yield _FIELDS.citation(tags, tags.first("ID"))._replace(database="Cochrane Library")
 
 
 FORMAT = citation_format(_recognise, _parse)

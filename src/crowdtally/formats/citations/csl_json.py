@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from crowdtally.formats.citations.citation import Citation, citation_format, names
+from crowdtally.formats.citations.citation import Citation, Field, citation_format, names
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.json_nodes import Node, first_node, read_nodes, spell
 
 _TYPES = ("article", "article-journal", "book", "chapter", "paper-conference", "report", "thesis")
+_NAME_PARTS = ("family", "given", "literal")
 
 
 def _records(node: Node) -> list[Node]:
@@ -42,7 +43,20 @@ def _parse(source: Source) -> Iterator[Citation]:
             volume=node.text("volume"),
             issue=node.text("issue"),
             pages=node.text("page"),
+            pmid=spell(node.get("PMID")),
+            database=spell(node.get("source")),
+            fields=_fields(node),
         )
+
+
+def _fields(node: Node) -> Iterator[Field]:
+    """A list gives a field for each entry. An object stays JSON, unless it is a plain name."""
+    for key, value in node.items():
+        for one in value if isinstance(value, list) else [value]:
+            if isinstance(one, Node) and one.keys() <= set(_NAME_PARTS):
+                yield key, ", ".join(spell(one[part]) for part in _NAME_PARTS if part in one)
+            else:
+                yield key, spell(one)
 
 
 def _text(node: Node, key: str) -> str:

@@ -19,6 +19,7 @@ _FIELDS = Fields(
     issue="ISSUE",
     first_page="FIRST PAGE",
     last_page="LAST PAGE",
+    pmid="MEDLINE PMID",
 )
 
 
@@ -31,7 +32,7 @@ def _parse(source: Source) -> Iterator[Citation]:
         found = _FIELDS.citation(tags, tags.first("PUI", "MEDLINE PMID").partition(" ")[0])
         if cited := re.match(r"(.*?) \(([0-9]{4})\)", tags.first("SOURCE")):
             found = found._replace(journal=found.journal or cited[1], year=found.year or cited[2])
-        yield found
+        yield found._replace(database="Embase")
 
 
 FORMAT = citation_format(_recognise, _parse)

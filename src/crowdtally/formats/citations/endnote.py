@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from crowdtally.formats.citations.citation import Citation, citation_format, names
 from crowdtally.formats.citations.tagged import Fields, has_line, read_tagged
 from crowdtally.formats.source import Source
-from crowdtally.formats.syntax.xml_elements import LINE, first_text, read_elements, root_tag
+from crowdtally.formats.syntax.xml_elements import LINE, first_text, leaves, read_elements, root_tag
 
 _TAG = r"(%\S)(?:\s|$)"
 _FIELDS = Fields(
@@ -18,6 +18,7 @@ _FIELDS = Fields(
     volume="%V",
     issue="%N",
     first_page="%P",
+    database="%~,%W",
 )
 
 
@@ -27,7 +28,13 @@ def _recognise_tagged(source: Source) -> bool:
 
 def _parse_tagged(source: Source) -> Iterator[Citation]:
     for tags in read_tagged(source, _TAG, "%0"):
-        yield _FIELDS.citation(tags, tags.first("%M"))
+        found = _FIELDS.citation(tags, tags.first("%M"))
+        yield found._replace(pmid=_pmid(found.item, found.database))
+
+
+def _pmid(accession: str, database: str) -> str:
+    """EndNote keeps a PubMed id as the accession number, where other databases' ids go too."""
+    return accession if database.lower() in ("pubmed", "medline", "nlm") else ""
 
 
 def _recognise_xml(source: Source) -> bool:
@@ -37,6 +44,7 @@ def _recognise_xml(source: Source) -> bool:
 def _parse_xml(source: Source) -> Iterator[Citation]:
     for record in read_elements(source.pieces(), {"record"}, source):
         authors = record.iterfind("contributors/authors/author")
+        database = first_text(record, "remote-database-name", "remote-database-provider")
         yield Citation(
             line=int(record.attrib[LINE]),
             item=first_text(record, "rec-number"),
@@ -49,6 +57,9 @@ def _parse_xml(source: Source) -> Iterator[Citation]:
             volume=first_text(record, "volume"),
             issue=first_text(record, "number", "issue"),
             pages=first_text(record, "pages"),
+            pmid=_pmid(first_text(record, "accession-num"), database),
+            database=database,
+            fields=leaves(record),
         )
 
 

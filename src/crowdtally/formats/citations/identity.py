@@ -32,7 +32,7 @@ class Paper(NamedTuple):
             return False
         if self.doi and other.doi:
             return id_key(self.doi) == id_key(other.doi)
-        ours, theirs = set(_words(self.abstract)), set(_words(other.abstract))
+        ours, theirs = set(words(self.abstract)), set(words(other.abstract))
         if ours and theirs:
             return 2 * len(ours & theirs) > min(len(ours), len(theirs))
         return not (self.year and other.year) or self.year == other.year
@@ -40,7 +40,7 @@ class Paper(NamedTuple):
     @property
     def title_letters(self) -> str:
         """What is left of the title without its markup, case, spaces and punctuation."""
-        return "".join(_words(self.title))
+        return "".join(words(self.title))
 
     @property
     def fingerprint(self) -> str:
@@ -109,5 +109,6 @@ def lengthened(example: str) -> str:
     return f"Papers that shared their id with another, and got a longer one such as {example}"
 
 
-def _words(text: str) -> list[str]:
+def words(text: str) -> list[str]:
+    """The words of a text, without its markup, case and punctuation."""
     return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", plain_text(text)).casefold())

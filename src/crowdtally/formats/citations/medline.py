@@ -17,6 +17,7 @@ _FIELDS = Fields(
     volume="VI",
     issue="IP",
     first_page="PG",
+    pmid="PMID",
 )
 
 
@@ -27,7 +28,8 @@ def _recognise(source: Source) -> bool:
 def _parse(source: Source) -> Iterator[Citation]:
     for tags in read_tagged(source, _TAG, "PMID"):
         doi = next((v for tag in ("AID", "LID") for v in tags.every(tag) if "[doi]" in v), "")
-        yield _FIELDS.citation(tags, tags.first("PMID").partition(" ")[0])._replace(doi=doi)
+        found = _FIELDS.citation(tags, tags.first("PMID").partition(" ")[0])
+        yield found._replace(doi=doi, database="PubMed", fields=tags.fields(" "))
 
 
 FORMAT = citation_format(_recognise, _parse)

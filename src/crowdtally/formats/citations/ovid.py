@@ -19,11 +19,17 @@ _FIELDS = Fields(
     volume="VO,VI,Volume",
     issue="IP,Issue/Part",
     first_page="PG,Pagination,Pages",
+    pmid="PM,PMID,PubMed ID",
+    database="DB,Database",
 )
 
 
 def _recognise(source: Source) -> bool:
     return bool(re.search(rf"(?:^|[\r\n]){_NUMBER}[\r\n][A-Z]", source.head))
+
+
+def _is_medline(database: str) -> bool:
+    return bool(re.match("(?i)(ovid )?medline", database))
 
 
 def _parse(source: Source) -> Iterator[Citation]:
@@ -36,6 +42,7 @@ def _parse(source: Source) -> Iterator[Citation]:
             year=found.year or "".join(years[-1:]),
             journal=found.journal.partition(". ")[0].rstrip("."),
             authors=names(re.split(r";|  ", found.authors)),
+            pmid=found.pmid or (item if _is_medline(found.database) else ""),
         )
 
 

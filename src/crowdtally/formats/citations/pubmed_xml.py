@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from crowdtally.formats.citations.citation import Citation, citation_format, names
 from crowdtally.formats.source import Source
-from crowdtally.formats.syntax.xml_elements import LINE, first_text, read_elements, root_tag
+from crowdtally.formats.syntax.xml_elements import LINE, first_text, leaves, read_elements, root_tag
 
 _RECORDS = ("PubmedArticle", "PubmedBookArticle")
 _DOI = "*/ArticleIdList/ArticleId[@IdType='doi']", ".//ELocationID[@EIdType='doi']"
@@ -16,9 +16,10 @@ def read_citations(pieces: Iterable[str], source: Source) -> Iterator[Citation]:
     for record in read_elements(pieces, _RECORDS, source):
         own = record.findall(".//Abstract/AbstractText")
         sections = own or record.findall(".//OtherAbstract[1]/AbstractText")
+        pmid = first_text(record, "*/PMID")
         yield Citation(
             line=int(record.attrib[LINE]),
-            item=first_text(record, "*/PMID"),
+            item=pmid,
             title=first_text(record, ".//ArticleTitle", ".//BookTitle", ".//VernacularTitle"),
             abstract=" ".join(filter(None, map(_section, sections))),
             year=first_text(record, ".//PubDate/Year", ".//PubDate/MedlineDate"),
@@ -28,6 +29,9 @@ def read_citations(pieces: Iterable[str], source: Source) -> Iterator[Citation]:
             volume=first_text(record, "*/*/Journal/JournalIssue/Volume"),
             issue=first_text(record, "*/*/Journal/JournalIssue/Issue"),
             pages=first_text(record, "*/*/Pagination/MedlinePgn"),
+            pmid=pmid,
+            database="PubMed",
+            fields=leaves(record),
         )
 
 

@@ -22,6 +22,8 @@ _FIELDS = Fields(
     issue="IS",
     first_page="SP",
     last_page="OP",
+    pmid="PMID",
+    database="DB",
 )
 
 

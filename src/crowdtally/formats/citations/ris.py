@@ -8,6 +8,7 @@ from crowdtally.formats.citations.tagged import Fields, Tags, has_line, read_tag
 from crowdtally.formats.source import Source
 
 _TAG = r" ?([A-Z][A-Z0-9])(?:\s\s[-–]|\s-(?=\s|$))"
+_PUBMED_LINK = re.compile(rf"(?:pubmed\.ncbi\.nlm\.nih\.gov|nih\.gov/pubmed)/({PMID})\b")
 _FIELDS = Fields(
     title="TI,T1,CT,BT,ST",
     abstract="AB,N2",
@@ -29,13 +30,14 @@ def _recognise(source: Source) -> bool:
 
 
 def _parse(source: Source) -> Iterator[Citation]:
-    citations, numbers = [], []
     for tags in read_tagged(source, _TAG, "TY", "ER"):
-        citations.append(_FIELDS.citation(tags, _pmid(tags)))
-        numbers.append(tags.first("ID"))
-    if not all(numbers):
-        return iter(citations)
-    return (one._replace(item=number) for one, number in zip(citations, numbers, strict=True))
+        pmid, links = _pmid(tags), tags.joined("UR")
+        yield _FIELDS.citation(tags, pmid)._replace(
+            pmid=pmid or _other_pmid(tags),
+            database="Embase" if "embase.com" in links else tags.first("DB", "DP"),
+            serial=tags.first("ID"),
+            fields=((tag, "\n".join(lines)) for tag, lines in tags.in_order),
+        )
 
 
 def _pmid(tags: Tags) -> str:
@@ -44,6 +46,13 @@ def _pmid(tags: Tags) -> str:
     places = ["PM"] + ["C5"] * ("embase" in origin)
     places += ["AN"] * ("embase" not in origin and bool(re.search("pubmed|medline|nlm", origin)))
     return next((v for tag in places if re.fullmatch(PMID, v := tags.first(tag))), "")
+
+
+def _other_pmid(tags: Tags) -> str:
+    """A PubMed id that helps to find duplicates, but is never an item's id."""
+    if linked := _PUBMED_LINK.search(tags.joined("UR")):
+        return linked[1]
+    return tags.first("C2") if tags.first("DB") == "Scopus" else ""
 
 
 FORMAT = citation_format(_recognise, _parse)

@@ -14,6 +14,8 @@ from crowdtally.formats.syntax.markup import inner_text, one_line
 LINE = "\0line"
 """The attribute that holds an element's line. No attribute in a file can have this name."""
 
+_INLINE = ("style", "i", "b", "u", "sup", "sub", "math")
+
 
 def root_tag(source: Source) -> str:
     """The name of the outermost element."""
@@ -25,6 +27,18 @@ def first_text(parent: Element, *paths: str) -> str:
     """The first text, on one line, that an element at any of these paths has."""
     texts = (one_line(inner_text(found)) for path in paths for found in parent.iterfind(path))
     return next(filter(None, texts), "")
+
+
+def leaves(parent: Element, prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Yield each text and attribute below an element, named as in `Author/Name`, `Author/@Id`."""
+    for child in parent:
+        texts = [child.text, *(inner.tail for inner in child)]
+        if "".join(filter(None, texts)).strip() or all(inner.tag in _INLINE for inner in child):
+            if text := inner_text(child).strip():
+                yield prefix + child.tag, text
+        else:
+            yield from leaves(child, f"{child.tag}/")
+        yield from ((f"{child.tag}/@{key}", value) for key, value in child.items() if key != LINE)
 
 
 def read_elements(

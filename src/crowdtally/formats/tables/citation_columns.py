@@ -1,7 +1,18 @@
 """The columns that databases and reference managers give a table of citations."""
 
+import re
+
+import polars as pl
+
+from crowdtally.formats.citations.citation import page_range
 from crowdtally.formats.tables.columns import name_key
 from crowdtally.formats.tables.table import Table
+
+NO_ABSTRACT = "[No abstract available]"
+"""Scopus's empty cell."""
+
+FIELD_COLUMN = re.compile(r"([a-z-]+):(\S.*)")
+"""How crowdtally heads a column that keeps a field of another format, as in `ris:KW`."""
 
 # For each field of a citation, its names from the best down.
 _FIELDS = {
@@ -18,6 +29,10 @@ _FIELDS = {
 # These mean a field only among an export's other columns.
 _VAGUE = {"year": "date", "journal": "source venue", "authors": "contributors"}
 _PAGES = ("startpage pagestart firstpage bp sp", "endpage pageend lastpage otherpages ep")
+_ORIGINS = {
+    "pmid": "pmid pubmedid medlinepmid pm",
+    "database": "database nameofdatabase databasename db source",
+}
 
 _OWN_IDS = (
     "ut utuniquewosid eid referenceid refid covidence centralid publicationid pui lensid "
@@ -46,6 +61,26 @@ def field_columns(table: Table) -> dict[str, str]:
     names |= zip(("first_page", "last_page"), _PAGES, strict=True)
     found = {field: _filled(table, spellings) for field, spellings in names.items()}
     return {field: columns[0] for field, columns in found.items() if columns}
+
+
+def field_cells(table: Table) -> dict[str, pl.Series]:
+    """The cells of each field of a citation that a table has, with the pages as one field."""
+    found = {field: table.text(name) for field, name in field_columns(table).items()}
+    blank = pl.repeat("", table.frame.height, eager=True)
+    starts, ends = (found.pop(name, blank).fill_null("") for name in ("first_page", "last_page"))
+    if "pages" not in found and (starts != "").any():
+        found["pages"] = pl.Series(map(page_range, starts, ends))
+    return found
+
+
+def origin_cells(table: Table) -> dict[str, pl.Series]:
+    """The cells of `pmid` and `database`, where a table has them."""
+    taken = field_columns(table).values()
+    return {
+        field: table.text(columns[0])
+        for field, spellings in _ORIGINS.items()
+        if (columns := [name for name in _filled(table, spellings) if name not in taken])
+    }
 
 
 def own_id_columns(table: Table) -> list[str]:

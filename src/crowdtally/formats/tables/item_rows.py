@@ -1,7 +1,7 @@
 """Tables of items: an id, and a title, abstract, text, image or numbers for each."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -9,7 +9,7 @@ import polars as pl
 from crowdtally import notices
 from crowdtally.formats import limits
 from crowdtally.formats.base import Record, titled
-from crowdtally.formats.citations.citation import NOTHING_TO_SHOW, page_range, tidy_field
+from crowdtally.formats.citations.citation import NOTHING_TO_SHOW, tidy_field
 from crowdtally.formats.citations.identity import Paper, distinct_ids, text_id, title_key
 from crowdtally.formats.oddities import WarningCounts
 from crowdtally.formats.tables import citation_columns
@@ -21,7 +21,6 @@ _OTHER_NAMES = {
     "title": r"(?!.*(short|source|journal|book|series|conference|secondary)).*title.*|t1",
     "abstract": r"(?!.*(link|url|language)).*(abstract|summary).*|n2|description",
 }
-_NO_ABSTRACT = "[No abstract available]"  # Scopus's empty cell.
 
 
 def describes_items(table: Table) -> bool:
@@ -161,9 +160,8 @@ def tells_apart(table: Table, column: str) -> bool:
 
 
 def _item_columns(table: Table) -> Table:
-    roles, export = _roles(table), citation_columns.is_export(table)
-    blanks = (table.text(name).is_null() for name in roles)
-    if roles and (blank := pl.select(pl.all_horizontal(blanks)).to_series()).any():
+    roles, export = shown_roles(table), citation_columns.is_export(table)
+    if roles and (blank := blank_rows(table, roles)).any():
         what = NOTHING_TO_SHOW if export else "Items with nothing to show"
         message = f"{what}: {blank.sum():,}, the first here."
         notices.warn(message, table.source, table.line(first(blank)))
@@ -179,19 +177,25 @@ def _item_columns(table: Table) -> Table:
             or table.frame[name].dtype.is_nested()
         )
     ]
-    items = replace(table, frame=pl.DataFrame([_ids(table, item, list(roles)), *columns]))
+    items = replace(table, frame=pl.DataFrame([row_ids(table, item, list(roles)), *columns]))
     return _as_citations(items, table) if citation_columns.holds_citations(table) else items
 
 
 def _other_column(table: Table, name: str, export: bool) -> pl.Series:
     """An export's `1,234` is two pages as often as a number, so it stays as it was written."""
     text = table.text(name)
-    if export and re.search("page|issue|volume|number|id$", name_key(name)):
+    is_kept_field = citation_columns.FIELD_COLUMN.match(name)
+    if is_kept_field or (export and re.search("page|issue|volume|number|id$", name_key(name))):
         return text
     return table.plain_numbers(text)
 
 
-def _roles(table: Table) -> dict[str, str]:
+def blank_rows(table: Table, shown: Iterable[str]) -> pl.Series:
+    """Which rows have nothing in any of the columns that a worker is shown."""
+    return pl.select(pl.all_horizontal(table.text(name).is_null() for name in shown)).to_series()
+
+
+def shown_roles(table: Table) -> dict[str, str]:
     """The role of each column that a worker is shown."""
     columns = {role: name for role in _ROLES if (name := table.find(role))}
     export = citation_columns.is_export(table)
@@ -210,7 +214,7 @@ def _roles(table: Table) -> dict[str, str]:
     return {columns[role]: role for role in _ROLES if role in columns}
 
 
-def _ids(table: Table, column: str | None, shown: list[str]) -> pl.Series:
+def row_ids(table: Table, column: str | None, shown: list[str]) -> pl.Series:
     """The ids in a column, and where there are none, ids made from what is shown."""
     if column and shown:
         report_id_column(table, column)
@@ -226,19 +230,13 @@ def _ids(table: Table, column: str | None, shown: list[str]) -> pl.Series:
 
 def _as_citations(items: Table, table: Table) -> Table:
     """Add a citation's fields under their own names, read its markup, and part shared ids."""
-    found = {
-        field: table.text(name) for field, name in citation_columns.field_columns(table).items()
-    }
-    blank = pl.repeat("", table.frame.height, eager=True)
-    starts, ends = (found.pop(name, blank).fill_null("") for name in ("first_page", "last_page"))
-    if "pages" not in found and (starts != "").any():
-        found["pages"] = pl.Series(map(page_range, starts, ends))
+    found = citation_columns.field_cells(table)
     frame = items.frame
     fields = [frame[name] for name in ("title", "abstract") if name in frame.columns]
     fields += [cells.alias(name) for name, cells in found.items() if name not in frame.columns]
     frame = frame.with_columns(map(tidy_field, fields))
     if "abstract" in frame.columns:
-        frame = frame.with_columns(pl.col("abstract").replace(_NO_ABSTRACT, None))
+        frame = frame.with_columns(pl.col("abstract").replace(citation_columns.NO_ABSTRACT, None))
     return replace(items, frame=frame.with_columns(paper_ids(table, frame["item"])))
 
 
