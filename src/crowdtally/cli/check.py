@@ -52,3 +52,5 @@ def _describe(found: "Inspection") -> None:
         console.say(f"\nFor the other {len(found.classes) - _SHOWN:,} questions, use --json.")
     if not found.problems:
         console.say("\nNo problems found.")
+    if found.citations:
+        console.say("\n`crowdtally duplicates` finds the records that are of one paper.")

@@ -17,6 +17,7 @@ from crowdtally.data.model_limits import (
 )
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
+from crowdtally.formats.citations.records import holds_records
 from crowdtally.formats.corpora.placing import cuts_word
 from crowdtally.formats.corpus import corpus_in
 from crowdtally.formats.images import image_path, read_image
@@ -31,6 +32,7 @@ from crowdtally.formats.labels import (
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.registry import Detected, detect
 from crowdtally.formats.source import Source
+from crowdtally.formats.tables.item_rows import COMPARED
 from crowdtally.formats.tables.label_rows import is_gold
 from crowdtally.formats.tables.opening import open_table
 from crowdtally.formats.tables.table import Table
@@ -46,6 +48,7 @@ class Inspection:
         counts: How many there are of each thing, `items` first.
         classes: How often each class, span label or group occurs, by question ("" for none).
         problems: What is odd about the file, or was left out in reading it.
+        citations: Whether the items are papers, among which duplicates can be sought.
     """
 
     format: str
@@ -53,6 +56,7 @@ class Inspection:
     counts: dict[str, int | float]
     classes: dict[str, dict[str, int]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+    citations: bool = False
 
     @property
     def class_noun(self) -> str:
@@ -61,9 +65,19 @@ class Inspection:
 
 
 def check_file(
-    path: StrPath, *, documents: StrPath | None = None, options: TableOptions = DETECT
+    path: StrPath,
+    *,
+    documents: StrPath | None = None,
+    options: TableOptions = DETECT,
+    images: bool = True,
 ) -> Inspection:
     """Read a file in any format as the other commands would, and describe it.
+
+    Args:
+        path: The file or folder.
+        documents: The text for a table of spans.
+        options: How to read it.
+        images: Whether to open the images that the items name.
 
     Raises:
         InputError: The file cannot be used as it is.
@@ -76,7 +90,10 @@ def check_file(
         elif content == "spans":
             found = _check_spans(detected, corpus_in(source, documents))
         else:
-            found = _check_items(name, items_in(source), source)
+            items = items_in(source, (*COMPARED, "abstract"))
+            found = _check_items(name, items, source)
+            if images and "image" in items.columns:
+                _check_images(items, source)
     return replace(found, problems=problems)
 
 
@@ -200,9 +217,12 @@ def _check_items(name: str, items: pl.DataFrame, source: Source) -> Inspection:
             "No column is a title, abstract, text or image, so a campaign would have nothing to "
             "show. If one is, name it with --text-column."
         )
-    for item, image in (
-        items.select("item", "image").drop_nulls().rows() if "image" in shown else ()
-    ):
+    counts: dict[str, int | float] = {"items": items.height, **filled}
+    return Inspection(name, "items", counts, citations=holds_records(source))
+
+
+def _check_images(items: pl.DataFrame, source: Source) -> None:
+    for item, image in items.select("item", "image").drop_nulls().rows():
         try:
             read_image(image_path(image, item, source.path), item, size=16)
         except InputError as error:
@@ -210,7 +230,6 @@ def _check_items(name: str, items: pl.DataFrame, source: Source) -> Inspection:
                 "images that a campaign refuses", f"{error.problem} {error.remedy}"
             )
     source.warnings.report()
-    return Inspection(name, "items", {"items": items.height, **filled})
 
 
 def _spread(what: str, sizes: list[int]) -> dict[str, int | float]:

@@ -1,5 +1,7 @@
 """Reading the items to be judged, from a table, citations, a folder or a corpus."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from crowdtally.data.frames import Frame
@@ -8,7 +10,7 @@ from crowdtally.formats.corpus import documents_in
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.registry import detect
 from crowdtally.formats.source import Source
-from crowdtally.formats.tables.item_rows import checked_items
+from crowdtally.formats.tables.item_rows import COMPARED, checked_items
 from crowdtally.formats.tables.opening import frame_table
 
 
@@ -29,12 +31,12 @@ def read_items(
     return checked_items(frame_table(given, "items", options, companion=companion)).frame
 
 
-def items_in(source: Source) -> pl.DataFrame:
-    """Read the items in a file that is already open."""
+def items_in(source: Source, compared: Sequence[str] = COMPARED) -> pl.DataFrame:
+    """Read the items in a file that is already open, and report repeats in `compared`."""
     found = detect(source)
     if found.format.items is None or found.content == "spans":
         rows = [(document.id, document.text) for document in documents_in(source)]
         return pl.DataFrame(rows, schema={"item": pl.String, "text": pl.String}, orient="row")
-    table = checked_items(found.format.items(source))
+    table = checked_items(found.format.items(source), compared)
     source.warnings.report()
     return table.frame

@@ -61,17 +61,23 @@ def read_records(given: StrPath | Frame, options: TableOptions = DETECT) -> pl.D
     return table_records(table) if _lists_papers(table) else None
 
 
+def holds_records(source: Source) -> bool:
+    """Whether a file is a list of citations."""
+    found = detect(source)
+    if (found.is_table or found.name == "jsonl") and found.content != "spans":
+        return _lists_papers(open_table(source))
+    return isinstance(found.format, CitationFormat)
+
+
 def records_in(source: Source) -> pl.DataFrame | None:
     """Read the records in a file that is already open."""
-    found = detect(source)
-    if isinstance(found.format, CitationFormat):
-        records = records_of(found.format.parse(source), found.name, source.warnings)
-    elif (found.is_table or found.name == "jsonl") and found.content != "spans":
-        if not _lists_papers(table := open_table(source)):
-            return None
-        records = table_records(table)
-    else:
+    if not holds_records(source):
         return None
+    name, format, _ = detect(source)
+    if isinstance(format, CitationFormat):
+        records = records_of(format.parse(source), name, source.warnings)
+    else:
+        records = table_records(open_table(source))
     if records.is_empty():
         raise source.error("There are no records here.", "Check that it was saved in full.")
     source.warnings.report()

@@ -16,6 +16,8 @@ from crowdtally.formats.tables import citation_columns
 from crowdtally.formats.tables.columns import SURE_IDS, name_key, usual_columns
 from crowdtally.formats.tables.table import Table, first, is_unnamed
 
+COMPARED = ("title", "doi", "text")
+_PLACEHOLDER = "^(noabstract.{0,30}|(abstract)?(is)?(not|un)available.{0,30}|na|none|null)$"
 _ROLES = ("title", "abstract", "text", "image")
 _OTHER_NAMES = {
     "title": r"(?!.*(short|source|journal|book|series|conference|secondary)).*title.*|t1",
@@ -40,8 +42,11 @@ def shown_columns(items: pl.DataFrame) -> pl.DataFrame | None:
     return items.select("item", *shown) if shown else None
 
 
-def checked_items(table: Table) -> Table:
-    """Return each item once, as text: `item` first, and usual columns under their own names."""
+def checked_items(table: Table, compared: Sequence[str] = COMPARED) -> Table:
+    """Return each item once, as text: `item` first, and usual columns under their own names.
+
+    An item that repeats another in any of the columns `compared` is reported, and kept.
+    """
     is_citations = citation_columns.holds_citations(table)
     table, warnings = _item_columns(table), WarningCounts(table.source)
     if table.frame.is_empty():
@@ -50,7 +55,7 @@ def checked_items(table: Table) -> Table:
     if not table.companion:
         _report_unshown(table, is_citations=is_citations)
     table = _drop_repeats(table, warnings)
-    _report_lookalikes(table, warnings)
+    _report_lookalikes(table, compared, warnings)
     warnings.report()
     return table
 
@@ -109,20 +114,30 @@ def _drop_repeats(table: Table, warnings: WarningCounts) -> Table:
     return table.filter(~repeats)
 
 
-def _report_lookalikes(table: Table, warnings: WarningCounts) -> None:
+def _report_lookalikes(table: Table, compared: Sequence[str], warnings: WarningCounts) -> None:
     """Two databases give one paper different ids. Only a person can be sure, so both stay."""
     frame = table.frame
     reported: set[int] = set()
-    for name in (name for name in ("title", "doi", "text") if name in frame.columns):
-        keys = title_key(frame[name]) if name == "title" else frame[name].str.to_lowercase()
-        rows = pl.DataFrame({"key": keys}).with_row_index().filter(pl.col("key") != "")
+    for name in (name for name in compared if name in frame.columns):
+        rows = (
+            pl.DataFrame({"key": _likeness(frame[name])})
+            .with_row_index()
+            .filter(pl.col("key") != "")
+        )
         pairs = rows.select("index", original=pl.first("index").over("key"))
         for row, original in pairs.filter(pl.col("index") != pl.col("original")).rows():
             if row not in reported:
                 reported.add(row)
                 one, other = frame["item"][row], frame["item"][original]
-                message = f"Item {one} repeats the {name} of item {other}; both are kept."
+                message = f"Item {one} repeats the {name} of item {other}."
                 warnings.example("records that look repeated", message, table.line(row))
+
+
+def _likeness(cells: pl.Series) -> pl.Series:
+    """What the repeats of each cell share; or nothing, if it only says that it has no abstract."""
+    if cells.name == "abstract":
+        return title_key(cells).str.replace(_PLACEHOLDER, "")
+    return title_key(cells) if cells.name == "title" else cells.str.to_lowercase()
 
 
 def id_column(table: Table) -> str | None:
