@@ -1,0 +1,1 @@
+"""The organiser's own checks of the result: a drawn sample, and screening to a certified recall."""
