@@ -12,8 +12,9 @@ from crowdtally.files import StrPath
 from crowdtally.formats import labels
 from crowdtally.formats.base import Content
 from crowdtally.formats.citations.citation import CitationFormat
+from crowdtally.formats.citations.field_table import field_table
 from crowdtally.formats.citations.records import records_in, table_records
-from crowdtally.formats.citations.writing import field_columns, write_records
+from crowdtally.formats.citations.writing import whole_records, write_records
 from crowdtally.formats.corpora.docbin import import_spacy
 from crowdtally.formats.corpus import corpus_in, documents_file, gold_in, write_corpus
 from crowdtally.formats.items import items_in
@@ -130,7 +131,7 @@ def _items_with_fields(source: Source) -> pl.DataFrame:
         records.unique("item", keep="first"), on="item", maintain_order="left"
     )
     origins = [name for name in ("pmid", "database") if (records[name] != "").any()]
-    return items.hstack(pl.concat(field_columns(records, origins)))
+    return items.hstack(pl.concat(field_table(lambda: whole_records(records), origins)))
 
 
 def _has_text(source: Source) -> bool:

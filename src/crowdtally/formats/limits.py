@@ -41,6 +41,9 @@ LABEL_CHARACTERS = 1_000
 
 PMIDS = 100_000
 
+FIELD_COLUMNS = 1_000
+"""Fields of citations that get a column each in a table that is written. The rest share one."""
+
 PADDING = 10_000
 """Characters that a BioC document's offsets may skip, beyond the length of its text."""
 

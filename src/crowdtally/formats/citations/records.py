@@ -1,7 +1,7 @@
 """Whole records: every citation in a file, with every field as it came."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
@@ -42,6 +42,9 @@ TABLE = "table"
 
 OWN_TABLE = "crowdtally"
 """...unless `write_records` wrote the table."""
+
+Whole = tuple[Mapping[str, str], Sequence[Field]]
+"""A record's cells by column, and its fields."""
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
@@ -102,7 +105,7 @@ def table_records(table: Table) -> pl.DataFrame:
         ids = item_rows.paper_ids(items, ids)
     cells = {role: table.text(name) for name, role in roles.items()}
     if "text" in cells:
-        cells.setdefault("abstract", cells["text"])
+        cells["abstract"] = cells.get("abstract", cells["text"]).fill_null(cells["text"])
     if id_column:
         cells["item"] = table.values(id_column).cast(pl.String)
     cells |= citation_columns.field_cells(table) | citation_columns.origin_cells(table)

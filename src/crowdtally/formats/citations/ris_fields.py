@@ -27,6 +27,10 @@ _COLUMNS = {
 _SEPARATORS = {"KW": r"[;\n]", "A2": r";|\sand\s", "UR": r";?\s+(?=https?:)", "N1": r"\n"}
 """The tags that are repeated for each value, and what parts several values in one field."""
 
+_KEYWORD_COMMAS = ("bibtex", "csl-json", "embase")  # In others, a comma is part of a heading.
+_FILLERS = {"AU": ("and",), "DO": ("https", "http", "dx", "doi", "org")}
+_CSL_DATE = re.compile(r'\{"(?:date-parts|raw)": (\[\[[0-9, "]+\]\]|"[0-9-]+")\}')
+
 
 def ris_fields(record: Mapping[str, str], fields: Sequence[Field]) -> Iterator[Field]:
     """Yield a record's tags and values. Only the note of fields with no tag has several lines."""
@@ -42,7 +46,7 @@ def ris_fields(record: Mapping[str, str], fields: Sequence[Field]) -> Iterator[F
         else:
             yield tag, flat("; ".join(dict.fromkeys(values)))
     if untagged:
-        yield "N1", "\n".join(flat(f"{name}: {'; '.join(all)}") for name, all in untagged.items())
+        yield "N1", "\n".join(_note_line(name, values) for name, values in untagged.items())
 
 
 def flat(text: str) -> str:
@@ -62,37 +66,45 @@ def _sorted_by_tag(
     untagged = {}
     for name, values in by_name.items():
         tag = ris_tag(record["format"], name)
-        if record["format"] == "bibtex" and tag != "UR":
-            values = [from_latex(value) for value in values]
-        if tag == "KW":
-            values = [_with_semicolons(plain_text(value), record["format"]) for value in values]
-        if tag == "TY":
-            values, tag = ([code], tag) if (code := ris_type(values[0])) else (values, "M3")
-        if _is_said(values, tag, record):
+        plain = [_plain(value, tag, record["format"]) for value in values]
+        if _is_said(plain, tag, record):
             continue
-        if tag == "PY":
+        if tag == "TY":
+            plain, tag = ([code], tag) if (code := ris_type(plain[0])) else (plain, "M3")
+        elif tag == "PY":
             tag = "DA"
-        if tag and not (tag in _COLUMNS and (tag != "AN" or record["pmid"])):
-            tagged.setdefault(tag, []).extend(values)
+        is_taken = tag in _COLUMNS and (tag != "AN" or record["pmid"])
+        if tag and not is_taken:
+            tagged.setdefault(tag, []).extend(plain)
         else:
-            untagged[name] = values
+            untagged[name] = plain
     return tagged, untagged
+
+
+def _plain(value: str, tag: str, format: str) -> str:
+    """A value without its own format's notation."""
+    if format == "bibtex" and tag != "UR":
+        value = from_latex(value)
+    if format == "csl-json" and tag == "PY" and (date := _CSL_DATE.fullmatch(value)):
+        return "/".join(part.zfill(2) for part in re.findall("[0-9]+", date[1]))
+    if tag == "KW":  # The semicolon of `&amp;` must not part keywords.
+        value = "\n".join(map(plain_text, value.splitlines()))
+        if format in _KEYWORD_COMMAS and ";" not in value:
+            return flat(value).replace(",", ";")
+    return value
 
 
 def _is_said(values: Sequence[str], tag: str, record: Mapping[str, str]) -> bool:
     """Whether a field adds nothing to the common column that it belongs to."""
     text = " ".join(values)
     if tag not in _COLUMNS:
-        return not tag and text in (record["item"], record["title"], record["abstract"])
+        return not tag and text in (record["title"], record["abstract"])
     said = record[_COLUMNS[tag]]
-    fillers = {"AU": ["and"], "DO": ["https", "http", "dx", "doi", "org"]}.get(tag, [])
-    return text == said or set(words(text)) <= {*words(said), *fillers}
+    return text == said or set(words(text)) <= {*words(said), *_FILLERS.get(tag, ())}
 
 
-def _with_semicolons(keywords: str, format: str) -> str:
-    """These formats often part keywords with commas. In others, a comma is part of a heading."""
-    has_commas = format in ("bibtex", "csl-json") and ";" not in keywords
-    return flat(keywords).replace(",", ";") if has_commas else keywords
+def _note_line(name: str, values: Sequence[str]) -> str:
+    return flat(f"{name}: {'; '.join(values if len(set(values)) > 1 else values[:1])}")
 
 
 def _common(record: Mapping[str, str]) -> Iterator[Field]:

@@ -51,6 +51,5 @@ def _tags() -> dict[tuple[str, str], str]:
 
 def ris_type(kind: str) -> str:
     """RIS's code for a type of reference, such as `Book Section`, or "" if it is not known."""
-    if re.fullmatch("[A-Z]{3,7}", kind):
-        return kind
-    return next((code for code, words in _TYPES.items() if re.search(words, kind.lower())), "")
+    codes = (code for code, words in _TYPES.items() if re.search(words, kind.lower()))
+    return next(codes, kind if re.fullmatch("[A-Z]{3,7}", kind) else "")

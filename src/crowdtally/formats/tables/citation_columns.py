@@ -31,7 +31,7 @@ _VAGUE = {"year": "date", "journal": "source venue", "authors": "contributors"}
 _PAGES = ("startpage pagestart firstpage bp sp", "endpage pageend lastpage otherpages ep")
 _ORIGINS = {
     "pmid": "pmid pubmedid medlinepmid pm",
-    "database": "database nameofdatabase databasename db source",
+    "database": "database nameofdatabase databasename db",
 }
 
 _OWN_IDS = (
@@ -75,12 +75,15 @@ def field_cells(table: Table) -> dict[str, pl.Series]:
 
 def origin_cells(table: Table) -> dict[str, pl.Series]:
     """The cells of `pmid` and `database`, where a table has them."""
-    taken = field_columns(table).values()
-    return {
-        field: table.text(columns[0])
-        for field, spellings in _ORIGINS.items()
-        if (columns := [name for name in _filled(table, spellings) if name not in taken])
-    }
+    found = {field: _filled(table, spellings) for field, spellings in _ORIGINS.items()}
+    # Scopus's `Source` names the database, but others' is the journal or a whole reference.
+    found["database"] += [
+        name
+        for name in _filled(table, "source")
+        if name not in field_columns(table).values()
+        and not table.text(name).str.contains("[0-9]").any()
+    ]
+    return {field: table.text(columns[0]) for field, columns in found.items() if columns}
 
 
 def own_id_columns(table: Table) -> list[str]:

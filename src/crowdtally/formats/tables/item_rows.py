@@ -200,7 +200,7 @@ def _other_column(table: Table, name: str, export: bool) -> pl.Series:
     """An export's `1,234` is two pages as often as a number, so it stays as it was written."""
     text = table.text(name)
     is_kept_field = citation_columns.FIELD_COLUMN.match(name)
-    if is_kept_field or (export and re.search("page|issue|volume|number|id$", name_key(name))):
+    if export and (is_kept_field or re.search("page|issue|volume|number|id$", name_key(name))):
         return text
     return table.plain_numbers(text)
 
