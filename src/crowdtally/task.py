@@ -11,11 +11,13 @@ import polars as pl
 from pydantic_core import from_json
 
 from crowdtally.data.items import Conclusion, Item, Known, StoredAnswer
+from crowdtally.data.keywords import Keywords
 from crowdtally.files import StrPath
 from crowdtally.formats.options import TableOptions
 
 if TYPE_CHECKING:
     from crowdtally.adaptive.values import ReadingValues
+    from crowdtally.maths.arrays import Floats
 
 Json = Any
 
@@ -121,6 +123,18 @@ class Fit(Protocol):
         """The task's `measure` of the answers, on the items that `truth` names."""
 
 
+class Ranker(Protocol):
+    """Learns which items are likeliest to be included. It remembers each item that it is given."""
+
+    def __contains__(self, name: str) -> bool: ...
+
+    def add(self, items: Sequence[Item]) -> None:
+        """Take in items that it has not been given before."""
+
+    def chances(self, evidence: Evidence, unread: Sequence[str]) -> "Floats":
+        """A number from 0 to 1 by which to order each unread item. It has been given them all."""
+
+
 class Task(Protocol):
     """A kind of answer, with a campaign's settings.
 
@@ -189,6 +203,14 @@ class Task(Protocol):
     def screening(self) -> Screening | None:
         """The question that includes or excludes an item, if this task is a screening."""
         return None
+
+    def ranker(self, keywords: Keywords) -> Ranker | None:
+        """A way to put the likeliest items first. Every task with a `screening` has one."""
+        return None
+
+    def definite(self, answer: StoredAnswer) -> StoredAnswer:
+        """What an answer counts as, to the model and against gold, if it hedges with a Maybe."""
+        return answer
 
     def headline(self, answer: StoredAnswer) -> str:
         """A word or two by which to sort and count answers. A task has only a few of them."""

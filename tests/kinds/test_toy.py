@@ -58,7 +58,7 @@ def test_a_program_sees_only_the_part_of_the_payload_that_is_presented(folder):
         step = client.get("next").json()
         assert (step["most_dots"], list(step["payload"])) == (9, ["dots"])
         address, right = f"readings/{step['lease']}", len(step["payload"]["dots"])
-        for wrong in ({"count": 10}, {"count": "many"}, {"spans": []}, {"count": 1, "note": ""}):
+        for wrong in ({"count": 10}, {"count": "many"}, {"spans": []}, {"count": 1, "tip": ""}):
             assert client.post(address, json=wrong).json()["error"] == "invalid"
         reply = client.post(address, json={"count": right + 2})
     assert [reply.json()[name] for name in ("kind", "score", "off_by")] == ["training", 0, 2]

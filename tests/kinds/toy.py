@@ -26,7 +26,7 @@ VIEWS = """
 
 {% macro show(item, image, answer=none) %}<p id="dots">{{ item.payload.dots }}</p>{% endmacro %}
 
-{% macro editor(item, image, start, verb) %}
+{% macro editor(item, image, start, verb, remark, final) %}
 <section class="card">{{ show(item, image) }}</section>
 <div>
   {{ caller() }}

@@ -12,7 +12,7 @@ from crowdtally.campaign.fitting.evidence import load_evidence
 from crowdtally.campaign.folder import Campaign
 from crowdtally.files import StrPath
 from crowdtally.formats.output import text_table, write_csv
-from crowdtally.store import listings
+from crowdtally.store import leases, listings
 from crowdtally.store.database import Transaction
 from crowdtally.task import Task
 
@@ -45,6 +45,8 @@ def _records(db: Transaction, task: Task, survey: bool) -> Iterator[tuple[str, p
     if set_aside := listings.set_aside_readings(db):
         given = [(r.worker, r.item, to_json(task.as_sent(r.answer)).decode()) for r in set_aside]
         yield "set_aside", text_table(("worker", "item", "answer"), given)
+    if remarks := list(_remarks(db, task)):
+        yield "remarks", text_table(("item", "worker", "answer", "reason", "note"), remarks)
     if survey:
         answers = [
             (worker, question, answer)
@@ -53,6 +55,13 @@ def _records(db: Transaction, task: Task, survey: bool) -> Iterator[tuple[str, p
             for answer in each
         ]
         yield "survey", text_table(("worker", "question", "answer"), answers)
+
+
+def _remarks(db: Transaction, task: Task) -> Iterator[tuple[str | None, ...]]:
+    """The readings that say more than the task's own file does: a Maybe, a reason or a note."""
+    for item, worker, answer, reason, note in leases.all_said(db):
+        if reason or note or task.definite(answer) != answer:
+            yield item, worker, task.headline(answer), reason, note
 
 
 def _cell(column: str, value: object) -> str | None:

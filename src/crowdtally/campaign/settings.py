@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from decimal import Decimal
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import quote
 
 from pydantic import Field, StringConstraints, model_validator
 
 from crowdtally import kinds
 from crowdtally.adaptive.policy import Policy
+from crowdtally.data.items import MAX_NOTE
+from crowdtally.data.keywords import Keywords
 from crowdtally.data.sections import Name, Section, check_distinct
 from crowdtally.task import Task
 
@@ -114,6 +116,18 @@ class Work(Section):
     readings: Count = Policy.max_readings
     lease_minutes: Positive = 30
     show_others: bool = True
+    order: Literal["random", "likeliest"] = Field(
+        "random",
+        title="Order of the items",
+        description="Likeliest first starts from your keywords, and then learns from each decision "
+        "which studies are most likely to be included. Every item is still screened.",
+    )
+    notes: bool = Field(
+        default=False,
+        title="Let readers add a note",
+        description="A few words beside an answer, which only you can see.",
+    )
+    longest_note: ClassVar[int] = MAX_NOTE
 
     @property
     def lease_seconds(self) -> float:
@@ -230,6 +244,11 @@ class Settings(Section):
     gold: Gold = Gold()
     newcomers: Newcomers = Newcomers()
     work: Work = Work()
+    keywords: Keywords = Field(
+        Keywords(),
+        title="Keywords",
+        description="In a campaign with questions, they are highlighted in each title and text.",
+    )
     adaptive: Adaptive = Adaptive()
     pay: Pay = Pay()
     groups: dict[Name, Group] = Field(default_factory=dict)
@@ -243,6 +262,11 @@ class Settings(Section):
         of_tasks = kinds.task_settings()
         settings = validate({name: table[name] for name in table if name not in of_tasks})
         settings._task = kinds.task_from(table)
+        if settings.likeliest_first and settings.task.screening() is None:
+            raise ValueError(
+                "to put the likeliest first, the first question needs two choices, of which one "
+                "must not be missed (`positive`)"
+            )
         return settings
 
     @model_validator(mode="after")
@@ -269,6 +293,16 @@ class Settings(Section):
     def in_pairs(self) -> bool:
         """Whether two people read each item, and the organiser settles their conflicts."""
         return self.work.policy == "pairs"
+
+    @property
+    def likeliest_first(self) -> bool:
+        """Whether items are begun in the order that the task's ranker gives them."""
+        return self.work.order == "likeliest"
+
+    @property
+    def shows_others(self) -> bool:
+        """Whether workers see each other's answers. Pairs are always blind."""
+        return self.work.show_others and not self.in_pairs
 
     @property
     def max_readings(self) -> int:

@@ -45,6 +45,7 @@ class Remark(NamedTuple):
 
 
 NO_REMARK = Remark()
+MAX_NOTE = 2000
 
 
 class Conclusion(NamedTuple):

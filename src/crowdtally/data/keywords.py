@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate
 from typing import Annotated, Literal, NamedTuple
@@ -52,14 +53,14 @@ class Keywords(Section):
     """Words and phrases that are highlighted in each title and abstract."""
 
     include: _Keywords = Field(
-        (),
+        default=(),
         max_length=MOST_KEYWORDS,
         title="Keywords for",
         description="Words or phrases that suggest a relevant study. Case and accents are "
         "ignored, and random* finds every word that begins so.",
     )
     exclude: _Keywords = Field(
-        (),
+        default=(),
         max_length=MOST_KEYWORDS,
         title="Keywords against",
         description="Words or phrases that suggest a study to exclude. They only draw the eye, "
@@ -89,6 +90,15 @@ class Keywords(Section):
                 found.append(Occurrence(tokens[first][1], tokens[after - 1][2], side))
                 reached = after
         return found
+
+    def pieces(self, text: str) -> Iterator[tuple[str, Side | None]]:
+        """The whole text, cut into its keywords, each with its side, and what lies between."""
+        reached = 0
+        for start, end, side in self.find(text):
+            yield text[reached:start], None
+            yield text[start:end], side
+            reached = end
+        yield text[reached:], None
 
 
 def _tokens(text: str) -> list[tuple[str, int, int]]:

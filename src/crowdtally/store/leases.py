@@ -21,11 +21,20 @@ from sqlalchemy import (
     update,
 )
 
-from crowdtally.data.items import Role, StoredAnswer
+from crowdtally.data.items import Remark, Role, StoredAnswer
 from crowdtally.store import state
-from crowdtally.store.database import Transaction
+from crowdtally.store.database import Row, Transaction
 from crowdtally.store.prepared import Prepared, first
-from crowdtally.store.schema import IS_OPEN, MAX_ID, assignments, offers, queue, readings, workers
+from crowdtally.store.schema import (
+    IS_OPEN,
+    MAX_ID,
+    assignments,
+    items,
+    offers,
+    queue,
+    readings,
+    workers,
+)
 
 
 class Lease(NamedTuple):
@@ -65,7 +74,8 @@ _FILL = Prepared(_PLACE.values(readings=queue.c.readings + 1, fresh=_IS_REGULAR)
 _WITHDRAW = Prepared(delete(offers).where(offers.c.item_id == bindparam("item")))
 
 _RECORD = Prepared(insert(readings))
-_ANSWER = Prepared(select(readings.c.answer).where(readings.c.assignment_id == bindparam("lease")))
+_SAID = readings.c["answer", "exclusion_reason", "note"]
+_ANSWER = Prepared(select(*_SAID).where(readings.c.assignment_id == bindparam("lease")))
 _OTHERS = Prepared(
     select(readings.c.answer)
     .join_from(readings, workers)
@@ -114,17 +124,27 @@ def release_overdue(db: Transaction, now: float) -> None:
         release(db, Lease._make(row))
 
 
-def finish(db: Transaction, lease: Lease, **values: Any) -> None:
-    """Close an open lease with a reading that has these columns."""
+def finish(db: Transaction, lease: Lease, remark: Remark, **values: Any) -> None:
+    """Close an open lease with a reading that has this remark, and these other columns."""
+    values |= {"exclusion_reason": remark.reason or None, "note": remark.note or None}
     _RECORD(db, assignment_id=lease.id, worker_id=lease.worker_id, item_id=lease.item_id, **values)
     _CHANGE(db, lease=lease.id, state="done")
     _FILL(db, item=lease.item_id)
     state.revise(db)
 
 
-def answer(db: Transaction, lease: Lease) -> StoredAnswer:
-    """The answer that closed a lease."""
-    return _ANSWER(db, lease=lease.id)[0][0]
+def said(db: Transaction, lease: Lease) -> tuple[StoredAnswer, Remark]:
+    """The answer that closed a lease, and the remark beside it."""
+    ((answer, reason, note),) = _ANSWER(db, lease=lease.id)
+    return answer, Remark(reason or "", note or "")
+
+
+def all_said(db: Transaction) -> list[Row]:
+    """The item, worker, answer, reason and note of every reading that counts, by item."""
+    query = select(items.c.name.label("item"), workers.c.name.label("worker"), *_SAID)
+    query = query.join_from(readings, workers).join(items, items.c.id == readings.c.item_id)
+    query = query.join(queue).where(~workers.c.set_aside, queue.c.role != "duplicate")
+    return list(db.execute(query.order_by(items.c.id, readings.c.assignment_id)))
 
 
 def other_answers(db: Transaction, lease: Lease) -> list[StoredAnswer]:

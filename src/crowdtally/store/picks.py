@@ -7,7 +7,7 @@ cost does not depend on the number of items.
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Integer, bindparam, exists, func, select, text
+from sqlalchemy import Integer, Select, bindparam, exists, func, select, text
 
 from crowdtally.store.database import Transaction
 from crowdtally.store.prepared import Prepared
@@ -27,12 +27,19 @@ class Place(NamedTuple):
     newcomers: int
 
 
-_PLACES = select(*queue.c["item_id", "role", "taken", "wanted", "newcomers"])
-_UNREAD = _PLACES.where(
-    ~exists().where(
-        readings.c.worker_id == bindparam("worker"), readings.c.item_id == queue.c.item_id
-    )
-)
+Search = Callable[..., list[Place]]
+"""Takes a transaction, a worker, a limit, and any further parameters."""
+
+
+def _is_unread(item: Any) -> Any:
+    return ~exists().where(readings.c.worker_id == bindparam("worker"), readings.c.item_id == item)
+
+
+_PLACE_COLUMNS = ("item_id", "role", "taken", "wanted", "newcomers")
+_PLACES = select(*queue.c[_PLACE_COLUMNS])
+_UNREAD = _PLACES.where(_is_unread(queue.c.item_id))
+_BEGUN_LOOK = 200
+"""A worker who has read so many of the fullest items is taken to be ahead of all the others."""
 _BY_READINGS = (queue.c.taken, queue.c.lot)
 
 _PLACE = Prepared(_PLACES.where(queue.c.item_id == bindparam("item")))
@@ -46,14 +53,36 @@ _OFFERED = Prepared(
 )
 
 
-def _unread(*conditions: Any, by: Sequence[Any]) -> Callable[..., list[Place]]:
-    """Make a search, to call with a transaction, a worker, a limit, and any further parameters."""
-    query = _UNREAD.where(*conditions).order_by(*by)
+def _search(query: Select[Any]) -> Search:
     search = Prepared(query.limit(bindparam("limit", type_=Integer)))
     return lambda db, worker, limit, **values: [
         Place(*row) for row in search(db, worker=worker, limit=limit, **values)
     ]
 
+
+def _unread(*conditions: Any, by: Sequence[Any]) -> Search:
+    return _search(_UNREAD.where(*conditions).order_by(*by))
+
+
+def _begun_first(*by: str) -> tuple[Search, ...]:
+    """Searches to try in turn, which finish items before they begin more, from the highest `by`.
+
+    A worker who is far ahead has read all the begun items. So that they do not step over every one
+    of those each time, the whole index is walked only when no item is left to begin.
+    """
+    order = [queue.c[name].desc() for name in ("taken", *by)]
+    begun = select(queue).where(text(HAS_ROOM), queue.c.taken > 0).order_by(*order)
+    fullest = begun.limit(_BEGUN_LOOK).subquery()
+    among_fullest = select(*fullest.c[_PLACE_COLUMNS]).where(_is_unread(fullest.c.item_id))
+    return (
+        _search(among_fullest.order_by(*(fullest.c[name].desc() for name in ("taken", *by)))),
+        _unread(text(HAS_ROOM), queue.c.taken == 0, by=order),
+        _unread(text(HAS_ROOM), by=order),
+    )
+
+
+BEGUN_THEN_RANDOM = _begun_first("lot")
+BEGUN_THEN_LIKELIEST = _begun_first("chance", "lot")
 
 least_read = _unread(text(HAS_ROOM), by=_BY_READINGS)
 """The least read of the items below their quota."""

@@ -5,9 +5,9 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import bindparam, insert, select, update
 
-from crowdtally.store.database import Transaction
+from crowdtally.store.database import Row, Transaction
 from crowdtally.store.prepared import Prepared, first
-from crowdtally.store.schema import MAX_ID, Money, ledger, sittings, workers
+from crowdtally.store.schema import MAX_ID, Money, ledger, readings, sittings, workers
 
 Blocker = Literal["gold", "organiser"]
 
@@ -91,6 +91,12 @@ def by_token(db: Transaction, token_hash: str) -> tuple[int, str, str] | None:
     return next((tuple(row) for row in _BY_TOKEN(db, hash=token_hash)), None)
 
 
+def of_origin(db: Transaction, origin: str) -> list[Row]:
+    """The workers of one origin, in the order in which they joined."""
+    columns = workers.c["id", "name", "token_hash", "readings", "consented_at", "blocked"]
+    return list(db.execute(select(*columns).where(workers.c.origin == origin).order_by("id")))
+
+
 def standing(db: Transaction, worker: int) -> Standing | None:
     """Read a worker, if there is one with this id."""
     return first(Standing, _STANDING(db, worker=worker)) if 0 < worker <= MAX_ID else None
@@ -120,8 +126,10 @@ def change_sitting(db: Transaction, sitting: int, **values: Any) -> None:
 
 
 def erase(db: Transaction, worker: int, name: str) -> None:
-    """Remove all that says who a worker is. Their readings and pay stay, under a new name."""
+    """Remove all that may say who a worker is. Their answers and pay stay, under a new name."""
     forgotten = dict.fromkeys(("token_hash", "survey", "origin"))
     change(db, worker, name=name, erased=True, recruited=False, **forgotten)
     theirs = update(sittings).where(sittings.c.worker_id == worker)
     db.execute(theirs.values(study="", submission=""))
+    noted = update(readings).where(readings.c.worker_id == worker, readings.c.note.is_not(None))
+    db.execute(noted.values(note=None))

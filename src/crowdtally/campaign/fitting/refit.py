@@ -16,18 +16,21 @@ from typing import NamedTuple
 from crowdtally import notices
 from crowdtally.campaign.fitting.evidence import FITTING, load_evidence
 from crowdtally.campaign.fitting.matching import Matcher, offers_for
+from crowdtally.campaign.fitting.ranking import Ranking
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.settings import Settings
 from crowdtally.campaign.work.assignment import PATIENCE_SECONDS
 from crowdtally.store import snapshot, state
 from crowdtally.store.database import StorageError
 from crowdtally.store.snapshot import Estimate, Verdict
+from crowdtally.store.state import State
 from crowdtally.task import Evidence, Fit, Task
 
 _POLL_SECONDS = 0.5
 _BATCH = 1000
-_REST = {"adaptive": 4, "fixed": 20, "pairs": 20}
-"""The rest after a fit, as a multiple of its length, so that fitting never crowds out requests."""
+_SHORT_REST, _LONG_REST = 4, 20
+"""The rest after a fit, as a multiple of its length, so that fitting never crowds out requests.
+It is short when the fit decides which items are handed out."""
 
 _log = logging.getLogger(__name__)
 
@@ -53,17 +56,27 @@ def refitting(campaign: Campaign) -> Iterator[None]:
         thread.join(timeout=5)  # Abandoning a long fit loses nothing that cannot be derived again.
 
 
-def refit(campaign: Campaign) -> None:
-    """Fit the readings so far and publish the result. A failure is noted for the organiser."""
+def refit(campaign: Campaign, ranking: Ranking | None = None) -> None:
+    """Fit the readings so far and publish the result. A failure is noted for the organiser.
+
+    Args:
+        ranking: The one that earlier refits used. A new one has to read every text again.
+    """
+    ranking = ranking or Ranking()
     started, failure = time.monotonic(), None
     try:
+        with campaign.database.read() as db:
+            before = state.get(db)
+        ranking.study(campaign)
+        started = time.monotonic()  # Texts are read only once, which calls for no longer rest.
         with notices.collecting(quiet=True):
-            _fit_and_publish(campaign)
+            _fit_and_publish(campaign, before, ranking)
     except Exception as error:  # Whatever goes wrong in a model, the workers must carry on.
         _log.exception("The refit failed.")
         failure = f"{type(error).__name__}: {error}"[:500]
     settings, took = campaign.settings, time.monotonic() - started
-    rest = max(_REST[settings.work.policy] * took, settings.adaptive.refit_seconds)
+    steers = settings.is_adaptive or settings.likeliest_first
+    rest = max((_SHORT_REST if steers else _LONG_REST) * took, settings.adaptive.refit_seconds)
     with campaign.database.write() as db:
         state.change(db, refit_error=failure, refit_took=took, refit_due_at=campaign.clock() + rest)
 
@@ -94,10 +107,11 @@ def _estimates(task: Task, fit: Fit) -> Iterator[Estimate]:
 
 
 def _watch(campaign: Campaign, stop: threading.Event) -> None:
+    ranking = Ranking()
     while not stop.is_set():
         try:
             if _claim(campaign):
-                refit(campaign)
+                refit(campaign, ranking)
             _follow(campaign)
         except StorageError as error:
             _log.warning("%s", error)
@@ -122,10 +136,10 @@ def _claim(campaign: Campaign) -> bool:
     return is_stale
 
 
-def _fit_and_publish(campaign: Campaign) -> None:
+def _fit_and_publish(campaign: Campaign, before: State, ranking: Ranking) -> None:
     with campaign.database.read() as db:
-        before = state.get(db)
         evidence = load_evidence(db, campaign.settings, numbered=True)
+    ranking.publish(campaign, evidence)
     if not evidence.readings:
         with campaign.database.write() as db:
             state.change(db, fitted_revision=before.revision)

@@ -49,7 +49,7 @@ def join(
         raise Refusal(
             "invalid", "This link lacks your id.", "Follow the link that your recruiter gave you."
         )
-    token, token_hash = (token, _hashed(token)) if token else new_token()
+    token, token_hash = (token, hashed(token)) if token else new_token()
     with campaign.database.write() as db:
         if joined := workers.by_token(db, token_hash):
             return Worker(*joined), token
@@ -87,7 +87,7 @@ def group_for(campaign: Campaign, invitation: str | None) -> str:
 def worker_for(campaign: Campaign, token: str) -> Worker:
     """Find the worker who holds a resume token."""
     with campaign.database.read() as db:
-        found = workers.by_token(db, _hashed(token))
+        found = workers.by_token(db, hashed(token))
     if found is None:
         raise _unknown_token()
     return Worker(*found)
@@ -144,10 +144,11 @@ def standing_of(db: Transaction, worker: Worker) -> Standing:
 def new_token() -> tuple[str, str]:
     """Make a resume token, and the hash that is stored in its place."""
     token = secrets.token_urlsafe(24)
-    return token, _hashed(token)
+    return token, hashed(token)
 
 
-def _hashed(token: str) -> str:
+def hashed(token: str) -> str:
+    """What is stored in a token's place."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 

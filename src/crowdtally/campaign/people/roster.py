@@ -25,9 +25,7 @@ class Batch(NamedTuple):
 def invite(campaign: Campaign, group: str) -> Row:
     """Make an invitation that any number of workers can use to join a group."""
     if group and group not in campaign.settings.groups:
-        raise Refusal(
-            "invalid", f"There is no group {group!r}.", "Add it to `groups` in campaign.toml."
-        )
+        raise Refusal("invalid", f"There is no group {group!r}.", "Add it under Set up first.")
     token = secrets.token_urlsafe(16)
     group = group or campaign.settings.recruiting.group
     with campaign.database.write() as db:
@@ -132,7 +130,7 @@ def reset_link(campaign: Campaign, worker: int) -> str:
 
 
 def erase(campaign: Campaign, worker: int) -> None:
-    """Erase a worker's id, survey and resume link. Their readings and pay stay, nameless."""
+    """Erase a worker's id, survey, notes and resume link. Their answers and pay stay, nameless."""
     with campaign.database.write() as db:
         standing = _find(db, worker)
         discard_report(campaign)

@@ -5,15 +5,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from crowdtally.data.items import Item, Remark, StoredAnswer, storable
+from crowdtally.data.items import MAX_NOTE, Item, Remark, StoredAnswer, storable
 from crowdtally.errors import Refusal
 from crowdtally.kinds import TASKS
 from crowdtally.task import Json, Task
 
 Answer = Mapping[str, Json]
 """An answer as it is sent: one value, under the task's `answer_field`."""
-
-MAX_NOTE = 2000
 
 
 def view_of(task: Task, item: Item) -> dict[str, Any]:
@@ -42,6 +40,14 @@ def checked(task: Task, item: Item, answer: Answer) -> StoredAnswer:
         place = ".".join(map(str, (field, *fault["loc"])))
         reason = "Input should be an object" if fault["type"] == "model_type" else fault["msg"]
         raise Refusal("invalid", f"{place}: {reason}.") from None
+
+
+def checked_final(task: Task, item: Item, answer: Answer) -> StoredAnswer:
+    """Check an answer of the organiser's, which is the last word and so cannot be Maybe."""
+    stored = checked(task, item, answer)
+    if task.definite(stored) != stored:
+        raise Refusal("invalid", f"{task.headline(stored)} settles nothing.", "Choose a side.")
+    return stored
 
 
 def checked_remark(task: Task, answer: StoredAnswer, remark: Remark) -> Remark:

@@ -1,7 +1,7 @@
 """Who reads what next. Everything here runs inside one write transaction."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterable
 from fractions import Fraction
 from random import Random
 from typing import Any, Literal, NamedTuple
@@ -14,7 +14,7 @@ from crowdtally.data.items import Role
 from crowdtally.store import leases, picks, state, workers
 from crowdtally.store.database import Transaction
 from crowdtally.store.leases import Lease
-from crowdtally.store.picks import Place
+from crowdtally.store.picks import Place, Search
 from crowdtally.store.state import State
 from crowdtally.store.workers import Standing
 
@@ -36,9 +36,7 @@ class Reader(NamedTuple):
         """Those of some items that this reader may take."""
         return [place for place in places if self.room is None or self.room.admits(place)]
 
-    def first(
-        self, search: Callable[..., list[Place]], db: Transaction, **more: Any
-    ) -> Place | None:
+    def first(self, search: Search, db: Transaction, **more: Any) -> Place | None:
         """The first item that a search in `picks` finds, and this reader may take."""
         found = search(db, self.id, 1 if self.room is None else _NEWCOMERS_SEARCH, **more)
         return next(iter(self.open_to(found)), None)
@@ -78,8 +76,7 @@ def work_for(
     if campaign.settings.is_adaptive:
         found = _adaptive(campaign, db, reader, current)
     else:
-        place = reader.first(picks.at_random, db, lot=campaign.random.random())
-        found = "no_work" if place is None else Pick(place.item, "regular", "random")
+        found = _fixed(campaign, db, reader) or "no_work"
     price = campaign.settings.price(reader.group)
     return found if found == "no_work" or can_pay(campaign, current, price) else "budget"
 
@@ -175,6 +172,21 @@ def _early_gold(
     return None if item is None else Pick(item, "gold", "check")
 
 
+def _fixed(campaign: Campaign, db: Transaction, reader: Reader) -> Pick | None:
+    """An item that is short of its fixed number of readings, or of its pair."""
+    if campaign.settings.likeliest_first:
+        place, reason = _first_of(picks.BEGUN_THEN_LIKELIEST, db, reader), "likeliest"
+    elif campaign.settings.in_pairs:
+        place, reason = _first_of(picks.BEGUN_THEN_RANDOM, db, reader), "pair"
+    else:
+        place, reason = reader.first(picks.at_random, db, lot=campaign.random.random()), "random"
+    return None if place is None else Pick(place.item, "regular", reason)
+
+
+def _first_of(searches: Iterable[Search], db: Transaction, reader: Reader) -> Place | None:
+    return next(filter(None, (reader.first(search, db) for search in searches)), None)
+
+
 def _adaptive(
     campaign: Campaign, db: Transaction, reader: Reader, current: State
 ) -> Pick | Shortage:
@@ -193,7 +205,8 @@ def _adaptive(
 
 
 def _below_quota(campaign: Campaign, db: Transaction, reader: Reader) -> Pick | None:
-    place = reader.first(picks.least_read, db)
+    is_ranked = campaign.settings.likeliest_first
+    place = _first_of(picks.BEGUN_THEN_LIKELIEST if is_ranked else [picks.least_read], db, reader)
     if place is None:
         return None
     is_short = place.taken < campaign.settings.adaptive.min_readings

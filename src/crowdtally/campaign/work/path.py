@@ -10,6 +10,7 @@ from crowdtally.campaign.settings import Settings, SurveyQuestion
 from crowdtally.campaign.work import assignment, newcomers
 from crowdtally.campaign.work.answers import view_of
 from crowdtally.campaign.work.assignment import Pick, Shortage
+from crowdtally.campaign.work.citations import citation_for_worker
 from crowdtally.campaign.work.steps import (
     ConsentStep,
     Ending,
@@ -160,7 +161,7 @@ def _open_step(campaign: Campaign, db: Transaction, standing: Standing, last: Le
     progress = _progress(settings, standing)
     if current.paused:
         return WaitStep(progress=progress, reason="paused", retry_seconds=30)
-    lapsed = last if last and last.state == "lapsed" else None
+    lapsed = last if last and last.state == "lapsed" and _is_wanted(db, last) else None
     if lapsed and (lease := assignment.reclaim(campaign, db, standing, lapsed, campaign.clock())):
         return _reading_step(campaign, db, standing, lease)
     # Nobody is put through the quiz, or paid for training or gold, when there is no real work.
@@ -181,6 +182,11 @@ def _open_step(campaign: Campaign, db: Transaction, standing: Standing, last: Le
     if has_room:
         return _entry_step(settings, standing, stage, progress)
     return _held_back(campaign, db, standing)
+
+
+def _is_wanted(db: Transaction, lease: Lease) -> bool:
+    """Whether a lease's item has been neither settled nor joined to another since."""
+    return picks.place(db, lease.item_id).role not in ("settled", "duplicate")
 
 
 def _next_reading(
@@ -233,6 +239,7 @@ def _reading_step(
         seconds_left=round(lease.expires_at - campaign.clock(), 1),
         training=training,
         reward=lease.price,
+        citation=citation_for_worker(campaign.settings, db, lease.item_id),
         **view_of(campaign.settings.task, item),
     )
 

@@ -1,14 +1,15 @@
 """Taking a reading: store it, grade it, pay for it, and only then give feedback."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people.joining import end_sitting, standing_of
 from crowdtally.campaign.work import assignment, newcomers
-from crowdtally.campaign.work.answers import Answer, checked, view_of
-from crowdtally.campaign.work.steps import Feedback, Worker
-from crowdtally.data.items import IMAGE_FOLDER, Item, StoredAnswer
+from crowdtally.campaign.work.answers import Answer, checked, checked_remark, view_of
+from crowdtally.campaign.work.citations import citation_for_worker
+from crowdtally.campaign.work.steps import Citation, Feedback, Worker
+from crowdtally.data.items import IMAGE_FOLDER, NO_REMARK, Item, Remark, StoredAnswer
 from crowdtally.errors import Refusal
 from crowdtally.store import items, leases, workers
 from crowdtally.store.database import Transaction
@@ -16,23 +17,39 @@ from crowdtally.store.leases import Lease
 from crowdtally.store.workers import Standing
 
 
-def submit(campaign: Campaign, worker: Worker, lease_id: int, answer: Answer) -> Feedback:
+class _Reading(NamedTuple):
+    """All that feedback needs from the database, so that it can be put together afterwards."""
+
+    lease: Lease
+    item: Item
+    answer: StoredAnswer
+    remark: Remark
+    citation: Citation | None
+    others: list[StoredAnswer]
+
+
+def submit(
+    campaign: Campaign, worker: Worker, lease_id: int, answer: Answer, remark: Remark = NO_REMARK
+) -> Feedback:
     """Store and pay for a reading. It is on disk when this returns.
 
     Sending the same answer again changes nothing, and gives the feedback again.
     """
+    settings = campaign.settings
     with campaign.database.write() as db:
         standing = standing_of(db, worker)
         lease, item = _leased(db, worker, lease_id)
-        stored = checked(campaign.settings.task, item, answer)
+        stored = checked(settings.task, item, answer)
+        remark = checked_remark(settings.task, stored, remark)
+        if remark.note and not settings.work.notes:
+            raise Refusal("invalid", "This campaign takes no notes.", "Leave the note out.")
         if lease.state != "done":
-            standing = _record(
-                campaign, db, standing, _held(campaign, db, standing, lease), item, stored
-            )
-        elif leases.answer(db, lease) != stored:
+            held = _held(campaign, db, standing, lease)
+            standing = _record(campaign, db, standing, held, item, stored, remark)
+        elif leases.said(db, lease) != (stored, remark):
             raise Refusal("already_answered", "This item has an answer, which cannot be changed.")
-        others = _others(campaign, db, lease)
-    return _feedback(campaign, standing, lease, item, stored, others)
+        reading = _Reading(lease, item, stored, remark, *_context(campaign, db, lease))
+    return _feedback(campaign, standing, reading)
 
 
 def feedback(campaign: Campaign, worker: Worker, lease_id: int) -> Feedback:
@@ -42,9 +59,8 @@ def feedback(campaign: Campaign, worker: Worker, lease_id: int) -> Feedback:
         lease, item = _leased(db, worker, lease_id)
         if lease.state != "done":
             raise Refusal("wrong_stage", "This item has no answer yet.")
-        stored = leases.answer(db, lease)
-        others = _others(campaign, db, lease)
-    return _feedback(campaign, standing, lease, item, stored, others)
+        reading = _Reading(lease, item, *leases.said(db, lease), *_context(campaign, db, lease))
+    return _feedback(campaign, standing, reading)
 
 
 def pending_feedback(campaign: Campaign, worker: Worker) -> Feedback | None:
@@ -103,6 +119,7 @@ def _record(
     lease: Lease,
     item: Item,
     answer: StoredAnswer,
+    remark: Remark,
 ) -> Standing:
     now, rules = campaign.clock(), campaign.settings.gold
     seconds = max(now - lease.leased_at, 0.0)
@@ -120,6 +137,7 @@ def _record(
     leases.finish(
         db,
         lease,
+        remark,
         sitting_id=standing.sitting_id,
         position=counters["readings"],
         answer=answer,
@@ -148,19 +166,17 @@ def _gold_of(lease: Lease, item: Item) -> StoredAnswer | None:
     return None if lease.role == "regular" else item.gold
 
 
-def _others(campaign: Campaign, db: Transaction, lease: Lease) -> list[StoredAnswer]:
-    is_shown = lease.role == "regular" and campaign.settings.work.show_others
-    return leases.other_answers(db, lease) if is_shown else []
+def _context(
+    campaign: Campaign, db: Transaction, lease: Lease
+) -> tuple[Citation | None, list[StoredAnswer]]:
+    """What the worker may see of the item's citation, and of others' answers."""
+    is_shown = lease.role == "regular" and campaign.settings.shows_others
+    others = leases.other_answers(db, lease) if is_shown else []
+    return citation_for_worker(campaign.settings, db, lease.item_id), others
 
 
-def _feedback(
-    campaign: Campaign,
-    standing: Standing,
-    lease: Lease,
-    item: Item,
-    answer: StoredAnswer,
-    others: list[StoredAnswer],
-) -> Feedback:
+def _feedback(campaign: Campaign, standing: Standing, reading: _Reading) -> Feedback:
+    lease, item, answer, remark, citation, others = reading
     task = campaign.settings.task
     gold = _gold_of(lease, item)
     score, details = (None, {}) if gold is None else task.grade(item, answer, gold)
@@ -171,6 +187,9 @@ def _feedback(
         lease=lease.id,
         role="regular" if gold is None else lease.role,
         answer={task.answer_field: task.as_sent(answer)},
+        reason=remark.reason,
+        note=remark.note,
+        citation=citation,
         reward=lease.price,
         blocked=standing.blocked,
         chances_left=max(rules.block_after - standing.strikes, 1) if is_warned else None,

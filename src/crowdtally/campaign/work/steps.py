@@ -30,6 +30,15 @@ class Message(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
+class Citation(Message):
+    """Who wrote an item, and where it appeared. What is not known is empty."""
+
+    authors: str = ""
+    journal: str = ""
+    year: str = ""
+    doi: str = ""
+
+
 class ItemView(Message):
     """An item as it is shown. `payload` is what its task lets workers see of that."""
 
@@ -38,6 +47,7 @@ class ItemView(Message):
     passages: list[tuple[int, int, str]]
     has_image: bool
     payload: dict[str, Any]
+    citation: Citation | None = None
 
 
 class Progress(Message):
@@ -136,11 +146,14 @@ class Feedback(ItemView, extra="allow"):
     Training and gold items have a `score`, and the further fields of the task's grade. Regular
     items have the task's tally of the `others` who read them, as `other_` and its answer field.
     After a failed gold item, `chances_left` more failures in a row will block the worker.
+    `reason` and `note` are the worker's own.
     """
 
     lease: int
     role: Role = Field(serialization_alias="kind")
     answer: dict[str, Any]
+    reason: str
+    note: str
     reward: Decimal
     blocked: bool
     chances_left: int | None

@@ -52,7 +52,14 @@ _SENT = TypeAdapter(Annotated[list[_SentSpan], Field(max_length=MAX_SPANS)])
 class SpanTask(Task):
     """Workers mark stretches of a document, each with one of the labels."""
 
-    labels: tuple[Name, ...]
+    labels: Annotated[
+        tuple[Name, ...],
+        Field(
+            title="Labels",
+            description="What readers can mark in a text, one on each line. Keys 1 to 9 choose "
+            "them in this order.",
+        ),
+    ]
 
     kind = "spans"
     declared_by = "`labels`, for spans"

@@ -1,9 +1,12 @@
 // The answer form: a draft in the browser until the server has stored it, and then what follows.
 
+import { shortcutOf } from "./controls.js";
 import { isInSight, watchPictures } from "./pictures.js";
 import { shieldLastPress } from "./slips.js";
 import { Kept } from "./storage.js";
 import { Submission } from "./submission.js";
+
+const TEXT_FIELDS = "textarea, input[type=text]";
 
 /**
  * Bring the page's answer form to life. Each kind's `editor.js` calls this with its class:
@@ -15,8 +18,17 @@ import { Submission } from "./submission.js";
 export function startEditor(Editor) {
   const form = document.querySelector("form[data-draft]");
   const draft = new Kept(form.dataset.draft);
+  const note = form.querySelector(".note-box textarea");
   const restored = draft.read();
-  const editor = new Editor(form, restored, (answer) => draft.write(answer));
+  // With a note, the draft holds both. Without, it is just what the editor keeps.
+  const kept = typeof restored?.note === "string" ? restored : { answer: restored };
+  const keep = (answer) => {
+    kept.answer = answer;
+    draft.write(note ? { answer, note: note.value } : answer);
+  };
+  if (note) note.value = kept.note ?? note.value;
+  const editor = new Editor(form, kept.answer, keep);
+  if (note) startNote(note, editor, () => keep(kept.answer));
   if (restored) tellOfDraft();
   for (const link of document.querySelectorAll("[data-discard-draft]")) {
     link.addEventListener("click", () => draft.clear());
@@ -25,7 +37,7 @@ export function startEditor(Editor) {
     event.preventDefault();
     if (!form.matches(".sending")) submit(form, editor);
   });
-  onShortcut(form, (event) => {
+  onKey(form, (event) => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     form.querySelector("[data-part=submit]").click();
@@ -33,10 +45,38 @@ export function startEditor(Editor) {
   editor.focus();
 }
 
-/** Hear keys pressed anywhere in the page, for as long as the form's answer can change. */
+/** Hear keys pressed anywhere in the page, unless they type text. */
 export function onShortcut(form, listener) {
+  onKey(form, (event) => event.target.matches(TEXT_FIELDS) || listener(event));
+}
+
+/** Hear every key, for as long as the form's answer can change. */
+function onKey(form, listener) {
   document.addEventListener("keydown", (event) => {
     if (!form.matches(".sending") && !document.querySelector("dialog[open]")) listener(event);
+  });
+}
+
+/** A key opens the note, and Escape leads from it back to the editor's keys. */
+function startNote(note, editor, changed) {
+  const box = note.closest("details");
+  box.open = note.value !== "";
+  note.addEventListener("input", changed);
+  note.addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && !event.isComposing) editor.focus();
+  });
+  const open = (event) => {
+    event.preventDefault();
+    box.open = true;
+    note.focus();
+  };
+  // A note that has been written stays in sight, since it will be sent.
+  box.querySelector("summary").addEventListener("click", (event) => {
+    if (!box.open || note.value) open(event);
+  });
+  onShortcut(note.form, (event) => {
+    const modified = event.ctrlKey || event.metaKey || event.altKey;
+    if (!modified && shortcutOf(event, [box.dataset.key])) open(event);
   });
 }
 

@@ -11,6 +11,7 @@ from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people import joining
 from crowdtally.campaign.work import path, readings
 from crowdtally.campaign.work.steps import Feedback, Message, Worker
+from crowdtally.data.items import MAX_NOTE, Remark
 from crowdtally.errors import Refusal, RefusalCode
 
 STATUS: dict[RefusalCode, int] = {
@@ -52,13 +53,21 @@ class _SurveyAnswers(Message):
     answers: Annotated[dict[str, str | list[str] | None], Field(default_factory=dict)]
 
 
+class _Reading(Message, extra="allow"):
+    """A remark, and under any other name the answer, which is for the task to check."""
+
+    reason: Annotated[str, Field(max_length=MAX_NOTE)] | None = None
+    note: Annotated[str, Field(max_length=MAX_NOTE)] | None = None
+
+
 router = APIRouter(prefix="/api/v1")
 
 
 @router.get("/campaign")
 def describe(request: Request) -> Response:
     campaign: Campaign = request.app.state.campaign
-    about = campaign.settings.model_dump(include={"title", "description"})
+    about = campaign.settings.model_dump(include={"title", "description", "keywords"})
+    about["notes"] = campaign.settings.work.notes
     words = {"consent": campaign.consent, "instructions": campaign.instructions}
     return _json(about | _TASK_FIELDS | vars(campaign.settings.task) | words)
 
@@ -98,8 +107,9 @@ def answer_survey(request: Request, body: _SurveyAnswers) -> Response:
 
 
 @router.post("/readings/{lease}")
-def submit(request: Request, lease: int, body: dict[str, Any]) -> Response:
-    return _feedback(readings.submit(*_caller(request), lease, body))
+def submit(request: Request, lease: int, body: _Reading) -> Response:
+    remark = Remark(body.reason or "", body.note or "")
+    return _feedback(readings.submit(*_caller(request), lease, body.model_extra or {}, remark))
 
 
 @router.get("/readings/{lease}")

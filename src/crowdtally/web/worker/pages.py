@@ -47,7 +47,7 @@ def leave_feedback(visit: AnyVisit) -> Response:
 
 def _feedback_page(visit: Visit, worker: Worker, feedback: Feedback | None) -> Response | None:
     """The page that follows a reading, if there is anything to show on it."""
-    if feedback and (feedback.score is not None or visit.campaign.settings.work.show_others):
+    if feedback and (feedback.score is not None or visit.campaign.settings.shows_others):
         return page_for(visit, worker, "feedback", feedback=feedback)
     return None
 
@@ -91,7 +91,7 @@ def answer_survey(visit: AnyVisit) -> Response:
 @router.post("/work/readings/{lease}")
 def submit(visit: AnyVisit, lease: int) -> Response:
     campaign, worker = caller(visit)
-    feedback = readings.submit(campaign, worker, lease, visit.answer())
+    feedback = readings.submit(campaign, worker, lease, visit.answer(), visit.remark())
     return _feedback_page(visit, worker, feedback) or visit.redirect("/work/next")
 
 

@@ -1,25 +1,42 @@
 // Choice questions: each is shown once the answers before it lead there, and has shortcut keys.
+// An exclusion may also get a reason, but never waits for one.
 
 import { onShortcut, startEditor } from "../answer.js";
 import { doubles, shortcutOf } from "../controls.js";
 
-const chosen = (question) => question.querySelector(":checked");
+const chosen = (group) => group.querySelector(":checked");
+
+/** The choice in a group that a key stands for, if there is one. */
+function keyed(group, event) {
+  const inputs = [...group.querySelectorAll("[data-key]")];
+  const keys = inputs.map((input) => input.dataset.key);
+  return inputs[keys.indexOf(shortcutOf(event, keys))];
+}
+
+/** A group that is not offered holds no answer. */
+function offer(group, offered) {
+  group.hidden = group.disabled = !offered;
+  if (!offered && chosen(group)) chosen(group).checked = false;
+}
 
 class Questions {
   #click = null;
   #scrolledBy = null;
+  #reason = null;
 
   constructor(form, restored, keep) {
     this.submit = form.querySelector("[data-part=submit]");
     this.questions = [...form.querySelectorAll("fieldset.question")];
+    this.reasons = form.querySelector("fieldset.reasons");
+    this.groups = [...this.questions, this.reasons].filter(Boolean);
     this.keep = keep;
     restored?.forEach((value, index) => {
-      const inputs = this.questions[index]?.elements ?? [];
+      const inputs = this.groups[index]?.elements ?? [];
       for (const input of inputs) input.checked = input.value === value;
     });
-    for (const question of this.questions) {
-      question.addEventListener("click", (event) => this.#clicked(event));
-      question.addEventListener("change", () => this.#changed());
+    for (const group of this.groups) {
+      group.addEventListener("click", (event) => this.#clicked(event));
+      group.addEventListener("change", () => this.#changed());
     }
     onShortcut(form, (event) => this.#press(event));
     this.#show();
@@ -43,14 +60,13 @@ class Questions {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.key === "Enter") return this.#enter(event);
     if (event.key === "Backspace") {
-      const latest = this.#asked.findLast(chosen);
+      const latest = this.groups.findLast(chosen);
       if (latest) chosen(latest).checked = false;
     } else {
-      const inputs = [...this.#current.querySelectorAll("[data-key]")];
-      const keys = inputs.map((input) => input.dataset.key.toLowerCase());
-      const keyed = inputs[keys.indexOf(shortcutOf(event, keys))];
-      if (!keyed) return;
-      keyed.checked = true;
+      const reason = this.reasons?.hidden === false && keyed(this.reasons, event);
+      const input = keyed(this.#current, event) ?? reason;
+      if (!input) return;
+      input.checked = input !== this.#reason;
     }
     event.preventDefault();
     this.#changed();
@@ -71,15 +87,24 @@ class Questions {
     if (doubles(event, this.#scrolledBy)) return event.preventDefault();
     this.#click = event;
     const input = event.target.closest("label")?.control;
+    if (input && input === this.#reason) return this.#dropReason(event);
     if (!input || input === event.target) return;
     // Firefox would drop a click on a label if the mouse slipped by a few pixels.
     event.preventDefault();
     input.click();
   }
 
+  /** A reason is optional, so a second click takes it back, unless that only doubles the first. */
+  #dropReason(event) {
+    if (event.target !== this.#reason) event.preventDefault(); // The label would choose it again.
+    if (event.detail > 1) return;
+    this.#reason.checked = false;
+    this.#changed();
+  }
+
   #changed() {
     this.#show();
-    this.keep(this.questions.map((question) => chosen(question)?.value));
+    this.keep(this.groups.map((group) => chosen(group)?.value));
     if (chosen(this.#current)) return;
     const before = scrollY;
     this.#current.scrollIntoView({ block: "nearest" });
@@ -91,9 +116,12 @@ class Questions {
     for (const question of this.questions) {
       const conditions = Object.entries(JSON.parse(question.dataset.when));
       const reached = conditions.every(([name, leading]) => leading.includes(answers.get(name)));
-      question.hidden = question.disabled = !reached;
-      if (!reached && chosen(question)) chosen(question).checked = false;
-      if (chosen(question)) answers.set(question.dataset.name, chosen(question).value);
+      offer(question, reached);
+      answers.set(question.dataset.name, chosen(question)?.dataset.countsAs);
+    }
+    if (this.reasons) {
+      offer(this.reasons, chosen(this.questions[0])?.value === this.reasons.dataset.after);
+      this.#reason = chosen(this.reasons);
     }
     const current = this.#current;
     for (const question of this.questions) question.classList.toggle("current", question === current);

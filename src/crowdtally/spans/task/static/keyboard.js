@@ -82,7 +82,7 @@ export function listenToKeyboard(highlighter) {
 
   onShortcut(highlighter.form, (event) => {
     if (event.defaultPrevented || event.altKey) return;
-    if (event.target.matches("select, textarea, input[type=text]")) return;
+    if (event.target.matches("select")) return;
     const command = event.ctrlKey || event.metaKey;
     const key = shortcutOf(event, command ? ["y", "z"] : DIGITS);
     if (!key) return;
