@@ -1,0 +1,1 @@
+"""Jobs on the records of a literature search: duplicates, and the PRISMA flow diagram."""

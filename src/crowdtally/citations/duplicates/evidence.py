@@ -1,0 +1,142 @@
+"""What two profiles agree and differ on. Each finding is True, False, or None for unknown."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from rapidfuzz import fuzz
+
+from crowdtally.citations.duplicates.names import same_journal, shared_authors
+from crowdtally.citations.duplicates.profiles import Profile
+from crowdtally.citations.duplicates.titles import (
+    Titles,
+    compare_titles,
+    is_distinctive,
+    is_heading,
+)
+
+_ARTICLE = range(3, 100)
+"""The pages of an article. Fewer may hold several letters, and more are a whole supplement."""
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """The comparison of two records, field by field."""
+
+    ours: Profile
+    theirs: Profile
+    titles: Titles
+    similarity: float
+    """How alike the titles are, from 0 to 1."""
+    authors: bool | None
+    journal: bool | None
+    year: bool | None
+    volume: bool | None
+    issue: bool | None
+    pages: bool | None
+    doi: bool | None
+    pmid: bool | None
+    abstract: bool | None
+
+    @classmethod
+    def of(cls, ours: Profile, theirs: Profile) -> Self:
+        """Compare two profiles."""
+        return cls(
+            ours,
+            theirs,
+            titles=compare_titles(ours.title, theirs.title),
+            similarity=fuzz.ratio(ours.title, theirs.title) / 100,
+            authors=_graded(shared_authors(ours.authors, theirs.authors), 0.3, 0.6),
+            journal=same_journal(ours.journal, theirs.journal),
+            year=_same(ours.year, theirs.year),
+            volume=_same(ours.volume, theirs.volume),
+            issue=_same(ours.issue, theirs.issue),
+            pages=_same_pages(ours, theirs),
+            doi=_same(ours.doi, theirs.doi),
+            pmid=_same(ours.pmid, theirs.pmid),
+            abstract=_graded(_likeness(ours.abstract, theirs.abstract), 0.6, 0.85),
+        )
+
+    @property
+    def near_in_time(self) -> bool:
+        """Whether the years could be those of one paper, online and then in print."""
+        if self.ours.year is None or self.theirs.year is None:
+            return True
+        return abs(self.ours.year - self.theirs.year) <= (0 if self.revised else 1)
+
+    @property
+    def revised(self) -> bool:
+        """Whether these could be two versions of one review."""
+        return self.ours.revised or self.theirs.revised
+
+    @property
+    def distinctive(self) -> bool:
+        """Whether both titles are long enough to name one piece of work."""
+        return is_distinctive(self.ours.title) and is_distinctive(self.theirs.title)
+
+    @property
+    def heading(self) -> bool:
+        """Whether a title is missing, or names no subject."""
+        return is_heading(self.ours.title) or is_heading(self.theirs.title)
+
+    @property
+    def translated(self) -> bool:
+        """Whether a title is said to be a translation."""
+        return self.ours.translated or self.theirs.translated
+
+    @property
+    def same_notice(self) -> bool:
+        """Whether both are papers, or both corrections, comments or replies."""
+        return self.ours.notice == self.theirs.notice
+
+    @property
+    def same_article_pages(self) -> bool:
+        """Whether both have one range of pages, which no other paper of the volume can have."""
+        ours, theirs = self.ours, self.theirs
+        same = (ours.page, ours.last_page) == (theirs.page, theirs.last_page)
+        return same and ours.length in _ARTICLE and ours.page != 1
+
+    @property
+    def both_brief(self) -> bool:
+        """Whether neither is known to be longer than a letter or a meeting's abstract."""
+        return max(self.ours.length, self.theirs.length) < _ARTICLE.start
+
+    @property
+    def meeting_and_article(self) -> bool:
+        """Whether one is from a meeting, and the other is an article of an ordinary issue."""
+        ordinary = [p for p in (self.ours, self.theirs) if not p.meeting]
+        return len(ordinary) == 1 and ordinary[0].length in _ARTICLE
+
+    @property
+    def clash(self) -> bool:
+        """Whether something says that these are two papers, and not just too little is known."""
+        differing = False in (self.doi, self.pmid, self.volume, self.pages)
+        elsewhere = not self.volume and (self.journal is False or not self.near_in_time)
+        return differing or elsewhere or not self.same_notice or self.titles is Titles.CONTRASTED
+
+
+def _same(ours: object, theirs: object) -> bool | None:
+    return None if ours is None or theirs is None else ours == theirs
+
+
+def _graded(score: float | None, low: float, high: float) -> bool | None:
+    return None if score is None or low <= score < high else score >= high
+
+
+def _likeness(ours: str, theirs: str) -> float | None:
+    return fuzz.ratio(ours, theirs) / 100 if ours and theirs else None
+
+
+def _same_pages(ours: Profile, theirs: Profile) -> bool | None:
+    if ours.page is None or theirs.page is None:
+        return None
+    if ours.page == theirs.page:
+        return True
+    if (
+        ours.last_page
+        and ours.last_page == theirs.last_page
+        and not (ours.length and theirs.length)
+    ):
+        return True  # A range that runs backwards has a slip in its first page.
+    # A paper that is not yet in an issue, or that has an article number, is paged from 1.
+    vague = any((p.page == 1 and p.length > 1) or p.length >= _ARTICLE.stop for p in (ours, theirs))
+    return None if vague else False
