@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from crowdtally.formats.citations.citation import Field
 from crowdtally.formats.citations.identity import words
-from crowdtally.formats.citations.ris_tags import ris_tag, ris_type
+from crowdtally.formats.citations.ris_tags import field_origin, ris_tag, ris_type
 from crowdtally.formats.syntax.latex import from_latex
 from crowdtally.formats.syntax.markup import plain_text
 
@@ -66,7 +66,8 @@ def _sorted_by_tag(
     untagged = {}
     for name, values in by_name.items():
         tag = ris_tag(record["format"], name)
-        plain = [_plain(value, tag, record["format"]) for value in values]
+        format, _ = field_origin(record["format"], name)
+        plain = [_plain(value, tag, format) for value in values]
         if _is_said(plain, tag, record):
             continue
         if tag == "TY":

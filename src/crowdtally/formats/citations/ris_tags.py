@@ -17,7 +17,7 @@ _TYPES = {
     "NEWS": "newspaper",
     "MGZN": "magazine",
     "JOUR": "journal|article|^j$",
-    "BOOK": "book|^b$",
+    "BOOK": r"\bbook|^b$",
     "ELEC": "web ?page|online",
     "PAT": "patent|^p$",
     "DATA": "dataset",
@@ -25,12 +25,18 @@ _TYPES = {
 }
 
 
+def field_origin(format: str, name: str) -> tuple[str, str]:
+    """The format and name that a field first came with. A table's `ris:KW` was RIS's `KW`."""
+    if format not in (TABLE, OWN_TABLE):
+        return format, name
+    kept = FIELD_COLUMN.fullmatch(name)
+    return (kept[1], kept[2]) if kept else (TABLE, name)
+
+
 @lru_cache(maxsize=4096)
 def ris_tag(format: str, name: str) -> str:
     """The tag for a field of this format, or "" if RIS has none."""
-    if format in (TABLE, OWN_TABLE):
-        kept = FIELD_COLUMN.fullmatch(name)
-        format, name = kept.groups() if kept else (TABLE, name)
+    format, name = field_origin(format, name)
     if tag := _tags().get((format, name)):
         return tag
     if format == "ris":

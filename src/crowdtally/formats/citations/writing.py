@@ -22,7 +22,8 @@ _SIGNATURE = "crowdtally"
 _ADDED_NOTE = re.compile(rf"(?:<[^<>]*>)*{_SIGNATURE} [^:]+: ")  # Zotero puts notes in HTML.
 
 _TAG_LIKE = re.compile(r"\w\w\s+[-–]")
-_ODD_BREAK = re.compile(rf"[\r\v\f\x1c-\x1e\x85\u2028\u2029](?= ?{_TAG_LIKE.pattern})")
+_ODD_BREAK = re.compile(r"[\r\v\f\x1c-\x1e\x85\u2028\u2029](?=[A-Z][A-Z0-9]  ?-)")
+"""What only some readers take for the end of a line, where a tag would follow."""
 
 
 def write_records(
