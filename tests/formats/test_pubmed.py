@@ -11,6 +11,7 @@ import pytest
 
 from crowdtally.campaign.items import kept_batches, pubmed
 from crowdtally.errors import CrowdtallyError
+from crowdtally.formats.citations.records import fields_of
 
 pytestmark = pytest.mark.usefixtures("heard")
 
@@ -74,6 +75,14 @@ def test_fetching_keeps_to_ncbis_limits(fake, heard):
     assert heard[0] == "PubMed has no record for 1 of the ids: 13."
     assert [len(fields["id"][0].split(",")) for *_, fields in fake.requests] == [200, 200, 50]
     assert all(later[0] - earlier[0] >= 1 / 3 for earlier, later in pairwise(fake.requests))
+
+
+def test_fetched_records_are_whole_even_after_a_break(fake, waits, heard):
+    break_off(fake, "400")
+    records = pubmed.fetch_records(PMIDS)
+    assert records["pmid"].to_list() == [pmid for pmid in PMIDS if pmid != "13"]
+    assert ("MedlineCitation/PMID", "1") in fields_of(records["fields"][0])
+    assert pubmed.items_of(records)["title"].equals(records["title"])
 
 
 def test_fetching_tries_again(fake, waits):

@@ -48,7 +48,7 @@ def _cells(whole: Whole, front: Mapping[str, str]) -> dict[str, str]:
     for name, value in fields:
         if value.strip():
             by_name.setdefault(name, []).append(value.strip())
-    cells = {}
+    cells: dict[str, str] = {}
     for name, values in by_name.items():
         cell = ("\n" if values[1:] and ris_tag(row["format"], name) == "N1" else "; ").join(values)
         if row["format"] not in (TABLE, OWN_TABLE):
