@@ -33,7 +33,8 @@ def qualify(client):
 
 def test_a_program_takes_part(client):
     assert set(client.get("/campaign").json()) == {
-        *("title", "description", "labels", "questions", "consent", "instructions")
+        *("title", "description", "labels", "questions", "consent", "instructions"),
+        *("keywords", "notes"),
     }
     step = qualify(client)
     assert (step["reward"], step["progress"]["earned"]) == ("0.06", "0.06")

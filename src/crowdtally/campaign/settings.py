@@ -97,7 +97,7 @@ class Gold(Section):
 
 
 class Newcomers(Section):
-    """Bounds on joining, and on those who have yet to pass gold. Every template sets all three."""
+    """Bounds on joining, and on those who have yet to pass gold. A crowd's template sets all."""
 
     joins_per_hour: Count | None = None
     budget_share: Share | None = None
@@ -298,6 +298,11 @@ class Settings(Section):
     def likeliest_first(self) -> bool:
         """Whether items are begun in the order that the task's ranker gives them."""
         return self.work.order == "likeliest"
+
+    @property
+    def follows_fits(self) -> bool:
+        """Whether the last refit has a say in which items are handed out."""
+        return self.is_adaptive or self.likeliest_first
 
     @property
     def shows_others(self) -> bool:

@@ -70,6 +70,15 @@ def saving(settings: Settings, items: int, workers: int, paid: Decimal) -> Savin
     return Saving(readings, cost, cost - paid)
 
 
+def conflicts(task: Task, evidence: Evidence) -> int:
+    """How many ordinary items have several readers who do not agree."""
+    answers = defaultdict(list)
+    for item, _, answer in evidence.readings:
+        if evidence.items[item].gold is None:
+            answers[item].append(answer)
+    return sum(len(given) > 1 and task.agreed(given) is None for given in answers.values())
+
+
 def outcomes(
     task: Task, crowd: Sequence[Player], evidence: Evidence, truth: Known, folder: Path
 ) -> list[Outcome]:

@@ -12,14 +12,16 @@ from typing import Any
 
 import httpx
 
+from crowdtally.campaign.fitting.ranking import Ranking
 from crowdtally.campaign.fitting.refit import refit
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.people import roster
+from crowdtally.data.items import Item, StoredAnswer
 from crowdtally.notices import Advance
 from crowdtally.rehearsal.crowd import Player
 from crowdtally.store import items, leases
-from crowdtally.task import Simulator
+from crowdtally.task import Simulator, Task
 from crowdtally.web.app import create_api
 from crowdtally.web.worker import api
 
@@ -64,6 +66,7 @@ class Driver:
         self._idle: list[_Visitor] = []
         self._readings = self._fitted = 0
         self._between_refits = max(Overview(campaign).items["regular"] / _REFITS_A_ROUND, 20)
+        self._ranking = Ranking()
         campaign.clock = lambda: self._now
 
     async def run(self, crowd: Sequence[Player]) -> None:
@@ -87,12 +90,12 @@ class Driver:
             self._now, _, visitor = heapq.heappop(self._agenda)
             await (self._ask(visitor) if visitor.lease is None else self._submit(visitor))
             grown = self._readings >= self._fitted + self._between_refits
-            if grown and self._campaign.settings.is_adaptive:
+            if grown and self._campaign.settings.follows_fits:
                 self._wake()
 
     def _wake(self) -> None:
-        if self._campaign.settings.is_adaptive:
-            refit(self._campaign)
+        if self._campaign.settings.follows_fits:
+            refit(self._campaign, self._ranking)
             self._fitted = self._readings
         for visitor in self._idle:
             self._schedule(visitor, visitor.player.rest / 10)
@@ -124,8 +127,9 @@ class Driver:
         assert lease and item
         visitor.lease = None
         task = self._campaign.settings.task
-        answer = task.as_sent(self._answer(visitor.player.worker, item.name))
-        if await visitor.post(f"readings/{lease.id}", **{task.answer_field: answer}):
+        answer = self._answer(visitor.player.worker, item.name)
+        body = {task.answer_field: task.as_sent(answer), "reason": _reason(task, item, answer)}
+        if await visitor.post(f"readings/{lease.id}", **body):
             self._readings += 1
             self._step(1)
         self._schedule(visitor, 0 if lease.role == "training" else visitor.player.rest)
@@ -133,3 +137,11 @@ class Driver:
     def _schedule(self, visitor: _Visitor, usual_seconds: float) -> None:
         due = self._now + usual_seconds * self._random.lognormvariate(0, 0.3)
         heapq.heappush(self._agenda, (due, next(self._tickets), visitor))
+
+
+def _reason(task: Task, item: Item, answer: StoredAnswer) -> str:
+    """A made-up reason for an exclusion, which is the same for all who exclude this item."""
+    screening = task.screening()
+    if screening and screening.reasons and task.headline(answer) == screening.exclude:
+        return Random(item.name).choice(screening.reasons)
+    return ""

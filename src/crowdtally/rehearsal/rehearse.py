@@ -22,7 +22,15 @@ from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.output import write_json
-from crowdtally.rehearsal.accounts import Outcome, Saving, exported, outcomes, saving, totals_by
+from crowdtally.rehearsal.accounts import (
+    Outcome,
+    Saving,
+    conflicts,
+    exported,
+    outcomes,
+    saving,
+    totals_by,
+)
 from crowdtally.rehearsal.crowd import recruit
 from crowdtally.rehearsal.drive import Driver
 from crowdtally.rehearsal.report import with_rehearsal
@@ -43,6 +51,7 @@ class Rehearsal(NamedTuple):
         rules: Whether each rule of the protocol held in the exported files.
         spent_on: The ledger's total for each reason.
         unfinished: How many ordinary items still wanted readings at the end.
+        conflicts: In pairs, how many items would wait for the organiser.
     """
 
     readings: int
@@ -59,6 +68,7 @@ class Rehearsal(NamedTuple):
     saving: Saving | None
     unfinished: int
     workers: list[Outcome]
+    conflicts: int | None = None
 
 
 def rehearse(
@@ -114,6 +124,7 @@ def rehearse(
             saving=saving(settings, end.items["regular"], workers, spent_on["regular"]),
             unfinished=end.total_items - end.finished_items,
             workers=people,
+            conflicts=conflicts(settings.task, evidence) if settings.in_pairs else None,
         )
         _record(result, folder)
     return result

@@ -75,8 +75,8 @@ def refit(campaign: Campaign, ranking: Ranking | None = None) -> None:
         _log.exception("The refit failed.")
         failure = f"{type(error).__name__}: {error}"[:500]
     settings, took = campaign.settings, time.monotonic() - started
-    steers = settings.is_adaptive or settings.likeliest_first
-    rest = max((_SHORT_REST if steers else _LONG_REST) * took, settings.adaptive.refit_seconds)
+    rest = took * (_SHORT_REST if settings.follows_fits else _LONG_REST)
+    rest = max(rest, settings.adaptive.refit_seconds)
     with campaign.database.write() as db:
         state.change(db, refit_error=failure, refit_took=took, refit_due_at=campaign.clock() + rest)
 

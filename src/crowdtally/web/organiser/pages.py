@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from starlette.responses import Response
 
 from crowdtally.campaign import overview
-from crowdtally.campaign.people import roster
+from crowdtally.campaign.people import roster, team
 from crowdtally.web.organiser.sign_in import OrganiserVisit
 
 router = APIRouter(prefix="/organiser")
@@ -28,7 +28,22 @@ def survey(visit: OrganiserVisit) -> Response:
 
 @router.get("/links")
 def links(visit: OrganiserVisit) -> Response:
-    return visit.page("organiser/links.html", invitations=roster.invitations(visit.campaign))
+    invitations, members = roster.invitations(visit.campaign), team.members(visit.campaign)
+    return visit.page(
+        "organiser/links.html", invitations=invitations, members=members, own_name=team.ORGANISER
+    )
+
+
+@router.post("/links/team")
+def add_member(visit: OrganiserVisit) -> Response:
+    member, is_new = team.add_member(visit.campaign, visit.field("name"))
+    news = "is in the team. Send them their link." if is_new else "is in the team already."
+    return visit.redirect("/organiser/links", f"{member.name} {news}")
+
+
+@router.post("/links/work")
+def work(visit: OrganiserVisit) -> Response:
+    return visit.redirect(f"/resume/{team.own_token(visit.campaign)}")
 
 
 @router.post("/links")
