@@ -143,10 +143,13 @@ def _signing(secret: str, name: str) -> tuple[str, TimestampSigner]:
 async def _checked_visit(request: Request) -> Visit:
     visit = Visit(request)
     if request.method == "POST":
-        visit.form = await request.form(max_files=0)
+        token = request.headers.get("x-csrf-token")  # Sent with a body that the route will stream.
+        if token is None:
+            visit.form = await request.form(max_files=0)
+            token = visit.field("csrf")
         expected = visit.cookie("form")
         foreign = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
-        matches = hmac.compare_digest(visit.digest(expected), visit.digest(visit.field("csrf")))
+        matches = hmac.compare_digest(visit.digest(expected), visit.digest(token))
         if foreign or not matches:
             raise HTTPException(
                 403,
