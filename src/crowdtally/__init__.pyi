@@ -1,5 +1,6 @@
 from .audit.drawing import draw_audit as draw_audit
 from .audit.screening import screen_next as screen_next
+from .citations.duplicates.finding import find_duplicates as find_duplicates
 from .data.documents import Corpus as Corpus
 from .data.documents import Document as Document
 from .data.documents import Reading as Reading

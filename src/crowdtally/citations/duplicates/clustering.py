@@ -66,11 +66,10 @@ class Studies:
     def gather(self, links: Iterable[Link]) -> tuple[list[Link], list[Link]]:
         """Join what is sure, the surest first. Return the links that joined, and the doubtful."""
         ranked = sorted(links, key=lambda link: (-link.strength, -link.similarity, link[:2]))
-        pinned, unopposed, doubtful = (
-            [link for link in ranked if link.strength is strength]
-            for strength in (Strength.PINNED, Strength.UNOPPOSED, Strength.DOUBTFUL)
+        doubtful, unopposed, pinned, decided = (
+            [link for link in ranked if link.strength is strength] for strength in Strength
         )
-        joined = self._join(pinned, doubtful)
+        joined = self._join(decided + pinned, doubtful)
         joined += self._join(self._unambiguous(unopposed, doubtful), doubtful)
         return joined, self._worth_asking(doubtful)
 
@@ -82,7 +81,7 @@ class Studies:
                 continue
             if ours in self._earlier and theirs in self._earlier:
                 doubtful.append(link.doubted("one also matches another study that is already here"))
-            elif any(_contradict(*pair) for pair in product(self._of(ours), self._of(theirs))):
+            elif link.strength < Strength.DECIDED and self._contradict(ours, theirs):
                 doubtful.append(link.doubted("other records of the two disagree"))
             else:
                 self._unite(ours, theirs)
@@ -129,6 +128,9 @@ class Studies:
     def _of(self, study: int) -> list[Profile]:
         return self._witnesses.get(study) or [self._profiles[study]]
 
+    def _contradict(self, ours: int, theirs: int) -> bool:
+        return any(_clash(*pair) for pair in product(self._of(ours), self._of(theirs)))
+
     def _kept_apart(self, ours: int, theirs: int) -> bool:
         return any(self.find(record) == theirs for record in self._apart.get(ours, ()))
 
@@ -151,7 +153,7 @@ def _joinable(pair: Evidence) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _contradict(ours: Profile, theirs: Profile) -> bool:
+def _clash(ours: Profile, theirs: Profile) -> bool:
     pair = Evidence.of(ours, theirs)
     return pair.clash and not _joinable(pair)
 

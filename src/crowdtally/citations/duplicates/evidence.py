@@ -16,6 +16,9 @@ from crowdtally.citations.duplicates.titles import (
 
 _ARTICLE = range(3, 100)
 """The pages of an article. Fewer may hold several letters, and more are a whole supplement."""
+_ARTICLE_NUMBER = 10_000
+_RUNNING_ISSUE = 100
+"""Higher numbers run through all volumes, or are the article's, and sources disagree on them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,7 @@ class Evidence:
     @classmethod
     def of(cls, ours: Profile, theirs: Profile) -> Self:
         """Compare two profiles."""
+        ours, theirs = _realigned(ours, theirs), _realigned(theirs, ours)
         return cls(
             ours,
             theirs,
@@ -49,7 +53,7 @@ class Evidence:
             journal=same_journal(ours.journal, theirs.journal),
             year=_same(ours.year, theirs.year),
             volume=_same(ours.volume, theirs.volume),
-            issue=_same(ours.issue, theirs.issue),
+            issue=_same_issue(ours.issue, theirs.issue),
             pages=_same_pages(ours, theirs),
             doi=_same(ours.doi, theirs.doi),
             pmid=_same(ours.pmid, theirs.pmid),
@@ -90,8 +94,10 @@ class Evidence:
 
     @property
     def same_article_pages(self) -> bool:
-        """Whether both have one range of pages, which no other paper of the volume can have."""
+        """Whether both have one range of pages, or article number, that is one paper's alone."""
         ours, theirs = self.ours, self.theirs
+        if self.pages and self.both_brief:
+            return (ours.page or 0) >= _ARTICLE_NUMBER
         same = (ours.page, ours.last_page) == (theirs.page, theirs.last_page)
         return same and ours.length in _ARTICLE and ours.page != 1
 
@@ -99,6 +105,12 @@ class Evidence:
     def both_brief(self) -> bool:
         """Whether neither is known to be longer than a letter or a meeting's abstract."""
         return max(self.ours.length, self.theirs.length) < _ARTICLE.start
+
+    @property
+    def online_first(self) -> bool:
+        """Whether the earlier record is not yet in a volume, and the later one is."""
+        early, late = sorted((self.ours, self.theirs), key=lambda profile: profile.year or 0)
+        return early.volume is None and late.volume is not None and not early.meeting
 
     @property
     def meeting_and_article(self) -> bool:
@@ -118,6 +130,19 @@ def _same(ours: object, theirs: object) -> bool | None:
     return None if ours is None or theirs is None else ours == theirs
 
 
+def _same_issue(ours: int | None, theirs: int | None) -> bool | None:
+    return None if max(ours or 0, theirs or 0) >= _RUNNING_ISSUE else _same(ours, theirs)
+
+
+def _realigned(ours: Profile, theirs: Profile) -> Profile:
+    """Mend a record that has its volume where the issue belongs, and maybe its issue as a page."""
+    if ours.volume is not None or ours.issue is None or ours.issue != theirs.volume:
+        return ours
+    if ours.page == theirs.issue != theirs.page and not ours.length:
+        return ours._replace(volume=ours.issue, issue=ours.page, page=None)
+    return ours._replace(volume=ours.issue, issue=None)
+
+
 def _graded(score: float | None, low: float, high: float) -> bool | None:
     return None if score is None or low <= score < high else score >= high
 
@@ -131,12 +156,9 @@ def _same_pages(ours: Profile, theirs: Profile) -> bool | None:
         return None
     if ours.page == theirs.page:
         return True
-    if (
-        ours.last_page
-        and ours.last_page == theirs.last_page
-        and not (ours.length and theirs.length)
-    ):
-        return True  # A range that runs backwards has a slip in its first page.
+    # Letters can end on one page, but articles cannot: one of the first pages has a slip.
+    if ours.last_page and ours.last_page == theirs.last_page:
+        return not {ours.length, theirs.length} & {1, 2}
     # A paper that is not yet in an issue, or that has an article number, is paged from 1.
     vague = any((p.page == 1 and p.length > 1) or p.length >= _ARTICLE.stop for p in (ours, theirs))
     return None if vague else False

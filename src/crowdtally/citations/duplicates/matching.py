@@ -9,7 +9,7 @@ from crowdtally.citations.duplicates.blocking import candidate_pairs
 from crowdtally.citations.duplicates.clustering import Link, Studies
 from crowdtally.citations.duplicates.evidence import Evidence
 from crowdtally.citations.duplicates.profiles import Profile, profile_table
-from crowdtally.citations.duplicates.rules import judge
+from crowdtally.citations.duplicates.rules import Strength, judge
 
 _PAIRS = {"first": pl.Int64, "second": pl.Int64, "reason": pl.String, "similarity": pl.Float64}
 
@@ -31,7 +31,11 @@ class Matches:
 
 
 def match_records(
-    records: pl.DataFrame, *, studies: Sequence[int] = (), apart: Iterable[tuple[int, int]] = ()
+    records: pl.DataFrame,
+    *,
+    studies: Sequence[int] = (),
+    apart: Iterable[tuple[int, int]] = (),
+    together: Iterable[tuple[int, int]] = (),
 ) -> Matches:
     """Find the records of each paper. The order of the rows does not change what is found.
 
@@ -40,6 +44,7 @@ def match_records(
         studies: For each of the first rows, a label of the study that it is already in. Those
             studies are never split, nor joined to each other.
         apart: Pairs of rows that a person kept apart. Their studies are neither joined nor doubted.
+        together: Pairs of rows that a person joined.
     """
     apart = list(apart)
     table = _in_fixed_order(records, studies, {row for pair in apart for row in pair})
@@ -51,7 +56,11 @@ def match_records(
         earlier={index: int(studies[row]) for index, row in enumerate(rows) if row < len(studies)},
         apart=[(place[first], place[second]) for first, second in apart],
     )
-    joined, doubtful = found.gather(_links(table, profiles))
+    decided = [
+        Link(place[first], place[second], Strength.DECIDED, "Joined by a person", 1.0)
+        for first, second in together
+    ]
+    joined, doubtful = found.gather([*decided, *_links(table, profiles)])
     firsts: dict[int, int] = {}
     study = [firsts.setdefault(found.find(place[row]), row) for row in range(len(rows))]
     return Matches(study, _pairs(joined, rows), _pairs(doubtful, rows))

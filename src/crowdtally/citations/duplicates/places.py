@@ -14,8 +14,7 @@ _MEETING = r"conference|congress|meeting|abstr|suppl|\bs[0-9]"
 def place_columns() -> dict[str, pl.Expr]:
     """The fields of a profile that say where a paper is, from columns in lower case."""
     volume = _number(pl.col("volume"), "([0-9]{1,9})")
-    # Longer issue numbers run through all volumes, or number the article, and few sources agree.
-    issue = _number(pl.col("issue"), r"^\W*(?:no\W*|pt\W*)?([0-9]{1,2})(?:[^0-9]|$)")
+    issue = _number(pl.col("issue"), r"^\W*(?:no\W*|pt\W*)?([0-9]{1,9})")
     # A Cochrane review keeps its title and number through updates, and its volume is given as the
     # year, as the issue, or not at all.
     revised = pl.col("journal").str.contains("cochrane")

@@ -18,6 +18,8 @@ class Strength(IntEnum):
     """Nothing differs, but nothing pins it down. It is joined unless it fits another paper too."""
     PINNED = 3
     """An identifier or a page is the same."""
+    DECIDED = 4
+    """A person said so."""
 
 
 class Verdict(NamedTuple):
@@ -66,7 +68,8 @@ def _by_doi(pair: Evidence) -> bool:
         return True
     if pair.pages is False or pair.authors is False:
         return pair.titles is Titles.SAME and pair.distinctive and not pair.both_brief
-    retitled = pair.authors and (pair.translated or pair.abstract)
+    garbled = pair.similarity >= 0.9 and not (pair.ours.meeting or pair.theirs.meeting)
+    retitled = pair.authors and (pair.translated or pair.abstract or garbled)
     return bool(pair.titles in _MATCHING or pair.same_article_pages or retitled)
 
 
@@ -75,6 +78,8 @@ def _by_page(pair: Evidence) -> bool:
     untitled = not pair.ours.title and not pair.theirs.title
     if not pair.pages or not (pair.titles in _MATCHING or untitled):
         return False
+    if pair.titles is Titles.EXTENDED and pair.both_brief and pair.abstract is False:
+        return False  # A group's abstracts for one meeting are often printed side by side.
     if pair.heading:
         signed = pair.authors or not (pair.ours.authors or pair.theirs.authors or untitled)
         unopposed = False not in (pair.year, pair.volume, pair.issue, pair.abstract)
@@ -115,8 +120,9 @@ def _by_title(pair: Evidence) -> bool:
         return False
     if pair.heading:
         return bool(pair.abstract or (pair.authors and pair.volume and pair.issue and pair.journal))
-    if pair.year is False:  # Online in one year, and in an issue in the next.
-        return bool(pair.authors and pair.journal and pair.distinctive)
+    if pair.year is False:
+        one_printing = pair.volume or pair.online_first
+        return bool(one_printing and pair.authors and pair.journal and pair.distinctive)
     if pair.abstract or (pair.distinctive and pair.ours == pair.theirs):
         return True
     venue = pair.journal or pair.volume
@@ -160,7 +166,8 @@ def _is_doubtful(pair: Evidence) -> bool:
     if pair.doi or (pair.pages and pair.volume and pair.near_in_time):
         if pair.heading:
             return bool(pair.authors)
-        return pair.similarity >= (0.5 if pair.authors else 0.8) or pair.same_article_pages
+        one_place = pair.same_article_pages and (pair.authors or pair.journal)
+        return bool(one_place) or pair.similarity >= (0.5 if pair.authors else 0.8)
     if pair.heading or not (pair.near_in_time and pair.same_notice) or pair.authors is False:
         return False
     if pair.clash:

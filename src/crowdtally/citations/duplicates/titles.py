@@ -19,6 +19,7 @@ _CITED = r"\(vol\.? \w+, pg?\.? .*|\([^()]{4,}\((?:19|20)[0-9]{2}\),? \(?[0-9].*
 _NOTES = (
     r"\[(?:published )?(?:errat|correct|retract|republished|reprint|comment|see comment).*",
     r"\.\.\. ?[^.]+\. (?:19|20)[0-9]{2}\b.*",
+    r"^abstract \S*[0-9]\S*:",
     _LANGUAGE,
     _CITED,
     r"\[(?:review|[0-9]+ refs?|letter|editorial|(?:conference |meeting )?abstract[^\]]*)\]",
@@ -36,6 +37,7 @@ _NOTICES = {
         r"^\W*(?:the )?(?:authors?\W*s? )?(?:in )?(?:reply\b(?: to\b)?|response\s*(?:[:.]|$))"
         r"|^\W*(?:authors?\W*s? |in )response\b|^\W*response to (?:the )?(?:letter|comment|\W)"
         r"|[-:.(?]\s*(?:the )?(?:authors?\W*s? )?(?:in |a )?(?:reply(?: to\b.*)?|response)\W*$"
+        r"| (?:the )?(?:authors?\W*s? )?(?:in )?reply\W*$"
     ),
     "comment": (
         r"^\W*(?:re\s*:|(?:editorial |invited )?comment(?:ary|s)?(?: on\b| to\b|\s*:)"
