@@ -9,10 +9,11 @@ import pytest
 from crowdtally.campaign.creating import TEMPLATES, create_campaign
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.items import pubmed, review
-from crowdtally.campaign.items.adding import add_items
+from crowdtally.campaign.items.adding import Added, add_items
 from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.work.path import answer_quiz, answer_survey
 from crowdtally.errors import InputError
+from crowdtally.formats.citations.records import read_records
 from crowdtally.store import items
 from tests.campaign.helpers import (
     NOTHING,
@@ -68,7 +69,7 @@ def test_the_first_add_replaces_the_samples_and_their_readings(tmp_path):
         assert add_items(campaign, pubtator(tmp_path / "a.txt", range(20))).replaced_samples
         assert (Overview(campaign).readings, Overview(campaign).spent) == (0, Decimal("0.18"))
         second = add_items(campaign, pubtator(tmp_path / "b.txt", range(15, 30)))
-        assert second == ([], 1, 9, False)
+        assert second == Added([], 1, 9, False)
         assert sorted(map(int, contents(campaign))) == [*range(30)]
         assert [f.role for f in work(campaign, worker, NOTHING, limit=4)] == ["training"] * 4
         assert_counters_match_evidence(campaign)
@@ -145,7 +146,7 @@ def test_answers_come_from_columns_or_a_gold_file(make, tmp_path):
     with pytest.raises(InputError, match="'Round', which is no choice"):
         add_items(campaign, table, gold=gold)
     written(gold, "item,question,label\nc,shape,Smooth\n")
-    assert add_items(campaign, table, gold=gold, training=0) == ([], 1, 2, False)
+    assert add_items(campaign, table, gold=gold, training=0) == Added([], 1, 2, False)
 
 
 def test_images_are_copied_under_names_that_tell_nothing(make, tmp_path):
@@ -168,9 +169,10 @@ def test_images_are_copied_under_names_that_tell_nothing(make, tmp_path):
 @pytest.mark.parametrize("task", [{}, {"questions": QUESTIONS}])
 def test_a_list_of_pmids_is_fetched(make, tmp_path, monkeypatch, task):
     def fetch(pmids):
-        return pl.DataFrame({"item": pmids, "title": "Gout", "abstract": "It hurts."})
+        titles = ["Gout", "Broken legs"]
+        return read_records(pl.DataFrame({"item": pmids, "title": titles, "abstract": "It hurts."}))
 
-    monkeypatch.setattr(pubmed, "fetch_items", fetch)
+    monkeypatch.setattr(pubmed, "fetch_records", fetch)
     campaign = make([], **task)
     add_items(campaign, written(tmp_path / "pmids.txt", "10021369\n10051005\n"))
     assert {name: item.text[-9:] for name, item in contents(campaign).items()} == {

@@ -1,13 +1,16 @@
 """`crowdtally add`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from crowdtally.cli import console
 from crowdtally.cli.options import CampaignFolder, with_table_options
 from crowdtally.formats.options import TableOptions
+
+if TYPE_CHECKING:
+    from crowdtally.campaign.items.adding import Added
 
 
 @with_table_options
@@ -38,6 +41,18 @@ def command(
         Path | None, Option(metavar="FILE", help="Known answers, if FILE does not hold them.")
     ] = None,
     seed: Annotated[int, Option(min=0, metavar="N", help="Seeds the picks.")] = 0,
+    source: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="Where the files are from, such as PubMed: once for all, or once for each. "
+            "Default: the database that a file names, or else its own name.",
+        ),
+    ] = None,
+    keep_duplicates: Annotated[
+        bool,
+        Option("--keep-duplicates", help="Join only the records that share an id and a title."),
+    ] = False,
     *,
     options: TableOptions,
 ) -> None:
@@ -55,6 +70,8 @@ def command(
             training_ids=[name.strip() for name in training_ids.split(",") if name.strip()],
             gold=gold,
             seed=seed,
+            sources=source or (),
+            keep_duplicates=keep_duplicates,
             options=options,
         )
     instead = ", in place of the samples" if added.replaced_samples else ""
@@ -64,3 +81,17 @@ def command(
     )
     if added.training:
         console.say(f"Training: {', '.join(added.training)}")
+    if added.records:
+        _say_what_was_joined(added)
+
+
+def _say_what_was_joined(added: "Added") -> None:
+    from crowdtally.reports.page import counted
+
+    empty = f", and {added.empty:,} with nothing to screen" if added.empty else ""
+    joined = counted(added.duplicates, "duplicate")
+    console.say(f"Counted {counted(added.records, 'record')}: {joined} joined{empty}.")
+    if added.fuller:
+        console.say(f"Unread items replaced by a fuller record of their study: {added.fuller:,}.")
+    if added.doubtful:
+        console.say(f"Doubtful pairs, to decide on the Duplicates page: {added.doubtful:,}.")

@@ -1,16 +1,18 @@
 """Items, and the role of each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Text, bindparam, case, cast, delete, func, insert, select, text, update
 
 from crowdtally.data.items import NO_REMARK, Item, Remark, Role, StoredAnswer
-from crowdtally.store import outcomes, schema, state, totals
+from crowdtally.store import outcomes, schema, search, state, totals
+from crowdtally.store.batches import batches
 from crowdtally.store.database import Transaction
 from crowdtally.store.prepared import Prepared, first
 from crowdtally.store.schema import MAX_ID, items, queue
+from crowdtally.store.schema.records import item_sources, staged
 
 
 class Quota(NamedTuple):
@@ -44,9 +46,28 @@ def every(db: Transaction, *, known_only: bool = False) -> Iterator[tuple[int, I
         yield item, Item(*fields)
 
 
-def names(db: Transaction) -> set[str]:
-    """The name of every item."""
-    return set(db.scalars(select(items.c.name)))
+def some(db: Transaction, ids: Iterable[int]) -> Iterator[tuple[int, Item]]:
+    """These items with their ids, whether they are live or retired."""
+    for batch in batches(sorted(ids)):
+        query = _ALL.add_columns(items.c.id).where(items.c.id.in_(batch)).order_by(items.c.id)
+        for *fields, item in db.execute(query):
+            yield item, Item(*fields)
+
+
+def names(db: Transaction) -> dict[str, int]:
+    """The id of every item, live or retired, by its name."""
+    return dict(db.execute(select(*items.c["name", "id"]).join(queue)).all())
+
+
+def answers(db: Transaction) -> dict[int, StoredAnswer]:
+    """The known answer of each live item that has one, by its id."""
+    has_one = queue.c.role.in_(("training", "gold", "settled"))
+    return dict(db.execute(select(*items.c["id", "gold"]).join(queue).where(has_one)).all())
+
+
+def is_named(db: Transaction, name: str) -> bool:
+    """Whether an item has this name."""
+    return db.scalar(select(items.c.id).where(items.c.name == name)) is not None
 
 
 def count_roles(db: Transaction) -> dict[str, int]:
@@ -66,33 +87,74 @@ def other_gold(db: Transaction, worker: int, *, unread: bool = False) -> int | N
     return db.execute(query).scalar_one_or_none()
 
 
-def add(db: Transaction, new: Sequence[Item], quota: Quota, random: Random) -> None:
-    """Store items. The training items among them come in this order, after any earlier ones."""
-    if not new:
-        return
-    start = (db.scalar(select(func.max(items.c.id))) or 0) + 1
-    position = _last_position(db)
+def add(db: Transaction, new: Sequence[Item], quota: Quota, random: Random) -> range:
+    """Store items, and return their ids. Training items come in this order, after earlier ones."""
+    start = next_id(db)
+    ids = range(start, start + len(new))
+    if new:
+        stage(db, dict(zip(ids, new, strict=True)), quota, random)
+        publish(db)
+    return ids
+
+
+def next_id(db: Transaction) -> int:
+    """An id that no item has. The index of words cannot forget a deleted item, so nor did one."""
+    indexed = select(search.words.c.rowid).order_by(search.words.c.rowid.desc()).limit(1)
+    return max(db.scalar(select(func.max(items.c.id))) or 0, db.scalar(indexed) or 0) + 1
+
+
+def stage(db: Transaction, new: Mapping[int, Item], quota: Quota, random: Random) -> None:
+    """Store some items under these ids. Nobody sees them until `publish`."""
     rows, places = [], []
-    for number, item in enumerate(new, start):
+    for number, item in new.items():
         row = item._asdict() | {"id": number}
-        role = row.pop("role")
-        audit_lot = random.random()
-        position += role == "training"
+        role, audit_lot = row.pop("role"), random.random()
         rows.append(row)
         places.append(
             {
                 "item_id": number,
                 "role": role,
-                "position": position if role == "training" else 0,
                 "wanted": quota.wanted(audit_lot) if role == "regular" else 0,
                 "lot": random.random(),
                 "audit_lot": audit_lot,
             }
         )
     db.execute(insert(items), rows)
-    db.execute(insert(queue), places)
-    if db.dialect.name == "postgresql":  # Its planner needs to know that the tables have grown.
+    db.execute(insert(staged), places)
+
+
+def publish(db: Transaction) -> None:
+    """Put every staged item in the queue. Training items come last, in the order of their ids."""
+    is_training, position = staged.c.role == "training", _last_position(db)
+    taught = db.scalars(select(staged.c.item_id).where(is_training).order_by(staged.c.item_id))
+    turns = [{"item": item, "position": turn} for turn, item in enumerate(taught, position + 1)]
+    count = db.scalar(select(func.count(staged.c.item_id))) or 0
+    db.execute(insert(queue).from_select(staged.c.keys(), select(staged)))
+    db.execute(delete(staged))
+    if turns:
+        db.execute(update(queue).where(queue.c.item_id == bindparam("item")), turns)
+    if db.dialect.name == "postgresql" and count > 1:  # Its planner needs to know of the growth.
         db.execute(text("ANALYZE items, queue"))
+
+
+def retire(db: Transaction, ids: Any) -> None:
+    """Take items, given as a list or a query, out of the work and the results. Nothing is lost."""
+    change = update(queue).where(queue.c.item_id.in_(ids))
+    db.execute(change.values(role="duplicate", wanted=0, fresh=False))
+    db.execute(delete(schema.offers).where(schema.offers.c.item_id.in_(ids)))
+
+
+def revive(db: Transaction, item: int, role: Role, quota: Quota) -> None:
+    """Give a retired item its role again."""
+    db.execute(update(queue).where(queue.c.item_id == item).values(role=role))
+    apply_quota(db, quota, item)
+
+
+def free_names(db: Transaction, wanted: Iterable[str]) -> None:
+    """Rename the samples that have these names, for the items that are about to replace them."""
+    db.execute(
+        update(items).where(items.c.name.in_(wanted)).values(name=items.c.name + " (sample)")
+    )
 
 
 def set_gold(
@@ -131,8 +193,9 @@ def remove_all(db: Transaction) -> None:
     """Delete the sample items and the readings of them. Pay stays in the ledger, as `sample`."""
     snapshot = (schema.conclusions, schema.offers, schema.estimates, schema.reading_values)
     outcomes.clear(db)
-    for table in (*snapshot, schema.readings, schema.assignments, queue, items):
+    for table in (*snapshot, schema.readings, schema.assignments, queue):
         db.execute(delete(table))
+    db.execute(delete(items).where(items.c.id.not_in(select(item_sources.c.item_id))))
     for_readings = update(schema.ledger).where(schema.ledger.c.reason != "survey")
     db.execute(for_readings.values(reason="sample"))
     counters = dict.fromkeys(("readings", "trained", "strikes", "pardoned_readings"), 0)

@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import islice
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -12,25 +11,62 @@ from typing import NamedTuple
 from crowdtally import notices
 from crowdtally.campaign.alerts import missing_steps
 from crowdtally.campaign.folder import Campaign
-from crowdtally.campaign.items.clashes import not_yet_added, refuse_unclear_gold
 from crowdtally.campaign.items.images import copied_images, remove_images
-from crowdtally.campaign.items.intake import read_known, read_new_items
-from crowdtally.campaign.settings_changes import quota
+from crowdtally.campaign.items.intake import Intake, read_intake, with_answers
+from crowdtally.campaign.records.planning import Plan, plan_add
+from crowdtally.campaign.records.storing import show_fuller, store
+from crowdtally.campaign.records.turns import long_turn
+from crowdtally.campaign.results.outcomes import catch_up
 from crowdtally.data.items import IMAGE_FOLDER, Item, Known
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.options import DETECT, TableOptions
-from crowdtally.store import items, state, totals
-from crowdtally.store.database import Transaction
+from crowdtally.store import items
 
 
 class Added(NamedTuple):
-    """What `add_items` did: the new training items' names, and how many others it added."""
+    """What `add_items` did: the new training items' names, and how many others it added.
+
+    Attributes:
+        records: How many records it counted, in files of citations.
+        duplicates: Those of them that were joined to another.
+        empty: Those of them that have nothing to screen.
+        doubtful: The pairs that it left for a person to decide.
+        fuller: The unread items that it replaced with a fuller record of their study.
+    """
 
     training: list[str]
     gold: int
     regular: int
     replaced_samples: bool
+    records: int = 0
+    duplicates: int = 0
+    empty: int = 0
+    doubtful: int = 0
+    fuller: int = 0
+
+
+class Choices(NamedTuple):
+    """How to add files that have been read. `add_items` explains all but one.
+
+    Attributes:
+        answers_given: Their answers came in a file of their own.
+    """
+
+    training: int | None = None
+    gold_share: float | None = None
+    training_ids: Sequence[str] = ()
+    seed: int = 0
+    keep_duplicates: bool = False
+    answers_given: bool = False
+
+
+class Prepared(NamedTuple):
+    """An add that is ready to store: its plan, its items with their roles, and its counts."""
+
+    plan: Plan
+    chosen: list[Item]
+    added: Added
 
 
 def add_items(
@@ -42,9 +78,13 @@ def add_items(
     training_ids: Sequence[str] = (),
     gold: StrPath | None = None,
     seed: int = 0,
+    sources: Sequence[str] = (),
+    keep_duplicates: bool = False,
     options: TableOptions = DETECT,
 ) -> Added:
     """Add files' items, all or none. Only training and gold items keep their annotations.
+
+    Every record of a citation is kept with its source, and those of one study share one item.
 
     Args:
         path: Items in any format that crowdtally reads, or a list of PMIDs to fetch.
@@ -56,49 +96,74 @@ def add_items(
         training_ids: The training items, in order. Any more that `training` asks for are picked.
         gold: A separate file of answers for some of the items.
         seed: Settles the picks, whatever the order of the file.
+        sources: Where the files are from, such as PubMed: one name for all, or one for each.
+        keep_duplicates: Join only the records that share an id and a title.
         options: How to read the file.
     """
-    settings, path = campaign.settings, Path(path)
-    read = {file: read_new_items(settings.task, file, options) for file in map(Path, (path, *more))}
-    found = [item for batch in read.values() for item in batch]
+    task, paths = campaign.settings.task, [Path(file) for file in (path, *more)]
+    names = list(sources) * len(paths) if len(sources) == 1 else sources
+    if names and len(names) != len(paths):
+        problem = f"There are {len(names)} sources' names, and the files number {len(paths)}."
+        raise InputError(problem, "Give --source once for all the files, or once for each.")
+    files = [read_intake(task, file, options) for file in paths]
+    if names:
+        files = [file.named(name) for file, name in zip(files, names, strict=True)]
     if gold is not None:
-        known = read_known(settings.task, Path(gold), found, options)
-        refuse_unclear_gold(known, found, gold)
-        found = [item._replace(gold=known.get(item.name)) for item in found]
-    if gold_share is None:
-        gold_share = settings.gold.item_share if gold is None else 1.0
-    if not 0 <= gold_share <= 1:
-        raise InputError("The share of gold must be from 0 to 1.", "Change --gold-share.")
+        files = with_answers(task, files, Path(gold), options)
+    choices = Choices(training, gold_share, training_ids, seed, keep_duplicates, gold is not None)
+    return add_files(campaign, files, choices)
+
+
+def add_files(campaign: Campaign, files: Sequence[Intake], choices: Choices) -> Added:
+    """Add files that have been read, after any other add that is under way."""
     images = campaign.folder / IMAGE_FOLDER
-    with copied_images(found, images) as found, campaign.database.write() as db:
-        replaced = state.get(db).samples
-        samples = _remove_samples(db) if replaced else []
-        copies = iter(found)
-        by_file = {file: list(islice(copies, len(batch))) for file, batch in read.items()}
-        new, renamed = not_yet_added(db, by_file)
-        known = {item.name: item.gold for item in new if item.gold is not None}
-        training_ids = [renamed.get(name, name) for name in training_ids]
-        if training is None:
-            lacking = settings.training.items - items.count_roles(db)["training"]
-            training = 0 if training_ids else max(min(lacking, len(known), len(new) // 2), 0)
-        random = Random(seed)
-        taught = _pick_training(known, training, training_ids, random, path)
-        hidden = _pick_gold(known, taught, gold_share, random)
-        items.add(db, _with_roles(new, known, taught, hidden), quota(settings), campaign.random)
+    with long_turn(campaign):
+        with copied_images([item for file in files for item in file.items], images) as copies:
+            rest = iter(copies)
+            files = [file._replace(items=[next(rest) for _ in file.items]) for file in files]
+            plan, chosen, added = prepare(campaign, files, choices)
+            samples = store(campaign, plan, chosen)
+        remove_images({item.image for item in samples} - {item.image for item in copies}, images)
+        added = added._replace(fuller=show_fuller(campaign, plan.fuller))
+    with notices.progress("Indexing"):
+        catch_up(campaign)
+    with campaign.database.read() as db:
         roles = items.count_roles(db)
-    remove_images({item.image for item in samples} - {item.image for item in found}, images)
-    for notice in missing_steps(settings, roles):
+    for notice in missing_steps(campaign.settings, roles):
         notices.warn(notice)
-    return Added(taught, len(hidden), len(new) - len(taught) - len(hidden), replaced)
+    return added
 
 
-def _remove_samples(db: Transaction) -> list[Item]:
-    samples = [item for _, item in items.every(db)]
-    if count := sum(totals.reasons(db).values()):
-        notices.warn(f"Readings of the samples, removed with them: {count:,}. Their pay stands.")
-    items.remove_all(db)
-    state.change(db, samples=False)
-    return samples
+def prepare(campaign: Campaign, files: Sequence[Intake], choices: Choices) -> Prepared:
+    """Work out what adding these files would do. Nothing is stored."""
+    settings, share = campaign.settings, choices.gold_share
+    if share is None:
+        share = 1.0 if choices.answers_given else settings.gold.item_share
+    if not 0 <= share <= 1:
+        raise InputError("The share of gold must be from 0 to 1.", "Change --gold-share.")
+    answering = choices.answers_given or bool(choices.training_ids)
+    plan = plan_add(campaign, files, match=not choices.keep_duplicates, answering=answering)
+    known, training, random = plan.known, choices.training, Random(choices.seed)
+    named = [n if n in known else plan.aliases.get(n, n) for n in choices.training_ids]
+    if training is None:
+        lacking = settings.training.items - plan.taught
+        training = 0 if named else max(min(lacking, len(known), len(plan.items) // 2), 0)
+    taught = _pick_training(known, training, named, random, files[0].path)
+    hidden = _pick_gold(known, taught, share, random)
+    chosen = _with_roles(plan, taught, hidden)
+    counts: Counter[str] = Counter()
+    for source in plan.sources:
+        if source.digest:
+            counts.update(source.counts())
+    added = Added(
+        training=taught,
+        gold=len(hidden),
+        regular=len(chosen) - len(taught) - len(hidden),
+        replaced_samples=plan.samples is not None,
+        doubtful=len(plan.studies.doubtful),
+        **{name: counts[name] for name in ("records", "duplicates", "empty")},
+    )
+    return Prepared(plan, chosen, added)
 
 
 def _pick_training(
@@ -135,9 +200,11 @@ def _pick_gold(known: Known, taught: list[str], share: float, random: Random) ->
     return set(random.sample(rest, min(count, len(rest))))
 
 
-def _with_roles(new: list[Item], known: Known, taught: list[str], hidden: set[str]) -> list[Item]:
-    rest = {item.name: item._replace(gold=None) for item in new}
-    first = [rest.pop(name)._replace(role="training", gold=known[name]) for name in taught]
-    for name in hidden:
-        rest[name] = rest[name]._replace(role="gold", gold=known[name])
+def _with_roles(plan: Plan, taught: list[str], hidden: set[str]) -> list[Item]:
+    """The new items, and a bare one for each stored item that has been picked."""
+    rest = {name: item._replace(gold=None) for name, item in plan.items.items()}
+    known = plan.known
+    first = [rest.pop(n, Item(n))._replace(role="training", gold=known[n]) for n in taught]
+    for name in sorted(hidden):
+        rest[name] = rest.get(name, Item(name))._replace(role="gold", gold=known[name])
     return [*first, *rest.values()]

@@ -1,24 +1,116 @@
 """Reading new items, and the answers already known for them, in a campaign's own terms."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import polars as pl
 
 from crowdtally import notices
 from crowdtally.campaign.items import pubmed
+from crowdtally.campaign.items.clashes import refuse_unclear_gold
 from crowdtally.data.dois import with_known_dois
 from crowdtally.data.items import Item, Known, storable
 from crowdtally.errors import InputError
 from crowdtally.formats.citations.identity import text_id
-from crowdtally.formats.options import TableOptions
+from crowdtally.formats.citations.records import read_records
+from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.task import Task
 
+LONGEST_SOURCE_NAME = 80
 
-def read_new_items(task: Task, path: Path, options: TableOptions) -> list[Item]:
-    """Read a file of items or of PMIDs, with any answers that it holds. Drop empty items."""
-    pmids = pubmed.read_pmids(path)
-    found = task.read_items(path if pmids is None else pubmed.fetch_items(pmids), options)
+SourceKind = Literal["database", "register", "other"]
+
+_REGISTERS = re.compile(r"(?i)clinical ?trials|ictrp|isrctn|anzctr|eudract")
+
+
+class Intake(NamedTuple):
+    """A file as it was read.
+
+    Attributes:
+        path: What messages call it.
+        items: Each of its items once, with any answer that the file holds as its `gold`.
+        records: Every record, if it is a file of citations.
+        source: What the flow diagram calls it, such as PubMed.
+    """
+
+    path: Path
+    items: list[Item]
+    records: pl.DataFrame | None
+    source: str
+    kind: SourceKind
+
+    def named(self, source: str, kind: SourceKind | None = None) -> "Intake":
+        """The same under another source's name. Without a `kind`, a register's name says so."""
+        source = checked_source_name(source)
+        if kind is None and self.records is not None:
+            kind = "register" if _REGISTERS.search(source) else "database"
+        return self._replace(source=source, kind=kind or self.kind)
+
+
+def checked_source_name(name: str) -> str:
+    """A source's name on one line, if it can stand in a diagram."""
+    name = " ".join(storable(name).encode(errors="replace").decode().split())
+    if not 0 < len(name) <= LONGEST_SOURCE_NAME:
+        problem = f"A source's name needs 1 to {LONGEST_SOURCE_NAME} characters."
+        raise InputError(problem, "Give one such as PubMed.")
+    return name
+
+
+def read_intake(task: Task, path: Path, options: TableOptions) -> Intake:
+    """Read a file of items, or fetch the papers in a list of PMIDs."""
+    if (pmids := pubmed.read_pmids(path)) is not None:
+        return fetched_intake(task, path, pubmed.fetch_records(pmids))
+    items = _usable(task.read_items(path, options), path)
+    with notices.collecting(quiet=True):  # The items' reader has said it all.
+        return _intake(path, items, read_records(path, options))
+
+
+def fetched_intake(task: Task, path: Path, records: pl.DataFrame) -> Intake:
+    """Take in the records that PubMed sent for the list at `path`."""
+    return _intake(path, _usable(task.read_items(pubmed.items_of(records), DETECT), path), records)
+
+
+def with_answers(
+    task: Task, files: Sequence[Intake], path: Path, options: TableOptions
+) -> list[Intake]:
+    """Give the files' items the answers in another file, in place of any of their own."""
+    found = [item for file in files for item in file.items]
+    known = _read_known(task, path, found, options)
+    refuse_unclear_gold(known, found, path)
+    return [
+        file._replace(items=[item._replace(gold=known.get(item.name)) for item in file.items])
+        for file in files
+    ]
+
+
+def items_from(task: Task, papers: Sequence[tuple[str, str, str]]) -> list[Item]:
+    """Make an item of each record's name, title and abstract."""
+    if not papers:
+        return []
+    rows = [(str(number), title, abstract) for number, (_, title, abstract) in enumerate(papers)]
+    frame = pl.DataFrame(
+        rows, dict.fromkeys(("item", "title", "abstract"), pl.String), orient="row"
+    )
+    with notices.collecting(quiet=True):
+        made = {item.name: item for item in task.read_items(frame, DETECT)}
+    return [made[str(number)]._replace(name=name) for number, (name, _, _) in enumerate(papers)]
+
+
+def _intake(path: Path, items: list[Item], records: pl.DataFrame | None) -> Intake:
+    stem = path.name.removesuffix(".gz").rpartition(".")[0].strip() or path.name.strip()
+    file = Intake(path, items, None, "", "other").named(stem[:LONGEST_SOURCE_NAME] or "File")
+    if records is None or not {item.name for item in items} <= set(records["item"]):
+        return file
+    records = records.with_columns(pl.col(pl.String).str.replace_all("\0", "\ufffd", literal=True))
+    databases = records["database"].unique()
+    database = databases[0].strip()[:LONGEST_SOURCE_NAME] if len(databases) == 1 else ""
+    return file._replace(records=records).named(database or file.source)
+
+
+def _usable(found: Sequence[Item], path: Path) -> list[Item]:
+    """The items that have something to show, in a form that every database can hold."""
     kept = [
         item._replace(title=storable(item.title), text=storable(item.text))
         for item in found
@@ -37,7 +129,7 @@ def read_new_items(task: Task, path: Path, options: TableOptions) -> list[Item]:
     return kept
 
 
-def read_known(task: Task, path: Path, items: Sequence[Item], options: TableOptions) -> Known:
+def _read_known(task: Task, path: Path, items: Sequence[Item], options: TableOptions) -> Known:
     """Read a file of gold or truth, and keep what it says about these items."""
     by_name = {item.name: item for item in items}
     known = task.read_known(path, by_name, options)

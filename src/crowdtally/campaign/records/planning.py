@@ -1,0 +1,218 @@
+"""Working out all that an add will store, outside any write transaction."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from crowdtally import notices
+from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.items.clashes import Earlier, Names, not_yet_added
+from crowdtally.campaign.items.intake import Intake
+from crowdtally.campaign.records.searches import Entry, Search, Studies, digest_of, find_studies
+from crowdtally.campaign.records.stock import Stock, take_stock
+from crowdtally.data.items import Item, StoredAnswer
+from crowdtally.errors import InputError
+from crowdtally.store import items, state
+
+FULLER = 2
+"""How many times as long an abstract must be, for its record to replace an unread item."""
+
+
+class NewSource(NamedTuple):
+    """A file to be stored.
+
+    Attributes:
+        records: Its records if it has any, each with its `id`, the name of its `study`'s item or
+            null, and whether it is `shown`.
+        items: The names of the items that are made from it.
+    """
+
+    file: Intake
+    records: pl.DataFrame | None
+    items: list[str]
+    digest: str = ""
+
+    def counts(self) -> dict[str, int]:
+        """The counts of its row in `sources`."""
+        if self.records is None:
+            return {"records": 0, "duplicates": 0, "empty": 0, "plain_items": len(self.items)}
+        total, empty = self.records.height, self.records["study"].null_count()
+        duplicates = total - empty - int(self.records["shown"].sum())
+        return {"records": total, "duplicates": duplicates, "empty": empty, "plain_items": 0}
+
+
+@dataclass
+class Plan:
+    """An add, before its training and gold are picked.
+
+    Attributes:
+        samples: The names of the samples, if it is to replace them.
+        rules: The settings that it was made under.
+        stored: The id of each item that the campaign keeps, by its name.
+        taught: How many of those are training items.
+        items: The new items, by name.
+        known: Answers for new items, and for stored ones that have none.
+        aliases: The name of the item that each id in the files stands for.
+        fuller: Records with the item to make of each, in place of their study's if it is unread.
+    """
+
+    samples: set[str] | None
+    rules: dict[str, Any] | None
+    stored: dict[str, int]
+    taught: int
+    sources: list[NewSource] = field(default_factory=list)
+    studies: Studies = field(default_factory=Studies)
+    items: dict[str, Item] = field(default_factory=dict)
+    known: dict[str, StoredAnswer] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+    fuller: dict[int, Item] = field(default_factory=dict)
+
+
+def plan_add(
+    campaign: Campaign, files: Sequence[Intake], *, match: bool = True, answering: bool = False
+) -> Plan:
+    """Work out what these files add to the campaign as it stands.
+
+    Args:
+        match: Look for duplicates beyond those that share an id and a title.
+        answering: The user gave answers on purpose, so they count even in a file that is repeated.
+    """
+    has_records = any(file.records is not None for file in files)
+    with campaign.database.read() as db:
+        current = state.get(db)
+        names = Names(db, (item for file in files for item in file.items), afresh=current.samples)
+        stock = take_stock(db, afresh=current.samples or not has_records)
+        samples = set(items.names(db)) if current.samples else None
+        taught = 0 if current.samples else items.count_roles(db)["training"]
+    planner = _Planner(Plan(samples, current.rules, names.stored, taught), stock, names)
+    searches = planner.new_searches(files, answering)
+    planner.add_searches(
+        searches, find_studies(campaign.settings.task, searches, stock, names, match=match)
+    )
+    planner.add_plain([file for file in files if file.records is None])
+    return planner.plan
+
+
+class _Planner:
+    def __init__(self, plan: Plan, stock: Stock, names: Names) -> None:
+        self.plan, self._stock, self._names = plan, stock, names
+        self._name_of = {number: name for name, number in names.stored.items()}
+
+    def new_searches(self, files: Sequence[Intake], answering: bool) -> list[Search]:
+        """Number the records of each search, unless that very search has been added."""
+        searches: dict[str, Search] = {}
+        start = self._stock.next_id
+        for file in files:
+            if file.records is None:
+                continue
+            digest = digest_of(file.records)
+            if source := self._stock.by_digest.get(digest):
+                _warn_of_repeat(file, source.name)
+                if answering:
+                    self._answer_again(file, source.id)
+            elif digest in searches:
+                _warn_of_repeat(file, searches[digest].file.source)
+            else:
+                ids = pl.int_range(start, start + file.records.height)
+                searches[digest] = Search(file, file.records.with_columns(id=ids), digest)
+                start += file.records.height
+        return list(searches.values())
+
+    def add_searches(self, searches: Sequence[Search], studies: Studies) -> None:
+        """Make an item of each new study's fullest record, and give the others their study's."""
+        self.plan.studies = studies
+        shown = self._stock.table.filter("shown")
+        lengths = shown.select("id", "item_id", pl.col("abstract").str.len_chars())
+        earlier = {record: (item, length) for record, item, length in lengths.iter_rows()}
+        made = self._make_items(
+            searches, [e for s, e in studies.entries.items() if s not in earlier]
+        )
+        study_of = {}
+        for study, entries in studies.entries.items():
+            best = _fullest(entries)
+            name = self._name_of[earlier[study][0]] if study in earlier else made[best.id]
+            if study in earlier and best.fullness[0] > FULLER * earlier[study][1]:
+                self.plan.fuller[best.id] = best.item
+            for entry in entries:
+                study_of[entry.id] = name
+                self._answer(entry.item, name)
+        if searches and (adopted := self._stock.adopted) and adopted.records is not None:
+            table = adopted.records.with_columns(study="item")
+            self.plan.sources.append(NewSource(adopted, table, []))
+        for file, table, digest in searches:
+            ids = table["id"].to_list()
+            table = table.with_columns(
+                study=pl.Series([study_of.get(record) for record in ids], dtype=pl.String),
+                shown=pl.Series([record in made for record in ids]),
+            )
+            own = [made[record] for record in ids if record in made]
+            self.plan.sources.append(NewSource(file, table, own, digest))
+
+    def add_plain(self, files: Sequence[Intake]) -> None:
+        """Add the items that are no citations, apart from those that are there under their id."""
+        if not files:
+            return
+        before = (*self._names.alike.values(), *self.plan.items.values())
+        earlier = Earlier((item, item) for item in before)
+        for file in files:
+            new = not_yet_added(file.items, earlier, file.path)
+            named = self._names.give(new, file.path, are_papers=False)
+            self.plan.items |= {item.name: item for item in named}
+            for item, final in zip(new, named, strict=True):
+                self._answer(item, final.name)
+            if file is not files[-1]:
+                earlier.add((item, item) for item in named)
+            if named:
+                self.plan.sources.append(NewSource(file, None, [item.name for item in named]))
+
+    def _make_items(self, searches: Sequence[Search], new: Sequence[list[Entry]]) -> dict[int, str]:
+        """Return each new item's name, by the id of its record."""
+        chosen = defaultdict(list)
+        for best in sorted(map(_fullest, new), key=lambda entry: entry.id):
+            chosen[best.search].append(best)
+        made = {}
+        for number, entries in chosen.items():
+            path = searches[number].file.path
+            named = self._names.give([entry.item for entry in entries], path, are_papers=True)
+            made |= {entry.id: item.name for entry, item in zip(entries, named, strict=True)}
+            self.plan.items |= {item.name: item for item in named}
+        return made
+
+    def _answer_again(self, file: Intake, source: int) -> None:
+        theirs = self._stock.table.filter(source_id=source)
+        item_of = dict(theirs["item", "item_id"].iter_rows())
+        for item in file.items:
+            if item.name in item_of:
+                self._answer(item, self._name_of[item_of[item.name]])
+
+    def _answer(self, given: Item, name: str) -> None:
+        """Let an item of a file, and any answer that it has, stand for the item with this name."""
+        if given.gold is None:
+            return
+        plan, number = self.plan, self.plan.stored.get(name, 0)
+        shown = plan.items.get(name) or self._names.alike.get(number)
+        if given.passages and (shown is None or shown.text != given.text):
+            notices.warn(f"The answer for {given.name} is left out: its study shows another text.")
+            return
+        plan.aliases.setdefault(given.name, name)
+        stored = self._stock.answers.get(number)
+        if given.gold != (plan.known.setdefault(name, given.gold) if stored is None else stored):
+            raise InputError(
+                f"The answer for {given.name} is not the one that its study, {name}, has.",
+                "Mend or remove it. Nothing was added.",
+            )
+
+
+def _fullest(entries: Sequence[Entry]) -> Entry:
+    """The record to show. Marks in a text hold only for that text, so one that has them wins."""
+    return max(
+        entries, key=lambda e: (bool(e.item.passages) and e.item.gold is not None, e.fullness)
+    )
+
+
+def _warn_of_repeat(file: Intake, source: str) -> None:
+    message = f"These very records were added as {source}, and are not counted again."
+    notices.warn(message, file.path)
