@@ -13,6 +13,7 @@ from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.items import review
 from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.people import roster
+from crowdtally.campaign.results import table
 from crowdtally.campaign.work.path import next_step
 from crowdtally.data.items import Item
 from crowdtally.store import picks, snapshot
@@ -70,7 +71,7 @@ def test_only_doubtful_items_get_more_than_the_minimum(adaptive):
     reader(campaign)
     assert next_step(campaign, arrive(campaign)).reason == "refit"
     refit(campaign)
-    assert {item.name for item in review.doubtful_items(campaign).rows[:3]} == SPLIT
+    assert {item.name for item in table.queued_items(campaign).rows[:3]} == SPLIT
     assert Overview(campaign).finished_items == 37
     reader(campaign)
     extra = [reading for reading in stored(campaign) if reading.reason != "minimum"]
@@ -185,6 +186,6 @@ def test_one_server_refits_spans_in_the_background_and_the_others_follow(make):
                 assert not any("failed" in notice for notice in Overview(one).notices)
                 time.sleep(0.05)
         assert one.matcher.revision == other.matcher.revision
-        assert review.doubtful_items(other).total >= 1
+        assert table.queued_items(other).total >= 1
         assert review.item_detail(other, 2).consensus == RIGHT["spans"]
         assert 0 < roster.list_workers(other).rows[0].estimates[0]["f"] <= 1

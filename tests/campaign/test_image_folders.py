@@ -4,6 +4,7 @@ import pytest
 from PIL import Image
 
 from crowdtally.campaign.items import review
+from crowdtally.campaign.results import table
 from tests.campaign.helpers import QUESTIONS
 
 SHOWN = ["a.png", "b.apng", "c.jpg", "d.jfif", "e.gif", "f.webp", "g.avif", "h.BMP"]
@@ -25,7 +26,7 @@ def test_a_browser_shows_every_kind_that_is_added(cli, make, pictures, browser):
     run = cli("add", campaign.folder, pictures(*SHOWN))
     assert "8 ordinary items" in run.out and "left out" not in run.err
     with browser.new_page() as page:
-        for row in review.list_items(campaign).rows:
+        for row in table.list_items(campaign).rows:
             page.goto(review.item_image(campaign, row.id).as_uri())
             assert page.evaluate("document.images[0].naturalWidth") == 8
 

@@ -8,8 +8,10 @@ from crowdtally.campaign.items import review
 from crowdtally.campaign.overview import Overview, survey_summary
 from crowdtally.campaign.people import roster
 from crowdtally.campaign.people.joining import join, worker_for
+from crowdtally.campaign.results import table
 from crowdtally.campaign.work.path import answer_survey, consent, next_step
 from crowdtally.campaign.work.readings import submit
+from crowdtally.store.outcome_table import Filter
 from tests.campaign.helpers import NOTHING, RIGHT, arrive, documents, on_both, refusal, stored, work
 
 
@@ -35,10 +37,10 @@ def test_lists_are_paged_and_searched_literally(make):
     campaign = make(documents(60, gold=1))
     work(campaign, arrive(campaign, "100%"), limit=10, seconds=2)
     arrive(campaign, "Other")
-    last = review.list_items(campaign, page=99)
+    last = table.list_items(campaign, page=99)
     assert (last.number, last.total, len(last.rows)) == (2, 61, 11)
-    assert review.list_items(campaign, "REGULAR5").total == 11
-    assert review.list_items(campaign, role="gold").rows[0].readings == 1
+    assert table.list_items(campaign, Filter("REGULAR5")).total == 11
+    assert table.list_items(campaign, Filter(role="gold")).rows[0].readings == 1
     (found,) = roster.list_workers(campaign, "%").rows
     assert (found.status, found.gold_readings, found.gold_score) == ("active", 1, 1)
     assert (found.seconds, found.earned) == (pytest.approx(20), Decimal("0.60"))

@@ -11,6 +11,7 @@ from crowdtally.campaign.fitting.refit import refit
 from crowdtally.campaign.items import review
 from crowdtally.campaign.overview import Overview, set_paused
 from crowdtally.campaign.people import roster
+from crowdtally.campaign.results import table
 from crowdtally.campaign.work.path import next_step, shortage_for
 from tests.campaign.helpers import (
     EXCLUDE,
@@ -30,7 +31,7 @@ ADAPTIVE = {"work": {"policy": "adaptive", "readings": 6}, "questions": SCREENIN
 
 
 def stages(campaign):
-    return {row.name: row.stage for row in review.list_items(campaign).rows}
+    return {row.name: row.stage for row in table.list_items(campaign).rows}
 
 
 @on_both
@@ -133,7 +134,7 @@ def test_the_consensus_the_report_and_the_export_follow_the_miss_cost(
     refit(campaign)
     consensus = {
         row.name: review.item_detail(campaign, row.id).consensus["include"]
-        for row in review.list_items(campaign).rows
+        for row in table.list_items(campaign).rows
     }
     assert consensus["regular-1"] == answer
     assert ("passes 50" in report.report_html(campaign)) == (miss_cost == 1)

@@ -8,8 +8,9 @@ from fastapi.testclient import TestClient
 from playwright.sync_api import expect
 
 from crowdtally.campaign.folder import open_campaign
-from crowdtally.campaign.items import review
+from crowdtally.campaign.results import table
 from crowdtally.store import items
+from crowdtally.store.outcome_table import Filter
 from crowdtally.web.app import create_app
 from tests.campaign.helpers import arrive, work
 from tests.kinds.toy import write_items
@@ -83,7 +84,7 @@ def test_a_worker_and_the_organiser_use_its_editor(folder, browser):
         for field in page.locator("[type=password]").all():
             field.fill(PASSWORD)
         Mouse(page).button("Save and sign in")
-        card = review.list_items(site.campaign, role="regular").rows[0]
+        card = table.list_items(site.campaign, Filter(role="regular")).rows[0]
         page.goto(f"{site.url}/organiser/items/{card.id}/mark")
         page.get_by_label("How many?").fill("8")
         Mouse(page).button("Save")

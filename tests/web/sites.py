@@ -17,7 +17,9 @@ from crowdtally.campaign.folder import Campaign, open_campaign
 from crowdtally.campaign.items import review
 from crowdtally.campaign.items.adding import add_items
 from crowdtally.campaign.people import joining, roster
+from crowdtally.campaign.results import table
 from crowdtally.campaign.work import path
+from crowdtally.store.outcome_table import Filter
 from crowdtally.web.app import create_app
 from crowdtally.web.organiser.sign_in import new_set_up_path
 
@@ -47,7 +49,7 @@ class Site(NamedTuple):
         return worker, f"{self.url}/resume/{token}"
 
     def item(self, name):
-        (found,) = review.list_items(self.campaign, search=name).rows
+        (found,) = table.list_items(self.campaign, Filter(search=name)).rows
         return review.item_detail(self.campaign, found.id)
 
     def set_gold(self, name, phrases, role="gold"):

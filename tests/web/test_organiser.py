@@ -21,9 +21,11 @@ def signed_in(site, page):
     return page
 
 
-def tab(page, name):
-    with leaving(page):
-        page.get_by_role("navigation", name="Organiser").get_by_role("link", name=name).click()
+def tab(page, name, subtab=None):
+    for bar, link in ("Organiser", name), (name, subtab):
+        if link:
+            with leaving(page):
+                page.get_by_role("navigation", name=bar).get_by_role("link", name=link).click()
 
 
 def read_all(site, name, answer):
@@ -69,10 +71,10 @@ def test_watching_and_managing_workers(serve, new_page):
     expect(main).to_contain_text("paused")
     mouse.button("Resume")
 
-    tab(page, "Survey")
+    tab(page, "Workers", "Survey")
     expect(page.get_by_role("row", name="<b>baker</b>")).to_contain_text("4")
 
-    tab(page, "Links")
+    tab(page, "Workers", "Links")
     mouse.button("Make an invitation")
     assert "/?invitation=" in page.get_by_label("Invitation link").input_value()
     mouse.button("Revoke")
@@ -106,7 +108,7 @@ def test_settling_then_the_report_and_the_export(serve, new_page):
     tab(page, "Items")
     page.get_by_label("Id or words").fill("Case 2")
     mouse.button("Search")
-    page.get_by_role("link", name="doc-02", exact=True).click()
+    page.get_by_role("row", name="doc-02").get_by_role("link").click()
     expect(page.get_by_role("row", name="gout 2/4")).to_be_visible()
     expect(page.get_by_role("heading", name="Consensus")).to_contain_text("by the model")
 
@@ -117,7 +119,7 @@ def test_settling_then_the_report_and_the_export(serve, new_page):
         mouse.toggle(extra)
     mouse.button("Save")
     settled = site.item(f"doc-{DOCUMENTS.index(text):02}")
-    assert (settled.role, settled.gold) == ("gold", marking(text, "CF"))
+    assert (settled.role, settled.gold) == ("settled", marking(text, "CF"))
 
     tab(page, "Results")
     for survey in False, True:

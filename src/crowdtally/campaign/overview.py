@@ -8,10 +8,11 @@ from crowdtally.campaign import alerts
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.pay.spending import can_pay, prolific_costs, prolific_notices
 from crowdtally.campaign.people.bursts import recent_bursts
+from crowdtally.campaign.results import table
 from crowdtally.campaign.settings import Settings
 from crowdtally.campaign.work import newcomers
 from crowdtally.campaign.workload import Workload
-from crowdtally.store import items, listings, stages, state, totals
+from crowdtally.store import listings, outcomes, state, totals
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.state import State
 
@@ -26,6 +27,7 @@ class Overview(Workload):
 
     Attributes:
         items: How many there are in each role.
+        summary: How many there are with each answer, and in the queue.
         readings: All of them, and `reasons` how many were bought for each reason.
         reserved: The price of the open leases.
         spent: The ledger's total. `prolific` has what comes on top of it.
@@ -37,10 +39,11 @@ class Overview(Workload):
 
     def __init__(self, campaign: Campaign) -> None:
         settings, now = campaign.settings, campaign.clock()
+        self.summary = table.summary(campaign)
         with campaign.database.read() as db:
             super().__init__(settings, db, now)
-            current, self.offers = state.get(db), stages.offered_to(db)
-            self.items, self.reasons = items.count_roles(db), totals.reasons(db)
+            current, self.offers = state.get(db), outcomes.totals(db, "offered")
+            self.items, self.reasons = outcomes.count_roles(db), outcomes.totals(db, "bought")
             self.open_leases, self.reserved = totals.open_leases(db, now)
             self.spent = totals.spent(db)
             self.prolific = prolific_costs(db, self.spent)

@@ -1,18 +1,27 @@
 """How much of a campaign's work is done, and what the rest should cost and take."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
 from statistics import mean, median
+from typing import NamedTuple
 
 from crowdtally.campaign.settings import Settings
-from crowdtally.store import items, stages, totals
+from crowdtally.store import outcomes, totals
 from crowdtally.store.database import Row, Transaction
-from crowdtally.store.stages import FINISHED, Stage, Totals
+from crowdtally.store.stages import FINISHED, Stage
 
 _RECENT_READINGS = 1000
 _PACE_SECONDS = 3600
 _CENT = Decimal("0.01")
+
+
+class _Load(NamedTuple):
+    """The items at one stage, their ordinary readings, and how many their quotas still want."""
+
+    items: int
+    readings: int
+    short: int
 
 
 class Workload:
@@ -29,8 +38,7 @@ class Workload:
     """
 
     def __init__(self, settings: Settings, db: Transaction, now: float) -> None:
-        loads = stages.totals_by_stage(db, settings.max_readings)
-        loads.pop("known", None)
+        loads = _loads(db)
         self.stages: dict[Stage, int] = {stage: load.items for stage, load in loads.items()}
         unfinished = {stage: load for stage, load in loads.items() if stage not in FINISHED}
         self.total_items = sum(self.stages.values())
@@ -42,7 +50,7 @@ class Workload:
         )
 
         recent = totals.recent_readings(db, _RECENT_READINGS)
-        gold_share = settings.gold.share if items.count_roles(db)["gold"] else 0
+        gold_share = settings.gold.share if outcomes.count_roles(db)["gold"] else 0
         to_buy, most = (round(n / (1 - gold_share)) for n in (self.readings_left, self.most_left))
         price = mean(reading.price for reading in recent) if recent else settings.usual_price
         self.cost, self.most_cost = ((price * count).quantize(_CENT) for count in (to_buy, most))
@@ -58,7 +66,16 @@ class Workload:
         return self.readings_done / (self.readings_done + to_come or 1)
 
 
-def _wanted(stage: Stage, load: Totals) -> int:
+def _loads(db: Transaction) -> dict[Stage, _Load]:
+    items: Counter[Stage] = Counter()
+    for count in outcomes.counts(db):
+        items[count.stage] += count.items
+    del items["known"]
+    read, short = (outcomes.totals(db, measure) for measure in ("readings", "short"))
+    return {s: _Load(total, read.get(s, 0), short.get(s, 0)) for s, total in items.items()}
+
+
+def _wanted(stage: Stage, load: _Load) -> int:
     return {"short": load.short, "unjudged": 0}.get(stage, load.items)
 
 

@@ -76,7 +76,7 @@ class LabelResult:
         """Return the report as one page of HTML."""
         from crowdtally.labels.report.page import render_label_report  # Matplotlib is slow to load.
 
-        return render_label_report(self.model, self._items, self._workers, self.summary)
+        return render_label_report(self.model, self._items, self._workers, self.summary, self.texts)
 
     def save(self, folder: StrPath, *, model: bool = False) -> None:
         """Write the tables, summary.json and report.html; with `model`, model.crowdtally too."""

@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Result, case, func, or_, select
+from sqlalchemy import Result, case, func, or_, select, text
 
 from crowdtally.data.items import StoredAnswer
-from crowdtally.store import stages
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.schema import (
+    IS_SCORED,
     MAX_ID,
     assignments,
-    conclusions,
     estimates,
     items,
     ledger,
@@ -26,12 +25,27 @@ PAGE_SIZE = 50
 
 
 class Page(NamedTuple):
-    """One page of a list. `number` counts from 1, and `total` is the length of the whole list."""
+    """One page of a list. `number` counts from 1, and `total` is the length of the whole list.
+
+    If it `is_cut`, the list was counted only so far, and is longer.
+    """
 
     rows: list[Row]
     number: int
     pages: int
     total: int
+    is_cut: bool = False
+
+    @classmethod
+    def of(cls, total: int, number: int, *, is_cut: bool = False) -> "Page":
+        """The page that is nearest to this number, still without its rows."""
+        pages = max(1, -(-total // PAGE_SIZE))
+        return cls([], min(max(number, 1), pages), pages, total, is_cut)
+
+    @property
+    def start(self) -> int:
+        """How many rows come before it."""
+        return (self.number - 1) * PAGE_SIZE
 
 
 WorkerOrder = Literal[
@@ -69,7 +83,12 @@ def _of_worker(table: Any, value: Any, *conditions: Any) -> Any:
     return select(value).where(table.c.worker_id == workers.c.id, *conditions).scalar_subquery()
 
 
-_IS_GOLD = (assignments.c.id == readings.c.assignment_id, assignments.c.role == "gold")
+_PACE = func.sum(sittings.c.seconds) / func.nullif(func.sum(sittings.c.readings), 0)
+_IS_GOLD = (
+    text(IS_SCORED),
+    assignments.c.id == readings.c.assignment_id,
+    assignments.c.role == "gold",
+)
 _WORKER = workers.c.name.label("worker")
 _GROUP = workers.c.group_name.label("group")
 _STATUS = case(
@@ -84,26 +103,19 @@ _WORKERS = _ROSTER.add_columns(
     *workers.c["newcomer", "blocked_by", "set_aside"],
     _of_worker(readings, func.count(readings.c.score), *_IS_GOLD).label("gold_readings"),
     _of_worker(readings, func.avg(readings.c.score), *_IS_GOLD).label("gold_score"),
-    _of_worker(readings, total(readings.c.seconds)).label("seconds"),
-    _of_worker(readings, func.avg(readings.c.seconds)).label("pace"),
+    _of_worker(sittings, total(sittings.c.seconds)).label("seconds"),
+    _of_worker(sittings, _PACE).label("pace"),
     # These are None before the model has seen this worker.
     _of_worker(estimates, estimates.c.rates).label("estimates"),
     _of_worker(estimates, estimates.c.quality).label("quality"),
     _of_worker(estimates, estimates.c.warning_sign).label("warning_sign"),
 )
 
-_HEADLINE = case((items.c.title != "", items.c.title), else_=items.c.text)
-_ITEMS = (
-    select(*items.c["id", "name"], *queue.c["role", "readings"], conclusions.c.doubt)
-    .add_columns(func.substr(_HEADLINE, 1, 160).label("preview"))
-    .join_from(items, queue)
-    .outerjoin(conclusions, conclusions.c.item_id == items.c.id)
-)
-
 _READINGS = (
     select(_WORKER, items.c.name.label("item"), readings.c.position.label("order"))
     .add_columns(*readings.c["worker_id", "item_id", "answer", "score", "seconds", "submitted_at"])
     .add_columns(*assignments.c["role", "reason", "detail"], workers.c.set_aside)
+    .add_columns(*readings.c["exclusion_reason", "note"])
     .join_from(readings, assignments)
     .join(workers, workers.c.id == readings.c.worker_id)
     .join(items, items.c.id == readings.c.item_id)
@@ -154,29 +166,12 @@ def roster(db: Transaction) -> list[Row]:
     return list(db.execute(_ROSTER))
 
 
-def page_of_items(db: Transaction, most: int, search: str, role: str | None, page: int) -> Page:
-    """Items whose name, title or text contains `search`, in the order added.
-
-    Here and below, each has its `stage`, given the `most` readings that an item can get.
-    """
-    query = _ITEMS.add_columns(stages.of_item(most))
-    query = _containing(query, search, items.c.name, items.c.title, items.c.text)
-    if role:
-        query = query.where(queue.c.role == role)
-    return _page(db, query.order_by(items.c.id), page)
-
-
-def page_of_doubts(db: Transaction, most: int, least: float, page: int) -> Page:
-    """Ordinary items with at least this much doubt: finished ones first, most doubtful first."""
-    stage = stages.of_item(most)
-    query = _ITEMS.add_columns(stage).where(queue.c.role == "regular", conclusions.c.doubt >= least)
-    order = (stage.in_(stages.FINISHED).desc(), conclusions.c.doubt.desc(), items.c.id)
-    return _page(db, query.order_by(*order), page)
-
-
 def page_of_readings(db: Transaction, worker: int, page: int) -> Page:
     """A worker's readings, in order."""
-    return _page(db, _READINGS.where(readings.c.worker_id == worker), page)
+    count = select(workers.c.readings).where(workers.c.id == worker)
+    empty = Page.of(db.execute(count).scalar_one(), page)
+    query = _READINGS.where(readings.c.worker_id == worker, readings.c.position > empty.start)
+    return empty._replace(rows=list(db.execute(query.limit(PAGE_SIZE))))
 
 
 def all_readings(db: Transaction, item: int | None = None) -> list[Row]:
@@ -236,8 +231,5 @@ def _containing(query: Any, search: str, *columns: Any) -> Any:
 
 def _page(db: Transaction, query: Any, page: int) -> Page:
     count = query.with_only_columns(func.count(), maintain_column_froms=True).order_by(None)
-    length = db.execute(count).scalar_one()
-    pages = max(1, -(-length // PAGE_SIZE))
-    number = min(max(page, 1), pages)
-    rows = db.execute(query.limit(PAGE_SIZE).offset((number - 1) * PAGE_SIZE))
-    return Page(list(rows), number, pages, length)
+    empty = Page.of(db.execute(count).scalar_one(), page)
+    return empty._replace(rows=list(db.execute(query.limit(PAGE_SIZE).offset(empty.start))))

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import delete, insert, select, text, update
 
+from crowdtally.data.items import Remark, StoredAnswer
 from crowdtally.store import search, stages
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.schema import (
@@ -26,12 +27,15 @@ from crowdtally.store.schema import (
 from crowdtally.store.schema.records import records
 from crowdtally.store.schema.results import outcome_totals, outcomes
 
+_BEHIND = 100
+_TOTALS = select(*outcome_totals.c["name", "total"])
+
 
 class Count(NamedTuple):
     """How many `items` are alike in the other fields, which are those of their outcomes."""
 
     role: str
-    stage: str
+    stage: stages.Stage
     answer: str
     settled_by: str
     reason: str
@@ -46,6 +50,7 @@ class Outcome(NamedTuple):
     role: str
     stage: str
     answer: str
+    whole_answer: StoredAnswer | None
     probability: float | None
     settled_by: str
     reason: str
@@ -60,7 +65,7 @@ class Outcome(NamedTuple):
 class Stale(NamedTuple):
     """An item whose outcome is out of date, with all that the new one follows from.
 
-    `title` is that of its old outcome, if it has one. `offered_to` names groups.
+    The item's `title` is that of its old outcome, if it has one. `offered_to` names groups.
     """
 
     item: Row
@@ -68,25 +73,31 @@ class Stale(NamedTuple):
     offered_to: list[str]
 
 
-def any_stale(db: Transaction) -> bool:
-    """Whether some item's outcome is out of date."""
-    return db.scalar(select(queue.c.item_id).where(text(IS_STALE)).limit(1)) is not None
+def stale_ids(db: Transaction, limit: int) -> list[int]:
+    """The first items whose outcomes are out of date."""
+    query = select(queue.c.item_id).where(text(IS_STALE)).order_by(queue.c.item_id)
+    return list(db.scalars(query.limit(limit)))
 
 
-def stale(db: Transaction, most: int, limit: int) -> list[Stale]:
-    """Some stale items, where an item can get at `most` so many readings."""
-    first = select(queue.c.item_id).where(text(IS_STALE)).order_by(queue.c.item_id).limit(limit)
-    ids = list(db.scalars(first))
+def is_far_behind(db: Transaction) -> bool:
+    """Whether more outcomes are out of date than a moment's work explains."""
+    return len(stale_ids(db, _BEHIND)) == _BEHIND
+
+
+def stale(db: Transaction, ids: Sequence[int], most: int) -> list[Stale]:
+    """Read these items, where one can get at `most` so many readings."""
     found = (
         select(*queue.c["item_id", "role", "wanted", "fresh", "skipped_at"], stages.of_item(most))
         .add_columns(*items.c["gold", "settled_by", "exclusion_reason"], outcomes.c.title)
-        .add_columns(*conclusions.c["answer", "probabilities", "doubt"])
+        .add_columns(*conclusions.c["answer", "doubt"])
         .join_from(queue, items)
         .outerjoin(conclusions, conclusions.c.item_id == queue.c.item_id)
         .outerjoin(outcomes, outcomes.c.item_id == queue.c.item_id)
     )
     given = (
-        select(*readings.c["item_id", "answer", "exclusion_reason"], workers.c.set_aside)
+        select(
+            *readings.c["item_id", "worker_id", "answer", "exclusion_reason"], workers.c.set_aside
+        )
         .add_columns(*assignments.c["role", "reason"])
         .join_from(readings, assignments)
         .join(workers, workers.c.id == readings.c.worker_id)
@@ -120,14 +131,26 @@ def replace(db: Transaction, new: Sequence[Outcome]) -> None:
     for outcome in new:
         change.update(outcome.shares)
     these = outcome_totals.c.name.in_(change)
-    change.update(dict(db.execute(select(outcome_totals).where(these)).all()))
+    change.update(dict(db.execute(_TOTALS.where(these)).all()))
     db.execute(delete(outcome_totals).where(these))
-    if kept := [{"name": name, "total": total} for name, total in change.items() if total]:
+    kept = [{"name": n, "measure": json.loads(n)[0], "total": t} for n, t in change.items() if t]
+    if kept:
         db.execute(insert(outcome_totals), kept)
     db.execute(delete(outcomes).where(outcomes.c.item_id.in_(ids)))
     if live := [outcome._asdict() for outcome in new if outcome.role != "duplicate"]:
         db.execute(insert(outcomes), live)
     db.execute(update(queue).where(queue.c.item_id.in_(ids)).values(stale=False))
+
+
+def remark_on(db: Transaction, item: int) -> Remark:
+    """What the organiser said beside their answer to an item."""
+    query = select(*items.c["exclusion_reason", "note"]).where(items.c.id == item)
+    return Remark(*(said or "" for said in db.execute(query).one()))
+
+
+def skip(db: Transaction, item: int, now: float) -> None:
+    """Note that the organiser has put off settling an item."""
+    db.execute(update(queue).where(queue.c.item_id == item).values(skipped_at=now))
 
 
 def outdate_all(db: Transaction) -> None:
@@ -148,9 +171,17 @@ def total_name(measure: str, *of: object) -> str:
     return json.dumps([measure, *of])
 
 
+def count_roles(db: Transaction) -> dict[str, int]:
+    """How many live items there are in each role."""
+    roles = dict.fromkeys(("training", "gold", "regular", "settled"), 0)
+    for count in counts(db):
+        roles[count.role] += count.items
+    return roles
+
+
 def totals(db: Transaction, measure: str) -> dict[Any, int]:
-    """The totals of a measure, by the one thing that each is of."""
-    return {of: total for (of,), total in _totals(db, measure)}
+    """The totals of a measure, by what each is of: one thing, or a tuple of several."""
+    return {of[0] if len(of) == 1 else tuple(of): total for of, total in _totals(db, measure)}
 
 
 def counts(db: Transaction) -> list[Count]:
@@ -159,6 +190,6 @@ def counts(db: Transaction) -> list[Count]:
 
 
 def _totals(db: Transaction, measure: str) -> Iterator[tuple[list[Any], int]]:
-    query = select(outcome_totals).where(outcome_totals.c.name.startswith(f'["{measure}",'))
-    for name, total in sorted(db.execute(query).tuples()):
+    query = _TOTALS.where(outcome_totals.c.measure == measure)
+    for name, total in sorted(db.execute(query)):
         yield json.loads(name)[1:], total

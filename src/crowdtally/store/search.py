@@ -6,7 +6,7 @@ The two differ too much for the schema to declare, so migration 0005 alone makes
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Integer, column, select, table, text
+from sqlalchemy import Integer, column, false, select, table, text
 
 from crowdtally.store.database import Transaction
 
@@ -43,12 +43,17 @@ def clear(db: Transaction) -> None:
 
 
 def has_all(db: Transaction, starts: Sequence[str]) -> Any:
-    """The condition on `words` that each of these folded words starts one of an item's."""
-    starts = [start[:_LONGEST_WORD] for start in starts]
+    """The condition on `words` that each of these folded words starts one of an item's.
+
+    One of a letter or two must be a whole word, since nearly every text has a word that it starts.
+    """
+    if not starts:
+        return false()
+    terms = [(start[:_LONGEST_WORD], len(start) > 2) for start in starts]
     if db.dialect.name == "sqlite":
-        query = " ".join(f'"{start}"*' for start in starts)
+        query = " ".join(f'"{word}"' + "*" * is_open for word, is_open in terms)
         return text(f"{TABLE} MATCH :starts").bindparams(starts=query)
-    query = " & ".join(f"'{start}':*" for start in starts)
+    query = " & ".join(f"'{word}'" + ":*" * is_open for word, is_open in terms)
     return text(f"{TABLE}.words @@ CAST(:starts AS tsquery)").bindparams(starts=query)
 
 

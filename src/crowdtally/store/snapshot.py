@@ -9,6 +9,9 @@ from crowdtally.data.items import Conclusion
 from crowdtally.store.database import Transaction
 from crowdtally.store.schema import conclusions, estimates, offers, queue, reading_values, readings
 
+_UNSEEN = 0.0005
+"""A probability that has moved by less is left as it is: each new one costs a new outcome."""
+
 
 class Verdict(NamedTuple):
     """A conclusion drawn from so many readings, and its priority for each group worth asking."""
@@ -33,21 +36,46 @@ def publish_items(db: Transaction, verdicts: Sequence[Verdict]) -> None:
     ids = [verdict.item for verdict in verdicts]
     query = select(*queue.c["item_id", "role", "taken", "readings"]).where(queue.c.item_id.in_(ids))
     places = {row.item_id: row for row in db.execute(query)}
+    verdicts = [v for v in verdicts if v.item in places]  # A source may have been removed.
     judged = [v for v in verdicts if v.readings == places[v.item].readings]
     is_judged = queue.c.item_id.in_([verdict.item for verdict in judged])
     db.execute(update(queue).where(is_judged, queue.c.fresh).values(fresh=False))
     # A verdict on more readings than there are rests on some that have since been set aside.
     sound = [v for v in verdicts if v.readings <= places[v.item].readings]
-    concluded = [{"item_id": v.item, **v.conclusion._asdict()} for v in sound]
-    _replace(db, conclusions, concluded, conclusions.c.item_id.in_(ids))
+    concluded = {verdict.item: verdict.conclusion for verdict in sound}
     offered = [
         {"item_id": v.item, "group_name": group, "priority": priority}
         for v in judged
         if places[v.item].role == "regular" and places[v.item].taken == v.readings
         for group, priority in v.priorities.items()
     ]
-    _replace(db, offers, offered, offers.c.item_id.in_(ids))
-    db.execute(update(queue).where(queue.c.item_id.in_(ids)).values(stale=True))
+    changed = _conclude(db, ids, concluded) | _offer(db, ids, offered)
+    db.execute(update(queue).where(queue.c.item_id.in_(changed)).values(stale=True))
+
+
+def _conclude(db: Transaction, ids: list[int], new: Mapping[int, Conclusion]) -> set[int]:
+    """Replace the conclusions that have moved enough to show, and return their items."""
+    query = select(conclusions.c.item_id, *conclusions.c[Conclusion._fields])
+    rows = db.execute(query.where(conclusions.c.item_id.in_(ids)))
+    old = {item: Conclusion(*fields) for item, *fields in rows}
+    kept = {item for item in old.keys() & new.keys() if _is_alike(old[item], new[item])}
+    changed = (old.keys() | new.keys()) - kept
+    concluded = [{"item_id": item, **new[item]._asdict()} for item in new if item in changed]
+    _replace(db, conclusions, concluded, conclusions.c.item_id.in_(changed))
+    return changed
+
+
+def _is_alike(old: Conclusion, new: Conclusion) -> bool:
+    figures = zip((old.doubt, *old.probabilities), (new.doubt, *new.probabilities), strict=False)
+    return old.answer == new.answer and all(abs(a - b) < _UNSEEN for a, b in figures)
+
+
+def _offer(db: Transaction, ids: list[int], new: list[dict[str, Any]]) -> set[int]:
+    """Replace these items' offers, and return the items that are now offered to other groups."""
+    these = offers.c.item_id.in_(ids)
+    old = set(map(tuple, db.execute(select(*offers.c["item_id", "group_name"]).where(these))))
+    _replace(db, offers, new, these)
+    return {item for item, _ in old ^ {(row["item_id"], row["group_name"]) for row in new}}
 
 
 def publish_workers(db: Transaction, found: Sequence[Estimate]) -> None:

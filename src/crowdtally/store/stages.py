@@ -1,12 +1,11 @@
 """How far each item has come, and why it has stopped if it has."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from sqlalchemy import Label, case, exists, func, select
 
 from crowdtally.store.database import Transaction
 from crowdtally.store.schema import assignments, offers, queue, readings, workers
-from crowdtally.store.totals import total
 
 Stage = Literal[
     "short", "being_read", "in_doubt", "unjudged", "full", "settled", "decided", "known"
@@ -28,14 +27,6 @@ _ORDINARY_READINGS = (
 _IS_REGULAR = queue.c.role == "regular"
 
 
-class Totals(NamedTuple):
-    """The items at one stage, their ordinary readings, and how many their quotas still want."""
-
-    items: int = 0
-    readings: int = 0
-    short: int = 0
-
-
 def of_item(most: int) -> Label[Any]:
     """The `Stage` of a row of the queue, where an item can get at `most` so many readings."""
     stage = case(
@@ -55,23 +46,3 @@ def stage_of(db: Transaction, item: int, most: int) -> Stage:
     """The stage of one item."""
     stage: Stage = db.execute(select(of_item(most)).where(queue.c.item_id == item)).scalar_one()
     return stage
-
-
-def totals_by_stage(db: Transaction, most: int) -> dict[Stage, Totals]:
-    """The totals at each stage that some item is at."""
-    done = case((_IS_REGULAR, queue.c.readings), else_=_ORDINARY_READINGS)
-    short = case((queue.c.wanted > queue.c.readings, queue.c.wanted - queue.c.readings), else_=0)
-    each = (
-        select(of_item(most), done.label("done"), short.label("short"))
-        .select_from(queue)
-        .subquery()
-    )
-    sums = select(each.c.stage, func.count(), total(each.c.done), total(each.c.short))
-    rows = db.execute(sums.group_by(each.c.stage))
-    return {stage: Totals(*map(int, counts)) for stage, *counts in rows}
-
-
-def offered_to(db: Transaction) -> dict[str, int]:
-    """For each group, how many items in doubt are worth one of its readings."""
-    query = select(offers.c.group_name, func.count()).group_by(offers.c.group_name)
-    return dict(db.execute(query.order_by(offers.c.group_name)).all())

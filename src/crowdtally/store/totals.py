@@ -10,7 +10,6 @@ from crowdtally.store.schema import (
     IS_OPEN,
     assignments,
     estimates,
-    ledger,
     readings,
     sittings,
     workers,
@@ -64,8 +63,8 @@ def erased(db: Transaction) -> int:
 
 
 def spent(db: Transaction) -> Decimal:
-    """The ledger's total."""
-    return Decimal(db.execute(select(total(ledger.c.amount))).scalar_one())
+    """The ledger's total, which is what the workers have earned."""
+    return Decimal(db.execute(select(total(workers.c.earned))).scalar_one())
 
 
 def open_leases(db: Transaction, now: float) -> Row:

@@ -14,6 +14,7 @@ from jinja2 import (
 )
 from markupsafe import Markup, escape
 
+from crowdtally.campaign.results.table import title_of
 from crowdtally.kinds import TASKS
 from crowdtally.reports import highlights
 from crowdtally.reports.page import counted
@@ -39,6 +40,11 @@ def duration(seconds: float | None) -> str:
     units = (("days", 86400), ("hours", 3600), ("min", 60))
     unit, size = next((unit for unit in units if seconds >= 2 * unit[1]), ("s", 1))
     return f"{seconds / size:,.0f} {unit}"
+
+
+def chance(probability: float) -> str:
+    """A model's probability, which is never rounded up to certainty."""
+    return "over 99%" if probability > 0.99 else f"{probability:.0%}"
 
 
 def with_code(message: str) -> Markup:
@@ -71,10 +77,12 @@ environment.filters.update(
     ago=lambda moment: f"{duration(max(time.time() - moment, 0))} ago",
     number=lambda value: f"{value:,}",
     percent=lambda share: _UNKNOWN if share is None else f"{share:.0%}",
+    chance=chance,
+    title_of=title_of,
     score=lambda value: _UNKNOWN if value is None else f"{value:.2f}",
     prose=prose.render,
     handing_on=prose.handing_on,
     shown=ShownItem,
     label_style=highlights.label_style,
 )
-environment.globals.update(paragraphs=highlights.paragraphs)
+environment.globals.update(paragraphs=highlights.paragraphs, zip=zip)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic_core import to_json
 
 from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.results.outcomes import catch_up_briefly, hides_votes, refresh
 from crowdtally.campaign.settings_changes import quota
 from crowdtally.campaign.work.answers import Answer, checked, checked_remark, view_of
 from crowdtally.campaign.work.readings import image_of
@@ -14,21 +15,22 @@ from crowdtally.campaign.work.rescoring import Rescored, rescore
 from crowdtally.campaign.work.steps import ItemView
 from crowdtally.data.items import NO_REMARK, Item, Remark, Role
 from crowdtally.errors import Refusal
-from crowdtally.store import items, listings, snapshot, stages, state
+from crowdtally.store import items, listings, outcome_table, outcomes, snapshot, stages, state
 from crowdtally.store.database import Transaction
-from crowdtally.store.listings import Page
 from crowdtally.store.stages import Stage
 from crowdtally.task import Json
 
-LEAST_DOUBT = 0.05
+AnsweredRole = Literal["gold", "training", "settled"]
+Settler = Literal["organiser", "audit"]
 
 
 class ItemDetail(ItemView):
     """An item with all that is known of it. Its answers are as a worker would send them.
 
     Until the model has seen the item, `consensus` is by vote and `probabilities` is empty.
-    `readings` has those that are set aside too, but nothing else counts them. `version` changes
-    with its role and its gold.
+    In pairs, it is what the readers agree on, if they do.
+    `readings` has those that are set aside too, but nothing else counts them. In pairs, a first
+    reading is `withheld` until the second is in. `outcome` is its row in the table of items.
     """
 
     id: int
@@ -37,6 +39,9 @@ class ItemDetail(ItemView):
     stage: Stage
     version: str
     gold: Json
+    remark: Remark
+    outcome: dict[str, Any] | None
+    withheld: int
     readings: list[dict[str, Any]]
     readers: int
     counts: Json
@@ -45,41 +50,37 @@ class ItemDetail(ItemView):
     doubt: float | None
 
 
-def list_items(
-    campaign: Campaign, search: str = "", role: Role | None = None, page: int = 1
-) -> Page:
-    """The items whose name or text contains `search`, in one role or in any."""
-    with campaign.database.read() as db:
-        return listings.page_of_items(db, campaign.settings.max_readings, search, role, page)
-
-
-def doubtful_items(campaign: Campaign, page: int = 1) -> Page:
-    """The queue for settling: finished items first, and the most doubtful first among them."""
-    with campaign.database.read() as db:
-        return listings.page_of_doubts(db, campaign.settings.max_readings, LEAST_DOUBT, page)
-
-
 def item_detail(campaign: Campaign, item_id: int) -> ItemDetail:
     """One item, with its readings and their consensus."""
+    catch_up_briefly(campaign)
     with campaign.database.read() as db:
-        item = _find(db, item_id)
+        item, remark = _find(db, item_id), outcomes.remark_on(db, item_id)
+        outcome = outcome_table.one(db, item_id)
         readings = listings.all_readings(db, item_id)
         fitted = snapshot.conclusion(db, item_id)
         stage = stages.stage_of(db, item_id, campaign.settings.max_readings)
     task = campaign.settings.task
+    withheld = len(readings) if hides_votes(campaign.settings, stage) else 0
+    readings, fitted = ([], None) if withheld else (readings, fitted)
     counted = [reading.answer for reading in readings if not reading.set_aside]
     tally = task.tally(counted)
+    consensus = fitted.answer if fitted else tally.winner if counted else None
+    if campaign.settings.in_pairs:
+        consensus, fitted = task.agreed(counted) if counted else None, None
     return ItemDetail(
         id=item_id,
         name=item.name,
         role=item.role,
         stage=stage,
-        version=_version(item),
+        version=_version(item, remark),
+        remark=remark,
+        outcome=outcome and outcome._asdict(),
+        withheld=withheld,
         gold=None if item.gold is None else task.as_sent(item.gold),
         readings=[r._asdict() | {"answer": task.as_sent(r.answer)} for r in readings],
         readers=len(counted),
         counts=tally.counts,
-        consensus=task.as_sent(fitted.answer if fitted else tally.winner) if counted else None,
+        consensus=None if consensus is None or not counted else task.as_sent(consensus),
         probabilities=fitted.probabilities if fitted else [],
         doubt=fitted.doubt if fitted else None,
         **view_of(task, item),
@@ -90,32 +91,60 @@ def set_gold(
     campaign: Campaign,
     item_id: int,
     answer: Answer,
-    role: Literal["gold", "training", "settled"] = "gold",
+    role: AnsweredRole = "gold",
     *,
     seen: str = "",
     remark: Remark = NO_REMARK,
-    by: Literal["organiser", "audit"] = "organiser",
+    by: Settler = "organiser",
 ) -> Rescored:
-    """Give an item a trusted answer. It wants no more readings, and serves as gold or training.
+    """Give an item a trusted answer. It wants no more readings, and may serve as gold or training.
 
     Args:
         seen: The `version` that the organiser was looking at. If given, it must still hold.
     """
     with campaign.database.write() as db:
-        item = _find(db, item_id)
-        gold = checked(campaign.settings.task, item, answer)
-        remark = checked_remark(campaign.settings.task, gold, remark)
-        new = item._replace(role=role, gold=gold)
-        return _change(campaign, db, item_id, new, seen, remark, by)
+        return settle(campaign, db, item_id, answer, role, seen=seen, remark=remark, by=by)
+
+
+def settle(
+    campaign: Campaign,
+    db: Transaction,
+    item_id: int,
+    answer: Answer,
+    role: AnsweredRole,
+    *,
+    seen: str = "",
+    remark: Remark = NO_REMARK,
+    by: Settler = "organiser",
+) -> Rescored:
+    """`set_gold`, in the caller's write transaction."""
+    task, item = campaign.settings.task, _find(db, item_id)
+    gold = checked(task, item, answer)
+    if (screening := task.screening()) and gold[screening.question] == screening.maybe:
+        remedy = f"Choose {screening.include} or {screening.exclude}."
+        raise Refusal("invalid", f"{screening.maybe} settles nothing.", remedy)
+    new, remark = item._replace(role=role, gold=gold), checked_remark(task, gold, remark)
+    rescored = _change(campaign, db, item_id, new, seen, remark, by)
+    refresh(campaign.settings, db, [item_id])
+    return rescored
 
 
 def clear_gold(campaign: Campaign, item_id: int, *, seen: str = "") -> Rescored:
     """Make an item ordinary again. Scores that were given on it no longer count."""
     with campaign.database.write() as db:
         ordinary = _find(db, item_id)._replace(role="regular", gold=None)
-        rescored = _change(campaign, db, item_id, ordinary, seen)
+        rescored = _change(campaign, db, item_id, ordinary, seen, NO_REMARK, None)
         items.apply_quota(db, quota(campaign.settings), item_id)
+        refresh(campaign.settings, db, [item_id])
     return rescored
+
+
+def skip(campaign: Campaign, item_id: int) -> None:
+    """Send an item to the end of the queue."""
+    with campaign.database.write() as db:
+        _find(db, item_id)
+        outcomes.skip(db, item_id, campaign.clock())
+        refresh(campaign.settings, db, [item_id])
 
 
 def item_image(campaign: Campaign, item_id: int) -> Path:
@@ -124,16 +153,24 @@ def item_image(campaign: Campaign, item_id: int) -> Path:
         return image_of(campaign, _find(db, item_id))
 
 
+def version_of(db: Transaction, item_id: int) -> str:
+    """A name for an item's role, answer and remark as they stand."""
+    return _version(_find(db, item_id), outcomes.remark_on(db, item_id))
+
+
 def _change(
     campaign: Campaign,
     db: Transaction,
     item_id: int,
     new: Item,
     seen: str,
-    remark: Remark = NO_REMARK,
-    by: str | None = None,
+    remark: Remark,
+    by: Settler | None,
 ) -> Rescored:
-    if seen and _version(_find(db, item_id)) not in (seen, _version(new)):
+    if _find(db, item_id).role == "duplicate":
+        problem = "This item has been joined to another, so nothing was saved."
+        raise Refusal("already_answered", problem, "Undo the join, or answer for the other.")
+    if seen and version_of(db, item_id) not in (seen, _version(new, remark)):
         raise Refusal(
             "already_answered",
             "Somebody changed this item after you opened it, so nothing was saved.",
@@ -144,8 +181,8 @@ def _change(
     return rescore(campaign.settings, db, item_id, new)
 
 
-def _version(item: Item) -> str:
-    return sha256(to_json([item.role, item.gold])).hexdigest()[:16]
+def _version(item: Item, remark: Remark) -> str:
+    return sha256(to_json([item.role, item.gold, *remark])).hexdigest()[:16]
 
 
 def _find(db: Transaction, item_id: int) -> Item:

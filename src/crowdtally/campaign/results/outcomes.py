@@ -1,10 +1,9 @@
 """Working out each item's outcome: its answer, and who settled it."""
 
 import logging
-import math
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -21,6 +20,7 @@ LEAST_DOUBT = 0.05
 """With this much doubt, an item waits in the organiser's queue."""
 
 _BATCH = 300
+_BRIEF_BATCHES = 7
 _POLL_SECONDS = 1.0
 _SORTED_LETTERS = 60
 _LATER = 1e6
@@ -38,6 +38,25 @@ def catch_up(campaign: Campaign) -> None:
     """Bring every item's outcome up to date, in transactions that are too short to hold workers."""
     while _advance(campaign):
         pass
+
+
+def catch_up_briefly(campaign: Campaign) -> None:
+    """Do as much of that as a page can wait for. Only a change to thousands leaves more."""
+    for _ in range(_BRIEF_BATCHES):
+        if not _advance(campaign):
+            return
+
+
+def refresh(settings: Settings, db: Transaction, ids: Sequence[int]) -> None:
+    """Work out these items' outcomes, in the caller's write transaction."""
+    batch = outcomes.stale(db, ids, settings.max_readings)
+    titles = _index(db, [each.item.item_id for each in batch if each.item.title is None])
+    outcomes.replace(db, [_outcome(settings, each, titles) for each in batch])
+
+
+def hides_votes(settings: Settings, stage: str) -> bool:
+    """In pairs the organiser is often one of the two, so a first vote waits for the second."""
+    return settings.in_pairs and stage == "short"
 
 
 @contextmanager
@@ -65,14 +84,12 @@ def keeping_up(campaign: Campaign) -> Iterator[None]:
 def _advance(campaign: Campaign) -> bool:
     """Do one batch, and say whether there may be more."""
     with campaign.database.read() as db:
-        if not outcomes.any_stale(db):
+        if not outcomes.stale_ids(db, 1):
             return False
     with campaign.database.background_write() as db:
-        settings = campaign.settings
-        batch = outcomes.stale(db, settings.max_readings, _BATCH)
-        titles = _index(db, [each.item.item_id for each in batch if each.item.title is None])
-        outcomes.replace(db, [_outcome(settings, each, titles) for each in batch])
-    return len(batch) == _BATCH
+        ids = outcomes.stale_ids(db, _BATCH)
+        refresh(campaign.settings, db, ids)
+    return len(ids) == _BATCH
 
 
 def _index(db: Transaction, new: list[int]) -> dict[int, str]:
@@ -88,14 +105,17 @@ def _outcome(settings: Settings, stale: Stale, titles: dict[int, str]) -> Outcom
     counted = [reading for reading in stale.readings if not reading.set_aside]
     decision = _decision(settings, item, [reading.answer for reading in counted])
     answer = "" if decision.answer is None else task.headline(decision.answer)
-    is_blind = settings.in_pairs and item.gold is None and item.stage != "full"
+    is_blind = hides_votes(settings, item.stage)
     votes = Counter(task.headline(reading.answer) for reading in counted if not is_blind)
     reason = _reason(settings, item, counted, answer)
     shares = Counter(total_name("bought", reading.reason) for reading in stale.readings)
     if item.role != "duplicate":
         sort = item.role, item.stage, answer, decision.settled_by, reason, decision.queued
         ordinary = [r for r in counted if "regular" in (item.role, r.role)]
+        in_conflict = len(ordinary) > 1 and task.agreed([r.answer for r in ordinary]) is None
         shares[total_name("items", *sort)] = 1
+        shares[total_name("read", decision.settled_by, len(ordinary), in_conflict)] = 1
+        shares.update(total_name("reader", reading.worker_id) for reading in ordinary)
         shares[total_name("readings", item.stage)] = len(ordinary)
         shares[total_name("short", item.stage)] = max(item.wanted - len(counted), 0)
         shares.update(total_name("offered", group) for group in stale.offered_to)
@@ -105,6 +125,7 @@ def _outcome(settings: Settings, stale: Stale, titles: dict[int, str]) -> Outcom
         role=item.role,
         stage=item.stage,
         answer=answer,
+        whole_answer=decision.answer,
         probability=decision.probability,
         settled_by=decision.settled_by,
         reason=reason,
@@ -119,11 +140,13 @@ def _outcome(settings: Settings, stale: Stale, titles: dict[int, str]) -> Outcom
 
 def _decision(settings: Settings, item: Row, answers: list[StoredAnswer]) -> _Decision:
     if item.gold is not None:
-        return _Decision(item.gold, item.settled_by or _GIVEN_BY[item.stage])
+        return _Decision(
+            item.gold, item.settled_by or ("gold" if item.stage == "known" else "organiser")
+        )
     is_finished = item.stage in FINISHED
     if not answers or (settings.in_pairs and not is_finished):
         return _Decision(None)
-    chance = None if item.doubt is None else math.prod(item.probabilities)
+    chance = None if item.doubt is None else max(1 - item.doubt, 0.0)
     if settings.in_pairs:
         agreed = settings.task.agreed(answers)
         if agreed is None:
@@ -133,9 +156,6 @@ def _decision(settings: Settings, item: Row, answers: list[StoredAnswer]) -> _De
         return _Decision(settings.task.tally(answers).winner)
     is_settled = is_finished and not item.fresh
     return _Decision(item.answer, "model" * is_settled, chance, item.doubt >= LEAST_DOUBT)
-
-
-_GIVEN_BY = {"decided": "organiser", "known": "gold"}
 
 
 def _reason(settings: Settings, item: Row, counted: list[Row], answer: str) -> str:

@@ -20,12 +20,17 @@ from crowdtally.reports.figures import reliability
 DOUBTFUL = 0.9
 """A label under this probability is called doubtful."""
 
+_TITLE_LETTERS = 200
 _CERTAINTY = {"99% or more": 0.99, "90% to 99%": DOUBTFUL, "70% to 90%": 0.7, "Under 70%": -np.inf}
 _DIFFICULTY = {"Very hard": 1.0, "Hard": 0.3, "Typical": -0.3, "Easy": -1.0, "Very easy": -np.inf}
 
 
 def render_label_report(
-    model: LabelModel, items: pl.DataFrame, workers: pl.DataFrame, summary: Mapping[str, Any]
+    model: LabelModel,
+    items: pl.DataFrame,
+    workers: pl.DataFrame,
+    summary: Mapping[str, Any],
+    texts: pl.DataFrame | None,
 ) -> str:
     """Return the report as HTML, from the tables and the summary that are saved beside it."""
     parts = zip(summary["questions"], model.table_.questions, model.probabilities_, strict=True)
@@ -49,8 +54,8 @@ def render_label_report(
         judged=judged.height,
         doubtful=int((probability < DOUBTFUL).sum()),
         certainty=_histogram(probability, _CERTAINTY),
-        least_certain=_item_table(model, judged, pl.col("probability")),
-        difficulty=_difficulty(model, items),
+        least_certain=_item_table(model, judged, pl.col("probability"), texts),
+        difficulty=_difficulty(model, items, texts),
         workers=describe_workers(model, workers),
         calibration=_calibration(model),
         candidates=candidates,
@@ -96,8 +101,10 @@ def _histogram(values: Floats, floors: Mapping[str, float]) -> list[tuple[str, i
     return list(zip(floors, np.diff(at_least, prepend=0).tolist(), strict=True))
 
 
-def _item_table(model: LabelModel, items: pl.DataFrame, order: pl.Expr) -> pl.DataFrame:
-    """The first items by `order`, each with its votes."""
+def _item_table(
+    model: LabelModel, items: pl.DataFrame, order: pl.Expr, texts: pl.DataFrame | None
+) -> pl.DataFrame:
+    """The first items by `order`, each with its votes and its title."""
     keys = [order, pl.col("question"), pl.col("item")]
     rows = items.bottom_k(page.LISTED_ROWS, by=keys).sort(keys)
     votes = {}
@@ -106,7 +113,18 @@ def _item_table(model: LabelModel, items: pl.DataFrame, order: pl.Expr) -> pl.Da
         for row in ids.is_in(rows.filter(question=question.name)["item"].implode()).arg_true():
             votes[question.name, ids[row]] = _spell_votes(question.classes, question.votes[row])
     spelled = [votes.get(key, "") for key in rows.select("question", "item").rows()]
-    return rows.with_columns(pl.Series("votes", spelled, pl.String))
+    rows = rows.with_columns(pl.Series("votes", spelled, pl.String))
+    return rows if texts is None else rows.with_columns(_titles(rows["item"], texts))
+
+
+def _titles(items: pl.Series, texts: pl.DataFrame) -> pl.Series:
+    """Each item's title, or else the start of its text."""
+    parts = [pl.col(n).replace("", None) for n in ("title", "text", "abstract") if n in texts]
+    whole = pl.coalesce(*parts, pl.lit(None, pl.String))
+    cut = whole.str.slice(0, _TITLE_LETTERS) + "…"
+    title = pl.when(whole.str.len_chars() > _TITLE_LETTERS).then(cut).otherwise(whole)
+    listed = items.cast(pl.String).to_frame().join(texts, "item", "left", maintain_order="left")
+    return listed.with_columns(title=title)["title"]
 
 
 def _spell_votes(classes: Sequence[str], votes: Floats) -> str:
@@ -114,7 +132,9 @@ def _spell_votes(classes: Sequence[str], votes: Floats) -> str:
     return ", ".join(f"{votes[k]:,g} for “{classes[k]}”" for k in cast)
 
 
-def _difficulty(model: LabelModel, items: pl.DataFrame) -> dict[str, Any] | None:
+def _difficulty(
+    model: LabelModel, items: pl.DataFrame, texts: pl.DataFrame | None
+) -> dict[str, Any] | None:
     if "difficulty" not in items.columns or items["difficulty"].drop_nulls().n_unique() < 2:
         return None
     rated = items.drop_nulls("difficulty")
@@ -122,7 +142,7 @@ def _difficulty(model: LabelModel, items: pl.DataFrame) -> dict[str, Any] | None
     return {
         "bands": _histogram(rated["difficulty"].to_numpy(), _DIFFICULTY),
         "hard": hard.height,
-        "hardest": _item_table(model, hard, -pl.col("difficulty")),
+        "hardest": _item_table(model, hard, -pl.col("difficulty"), texts),
     }
 
 

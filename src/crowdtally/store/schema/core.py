@@ -22,6 +22,7 @@ def _role() -> sa.Column[str]:
 HAS_ROOM = "taken < wanted"
 IS_FRESH = "fresh"
 IS_STALE = "stale"
+IS_SCORED = "score IS NOT NULL"
 IS_OPEN = "state = 'open'"
 
 campaign = table(
@@ -31,6 +32,7 @@ campaign = table(
     required("paused", sa.Boolean, False),
     required("samples", sa.Boolean, False),  # Whether the items are still the template's.
     sa.Column("rules", Json),  # The settings that the stored items were last brought in line with.
+    sa.Column("settings_text", sa.Text),  # campaign.toml as last accepted, for every process.
     required("committed", Money, Decimal(0)),  # The ledger's total, plus open leases.
     required("studies_cost", Money, Decimal(0)),  # Prolific's rewards and top-ups, with fees.
     required("fee_share", Money, Decimal(0)),  # What Prolific adds to a bonus of 1.
@@ -91,7 +93,7 @@ queue = table(
     # Whether its outcome is out of date. Every update sets this, unless it says otherwise.
     sa.Column("stale", sa.Boolean, nullable=False, server_default=sa.true(), onupdate=sa.true()),
     partial_index("ix_queue_stale", "item_id", where=IS_STALE),
-    partial_index("ix_queue_likeliest", "chance", "item_id", where=HAS_ROOM),
+    partial_index("ix_queue_likeliest", "taken", "chance", "lot", where=HAS_ROOM),
     partial_index("ix_queue_random", "lot", where=HAS_ROOM),
     partial_index("ix_queue_least_read", "taken", "lot", where=HAS_ROOM),
     partial_index("ix_queue_fresh", "taken", "lot", where=IS_FRESH),
@@ -156,6 +158,7 @@ assignments = table(
     required("state", sa.Text),  # open, done or lapsed.
     required("leased_at", sa.Double),
     required("expires_at", sa.Double),
+    sa.Index(None, "item_id"),
     partial_index("ix_assignments_open", "expires_at", where=IS_OPEN),
     sqlite_autoincrement=True,  # A browser may still hold the number of a deleted sample's lease.
 )
@@ -175,6 +178,7 @@ readings = table(
     sa.Column("note", sa.Text),
     sa.UniqueConstraint("worker_id", "item_id"),
     sa.Index(None, "worker_id", "position"),
+    partial_index("ix_readings_scored", "worker_id", where=IS_SCORED),
     sa.Index(None, "item_id"),
 )
 

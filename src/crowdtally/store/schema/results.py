@@ -13,7 +13,8 @@ outcomes = table(
     required("role", sa.Text),
     required("stage", sa.Text),
     required("answer", sa.Text),  # The task's headline, or empty.
-    sa.Column("probability", sa.Double),  # The model's, if the answer is.
+    sa.Column("whole_answer", Json),
+    sa.Column("probability", sa.Double),  # The model's, that the answer is right.
     required("settled_by", sa.Text),  # Empty while it is undecided.
     required("reason", sa.Text),
     required("votes", sa.Text),
@@ -28,6 +29,8 @@ outcomes = table(
 
 outcome_totals = table(
     "outcome_totals",
-    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),  # JSON: its measure, and what it is of.
+    required("measure", sa.Text),
     required("total", sa.BigInteger),
+    sa.Index(None, "measure"),
 )

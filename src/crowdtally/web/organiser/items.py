@@ -1,14 +1,20 @@
-"""The organiser's pages on items: finding them, and giving them known answers."""
+"""The organiser's pages on items: the table of them, the queue, and giving them answers."""
 
-from typing import Literal
+import time
+from tempfile import TemporaryFile
+from typing import Annotated, Literal
 
-from fastapi import APIRouter
-from starlette.responses import FileResponse, Response
+from fastapi import APIRouter, Depends
+from starlette.background import BackgroundTask
+from starlette.responses import FileResponse, Response, StreamingResponse
 
 from crowdtally.campaign.items import review
+from crowdtally.campaign.items.review import AnsweredRole
+from crowdtally.campaign.results import table
 from crowdtally.campaign.work.rescoring import Rescored
 from crowdtally.data.items import Role
 from crowdtally.reports.page import counted
+from crowdtally.store.outcome_table import Filter, Order, State
 from crowdtally.web.organiser.sign_in import OrganiserVisit
 
 router = APIRouter(prefix="/organiser")
@@ -16,32 +22,77 @@ router = APIRouter(prefix="/organiser")
 Run = Literal["", "queue", "unmarked"]
 """The series of items that the organiser is working through, if any."""
 
-_ANSWERED: tuple[Role, ...] = ("training", "gold")
+_SAVED: dict[AnsweredRole, str] = {
+    "gold": "Saved as gold.",
+    "training": "Saved as a training item.",
+    "settled": "Settled.",
+}
+
+
+def _filter(
+    search: str = "",
+    kind: Role | Literal[""] = "",
+    answer: str = "",
+    state: State = "",
+    reason: str = "",
+) -> Filter:
+    return Filter(search, kind, answer, state, reason)
+
+
+Chosen = Annotated[Filter, Depends(_filter)]
 
 
 @router.get("/items")
 def items(
-    visit: OrganiserVisit, search: str = "", kind: Role | Literal[""] = "", page: int = 1
+    visit: OrganiserVisit,
+    chosen: Chosen,
+    sort: Order = "added",
+    descending: bool = False,
+    page: int = 1,
 ) -> Response:
-    found = review.list_items(visit.campaign, search, kind or None, page)
-    return visit.page("organiser/items.html", page=found, search=search, role=kind)
+    return visit.page(
+        "organiser/items.html",
+        page=table.list_items(visit.campaign, chosen, sort, descending=descending, page=page),
+        summary=table.summary(visit.campaign),
+        chosen=chosen,
+        sort=sort,
+        descending=descending,
+    )
+
+
+@router.get("/items.csv")
+def download(
+    visit: OrganiserVisit, chosen: Chosen, sort: Order = "added", descending: bool = False
+) -> Response:
+    file = TemporaryFile()  # noqa: SIM115
+    table.write_items(visit.campaign, file, chosen, sort, descending=descending)
+    file.seek(0)
+    name = time.strftime("items-%Y-%m-%d.csv")
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    chunks = iter(lambda: file.read(1 << 20), b"")
+    return StreamingResponse(chunks, 200, headers, "text/csv", BackgroundTask(file.close))
 
 
 @router.get("/queue")
 def queue(visit: OrganiserVisit, page: int = 1) -> Response:
-    return visit.page("organiser/queue.html", page=review.doubtful_items(visit.campaign, page))
+    found, summary = table.queued_items(visit.campaign, page), table.summary(visit.campaign)
+    return visit.page("organiser/queue.html", page=found, summary=summary)
 
 
 @router.get("/next/{run}")
-def next_in_run(visit: OrganiserVisit, run: Run) -> Response:
+def next_in_run(visit: OrganiserVisit, run: Run, since: float = 0) -> Response:
+    """Go on with a run. In the queue, it ends at the first item skipped `since` it began."""
+    since = since or visit.campaign.clock()
     if run == "queue":
-        waiting, done = review.doubtful_items(visit.campaign), "/organiser/queue"
+        waiting, done = table.queued_items(visit.campaign), "/organiser/queue"
     else:
-        waiting = review.list_items(visit.campaign, role="regular")
-        done = "/organiser/items"
+        waiting, done = table.list_items(visit.campaign, Filter(role="regular")), "/organiser/items"
     if not waiting.rows:
         return visit.redirect(done)
-    return visit.redirect(f"/organiser/items/{waiting.rows[0].id}/mark?run={run}")
+    first = waiting.rows[0]
+    if run == "queue" and (first.skipped_at or 0) >= since:
+        return visit.redirect(done, "Only those that you skipped are left.")
+    return visit.redirect(f"/organiser/items/{first.id}/mark?run={run}&since={since}")
 
 
 @router.get("/items/{item}")
@@ -55,20 +106,33 @@ def image(visit: OrganiserVisit, item: int) -> Response:
 
 
 @router.get("/items/{item}/mark")
-def mark(visit: OrganiserVisit, item: int, run: Run = "") -> Response:
+def mark(visit: OrganiserVisit, item: int, run: Run = "", since: float = 0) -> Response:
     found = review.item_detail(visit.campaign, item)
-    counts = {role: review.list_items(visit.campaign, role=role).total for role in _ANSWERED}
-    draft = visit.digest("organiser", item, found.name)
-    return visit.page("organiser/mark.html", item=found, counts=counts, run=run, draft=draft)
+    return visit.page(
+        "organiser/mark.html",
+        item=found,
+        summary=table.summary(visit.campaign),
+        run=run,
+        query=f"?run={run}&since={since or visit.campaign.clock()}" if run else "",
+        draft=visit.digest("organiser", item, found.name),
+    )
 
 
 @router.post("/items/{item}/mark")
-def set_gold(visit: OrganiserVisit, item: int, run: Run = "") -> Response:
-    role: Literal["gold", "training"] = "training" if visit.field("kind") == "training" else "gold"
-    rescored = review.set_gold(visit.campaign, item, visit.answer(), role, seen=visit.field("seen"))
-    saved = "Saved as a training item." if role == "training" else "Saved as gold."
-    onward = f"/organiser/next/{run}" if run else f"/organiser/items/{item}"
-    return visit.redirect(onward, saved + _effects(rescored))
+def set_gold(visit: OrganiserVisit, item: int, run: Run = "", since: float = 0) -> Response:
+    role: AnsweredRole = next((role for role in _SAVED if role == visit.field("kind")), "gold")
+    rescored = review.set_gold(
+        visit.campaign, item, visit.answer(), role, seen=visit.field("seen"), remark=visit.remark()
+    )
+    onward = f"/organiser/next/{run}?since={since}" if run else f"/organiser/items/{item}"
+    return visit.redirect(onward, _SAVED[role] + _effects(rescored))
+
+
+@router.post("/items/{item}/skip")
+def skip(visit: OrganiserVisit, item: int, since: float = 0) -> Response:
+    since = since or visit.campaign.clock()
+    review.skip(visit.campaign, item)
+    return visit.redirect(f"/organiser/next/queue?since={since}", "Skipped, until the end.")
 
 
 @router.post("/items/{item}/unmark")

@@ -11,6 +11,7 @@ from starlette.responses import FileResponse, Response
 
 from crowdtally.campaign.export import export_campaign
 from crowdtally.campaign.report import discard_report, make_report, problem_path, report_path
+from crowdtally.campaign.results import table
 from crowdtally.web.organiser.sign_in import OrganiserVisit
 
 _PATIENCE_SECONDS = 1800
@@ -30,7 +31,13 @@ def results(visit: OrganiserVisit, asked: float = 0) -> Response:
     made_at = report.stat().st_mtime if report.exists() else None
     reason = problem.read_text(encoding="utf-8") if asked and problem.exists() else ""
     waiting = not made_at and not reason and time.time() - asked < _PATIENCE_SECONDS
-    return visit.page("organiser/results.html", made_at=made_at, problem=reason, waiting=waiting)
+    return visit.page(
+        "organiser/results.html",
+        made_at=made_at,
+        problem=reason,
+        waiting=waiting,
+        summary=table.summary(visit.campaign),
+    )
 
 
 @router.post("/report")

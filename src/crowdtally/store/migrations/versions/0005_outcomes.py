@@ -36,6 +36,9 @@ def upgrade() -> None:
         op.add_column(table, sa.Column("exclusion_reason", sa.Text()))
         op.add_column(table, sa.Column("note", sa.Text()))
     op.add_column("items", sa.Column("settled_by", sa.Text()))
+    op.add_column("campaign", sa.Column("settings_text", sa.Text()))
+    op.create_index("ix_assignments_item_id", "assignments", ["item_id"])
+    _partial_index("ix_readings_scored", "readings", ["worker_id"], "score IS NOT NULL")
     op.create_index("ix_readings_worker_id_position", "readings", ["worker_id", "position"])
     op.add_column("queue", sa.Column("chance", sa.Double(), nullable=False, server_default="0"))
     op.add_column("queue", sa.Column("skipped_at", sa.Double()))
@@ -43,10 +46,11 @@ def upgrade() -> None:
         "queue", sa.Column("stale", sa.Boolean(), nullable=False, server_default=sa.true())
     )
     _partial_index("ix_queue_stale", "queue", ["item_id"], "stale")
-    _partial_index("ix_queue_likeliest", "queue", ["chance", "item_id"], "taken < wanted")
+    _partial_index("ix_queue_likeliest", "queue", ["taken", "chance", "lot"], "taken < wanted")
     op.create_table(
         "outcomes",
         *(sa.Column(name, sql_type, nullable=False) for name, sql_type in _OUTCOMES.items()),
+        sa.Column("whole_answer", sa.JSON()),
         sa.Column("probability", sa.Double()),
         sa.PrimaryKeyConstraint("item_id", name="pk_outcomes"),
         sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_outcomes_item_id"),
@@ -57,9 +61,11 @@ def upgrade() -> None:
     op.create_table(
         "outcome_totals",
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("measure", sa.Text(), nullable=False),
         sa.Column("total", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("name", name="pk_outcome_totals"),
     )
+    op.create_index("ix_outcome_totals_measure", "outcome_totals", ["measure"])
     for statement in _WORDS[op.get_bind().dialect.name]:
         op.execute(statement)
 
