@@ -7,7 +7,7 @@ that follow it, so that ten thousand records titled "Editorial" cost no more tha
 from collections.abc import Iterator
 
 import polars as pl
-from rapidfuzz import fuzz, process
+from rapidfuzz import fuzz
 
 WINDOW = 8
 """How many of the following records of a block each record is paired with."""
@@ -34,30 +34,33 @@ def candidate_pairs(profiles: pl.DataFrame) -> pl.DataFrame:
     Args:
         profiles: Profiles in the order of their `row`, with `new` false for earlier records.
     """
-    neighbours = [pairs for key, order in _BLOCKS for pairs in _neighbours(profiles, key, order)]
-    pairs = pl.concat(neighbours).unique().collect()
-    kept = [_plausible(part, profiles) for part in pairs.iter_slices(100_000)]
+    pairs = pl.concat(_neighbours(profiles, key, order) for key, order in _BLOCKS).unique()
+    fields = profiles.select("row", "title", "year", "volume", "page", "doi", "pmid", "abstract")
+    kept = [_plausible(part, fields) for part in pairs.iter_slices(100_000)]
     return pl.concat(kept or [pairs]).sort("first", "second")
 
 
-def _neighbours(
-    profiles: pl.DataFrame, key: list[pl.Expr], order: list[pl.Expr]
-) -> Iterator[pl.LazyFrame]:
-    parts = [part.cast(pl.String).replace("", None) for part in key]
+def _neighbours(profiles: pl.DataFrame, key: list[pl.Expr], order: list[pl.Expr]) -> pl.DataFrame:
     block, row, new = pl.col("block"), pl.col("row"), pl.col("new")
+    parts = [part.cast(pl.String).replace("", None) for part in key]
     blocks = (
-        profiles.with_columns(block=pl.concat_str(parts, separator=" "))
+        profiles.lazy()
+        .with_columns(block=pl.concat_str(parts, separator=" "))
         .filter(block.is_not_null() & block.is_duplicated())
         .sort(block, *order, row)
         .select(block.rle_id(), row, new)
+        .collect()
     )
-    for step in range(1, WINDOW + 1):
-        yield (
-            blocks.lazy()
-            .with_columns(other=row.shift(step))
-            .filter((block == block.shift(step)) & (new | new.shift(step)))
-            .select(first=pl.min_horizontal(row, "other"), second=pl.max_horizontal(row, "other"))
-        )
+    others = [
+        pl.when((block == block.shift(step)) & (new | new.shift(step))).then(row.shift(step))
+        for step in range(1, WINDOW + 1)
+    ]
+    pairs = blocks.select(row, *(other.alias(str(step)) for step, other in enumerate(others)))
+    return (
+        pairs.unpivot(index="row", value_name="other")
+        .drop_nulls()
+        .select(first=pl.min_horizontal(row, "other"), second=pl.max_horizontal(row, "other"))
+    )
 
 
 def _plausible(pairs: pl.DataFrame, profiles: pl.DataFrame) -> pl.DataFrame:
@@ -67,13 +70,11 @@ def _plausible(pairs: pl.DataFrame, profiles: pl.DataFrame) -> pl.DataFrame:
     def same(field: str) -> pl.Series:
         return (ours[field] == theirs[field]).fill_null(False)
 
-    def alike(field: str, score: int) -> pl.Series:
-        scores = process.cpdist(ours[field].to_list(), theirs[field].to_list(), scorer=fuzz.ratio)
-        return pl.Series(scores >= score)
-
+    identified = same("doi") | same("pmid") | (same("page") & (same("volume") | same("year")))
     near_in_time = ((ours["year"] - theirs["year"]).abs() <= 1).fill_null(True)
-    nested = ours["title"].str.starts_with(theirs["title"])
-    nested |= theirs["title"].str.starts_with(ours["title"])
-    in_one_place = same("page") & (same("volume") | same("year"))
-    identified = same("doi") | same("pmid") | in_one_place
-    return pairs.filter(identified | (near_in_time & (nested | alike("title", 75))))
+    titles = ours["title"], theirs["title"]
+    alike = pl.Series(list(map(fuzz.ratio, *titles)), dtype=pl.Float64) >= 75
+    for one, other in (titles, titles[::-1]):
+        alike |= (other != "") & (one.str.starts_with(other) | one.str.ends_with(other))
+    alike |= ours["abstract"].str.head(60).replace("", None) == theirs["abstract"].str.head(60)
+    return pairs.filter(identified | (near_in_time & alike))
