@@ -114,9 +114,14 @@ class Evidence:
 
     @property
     def meeting_and_article(self) -> bool:
-        """Whether one is from a meeting, and the other is an article of an ordinary issue."""
-        ordinary = [p for p in (self.ours, self.theirs) if not p.meeting]
-        return len(ordinary) == 1 and ordinary[0].length in _ARTICLE
+        """Whether one is from a meeting or supplement, and the other looks like an article."""
+        other, meeting = sorted((self.ours, self.theirs), key=lambda profile: profile.meeting)
+        if other.meeting or not meeting.meeting:
+            return False
+        if other.length in _ARTICLE:
+            return True
+        in_an_issue = other.issue and meeting.volume and not meeting.issue
+        return bool(self.both_brief and (other.pmid or in_an_issue or not other.volume))
 
     @property
     def clash(self) -> bool:
