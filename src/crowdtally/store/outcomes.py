@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import delete, insert, select, text, update
 
 from crowdtally.data.items import Remark, StoredAnswer
-from crowdtally.store import search, stages
+from crowdtally.store import audits, search, stages
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.schema import (
     IS_STALE,
@@ -125,6 +125,8 @@ def texts(db: Transaction, ids: Sequence[int]) -> dict[int, list[str]]:
 def replace(db: Transaction, new: Sequence[Outcome]) -> None:
     """Store these items' outcomes, and move the totals by the difference."""
     ids = [outcome.item_id for outcome in new]
+    if _concerns_audits(db, new):
+        audits.follow_items(db)
     change: Counter[str] = Counter()
     for shares in db.scalars(select(outcomes.c.shares).where(outcomes.c.item_id.in_(ids))):
         change.subtract(shares)
@@ -163,6 +165,7 @@ def clear(db: Transaction) -> None:
     db.execute(delete(outcomes))
     db.execute(delete(outcome_totals))
     search.clear(db)
+    audits.follow_items(db)
     outdate_all(db)
 
 
@@ -187,6 +190,18 @@ def totals(db: Transaction, measure: str) -> dict[Any, int]:
 def counts(db: Transaction) -> list[Count]:
     """How many live items there are of each sort."""
     return [Count._make([*of, total]) for of, total in _totals(db, "items")]
+
+
+def _concerns_audits(db: Transaction, new: Sequence[Outcome]) -> bool:
+    """Whether an item comes or goes, or loses the answer on which its readers agreed."""
+    live = {outcome.item_id: outcome for outcome in new if outcome.role != "duplicate"}
+    these = outcomes.c.item_id.in_([outcome.item_id for outcome in new])
+    old = db.execute(select(*outcomes.c["item_id", "settled_by", "answer"]).where(these)).all()
+    return live.keys() != {row.item_id for row in old} or any(
+        live[item].role == "regular" and (live[item].settled_by, live[item].answer) != (by, answer)
+        for item, by, answer in old
+        if by == "readers"
+    )
 
 
 def _totals(db: Transaction, measure: str) -> Iterator[tuple[list[Any], int]]:

@@ -9,7 +9,8 @@ from pydantic_core import to_json
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.results.outcomes import catch_up_briefly, hides_votes, refresh
 from crowdtally.campaign.settings_changes import quota
-from crowdtally.campaign.work.answers import Answer, checked, checked_remark, view_of
+from crowdtally.campaign.work.answers import Answer, checked_final, checked_remark, view_of
+from crowdtally.campaign.work.citations import citation_of
 from crowdtally.campaign.work.readings import image_of
 from crowdtally.campaign.work.rescoring import Rescored, rescore
 from crowdtally.campaign.work.steps import ItemView
@@ -55,14 +56,14 @@ def item_detail(campaign: Campaign, item_id: int) -> ItemDetail:
     catch_up_briefly(campaign)
     with campaign.database.read() as db:
         item, remark = _find(db, item_id), outcomes.remark_on(db, item_id)
-        outcome = outcome_table.one(db, item_id)
+        outcome, citation = outcome_table.one(db, item_id), citation_of(db, item_id)
         readings = listings.all_readings(db, item_id)
         fitted = snapshot.conclusion(db, item_id)
         stage = stages.stage_of(db, item_id, campaign.settings.max_readings)
     task = campaign.settings.task
-    withheld = len(readings) if hides_votes(campaign.settings, stage) else 0
-    readings, fitted = ([], None) if withheld else (readings, fitted)
     counted = [reading.answer for reading in readings if not reading.set_aside]
+    if withheld := len(counted) * hides_votes(campaign.settings, stage):
+        readings, counted = [], []
     tally = task.tally(counted)
     consensus = fitted.answer if fitted else tally.winner if counted else None
     if campaign.settings.in_pairs:
@@ -73,6 +74,7 @@ def item_detail(campaign: Campaign, item_id: int) -> ItemDetail:
         role=item.role,
         stage=stage,
         version=_version(item, remark),
+        citation=citation,
         remark=remark,
         outcome=outcome and outcome._asdict(),
         withheld=withheld,
@@ -119,10 +121,7 @@ def settle(
 ) -> Rescored:
     """`set_gold`, in the caller's write transaction."""
     task, item = campaign.settings.task, _find(db, item_id)
-    gold = checked(task, item, answer)
-    if (screening := task.screening()) and gold[screening.question] == screening.maybe:
-        remedy = f"Choose {screening.include} or {screening.exclude}."
-        raise Refusal("invalid", f"{screening.maybe} settles nothing.", remedy)
+    gold = checked_final(task, item, answer)
     new, remark = item._replace(role=role, gold=gold), checked_remark(task, gold, remark)
     rescored = _change(campaign, db, item_id, new, seen, remark, by)
     refresh(campaign.settings, db, [item_id])

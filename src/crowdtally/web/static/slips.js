@@ -64,7 +64,7 @@ function submitOnce(event) {
 /** A held key must not run on into the next page and answer it. */
 function dropHeldKey(event) {
   if (!event.repeat || event.key.startsWith("Arrow") || event.key === "Tab") return;
-  if (event.target.matches("input:not([type=radio])")) return;
+  if (event.target.matches("input:not([type=radio]), textarea")) return;
   if (event.key.length === 1 || event.key === "Enter") {
     event.preventDefault();
     event.stopPropagation();
