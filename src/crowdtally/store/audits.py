@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sqlalchemy import delete, func, insert, select, update
 
@@ -12,7 +12,13 @@ from crowdtally.store.schema import conclusions, items, queue, readings, workers
 from crowdtally.store.schema.audits import audited_results, audits, checks
 from crowdtally.store.schema.results import outcomes
 
+if TYPE_CHECKING:
+    from crowdtally.store.outcomes import Outcome
+
 Job = Literal["sample", "recall"]
+
+TRUSTED = ("gold", "organiser", "audit")
+"""Whoever settles an item with an answer that an audit takes as right."""
 
 
 class StoredAudit(NamedTuple):
@@ -121,8 +127,7 @@ def set_answer(
     db: Transaction, audit: int, position: int, answer: StoredAnswer, *, elsewhere: bool = False
 ) -> None:
     """Give a check its first answer."""
-    query = update(checks).where(checks.c.audit_id == audit, checks.c.position == position)
-    db.execute(query.values(answer=answer, elsewhere=elsewhere))
+    _set_check(db, audit, position, answer=answer, elsewhere=elsewhere)
 
 
 def answers(db: Transaction, audit: int) -> dict[str, StoredAnswer]:
@@ -137,23 +142,26 @@ def count_checks(db: Transaction, audit: int, which: Literal["elsewhere", "corre
     return db.execute(query).scalar_one()
 
 
-def follow_answer(db: Transaction, item: int, answer: StoredAnswer | None) -> None:
-    """Tell the audits that an item has a new trusted answer, or has lost the one that it had."""
-    _change(db, _IS_OPEN, audits.c.job == "recall", answers_changed=True)
-    if answer is None:
+def follow(db: Transaction, new: "Sequence[Outcome]") -> None:
+    """Tell the audits of whatever concerns them in outcomes that are about to be stored."""
+    if db.scalar(select(audits.c.id).where(_IS_OPEN).limit(1)) is None:
         return
-    name = select(items.c.name).where(items.c.id == item).scalar_subquery()
-    query = select(checks).join(audits).where(_IS_OPEN, checks.c.item == name)
-    for row in db.execute(query).all():
-        if row.answer is not None and row.answer != answer:
-            this = (checks.c.audit_id == row.audit_id) & (checks.c.position == row.position)
-            db.execute(update(checks).where(this).values(answer=answer, corrected=True))
+    query = select(*outcomes.c["item_id", "settled_by", "whole_answer"])
+    these = outcomes.c.item_id.in_([outcome.item_id for outcome in new])
+    old = {item: (by, answer) for item, by, answer in db.execute(query.where(these))}
+    live = {o.item_id: (o.settled_by, o.whole_answer) for o in new if o.role != "duplicate"}
+    if live.keys() != old.keys():
+        _change(db, _IS_OPEN, items_changed=True)
+    changed = [item for item in live if old.get(item) != live[item]]
+    trusted = [item for item in changed if live[item][0] in TRUSTED]
+    if trusted or any(old[item][0] in (*TRUSTED, "readers") for item in changed if item in old):
+        _change(db, _IS_OPEN, audits.c.job == "recall", answers_changed=True)
+    given = select(checks, items.c.id.label("item_id")).select_from(checks).join(audits)
+    given = given.join(items, items.c.name == checks.c.item).where(items.c.id.in_(trusted))
+    for row in db.execute(given.where(_IS_OPEN, checks.c.answer.is_not(None))).all():
+        if (answer := live[row.item_id][1]) != row.answer:
+            _set_check(db, row.audit_id, row.position, answer=answer, corrected=True)
             change(db, row.audit_id, answers_changed=True)
-
-
-def follow_items(db: Transaction) -> None:
-    """Tell the audits that items have come or gone, or that some readers no longer agree."""
-    _change(db, _IS_OPEN, items_changed=True)
 
 
 def remove_all(db: Transaction) -> None:
@@ -169,10 +177,9 @@ def live_items(db: Transaction) -> Sequence[Row]:
 
 
 def merged_items(db: Transaction) -> Sequence[Row]:
-    """Each live item's outcome, with its `gold` and `chance`, and any conclusion of the model's."""
+    """Each live item's `whole_answer` and `chance`, with any conclusion of the model's."""
     query = (
-        select(*items.c["id", "name", "gold"], outcomes.c.answer.label("headline"))
-        .add_columns(outcomes.c.settled_by, queue.c.chance)
+        select(*items.c["id", "name"], *outcomes.c["whole_answer", "settled_by"], queue.c.chance)
         .add_columns(*conclusions.c["answer", "probabilities", "doubt"])
         .join_from(outcomes, items)
         .join(queue, queue.c.item_id == items.c.id)
@@ -181,16 +188,19 @@ def merged_items(db: Transaction) -> Sequence[Row]:
     return db.execute(query).all()
 
 
-def votes(db: Transaction, *, unfitted_only: bool) -> dict[int, list[StoredAnswer]]:
-    """The readings that count, by item: of all items, or of those that no fit has seen."""
-    query = select(*readings.c["item_id", "answer"]).join(workers).where(~workers.c.set_aside)
-    if unfitted_only:
-        fitted = select(conclusions.c.item_id).where(conclusions.c.item_id == readings.c.item_id)
-        query = query.where(~fitted.exists())
+def unfitted_votes(db: Transaction) -> dict[int, list[StoredAnswer]]:
+    """The readings that count, of each item that no fit has seen."""
+    fitted = select(conclusions.c.item_id).where(conclusions.c.item_id == readings.c.item_id)
+    query = select(*readings.c["item_id", "answer"]).join(workers)
     found = defaultdict(list)
-    for item, answer in db.execute(query.order_by(readings.c.assignment_id)):
+    for item, answer in db.execute(query.where(~workers.c.set_aside, ~fitted.exists())):
         found[item].append(answer)
     return found
+
+
+def _set_check(db: Transaction, audit: int, position: int, **values: Any) -> None:
+    query = update(checks).where(checks.c.audit_id == audit, checks.c.position == position)
+    db.execute(query.values(values))
 
 
 def _change(db: Transaction, *where: Any, **values: Any) -> None:
