@@ -8,8 +8,8 @@ import polars as pl
 
 from crowdtally import notices
 from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.records import studies
 from crowdtally.campaign.records.planning import NewSource, Plan
-from crowdtally.campaign.records.studies import hand_over
 from crowdtally.campaign.settings_changes import quota
 from crowdtally.campaign.work.rescoring import rescore
 from crowdtally.data.items import Item
@@ -18,8 +18,6 @@ from crowdtally.store import items, pairs, records, sources, state, totals
 from crowdtally.store.batches import BATCH, batches
 from crowdtally.store.database import Transaction
 from crowdtally.store.schema.records import FIELDS
-
-_HAND_OVERS = 20
 
 _Step = tuple[int, Callable[[Transaction], None]]
 """A number of rows, and what stores them."""
@@ -56,12 +54,12 @@ def store(campaign: Campaign, plan: Plan, chosen: Sequence[Item]) -> list[Item]:
 def show_fuller(campaign: Campaign, fuller: dict[int, Item]) -> int:
     """Replace each unread item whose study has gained a fuller record, and count them."""
     count = 0
-    for batch in batches(fuller, _HAND_OVERS):
+    for batch in batches(fuller, studies.BATCH):
         with campaign.database.background_write() as db:
             for record in records.some(db, batch).values():
                 old = records.progress(db, record.item_id)
                 if old.role == "regular" and not (old.taken or old.is_read):
-                    hand_over(campaign, db, record, fuller[record.id])
+                    studies.hand_over(campaign, db, record, fuller[record.id])
                     count += 1
     return count
 

@@ -12,6 +12,9 @@ from crowdtally.errors import Refusal
 from crowdtally.store import items, pairs, records, sources, state
 from crowdtally.store.database import Row, Transaction
 
+BATCH = 20
+"""How many studies one short transaction can hand over."""
+
 
 def join(db: Transaction, one: int, other: int) -> None:
     """Make one study of two items'. The one that has come further stands for it."""
