@@ -77,7 +77,7 @@ def with_answers(
 ) -> list[Intake]:
     """Give the files' items the answers in another file, in place of any of their own."""
     found = [item for file in files for item in file.items]
-    known = _read_known(task, path, found, options)
+    known = read_known(task, path, found, options)
     refuse_unclear_gold(known, found, path)
     return [
         file._replace(items=[item._replace(gold=known.get(item.name)) for item in file.items])
@@ -129,7 +129,7 @@ def _usable(found: Sequence[Item], path: Path) -> list[Item]:
     return kept
 
 
-def _read_known(task: Task, path: Path, items: Sequence[Item], options: TableOptions) -> Known:
+def read_known(task: Task, path: Path, items: Sequence[Item], options: TableOptions) -> Known:
     """Read a file of gold or truth, and keep what it says about these items."""
     by_name = {item.name: item for item in items}
     known = task.read_known(path, by_name, options)
