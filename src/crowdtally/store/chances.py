@@ -13,8 +13,12 @@ _IS_UNBEGUN = queue.c.taken == 0
 
 def of_unbegun(db: Transaction) -> dict[int, float]:
     """The chance of each item that wants readings, and that nobody has read or holds."""
-    query = select(*queue.c["item_id", "chance"]).where(text(HAS_ROOM), _IS_UNBEGUN)
-    return dict(sorted(db.execute(query).tuples()))
+    return _of_unbegun(db, "chance")
+
+
+def fingerprints(db: Transaction) -> dict[int, float]:
+    """For each of those, a number that tells it from a deleted item that had the same id."""
+    return _of_unbegun(db, "audit_lot")
 
 
 def texts(db: Transaction, ids: Sequence[int]) -> list[Item]:
@@ -28,3 +32,8 @@ def publish(db: Transaction, chances: Mapping[int, float]) -> None:
     change = update(queue).where(queue.c.item_id == bindparam("item"), _IS_UNBEGUN)
     rows = [{"item": item, "chance": chance} for item, chance in chances.items()]
     db.execute(change.values(stale=queue.c.stale), rows)
+
+
+def _of_unbegun(db: Transaction, column: str) -> dict[int, float]:
+    query = select(queue.c.item_id, queue.c[column]).where(text(HAS_ROOM), _IS_UNBEGUN)
+    return dict(sorted(map(tuple, db.execute(query))))

@@ -25,21 +25,23 @@ class Ranking:
     def __init__(self) -> None:
         self._ranker: Ranker | None = None
         self._made_for: object = None
+        self._fingerprints: dict[int, float] = {}
 
     def study(self, campaign: Campaign) -> None:
         """Give the ranker the unbegun items that it has not seen. Only the first time is slow."""
         settings = campaign.settings
-        with campaign.database.read() as db:
-            # When the samples are replaced, their ids go to other items.
-            purpose = (settings.work.order, settings.task, settings.keywords, state.get(db).samples)
-            unbegun = chances.of_unbegun(db) if settings.likeliest_first else {}
-        if purpose != self._made_for:
-            self._made_for = purpose
-            self._ranker = (
-                settings.task.ranker(settings.keywords) if settings.likeliest_first else None
-            )
-        if self._ranker is None:
+        if not settings.likeliest_first:
+            self._ranker = self._made_for = None
             return
+        with campaign.database.read() as db:
+            purpose = (settings.task.screening(), settings.keywords, state.get(db).samples)
+            unbegun = chances.fingerprints(db)
+        has_reused_id = any(self._fingerprints.get(i, own) != own for i, own in unbegun.items())
+        if purpose != self._made_for or has_reused_id:
+            self._ranker, self._made_for = settings.task.ranker(settings.keywords), purpose
+            self._fingerprints = {}
+        assert self._ranker is not None  # The settings allow this order only for a screening.
+        self._fingerprints |= unbegun
         new = [item for item in unbegun if str(item) not in self._ranker]
         for start in range(0, len(new), _READ_BATCH):
             with campaign.database.read() as db:

@@ -18,6 +18,7 @@ from crowdtally.campaign.fitting.evidence import FITTING, load_evidence
 from crowdtally.campaign.fitting.matching import Matcher, offers_for
 from crowdtally.campaign.fitting.ranking import Ranking
 from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.results.outcomes import catch_up
 from crowdtally.campaign.settings import Settings
 from crowdtally.campaign.work.assignment import PATIENCE_SECONDS
 from crowdtally.store import snapshot, state
@@ -153,6 +154,7 @@ def _fit_and_publish(campaign: Campaign, before: State, ranking: Ranking) -> Non
             if (now.samples, now.rules) != (before.samples, before.rules):
                 return  # The fit is of items or rules that have since been replaced.
             snapshot.publish_items(db, verdicts[start : start + _BATCH])
+        catch_up(campaign)
     with campaign.database.write() as db:
         snapshot.publish_workers(db, estimates)
         if values is not None:

@@ -11,8 +11,9 @@ from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people import joining, roster
 from crowdtally.campaign.work.steps import Worker
 from crowdtally.errors import Refusal
-from crowdtally.store import workers
+from crowdtally.store import outcomes, workers
 from crowdtally.store.database import Row, Transaction
+from crowdtally.store.stages import FINISHED
 
 ORGANISER = "Organiser"
 """The name under which the organiser works."""
@@ -34,6 +35,14 @@ def members(campaign: Campaign) -> list[Member]:
     """The team, in the order added."""
     with campaign.database.read() as db:
         return _members(campaign, db)
+
+
+def progress(campaign: Campaign) -> tuple[int, int]:
+    """How many items need no more readings, and how many there are. It may lag by a second."""
+    with campaign.database.read() as db:
+        counts = [count for count in outcomes.counts(db) if count.stage != "known"]
+    finished = sum(count.items for count in counts if count.stage in FINISHED)
+    return finished, sum(count.items for count in counts)
 
 
 def add_member(campaign: Campaign, name: str) -> tuple[Member, bool]:

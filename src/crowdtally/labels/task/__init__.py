@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from crowdtally.labels.task.fit import LabelFit
 
 _CHOICES = TypeAdapter(dict[str, str])
+_EXCERPT = 300
 _LOGIT_ACCURACY = 1.8
 """A typical simulated worker on a typical item is right about 86% of the time."""
 _EXPERT_GAIN = 1.5
@@ -169,7 +170,9 @@ class LabelTask(Task):
         from crowdtally.labels.task.fit import LabelFit  # The models are slow to import.
 
         labels, gold = self._label_table(evidence), _gold_table(evidence.gold())
-        return LabelFit(self.questions, labels, gold, evidence.groups, evidence.miss_cost, seed)
+        fit = LabelFit(self.questions, labels, gold, evidence.groups, evidence.miss_cost, seed)
+        fit.result.texts = _title_table(evidence)  # For the report. The model never sees them.
+        return fit
 
     def warning_signs(self, fit: "LabelFit") -> Mapping[str, str]:
         return fit.warning_signs()
@@ -231,6 +234,12 @@ class LabelTask(Task):
             for question, label in self.definite(answer).items()
         ]
         return text_table(("item", "worker", "label", "question"), rows)
+
+
+def _title_table(evidence: Evidence) -> pl.DataFrame | None:
+    titles = ((item.name, item.title or item.text[:_EXCERPT]) for item in evidence.items.values())
+    rows = [row for row in titles if row[1]]
+    return text_table(("item", "title"), rows) if rows else None
 
 
 def _gold_table(gold: Known) -> pl.DataFrame:

@@ -27,7 +27,7 @@ _TOKEN = r"\p{Han}|[\w--\p{Han}]+|[^\s\p{Pd}]"
 _MOST_EXAMPLES = 4000
 """Of each class. More would slow every refit, and hardly change the order."""
 _PRESUMED = 100
-"""So many unread items stand in for exclusions, since most of a search is beside the point."""
+"""Up to so many unread items, and a tenth of them, stand in for exclusions: most will be that."""
 
 
 class TextRanker:
@@ -54,12 +54,14 @@ class TextRanker:
         if not unread or not (decided or self._patterns):
             return np.zeros(len(unread))
         frequencies, rows = self._matrix(), np.array([self._rows[name] for name in unread])
-        presumed = dict.fromkeys(_at_most(rows.tolist(), _PRESUMED), 0.0) if decided else {}
-        known = decided | presumed
+        presumed = _at_most(rows.tolist(), _PRESUMED, step=10) if decided else []
+        known = decided | dict.fromkeys(presumed, 0.0)
         examples = frequencies[list(known)].multiply(1 / self._lengths[list(known), None])
         seeds, sides = self._seeds()
         features = sparse.csr_array(sparse.vstack([examples.multiply(self._rarity), seeds]))
-        weights = _balanced_fit(features, np.array([*known.values(), *sides]))
+        targets = _targets(list(known.values()))
+        targets *= len(known) / 2 / np.maximum(targets.sum(axis=0), 1)
+        weights = _fit(features, np.vstack([targets, _targets(sides.tolist())]))
         scores = frequencies @ (weights * self._rarity).astype(np.float32) / self._lengths
         chances: Floats = expit(scores[rows])
         return chances
@@ -119,10 +121,13 @@ class TextRanker:
         return sparse.csr_array(sparse.hstack([no_words, seeds])), sides
 
 
-def _balanced_fit(features: sparse.csr_array, shares: Floats) -> Floats:
+def _targets(shares: list[float]) -> Floats:
+    """(examples, 2): how far each is included, and excluded."""
+    return np.column_stack([shares, np.subtract(1, shares)])
+
+
+def _fit(features: sparse.csr_array, targets: Floats) -> Floats:
     """Each column's weight for inclusion. Only the columns that the examples use are fitted."""
-    targets = np.column_stack([shares, 1 - shares])
-    targets *= len(shares) / 2 / np.maximum(targets.sum(axis=0), 1)
     used = np.unique(features.indices)
     fitted = fit_logistic(features[:, used], targets, PENALTY)
     weights = np.zeros(features.shape[1])
@@ -130,6 +135,6 @@ def _balanced_fit(features: sparse.csr_array, shares: Floats) -> Floats:
     return weights
 
 
-def _at_most(rows: list[int], most: int) -> list[int]:
+def _at_most(rows: list[int], most: int, step: int = 1) -> list[int]:
     """An even selection of rows, which depends on their order of adding and on nothing else."""
-    return sorted(rows)[:: len(rows) // most + 1]
+    return sorted(rows)[:: max(len(rows) // most + 1, step)]

@@ -69,6 +69,7 @@ function startNote(note, editor, changed) {
     event.preventDefault();
     box.open = true;
     note.focus();
+    box.scrollIntoView({ block: "nearest" });
   };
   // A note that has been written stays in sight, since it will be sent.
   box.querySelector("summary").addEventListener("click", (event) => {

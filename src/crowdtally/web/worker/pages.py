@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from starlette.responses import FileResponse, Response
 
-from crowdtally.campaign.people import joining
+from crowdtally.campaign.people import joining, team
 from crowdtally.campaign.work import path, readings
 from crowdtally.campaign.work.steps import Feedback, QuizStep, ReadingStep, SurveyStep, Worker
 from crowdtally.errors import Refusal
@@ -57,7 +57,9 @@ def _step_page(visit: Visit, worker: Worker) -> Response:
     if isinstance(step, ReadingStep):
         # A draft is named after the text, so it outlives a lease that lapses and is renewed.
         shown = (step.title, step.text, step.has_image and step.lease, *step.payload.items())
-        return page_for(visit, worker, "reading", step=step, draft=visit.digest(worker.id, *shown))
+        draft = visit.digest(worker.id, *shown)
+        together = team.progress(visit.campaign) if visit.campaign.settings.in_pairs else None
+        return page_for(visit, worker, "reading", step=step, draft=draft, together=together)
     if isinstance(step, SurveyStep):
         return page_for(visit, worker, "survey", step=step, longest=path.MAX_SURVEY_TEXT)
     return page_for(visit, worker, step.stage, step=step, name=worker.name, group=worker.group)
