@@ -164,6 +164,11 @@ def follow(db: Transaction, new: "Sequence[Outcome]") -> None:
             change(db, row.audit_id, answers_changed=True)
 
 
+def follow_answer(db: Transaction, item: int, answer: StoredAnswer | None) -> None:
+    """Tell the screening that an item's trusted answer has changed."""
+    _change(db, _IS_OPEN, audits.c.job == "recall", answers_changed=True)
+
+
 def follow_items(db: Transaction) -> None:
     """Tell the audits that items have come or gone."""
     _change(db, _IS_OPEN, items_changed=True)
