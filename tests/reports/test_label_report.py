@@ -166,7 +166,7 @@ def test_warnings_and_a_fit_that_did_not_converge_are_shown(report):
 def test_the_least_certain_items_show_their_titles():
     votes = {"item": [7, 7, 8, 8], "worker": list("abab"), "label": list("1011")}
     texts = {"item": [8, 7], "title": [None, "<b>Yoga</b> & pain"], "abstract": ["long " * 99, "."]}
-    result = crowdtally.aggregate_labels(pl.DataFrame(votes), items=pl.DataFrame(texts))
+    result = aggregate_labels(pl.DataFrame(votes), items=pl.DataFrame(texts))
     listed = result.report().partition("The least certain items")[2]
     assert '7</td><td class="prose">&lt;b&gt;Yoga&lt;/b&gt; &amp; pain</td>' in listed
     assert f'8</td><td class="prose">{"long " * 40}…</td>' in listed

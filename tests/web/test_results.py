@@ -43,7 +43,8 @@ def test_conflicts_are_settled_or_skipped_in_turn(site, new_page):
     expect(page.get_by_role("rowheader")).to_contain_text(TITLES[:3])
     mouse.button("Settle them in turn")
     expect(main).to_contain_text("<i>second")
-    mouse.button("Skip")
+    with leaving(page):
+        page.get_by_role("button", name="Skip").click()
     for title in TITLES[1:3]:
         expect(main).to_contain_text(title)
         page.keyboard.press("i")
