@@ -12,7 +12,7 @@ from crowdtally.campaign.results import table
 from crowdtally.campaign.settings import Settings
 from crowdtally.campaign.work import newcomers
 from crowdtally.campaign.workload import Workload
-from crowdtally.store import listings, outcomes, state, totals
+from crowdtally.store import listings, outcomes, pairs, state, totals
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.state import State
 
@@ -34,6 +34,7 @@ class Overview(Workload):
         projected: The final cost with Prolific's part, if no more workers join and the policy
             wants no more. `most_projected` is the same, if it wants all that it may.
         offers: For each group, how many items in doubt are worth one of its readings.
+        doubtful_pairs: How many possible duplicates wait for a decision.
         flagged: How many workers have a warning sign, and are not blocked.
     """
 
@@ -52,6 +53,7 @@ class Overview(Workload):
             of_prolific = list(prolific_notices(campaign, db))
             self.status = _status(campaign, db, current, self, self.spent)
             self.bursts, self.flagged = recent_bursts(settings, db, now), totals.flagged(db)
+            self.doubtful_pairs = pairs.doubtful_count(db)
             funnel = totals.funnel(db, self.items["training"])
             sent_away = totals.sent_away(db, now - _DAY) if self.status == "running" else {}
             is_full = self.status == "running" and newcomers.is_full(campaign, db)
@@ -59,6 +61,11 @@ class Overview(Workload):
             sent_away.pop("no_work", None)  # While others are reading, that is no stall.
         self.paused, self.samples = current.paused, current.samples
         self.refitted_at = current.refitted_at
+        prices = (
+            settings.pay.survey * settings.has_survey,
+            *map(settings.price, settings.group_names),
+        )
+        self.is_paid = bool(self.spent or self.prolific.total or any(prices))
         self.readings = sum(self.reasons.values())
         self.funnel = _stages(settings, funnel, self.items)
         out_of_gold = funnel.out_of_gold if self.items["gold"] else 0

@@ -24,10 +24,11 @@ from crowdtally.store.schema import (
     readings,
     workers,
 )
-from crowdtally.store.schema.records import records
+from crowdtally.store.schema.records import records, sources
 from crowdtally.store.schema.results import outcome_totals, outcomes
 
 _BEHIND = 100
+_IS_ADDED = records.c.source_id.in_(select(sources.c.id).where(sources.c.complete))
 _TOTALS = select(*outcome_totals.c["name", "total"])
 
 
@@ -117,7 +118,7 @@ def texts(db: Transaction, ids: Sequence[int]) -> dict[int, list[str]]:
     query = select(*items.c["id", "title", "text", "name"]).where(items.c.id.in_(ids))
     found = {item: parts for item, *parts in db.execute(query)}
     details = select(*records.c["item_id", "name", "authors", "year", "journal", "doi", "pmid"])
-    for item, *parts in db.execute(details.where(records.c.item_id.in_(ids))):
+    for item, *parts in db.execute(details.where(records.c.item_id.in_(ids), _IS_ADDED)):
         found[item] += parts
     return found
 
@@ -125,8 +126,7 @@ def texts(db: Transaction, ids: Sequence[int]) -> dict[int, list[str]]:
 def replace(db: Transaction, new: Sequence[Outcome]) -> None:
     """Store these items' outcomes, and move the totals by the difference."""
     ids = [outcome.item_id for outcome in new]
-    if _concerns_audits(db, new):
-        audits.follow_items(db)
+    audits.follow(db, new)
     change: Counter[str] = Counter()
     for shares in db.scalars(select(outcomes.c.shares).where(outcomes.c.item_id.in_(ids))):
         change.subtract(shares)
@@ -161,11 +161,11 @@ def outdate_all(db: Transaction) -> None:
 
 
 def clear(db: Transaction) -> None:
-    """Forget every outcome, as must be done before items are deleted."""
+    """Forget every outcome and audit, as must be done before items are deleted."""
     db.execute(delete(outcomes))
     db.execute(delete(outcome_totals))
     search.clear(db)
-    audits.follow_items(db)
+    audits.remove_all(db)
     outdate_all(db)
 
 
@@ -190,18 +190,6 @@ def totals(db: Transaction, measure: str) -> dict[Any, int]:
 def counts(db: Transaction) -> list[Count]:
     """How many live items there are of each sort."""
     return [Count._make([*of, total]) for of, total in _totals(db, "items")]
-
-
-def _concerns_audits(db: Transaction, new: Sequence[Outcome]) -> bool:
-    """Whether an item comes or goes, or loses the answer on which its readers agreed."""
-    live = {outcome.item_id: outcome for outcome in new if outcome.role != "duplicate"}
-    these = outcomes.c.item_id.in_([outcome.item_id for outcome in new])
-    old = db.execute(select(*outcomes.c["item_id", "settled_by", "answer"]).where(these)).all()
-    return live.keys() != {row.item_id for row in old} or any(
-        live[item].role == "regular" and (live[item].settled_by, live[item].answer) != (by, answer)
-        for item, by, answer in old
-        if by == "readers"
-    )
 
 
 def _totals(db: Transaction, measure: str) -> Iterator[tuple[list[Any], int]]:

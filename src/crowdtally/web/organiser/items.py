@@ -10,6 +10,7 @@ from starlette.responses import FileResponse, Response, StreamingResponse
 
 from crowdtally.campaign.items import review
 from crowdtally.campaign.items.review import AnsweredRole
+from crowdtally.campaign.records.decisions import records_of
 from crowdtally.campaign.results import table
 from crowdtally.campaign.work.rescoring import Rescored
 from crowdtally.data.items import Role
@@ -97,7 +98,8 @@ def next_in_run(visit: OrganiserVisit, run: Run, since: float = 0) -> Response:
 
 @router.get("/items/{item}")
 def item_detail(visit: OrganiserVisit, item: int) -> Response:
-    return visit.page("organiser/item.html", item=review.item_detail(visit.campaign, item))
+    found, study = review.item_detail(visit.campaign, item), records_of(visit.campaign, item)
+    return visit.page("organiser/item.html", item=found, study=study)
 
 
 @router.get("/items/{item}/image")
