@@ -15,7 +15,7 @@ def missing_steps(settings: Settings, roles: Mapping[str, int]) -> Iterator[str]
     """Say which steps of the protocol the campaign has no items for."""
     mend = "Mark some on the organiser's Items page, or add annotated ones."
     if not roles["regular"]:
-        yield "There are no ordinary items, so there is no work. Upload some, or `crowdtally add` them."
+        yield "There are no ordinary items, so there is no work. Add some on the Upload page."
     if settings.training.items and not roles["training"]:
         yield f"There are no training items, so workers start without training. {mend}"
     if settings.gold.share and not roles["gold"]:
@@ -31,8 +31,8 @@ def of_set_up(settings: Settings, current: State) -> Iterator[str]:
     is_open = not settings.recruiting.invitation_only
     if is_open and settings.pay.budget and settings.newcomers == Newcomers():
         yield (
-            "One person with the link could take the whole budget. Set the bounds on "
-            "`[newcomers]`, such as `joins_per_hour = 60`, `budget_share = 0.4` and `item_share = 0.5`."
+            "One person with the link could take the whole budget. Set `[newcomers]` in the "
+            "settings, with `joins_per_hour = 60`, `budget_share = 0.4` and `item_share = 0.5`."
         )
 
 
