@@ -1,0 +1,1 @@
+"""What a screening hands on: its records, its flow diagram and its methods paragraph."""
