@@ -43,9 +43,11 @@ def test_a_busy_port_is_a_clear_error(tmp_path, cli):
 
 
 def test_a_folder_that_is_no_campaign_is_a_clear_error(tmp_path, cli):
+    (tmp_path / "thesis.txt").touch()
     run = cli("serve", tmp_path)
     assert run.status == 2
-    assert "crowdtally init" in run.err
+    assert "not a campaign" in run.err and "crowdtally init" in run.err
+    assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
 
 
 def test_the_sample_campaign_has_been_read_and_has_work_left(tmp_path, monkeypatch):

@@ -3,19 +3,47 @@
 import shutil
 import tomllib
 from pathlib import Path
-from typing import Any
+from random import Random
+from typing import Any, NamedTuple
 
 from crowdtally import files
 from crowdtally.campaign.folder import DATABASE_FILE, Campaign, open_campaign
 from crowdtally.campaign.items.images import copied_images
+from crowdtally.campaign.settings import Settings
 from crowdtally.campaign.settings_changes import quota
 from crowdtally.data.items import IMAGE_FOLDER, Item
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.store import items, state
+from crowdtally.store.database import Transaction
 from crowdtally.task import Task
 
-TEMPLATES = ("disease-mentions", "citation-screening", "team-screening", "galaxy-questions")
+
+class Template(NamedTuple):
+    """How a template is offered."""
+
+    title: str
+    summary: str
+
+
+TEMPLATES = {
+    "team-screening": Template(
+        "Screen citations with a team",
+        "Two reviewers screen each title and abstract, blind to each other. You settle conflicts.",
+    ),
+    "citation-screening": Template(
+        "Screen citations with a crowd",
+        "Many readers include or exclude studies. A model weighs and merges their votes.",
+    ),
+    "disease-mentions": Template(
+        "Mark words in texts",
+        "Workers highlight what you ask for, such as the diseases in medical abstracts.",
+    ),
+    "galaxy-questions": Template(
+        "Ask questions about images",
+        "Workers answer a few branching questions on each picture, such as a galaxy's shape.",
+    ),
+}
 
 _FOLDER = Path(__file__).parent / "templates"
 
@@ -25,30 +53,47 @@ def create_campaign(folder: StrPath, template: str) -> Campaign:
 
     It starts on SQLite in its own folder, whatever database the environment names.
     """
-    if template not in TEMPLATES:
-        raise InputError(f"There is no template {template!r}.", f"Use {', '.join(TEMPLATES)}.")
-    source, folder = _FOLDER / template, Path(folder)
+    folder = Path(folder)
     with files.new_files(folder) as scratch:
-        shutil.copytree(
-            source,
-            scratch,
-            ignore=shutil.ignore_patterns("samples*"),
-            copy_function=shutil.copyfile,
-            dirs_exist_ok=True,
-        )
-        with open_campaign(scratch, database=scratch / DATABASE_FILE) as campaign:
-            samples = [
-                item._replace(gold=None) if item.role == "regular" else item
-                for item in sample_items(template, campaign.settings.task)
-            ]
-            with (
-                copied_images(samples, scratch / IMAGE_FOLDER) as new,
-                campaign.database.write() as db,
-            ):
-                items.add(db, new, quota(campaign.settings), campaign.random)
-                state.change(db, samples=True)
+        copy_template(template, scratch)
+        with (
+            open_campaign(scratch, database=scratch / DATABASE_FILE) as campaign,
+            campaign.database.write() as db,
+        ):
+            add_samples(db, template, campaign.settings, scratch, campaign.random)
         refuse_to_replace(folder, scratch)
     return open_campaign(folder, database=folder / DATABASE_FILE)
+
+
+def template_folder(template: str) -> Path:
+    """Where a template's files are."""
+    if template not in TEMPLATES:
+        raise InputError(f"There is no template {template!r}.", f"Use {', '.join(TEMPLATES)}.")
+    return _FOLDER / template
+
+
+def copy_template(template: str, folder: Path) -> None:
+    """Copy a template's settings, and its pages with their pictures."""
+    shutil.copytree(
+        template_folder(template),
+        folder,
+        ignore=shutil.ignore_patterns("samples*"),
+        copy_function=shutil.copyfile,
+        dirs_exist_ok=True,
+    )
+
+
+def add_samples(
+    db: Transaction, template: str, settings: Settings, folder: Path, random: Random
+) -> None:
+    """Store a template's samples, and copy their images into a campaign's folder."""
+    samples = [
+        item._replace(gold=None) if item.role == "regular" else item
+        for item in sample_items(template, settings.task)
+    ]
+    with copied_images(samples, folder / IMAGE_FOLDER) as new:
+        items.add(db, new, quota(settings), random)
+        state.change(db, samples=True)
 
 
 def refuse_to_replace(folder: Path, scratch: Path) -> None:

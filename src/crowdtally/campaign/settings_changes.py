@@ -1,17 +1,16 @@
 """Keeping the stored items in line with settings that the organiser may edit at any time."""
 
-from itertools import chain
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
 from crowdtally import __version__, notices
+from crowdtally.campaign import spoiling
 from crowdtally.campaign.settings import Settings
 from crowdtally.errors import InputError
-from crowdtally.store import items, listings, outcomes, snapshot, state
+from crowdtally.store import items, outcomes, snapshot, state
 from crowdtally.store.database import Transaction
 from crowdtally.store.items import Quota
-from crowdtally.store.state import State
 
 
 def quota(settings: Settings) -> Quota:
@@ -22,47 +21,45 @@ def quota(settings: Settings) -> Quota:
     return Quota(adaptive.min_readings, settings.max_readings, adaptive.audit_share)
 
 
-def check_settings(db: Transaction, settings: Settings, source: Path) -> None:
-    """Refuse settings that no longer have something, such as a label, that stored answers use."""
+def check_settings(db: Transaction, settings: Settings, source: Path, *, strict: bool) -> None:
+    """Refuse settings that would spoil what is stored.
+
+    Args:
+        strict: False refuses only what makes stored answers unreadable, such as a lost label, and
+            warns of the rest. That is for opening a campaign, which has no other settings to go by.
+    """
     current = state.get(db)
-    if not current.samples and (lost := _outdated(db, current, settings)):
+    if not current.samples and (lost := spoiling.lost(db, current, settings.task)):
         raise InputError(
             f"Stored answers use {lost}, which is no longer in the settings.",
-            "Put it back, or start a new campaign with `crowdtally init`.",
+            "Put it back, or start a new campaign.",
             source=source,
         )
+    for strain in spoiling.strains(db, current, settings):
+        if strict:
+            raise InputError(strain, "Undo that change.", source=source)
+        notices.warn(strain, source)
 
 
-def follow_settings(db: Transaction, settings: Settings, source: Path) -> None:
-    """Apply whatever has changed since the campaign was last opened, and ask for a new fit."""
+def follow_settings(db: Transaction, settings: Settings, text: str) -> None:
+    """Put checked settings in force: apply whatever has changed, and ask for a new fit."""
+    state.change(db, settings_text=text)
     rules = {
         "kind": settings.task.kind,
         "task": to_jsonable_python(settings.task),
         "policy": settings.model_dump(mode="json", include={"work", "adaptive", "pay", "groups"}),
+        "ranking": settings.model_dump(mode="json", include={"keywords"}),
         "version": __version__,  # So that no version unpacks another's values of readings.
     }
     current = state.get(db)
     if current.rules == rules:
         return
-    if current.samples and (lost := _outdated(db, current, settings)):
+    if current.samples and (lost := spoiling.lost(db, current, settings.task)):
         items.remove_all(db)
-        notices.warn(f"The samples used {lost}, so they have been removed.", source)
+        notices.warn(f"The samples used {lost}, so they have been removed.")
     if current.rules is None or current.rules["policy"] != rules["policy"]:
         items.apply_quota(db, quota(settings))
     outcomes.outdate_all(db)
     snapshot.discard_values(db)
     state.change(db, rules=rules, refit_due_at=0.0)
     state.revise(db)
-
-
-def _outdated(db: Transaction, current: State, settings: Settings) -> str | None:
-    """Something that stored answers use, and the settings have lost."""
-    task, before = settings.task, current.rules
-    if before is None or (before["kind"], before["task"]) == (task.kind, to_jsonable_python(task)):
-        return None
-    gold = (item.gold for _, item in items.every(db, known_only=True) if item.gold is not None)
-    set_aside = (reading.answer for reading in listings.set_aside_readings(db))
-    answers = chain(gold, set_aside, (answer for _, _, answer in listings.all_answers(db)))
-    if before["kind"] != task.kind:
-        return next((f"the kind of answer {before['kind']!r}" for _ in answers), None)
-    return min(chain.from_iterable(map(task.outdated, answers)), default=None)

@@ -1,8 +1,12 @@
-"""Reading `campaign.toml` as any editor saves it, with errors that say what to type."""
+"""`campaign.toml` as any editor saves it, with errors that say what to type."""
 
+import codecs
+import os
 import re
+import shutil
 import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
 from difflib import get_close_matches
 from pathlib import Path
@@ -11,6 +15,7 @@ from typing import Any, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from crowdtally import files
 from crowdtally.campaign.settings import Settings
 from crowdtally.data.sections import Section
 from crowdtally.errors import InputError
@@ -22,14 +27,31 @@ MAX_BYTES = 1 << 20
 
 def read_text(path: Path) -> str:
     """Read a file that a person edits, in whichever encoding and line ends their editor chose."""
-    if path.stat().st_size > MAX_BYTES:
+    if path.exists() and path.stat().st_size > MAX_BYTES:
         raise InputError("This file is over 1 MB, the limit.", "Shorten it.", source=path)
     return re.sub(r"\r\n?", "\n", formats_text.read_text(path))
 
 
+def write_text(path: Path, text: str) -> None:
+    """Replace such a file, whole or not at all, with its line ends, encoding and permissions."""
+    path = path.resolve()
+    content = _encoded_like(path, text)
+    if len(content) > MAX_BYTES:
+        raise InputError("This would be over 1 MB, the limit.", "Shorten it.", source=path)
+    with files.new_file(path) as scratch:
+        scratch.write_bytes(content)
+        with suppress(FileNotFoundError, PermissionError, AttributeError):  # Windows has no chown.
+            shutil.copymode(path, scratch)
+            os.chown(scratch, path.stat().st_uid, path.stat().st_gid)
+
+
 def read_settings(path: Path) -> Settings:
     """Read and check a campaign's settings."""
-    text = read_text(path)
+    return parse_settings(read_text(path), path)
+
+
+def parse_settings(text: str, path: Path) -> Settings:
+    """Check the settings in the text of this file."""
     try:
         return Settings.model_validate(tomllib.loads(text, parse_float=Decimal))
     except RecursionError as error:
@@ -47,6 +69,19 @@ def setting_names() -> list[str]:
     return list(_names(task_settings() | _types(Settings)))
 
 
+def _encoded_like(path: Path, text: str) -> bytes:
+    """An older encoding gives way to UTF-8, since it would have to be guessed again."""
+    try:
+        encoding = formats_text.find_encoding(path)
+        old = formats_text.read_text(path, encoding)
+    except InputError:
+        return text.encode()
+    if path.read_bytes().startswith(codecs.BOM_UTF8):
+        encoding = "utf-8-sig"
+    text = text.replace("\n", "\r\n") if "\r\n" in old else text
+    return text.encode(encoding if encoding.startswith("utf") else "utf-8")
+
+
 def _types(section: type[Section]) -> dict[str, Any]:
     return {name: field.annotation for name, field in section.model_fields.items()}
 
@@ -54,9 +89,15 @@ def _types(section: type[Section]) -> dict[str, Any]:
 def _names(types: dict[str, Any]) -> Iterator[str]:
     for name, annotation in types.items():
         yield name
-        for part in (annotation, *get_args(annotation)):
-            if isinstance(part, type) and issubclass(part, Section):
-                yield from (f"{name}.{inner}" for inner in _names(_types(part)))
+        for section in _sections_in(annotation):
+            yield from (f"{name}.{inner}" for inner in _names(_types(section)))
+
+
+def _sections_in(annotation: Any) -> Iterator[type[Section]]:
+    if isinstance(annotation, type) and issubclass(annotation, Section):
+        yield annotation
+    for part in get_args(annotation):
+        yield from _sections_in(part)
 
 
 def _syntax_error(message: str, path: Path) -> InputError:

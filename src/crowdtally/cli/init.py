@@ -12,7 +12,7 @@ from crowdtally.cli import console
 def command(
     folder: Annotated[Path, Argument(metavar="DIR", help="The folder for the new campaign.")],
     template: Annotated[
-        Literal["disease-mentions", "citation-screening", "galaxy-questions"],
+        Literal["disease-mentions", "citation-screening", "team-screening", "galaxy-questions"],
         Option(help="The settings, instructions and samples to start from."),
     ] = "disease-mentions",
 ) -> None:

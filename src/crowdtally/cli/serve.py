@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 
 def command(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The campaign's folder.")],
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="The campaign's folder, or a new one.")
+    ],
     host: Annotated[
         str, typer.Option(help="The address to listen on. The default admits this computer alone.")
     ] = "127.0.0.1",
@@ -29,7 +31,7 @@ def command(
         ),
     ] = False,
 ) -> None:
-    """Run a campaign's web site, for workers and for you."""
+    """Run a campaign's web site, for workers and for you. Set a new one up in the browser."""
     from crowdtally.web.server import serve
 
     serve(
@@ -43,6 +45,8 @@ def announce(links: "Links") -> None:
     console.say(f"Organiser:  {links.organiser}")
     if links.first_visit:
         console.say("Open the organiser's link to choose your password. Keep it to yourself.")
+    if not links.is_set_up:
+        console.say("This is a new campaign. It opens to workers once you have chosen a template.")
     if links.local_only:
         console.say(
             "Only this computer can open these; `serve --host 0.0.0.0` admits your network."

@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, delete, func, insert, select, update
 
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.prepared import Prepared
-from crowdtally.store.schema import Money, attempts, campaign, invitations, workers
+from crowdtally.store.schema import Money, attempts, campaign, invitations, queue, workers
 
 
 class State(NamedTuple):
@@ -31,6 +31,7 @@ class State(NamedTuple):
 
 
 _GET = Prepared(select(*campaign.c[State._fields]))
+_SETTINGS_TEXT = Prepared(select(campaign.c.settings_text))
 _COMMIT = Prepared(
     update(campaign).values(committed=campaign.c.committed + bindparam("by", type_=Money))
 )
@@ -50,6 +51,17 @@ def create(db: Transaction, secret: str) -> None:
 def get(db: Transaction) -> State:
     """Read the campaign's row."""
     return State._make(_GET(db)[0])
+
+
+def settings_text(db: Transaction) -> str | None:
+    """The text of `campaign.toml` that was last accepted, if any has been."""
+    text: str | None = _SETTINGS_TEXT(db)[0][0]
+    return text
+
+
+def has_items(db: Transaction) -> bool:
+    """Whether there is any item, if only a sample."""
+    return db.scalar(select(queue.c.item_id).limit(1)) is not None
 
 
 def change(db: Transaction, **values: Any) -> None:

@@ -16,12 +16,14 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from crowdtally.campaign.fitting.refit import refitting
-from crowdtally.campaign.folder import Campaign, open_campaign
+from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.results.outcomes import keeping_up
+from crowdtally.campaign.setup.starting import open_or_start
 from crowdtally.errors import InputError, Refusal
 from crowdtally.files import StrPath
 from crowdtally.kinds import TASKS
 from crowdtally.store.database import StorageError
+from crowdtally.web.following import Following
 from crowdtally.web.guard import Guard
 from crowdtally.web.organiser import routes, sign_in
 from crowdtally.web.visit import Visit
@@ -38,7 +40,13 @@ _ERRORS = (
     ClientDisconnect,
     Exception,  # Only those that come this far are logged with a traceback.
 )
-_ERROR_CODES = {404: "not_found", 413: "too_large", 500: "server_error", 503: "unavailable"}
+_ERROR_CODES = {
+    401: "signed_out",
+    404: "not_found",
+    413: "too_large",
+    500: "server_error",
+    503: "unavailable",
+}
 _NO_SUCH_PAGE = "There is no such page. Check that the whole link was copied."
 
 
@@ -47,7 +55,7 @@ def create_app(folder: StrPath) -> ASGIApp:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with open_campaign(folder) as campaign, refitting(campaign), keeping_up(campaign):
+        with open_or_start(folder) as campaign, refitting(campaign), keeping_up(campaign):
             app.state.campaign = campaign
             yield
 
@@ -57,8 +65,8 @@ def create_app(folder: StrPath) -> ASGIApp:
     for kind, task in TASKS.items():
         app.mount(f"/static/{kind}", _PublicFiles(directory=task.browser / "static"))
     app.mount("/static", _PublicFiles(packages=[(name, "static") for name in _WITH_STATIC_FILES]))
-    if (images := Path(folder) / "images").is_dir():
-        app.mount("/images", _PublicFiles(directory=images))
+    app.mount("/images", _PublicFiles(directory=Path(folder) / "images", check_dir=False))
+    app.add_middleware(Following)
     return Guard(app)
 
 
@@ -72,6 +80,9 @@ def create_api(campaign: Campaign | None = None, **options: Any) -> FastAPI:
 
 class _PublicFiles(StaticFiles):
     """Files that a browser may keep for ten minutes, since every page needs them."""
+
+    async def check_config(self) -> None:
+        """The folder may appear later."""
 
     def file_response(self, *arguments: Any, **options: Any) -> Response:
         response = super().file_response(*arguments, **options)

@@ -12,9 +12,9 @@ from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from crowdtally import notices
-from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.people import passwords
+from crowdtally.campaign.setup.starting import open_or_start
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.web.app import create_app
@@ -29,6 +29,7 @@ class Links(NamedTuple):
     organiser: str
     first_visit: bool
     local_only: bool
+    is_set_up: bool = True
 
 
 def serve(
@@ -42,10 +43,12 @@ def serve(
 ) -> None:
     """Serve a campaign until Ctrl-C. `announce` is called once its links can be opened.
 
+    In a new or empty folder, the organiser starts a campaign in the browser.
+
     Raises:
-        InputError: The folder holds no usable campaign, or the port cannot be opened.
+        InputError: The folder has files but no usable campaign, or the port cannot be opened.
     """
-    with open_campaign(folder) as campaign:
+    with open_or_start(folder) as campaign:
         listener = _listen(host, port)
         public = campaign.settings.recruiting.public_url.rstrip("/")
         address = public or _address(listener)
@@ -53,11 +56,13 @@ def serve(
         entrance = sign_in.new_set_up_path(campaign) if first_visit else "/organiser"
         for_workers = campaign.settings.recruiting.link(address)
         local_only = not public and listener.getsockname()[0].startswith(("127.", "::1"))
-        for notice in Overview(campaign).notices:
+        for notice in Overview(campaign).notices if campaign.is_set_up else ():
             notices.warn(notice)
     config = configure(partial(_start, folder), processes)
     with listener, suppress(KeyboardInterrupt):
-        announce(Links(for_workers, address + entrance, first_visit, local_only))
+        announce(
+            Links(for_workers, address + entrance, first_visit, local_only, campaign.is_set_up)
+        )
         if processes == 1:
             uvicorn.Server(config).run([listener])
         else:

@@ -33,12 +33,18 @@ COOKIE_SECONDS = {
 }
 
 
+def campaign_of(request: Request) -> Campaign:
+    """The campaign, with the settings that stood when this request came."""
+    campaign: Campaign = request.scope.get("campaign") or request.app.state.campaign
+    return campaign
+
+
 class Visit:
     """A request, with the cookies that its response will set."""
 
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.campaign: Campaign = request.app.state.campaign
+        self.campaign: Campaign = campaign_of(request)
         self.form = FormData()
         self._cookies: dict[str, str | None] = {}
         self._changed: set[str] = set()
