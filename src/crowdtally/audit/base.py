@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
@@ -11,6 +11,7 @@ import polars as pl
 
 from crowdtally.audit.sheets import Answers, each_of
 from crowdtally.data.frames import Frame, like
+from crowdtally.data.items import Conclusion, Known
 from crowdtally.errors import InputError
 from crowdtally.files import source_of
 from crowdtally.formats.options import DETECT, TableOptions
@@ -90,6 +91,19 @@ class Audit(ABC):
         """The fields that this kind of audit adds, which are plain data."""
         return {f.name: getattr(self, f.name) for f in fields(self) if f not in fields(Audit)}
 
+    def record(self) -> dict[str, Any]:
+        """All of it, as plain data."""
+        tables = {"drawn": self.drawn.to_dicts(), "strata": self.strata.to_dicts()}
+        return {"settings": self.settings} | tables
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Self:
+        """The inverse of `record`."""
+        drawn, strata = (
+            pl.DataFrame(record[name], infer_schema_length=None) for name in ("drawn", "strata")
+        )
+        return cls(sample=drawn["item",], drawn=drawn, strata=strata, **record["settings"])
+
     def checked(self, answers: Answers, options: TableOptions) -> pl.DataFrame:
         """The drawn rows that have an answer, with it. It warns of the others, and of strays."""
         checked, strays = self._match(answers, options)
@@ -113,10 +127,17 @@ class Audit(ABC):
             )
         return checked
 
-    def figures(self, checked: pl.DataFrame, *, foresee: bool = False) -> pl.DataFrame:
-        """The table of estimates; with `foresee`, of `more_checks` and `model_expected` too."""
+    def figures(
+        self, checked: pl.DataFrame, *, foresee: bool = False, only: Collection[str] = ()
+    ) -> pl.DataFrame:
+        """The table of estimates; with `foresee`, of `more_checks` and `model_expected` too.
+
+        It has every measure, unless `only` names some.
+        """
         rows = []
         for question, name, strata, scale, expected in self._measures(checked):
+            if only and name not in only:
+                continue
             row = stratified.interval(strata)._asdict()
             if scale > 1:
                 row = {key: round(share * scale, 6) for key, share in row.items()}
@@ -152,6 +173,18 @@ class Audit(ABC):
     @abstractmethod
     def read(results: Any, positive: Positive | None) -> Any:
         """Read a result into what `_draw` takes, whose `rows` are the units to draw from."""
+
+    @staticmethod
+    @abstractmethod
+    def read_stored(task: Any, merged: Mapping[str, Conclusion], known: Known) -> Any:
+        """As `read`, from a campaign's task and its answers by item.
+
+        A conclusion that has no probabilities is taken as sure.
+        """
+
+    @abstractmethod
+    def checked_stored(self, answers: Known) -> pl.DataFrame:
+        """As `checked`, from answers as a campaign stores them."""
 
     @classmethod
     @abstractmethod

@@ -55,7 +55,7 @@ class ScreeningStep:
     @property
     def methods(self) -> str:
         """A paragraph for a paper, which says what has been done so far."""
-        return " ".join(render("audit/report/methods.txt", step=self, version=__version__).split())
+        return methods_of(self, "from the merged crowd labels")
 
     def _preview(self) -> Preview:
         rows = [("items", self.total), ("read", self.read), ("found", self.found)]
@@ -64,6 +64,12 @@ class ScreeningStep:
         state = "certified" if self.done else "not certified yet"
         title = f"Screening for {self.positive!r}: a recall of {100 * self.recall:g}% is {state}"
         return Preview(title, rows)
+
+
+def methods_of(step: ScreeningStep, ranking: str, known: str = "") -> str:
+    """The methods, given a phrase on the source of the `ranking` and a sentence on the `known`."""
+    words = {"ranking": ranking, "known": known, "version": __version__}
+    return " ".join(render("audit/report/methods.txt", step=step, **words).split())
 
 
 def screen_next(

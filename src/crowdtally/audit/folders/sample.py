@@ -56,14 +56,13 @@ def draw_into(
         "seed": seed,
         "sizes": sizes,
     }
-    tables = {"drawn": audit.drawn.to_dicts(), "strata": audit.strata.to_dicts()}
     with files.new_files(out, inputs=[origin.table, items]) as scratch:
         if sheet.exists():
             warn("This sheet may have answers, so it was kept. Delete it to have it anew.", sheet)
         else:
             write_sheet(audit.sheet(rows, origin.texts(items, rows["item"])), scratch / sheet.name)
         audit.write_for_other_tools(scratch)
-        record |= origin.record(out) | {"settings": audit.settings} | tables
+        record |= origin.record(out) | audit.record()
         write_json(record, scratch / RECORD_FILE)
     return audit, sheet, rows.height
 
@@ -109,11 +108,7 @@ def open_audit(folder: Path) -> tuple[Audit, ResultsFolder]:
     """Read a drawn audit back, and say where its result was."""
     record = _record(folder)
     try:
-        drawn, strata = (
-            pl.DataFrame(record[name], infer_schema_length=None) for name in ("drawn", "strata")
-        )
-        audit_type = AUDITS[record.get("kind") or _KIND_OF_UNIT[record["unit"]]]
-        audit = audit_type(sample=drawn["item",], drawn=drawn, strata=strata, **record["settings"])
+        audit = AUDITS[record.get("kind") or _KIND_OF_UNIT[record["unit"]]].from_record(record)
         table = Path(os.path.relpath((folder / record["results"]).resolve()))
         return audit, ResultsFolder(table, record["digest"])
     except (KeyError, TypeError, pl.exceptions.PolarsError) as error:

@@ -9,9 +9,10 @@ import polars as pl
 
 from crowdtally.audit import sampling
 from crowdtally.audit.base import Audit, Measure
-from crowdtally.audit.labels.merged import MergedLabels, read_merged
+from crowdtally.audit.labels.merged import MergedLabels, read_merged, read_stored
 from crowdtally.audit.labels.sheets import KEYS, as_gold, label_sheet, read_answers
 from crowdtally.audit.sheets import Answers
+from crowdtally.data.items import Known
 from crowdtally.errors import InputError
 from crowdtally.formats.options import TableOptions
 from crowdtally.maths.metrics import wilson_interval
@@ -45,6 +46,7 @@ class LabelAudit(Audit):
     expected: dict[str, dict[str, float | None]]
 
     read = staticmethod(read_merged)
+    read_stored = staticmethod(read_stored)
 
     @staticmethod
     def recognises(results: Any) -> bool:
@@ -87,6 +89,12 @@ class LabelAudit(Audit):
         checked = self.drawn.join(given.select(*KEYS, "answer"), on=KEYS, maintain_order="left")
         strays = given.join(self.drawn, on=KEYS, how="anti", maintain_order="left")["item"]
         return checked, strays.to_list()
+
+    def checked_stored(self, answers: Known) -> pl.DataFrame:
+        """Where the expert's earlier choices did not lead to a question, any label is wrong."""
+        checked = self.drawn.filter(pl.col("item").is_in(list(answers)))
+        given = [answers[item].get(question, "") for question, item in checked[KEYS].rows()]
+        return checked.with_columns(answer=pl.Series(given, dtype=pl.String))
 
     def sheet(self, rows: pl.DataFrame, texts: pl.DataFrame | None) -> pl.DataFrame:
         return label_sheet(rows, self.classes, texts)

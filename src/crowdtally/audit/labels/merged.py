@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from crowdtally.audit.results import read_summary
 from crowdtally.audit.sampling import lots
 from crowdtally.data.classes import class_key, class_order, obvious_positive
 from crowdtally.data.frames import Frame, blank_like, like
+from crowdtally.data.items import Conclusion, Known
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path, source_of
 from crowdtally.formats.labels import checked_gold, read_gold
@@ -18,6 +20,7 @@ from crowdtally.formats.options import DETECT
 from crowdtally.formats.tables.opening import frame_table
 from crowdtally.labels.classes import Positive
 from crowdtally.labels.result import LabelResult
+from crowdtally.labels.task import LabelTask
 from crowdtally.notices import warn
 
 Labels = StrPath | LabelResult | Frame
@@ -80,6 +83,33 @@ def read_merged(results: Labels, positive: Positive | None) -> MergedLabels:
     positives = _positives(table, classes, positive, stated)
     rows = [_rows(part, classes[name], positives.get(name), source) for name, part in parts.items()]
     return MergedLabels(pl.concat(rows), classes, positives, blank_like(results))
+
+
+def read_stored(task: LabelTask, merged: Mapping[str, Conclusion], known: Known) -> MergedLabels:
+    """Read a campaign's answers. Its settings name the classes."""
+    rows = [
+        (item, question, label, probability, False)
+        for item, (answer, chances, _) in merged.items()
+        for (question, label), probability in zip(
+            answer.items(), chances or repeat(1.0), strict=False
+        )
+    ]
+    rows += [(item, *pair, 1.0, True) for item, answer in known.items() for pair in answer.items()]
+    schema = {"item": str, "question": str, "label": str, "probability": float, "gold": bool}
+    table = pl.DataFrame(rows, schema, orient="row")
+    asked = [question for question in task.questions if question.name in table["question"]]
+    classes = {question.name: list(question.choices) for question in asked}
+    return of_table(table, classes, {q.name: q.positive for q in asked if q.positive})
+
+
+def of_table(
+    table: pl.DataFrame, classes: dict[str, list[str]], positive: dict[str, str]
+) -> MergedLabels:
+    """Take a table that is like items.csv, and is sound, where the classes are not in doubt."""
+    parts = table.with_columns(given="item").sort("question", "item").partition_by("question")
+    named = {part["question"][0]: part for part in parts}
+    rows = [_rows(part, classes[q], positive.get(q), "results") for q, part in named.items()]
+    return MergedLabels(pl.concat(rows), classes, positive, blank_like(table))
 
 
 def _check_rows(table: pl.DataFrame, source: StrPath) -> None:

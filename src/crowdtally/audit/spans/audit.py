@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -15,6 +16,7 @@ from crowdtally.audit.sheets import Answers, each_of
 from crowdtally.audit.spans.sheets import read_spans, span_sheet
 from crowdtally.data.documents import Corpus, Document, Span
 from crowdtally.data.frames import Frame, like, to_polars
+from crowdtally.data.items import Conclusion, Known
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path, source_of
 from crowdtally.formats.corpus import stream_documents, write_corpus
@@ -25,9 +27,11 @@ from crowdtally.maths.arrays import Floats
 from crowdtally.maths.stratified import Stratum
 from crowdtally.spans.aggregate import SpanResult
 from crowdtally.spans.scoring import match_spans
+from crowdtally.spans.task import SpanTask
 
 SPAN_COLUMNS = {"start": pl.Int64, "end": pl.Int64, "label": pl.String, "probability": pl.Float64}
 
+_SPANS = pl.List(pl.Struct(SPAN_COLUMNS))
 _BANDS = (0.7, 0.9, 0.99)
 _RATIOS = {
     "precision": [[1, 1], [0, 1], [0, 0]],
@@ -83,6 +87,17 @@ class SpanAudit(Audit):
         return MergedSpans(rows, list(read_summary(folder).get("labels") or used), None)
 
     @staticmethod
+    def read_stored(task: SpanTask, merged: Mapping[str, Conclusion], known: Known) -> MergedSpans:
+        """Documents with a trusted answer are left out, since no stratum stands for them."""
+        rows = [
+            (doc, _typed(answer, chances), None, doubt)
+            for doc, (answer, chances, doubt) in sorted(merged.items())
+        ]
+        schema = {"item": pl.String, "spans": _SPANS, "text": pl.String, "errors": pl.Float64}
+        table = pl.DataFrame(rows, schema, orient="row").with_columns(pl.col("errors").round(4))
+        return MergedSpans(table, list(task.labels), table.clear())
+
+    @staticmethod
     def recognises(results: Any) -> bool:
         if not is_path(results):
             columns = set(getattr(results, "columns", ()))
@@ -125,10 +140,13 @@ class SpanAudit(Audit):
                 if any(match_spans(true.setdefault(doc, spans), spans).counts[1:]):
                     problem = f"Document {doc!r} has other spans in an earlier file."
                     raise InputError(problem, "Keep one.", source=source_of(given, "answers"))
-        checked = self.drawn.filter(pl.col("item").is_in(list(true)))
-        typed = [[span._asdict() for span in true[doc]] for doc in checked["item"]]
-        answer = pl.Series(typed, dtype=pl.List(pl.Struct(SPAN_COLUMNS)))
-        return checked.with_columns(answer=answer), sorted(true.keys() - set(checked["item"]))
+        checked = self.checked_stored(true)
+        return checked, sorted(true.keys() - set(checked["item"]))
+
+    def checked_stored(self, answers: Known) -> pl.DataFrame:
+        checked = self.drawn.filter(pl.col("item").is_in(list(answers)))
+        typed = [_typed(answers[doc]) for doc in checked["item"]]
+        return checked.with_columns(answer=pl.Series(typed, dtype=_SPANS))
 
     def sheet(self, rows: pl.DataFrame, texts: pl.DataFrame | None) -> pl.DataFrame:
         return span_sheet(rows, self.labels)
@@ -192,6 +210,11 @@ def _by_document(
     for part in found, doubts:
         rows = rows.join(part, on="item", how="left", maintain_order="left")
     return rows.with_columns(pl.col("spans").fill_null([]), pl.col("errors").fill_null(0))
+
+
+def _typed(spans: Sequence[Sequence[Any]], chances: Sequence[float] = ()) -> list[dict[str, Any]]:
+    pairs = zip(spans, chances or repeat(1.0), strict=False)
+    return [dict(zip(SPAN_COLUMNS, (*span[:3], p), strict=True)) for span, p in pairs]
 
 
 def _spans(rows: list[dict[str, Any]]) -> list[Span]:
