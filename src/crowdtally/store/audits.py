@@ -133,7 +133,7 @@ def set_answer(
 def answers(db: Transaction, audit: int) -> dict[str, StoredAnswer]:
     """An audit's answers so far, by item."""
     query = select(*checks.c["item", "answer"]).where(checks.c.audit_id == audit)
-    return dict(db.execute(query.where(checks.c.answer.is_not(None))).tuples().all())
+    return dict(db.execute(query.where(checks.c.answer.is_not(None))).all())
 
 
 def count_checks(db: Transaction, audit: int, which: Literal["elsewhere", "corrected"]) -> int:
