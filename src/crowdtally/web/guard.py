@@ -1,6 +1,7 @@
 """The middleware around every request: protective headers, and a limit on the body."""
 
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY = 1_000_000
@@ -16,6 +17,20 @@ _HEADERS = {
     b"referrer-policy": b"same-origin",
     b"cache-control": b"no-store",
 }
+_LIMIT = "crowdtally.body_limit"
+
+
+class _Limit:
+    size = MAX_BODY
+    refusal = f"A request may hold at most {MAX_BODY:,} bytes."
+
+
+def allow_body(request: Request, size: int, refusal: str) -> None:
+    """Let one request, whose sender is known, be so large. One that says it is larger ends here."""
+    limit = request.scope[_LIMIT]
+    limit.size, limit.refusal = size, refusal
+    if int(request.headers.get("content-length", 0)) > size:
+        raise HTTPException(413, refusal)
 
 
 class Guard:
@@ -28,13 +43,14 @@ class Guard:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         received = 0
+        limit = scope[_LIMIT] = _Limit()
 
         async def receive_within_limit() -> Message:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            if received > MAX_BODY:
-                raise HTTPException(413, f"A request may hold at most {MAX_BODY:,} bytes.")
+            if received > limit.size:
+                raise HTTPException(413, limit.refusal)
             return message
 
         async def send_with_headers(message: Message) -> None:

@@ -1,0 +1,182 @@
+"""Reading an upload's parts, and saying what was understood under the organiser's own names."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import polars as pl
+
+from crowdtally import notices
+from crowdtally.campaign.items import pubmed
+from crowdtally.campaign.items.intake import (
+    LONGEST_SOURCE_NAME,
+    Intake,
+    fetched_intake,
+    read_intake,
+    with_answers,
+)
+from crowdtally.campaign.uploads.layout import Layout
+from crowdtally.campaign.uploads.options import in_page_terms, table_options
+from crowdtally.campaign.uploads.status import Findings, Part
+from crowdtally.data.items import Item
+from crowdtally.errors import CrowdtallyError, InputError
+from crowdtally.formats.check import Inspection, check_file
+from crowdtally.formats.images import read_image
+from crowdtally.task import Task
+
+_FIRSTS = 3
+_SHOWN_LETTERS = 200
+_MOST_WARNINGS = 30
+
+
+class Reader:
+    """Reads the parts of one upload. With `inspect`, it writes each one's findings afresh."""
+
+    def __init__(self, task: Task, layout: Layout, *, inspect: bool) -> None:
+        self._task, self._layout, self._inspect = task, layout, inspect
+        self._images: set[Path] = set()
+
+    def read(self, parts: list[Part]) -> list[Intake] | None:
+        """The files to add, with any known answers, or None if some part's findings have an error.
+
+        Whatever a part's choice leaves open is filled in. A folder that only holds a table's images
+        is taken out of `parts`.
+        """
+        files = []
+        for part in list(parts):
+            part.findings = Findings() if self._inspect else part.findings
+            if part.choice.use is None and self._path(part).is_dir():
+                self._choose_for_folder(part, parts)
+            if part.choice.use in (None, "items"):
+                with self._noting(part):
+                    files += self._read_items(part)
+        answers = [part for part in parts if part.choice.use == "answers"]
+        if answers[1:]:
+            raise InputError("Only one file can hold the known answers.", "Leave the others out.")
+        if any(part.findings.error for part in parts if part not in answers):
+            return None
+        if not files:
+            raise InputError("None of these files is used for items.", "Choose one that is.")
+        for part in answers:
+            with self._noting(part):
+                options = table_options(part.choice.options)
+                files = with_answers(self._task, files, self._path(part), options)
+                known = {i.name for file in files for i in file.items if i.gold is not None}
+                part.findings.counts = {"answers": len(known)}
+        return None if any(part.findings.error for part in answers) else files
+
+    def worded(self, message: str) -> str:
+        """A reader's message as a page can show it."""
+        return self._layout.restore(in_page_terms(message))
+
+    def _path(self, part: Part) -> Path:
+        return self._layout.root / part.place
+
+    def _choose_for_folder(self, part: Part, parts: list[Part]) -> None:
+        """What lies beside a list of items is seldom meant to be items too."""
+        bundle = part.place.partition("/")[0]
+        beside = [p for p in parts if p.place.startswith(f"{bundle}/") and p.choice.use == "items"]
+        files = {path for path in self._path(part).rglob("*") if path.is_file()}
+        if files <= self._images:
+            parts.remove(part)
+        is_spare = files & self._images or (beside and self._layout.bundles[int(bundle)])
+        part.choice.use = "nothing" if is_spare else "items"
+
+    @contextmanager
+    def _noting(self, part: Part) -> Iterator[None]:
+        """Put the block's warnings, and any error, among a part's findings."""
+        found, path = part.findings, str(self._path(part))
+
+        def own(message: str) -> str:
+            rest = message.removeprefix(f"{path}: ").replace(f"{path}, line ", "Line ", 1)
+            return self.worded(rest)
+
+        with notices.collecting(quiet=True) as heard, notices.progress(f"Reading {part.name}"):
+            try:
+                yield
+            except CrowdtallyError as error:
+                found.error = own(str(error))
+        found.warnings = list(dict.fromkeys([*found.warnings, *map(own, heard)]))[:_MOST_WARNINGS]
+
+    def _read_items(self, part: Part) -> list[Intake]:
+        choice, is_open = part.choice, part.choice.use is None
+        choice.use = "items"
+        checked = self._check(part) if self._inspect else None
+        try:
+            file = self._intake(part)
+        except InputError:
+            if not (is_open and checked and checked.content == "gold"):
+                raise
+            choice.use = "answers"
+            return []
+        for problem in checked.problems if checked and checked.content != "gold" else ():
+            notices.warn(problem)
+        items = [self._restored(item, self._path(part)) for item in file.items]
+        if self._path(part).is_dir():
+            file = file._replace(source=Path(part.name).stem)
+        source = choice.source or self._layout.restore(file.source)[:LONGEST_SOURCE_NAME].strip()
+        file = file._replace(path=Path(part.name), items=items).named(source or "File", choice.kind)
+        choice.source, choice.kind = file.source, file.kind
+        part.findings.counts, part.findings.firsts = _counts(file), _firsts(file)
+        return [file]
+
+    def _check(self, part: Part) -> Inspection | None:
+        """`check` takes some files for labels, and refuses them, that serve well as items."""
+        with suppress(InputError):
+            options = table_options(part.choice.options)
+            checked = check_file(self._path(part), options=options, images=False)
+            part.findings.format = checked.format
+            return checked
+        return None
+
+    def _intake(self, part: Part) -> Intake:
+        """A list of PMIDs is fetched once, for the preview."""
+        path = self._path(part)
+        fetched = path.with_name(f"{path.name}.fetched")
+        if not fetched.exists() and (pmids := pubmed.read_pmids(path)) is not None:
+            pubmed.fetch_records(pmids).write_parquet(scratch := path.with_name("fetching"))
+            scratch.replace(fetched)
+        if fetched.exists():
+            return fetched_intake(self._task, path, pl.read_parquet(fetched, glob=False))
+        return read_intake(self._task, path, table_options(part.choice.options))
+
+    def _restored(self, item: Item, path: Path) -> Item:
+        """An item under its real name, with an image only if that was uploaded too."""
+        if path.is_dir():
+            item = item._replace(name=self._layout.restore(item.name))
+        if not item.image:
+            return item
+        image = self._layout.image(item.image, path)
+        if image is None:
+            raise InputError(
+                f"The image of item {item.name} is not among the files that were sent.",
+                "Send the table with its images, in one zip or folder.",
+            )
+        read_image(image, item.name, size=16)
+        self._images.add(image)
+        return item._replace(image=str(image))
+
+
+def _counts(file: Intake) -> dict[str, int]:
+    answered = sum(item.gold is not None for item in file.items)
+    if file.records is None:
+        return {"items": len(file.items), "with an answer": answered}
+    filled = (int((file.records[name] != "").sum()) for name in ("abstract", "doi"))
+    counts = dict(zip(("with an abstract", "with a DOI"), filled, strict=True))
+    return {"records": file.records.height, **counts, "with an answer": answered}
+
+
+def _firsts(file: Intake) -> list[tuple[str, str]]:
+    if file.records is None:
+        lines = [(item.title or item.name, item.text) for item in file.items[:_FIRSTS]]
+    else:
+        top = file.records.head(_FIRSTS)["title", "abstract", "authors", "journal", "year"]
+        lines = [
+            (title or "No title", " · ".join(filter(None, (_cut(authors, 80), *rest))) or abstract)
+            for title, abstract, authors, *rest in top.iter_rows()
+        ]
+    return [(_cut(heading), _cut(line)) for heading, line in lines]
+
+
+def _cut(text: str, letters: int = _SHOWN_LETTERS) -> str:
+    return text if len(text) <= letters else text[:letters].rstrip() + "…"
