@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Text, bindparam, case, cast, delete, func, insert, select, text, update
 
 from crowdtally.data.items import NO_REMARK, Item, Remark, Role, StoredAnswer
-from crowdtally.store import audits, outcomes, schema, search, state, totals
+from crowdtally.store import outcomes, schema, search, state, totals
 from crowdtally.store.batches import batches
 from crowdtally.store.database import Transaction
 from crowdtally.store.prepared import Prepared, first
@@ -176,7 +176,6 @@ def set_gold(
         .values(role=role, position=position, wanted=0, fresh=False)
     )
     db.execute(delete(schema.offers).where(schema.offers.c.item_id == item))
-    audits.follow_answer(db, item, gold)
 
 
 def apply_quota(db: Transaction, quota: Quota, item: int | None = None) -> None:
@@ -194,7 +193,6 @@ def remove_all(db: Transaction) -> None:
     """Delete the sample items and the readings of them. Pay stays in the ledger, as `sample`."""
     snapshot = (schema.conclusions, schema.offers, schema.estimates, schema.reading_values)
     outcomes.clear(db)
-    audits.remove_all(db)
     for table in (*snapshot, schema.readings, schema.assignments, queue):
         db.execute(delete(table))
     db.execute(delete(items).where(items.c.id.not_in(select(item_sources.c.item_id))))

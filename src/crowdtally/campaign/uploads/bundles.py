@@ -61,7 +61,7 @@ class _Unpacker:
         self._files, self._bytes = files, 0
 
     def unpack(self, name: str, content: Path) -> list[Member]:
-        """Python reads no more of a member than its stated size, so the limits can be held first."""
+        """Python reads no more of a member than its stated size, so the limits come first."""
         try:
             with zipfile.ZipFile(content) as zipped:
                 entries = [entry for entry in zipped.infolist() if not entry.is_dir()]
