@@ -1,7 +1,6 @@
 """The table of outcomes, against what the readings themselves say."""
 
 import csv
-import io
 from collections import Counter
 from itertools import product
 from random import Random
@@ -199,12 +198,12 @@ def test_a_long_list_of_matches_is_counted_only_so_far(make, monkeypatch):
     assert [(page.total, page.is_cut) for page in pages] == [(100, True), *[(180, False)] * 2]
 
 
-def test_the_download_has_every_chosen_row_and_no_formula(make):
+def test_the_download_has_every_chosen_row_and_no_formula(make, tmp_path):
     campaign = make([Item(f"n{n}", f"=SUM({n})", f"n-{n}") for n in range(70)], **PAIRS)
     review.set_gold(campaign, 2, EXCLUDE, "settled", remark=Remark("Wrong design", "a\nnote"))
-    file = io.BytesIO()
-    table.write_items(campaign, file, Filter("sum"), "answer", descending=False)
-    first, *rest = csv.DictReader(io.StringIO(file.getvalue().decode()))
+    table.write_items(campaign, Filter("sum"), "answer", False, tmp_path / "items.csv")
+    with (tmp_path / "items.csv").open(encoding="utf-8") as file:
+        first, *rest = csv.DictReader(file)
     assert (first["item"], first["title"], first["note"]) == ("n1", "'=SUM(1)", "a\nnote")
     assert (first["settled_by"], first["reason"], len(rest)) == ("organiser", "Wrong design", 69)
 

@@ -18,6 +18,7 @@ from crowdtally.campaign.items import review
 from crowdtally.campaign.items.adding import add_items
 from crowdtally.campaign.people import joining, roster
 from crowdtally.campaign.results import table
+from crowdtally.campaign.setup.starting import open_or_start
 from crowdtally.campaign.work import path
 from crowdtally.store.outcome_table import Filter
 from crowdtally.web.app import create_app
@@ -91,7 +92,7 @@ def running(folder, *what, **changes):
 def serving(folder):
     config = uvicorn.Config(create_app(folder), log_config=None, timeout_graceful_shutdown=1)
     server = uvicorn.Server(config)
-    with socket.create_server(("127.0.0.1", 0)) as listener, open_campaign(folder) as campaign:
+    with socket.create_server(("127.0.0.1", 0)) as listener, open_or_start(folder) as campaign:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         thread = threading.Thread(target=server.run, args=[[listener]])
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"

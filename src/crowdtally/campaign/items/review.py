@@ -120,7 +120,7 @@ def settle(
     by: Settler = "organiser",
 ) -> Rescored:
     """`set_gold`, in the caller's write transaction."""
-    task, item = campaign.settings.task, _find(db, item_id)
+    task, item = campaign.settings_in_force(db).task, _find(db, item_id)
     gold = checked_final(task, item, answer)
     new, remark = item._replace(role=role, gold=gold), checked_remark(task, gold, remark)
     rescored = _change(campaign, db, item_id, new, seen, remark, by)

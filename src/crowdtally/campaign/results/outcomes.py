@@ -88,7 +88,7 @@ def _advance(campaign: Campaign) -> bool:
             return False
     with campaign.database.background_write() as db:
         ids = outcomes.stale_ids(db, _BATCH)
-        refresh(campaign.settings, db, ids)
+        refresh(campaign.settings_in_force(db), db, ids)
     return len(ids) == _BATCH
 
 

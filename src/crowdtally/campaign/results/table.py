@@ -1,7 +1,8 @@
 """The table of every item with its outcome, and the queue of those that wait to be settled."""
 
 from collections import Counter
-from typing import IO, Any, NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import polars as pl
 from pydantic_core import to_json
@@ -75,13 +76,13 @@ def queued_items(campaign: Campaign, page: int = 1) -> Page:
 
 
 def write_items(
-    campaign: Campaign, file: IO[bytes], chosen: Filter, order: Order, *, descending: bool
+    campaign: Campaign, chosen: Filter, order: Order, descending: bool, path: Path
 ) -> None:
     """Write all of the chosen items as CSV."""
     catch_up(campaign)
     task = campaign.settings.task
-    append_csv(pl.DataFrame(schema=_COLUMNS), file, header=True)
-    with campaign.database.read() as db:
+    with path.open("wb") as file, campaign.database.read() as db:
+        append_csv(pl.DataFrame(schema=_COLUMNS), file, header=True)
         for rows in outcome_table.every(db, chosen, order, descending):
             cells = [_cells(task, row) for row in rows]
             append_csv(pl.DataFrame(cells, _COLUMNS, orient="row"), file, header=False)

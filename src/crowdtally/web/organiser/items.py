@@ -1,12 +1,11 @@
 """The organiser's pages on items: the table of them, the queue, and giving them answers."""
 
 import time
-from tempfile import TemporaryFile
+from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends
-from starlette.background import BackgroundTask
-from starlette.responses import FileResponse, Response, StreamingResponse
+from starlette.responses import FileResponse, Response
 
 from crowdtally.campaign.items import review
 from crowdtally.campaign.items.review import AnsweredRole
@@ -16,6 +15,7 @@ from crowdtally.campaign.work.rescoring import Rescored
 from crowdtally.data.items import Role
 from crowdtally.reports.page import counted
 from crowdtally.store.outcome_table import Filter, Order, State
+from crowdtally.web.downloads import download
 from crowdtally.web.organiser.sign_in import OrganiserVisit
 
 router = APIRouter(prefix="/organiser")
@@ -62,16 +62,11 @@ def items(
 
 
 @router.get("/items.csv")
-def download(
+def items_as_csv(
     visit: OrganiserVisit, chosen: Chosen, sort: Order = "added", descending: bool = False
 ) -> Response:
-    file = TemporaryFile()  # noqa: SIM115
-    table.write_items(visit.campaign, file, chosen, sort, descending=descending)
-    file.seek(0)
-    name = time.strftime("items-%Y-%m-%d.csv")
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    chunks = iter(lambda: file.read(1 << 20), b"")
-    return StreamingResponse(chunks, 200, headers, "text/csv", BackgroundTask(file.close))
+    write = partial(table.write_items, visit.campaign, chosen, sort, descending)
+    return download(time.strftime("items-%Y-%m-%d.csv"), "text/csv", write)
 
 
 @router.get("/queue")

@@ -1,7 +1,6 @@
 """The organiser's report and export. A report needs a fit, so a background thread makes it."""
 
 import shutil
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,6 +11,7 @@ from starlette.responses import FileResponse, Response
 from crowdtally.campaign.export import export_campaign
 from crowdtally.campaign.report import discard_report, make_report, problem_path, report_path
 from crowdtally.campaign.results import table
+from crowdtally.web.downloads import download
 from crowdtally.web.organiser.sign_in import OrganiserVisit
 
 _PATIENCE_SECONDS = 1800
@@ -57,10 +57,9 @@ def report(visit: OrganiserVisit) -> Response:
 
 @router.post("/export")
 def export(visit: OrganiserVisit) -> Response:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch, "export")
+    def pack(path: Path) -> None:
+        folder = path.with_suffix("")
         export_campaign(visit.campaign, folder, survey=bool(visit.field("survey")))
-        packed = Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()
-    name = time.strftime("crowdtally-export-%Y-%m-%d.zip")
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(packed, media_type="application/zip", headers=headers)
+        shutil.make_archive(str(folder), "zip", folder)
+
+    return download(time.strftime("crowdtally-export-%Y-%m-%d.zip"), "application/zip", pack)

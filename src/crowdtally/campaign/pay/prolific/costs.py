@@ -48,7 +48,7 @@ def count_study(
     if current.studies_cost and not can_pay(campaign, current, campaign.settings.usual_price):
         notices.warn(
             "With Prolific's rewards and fees the budget is used up, so participants get no "
-            "work. Raise `pay.budget` and restart the server, or offer fewer places."
+            "work. Raise `pay.budget`, or offer fewer places."
         )
 
 

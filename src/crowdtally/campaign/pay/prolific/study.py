@@ -98,7 +98,7 @@ def _check_settings(settings: Settings, source: str) -> None:
     if missing:
         raise InputError(
             "The campaign is not set up for Prolific.",
-            "Set these under [recruiting], and restart the server:\n" + "\n".join(missing),
+            "Set these under [recruiting]:\n" + "\n".join(missing),
             source=source,
         )
 

@@ -1,0 +1,16 @@
+"""Answering with a file that is written for the one request, and may be too large for memory."""
+
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from starlette.background import BackgroundTask
+from starlette.responses import FileResponse, Response
+
+
+def download(name: str, media_type: str, write: Callable[[Path], object]) -> Response:
+    """Send what `write` puts at a path. It has that path's folder to itself, until it is sent."""
+    scratch = TemporaryDirectory(prefix="crowdtally-")  # If anything fails, it removes itself.
+    write(path := Path(scratch.name, name))
+    tidy = BackgroundTask(scratch.cleanup)
+    return FileResponse(path, media_type=media_type, filename=name, background=tidy)
