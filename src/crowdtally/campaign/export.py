@@ -10,6 +10,7 @@ from pydantic_core import to_json
 from crowdtally import files
 from crowdtally.campaign.fitting.evidence import load_evidence
 from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.reporting.export import export_screening
 from crowdtally.files import StrPath
 from crowdtally.formats.output import text_table, write_csv
 from crowdtally.store import leases, listings
@@ -35,6 +36,7 @@ def export_campaign(campaign: Campaign, folder: StrPath, *, survey: bool = False
         for name, table in tables.items():
             write_csv(table, scratch / f"{name}.csv")
         campaign.settings.task.export(evidence, scratch)
+        export_screening(campaign, scratch)
         return sorted(path.name for path in scratch.iterdir())
 
 

@@ -117,7 +117,7 @@ class Work(Section):
     lease_minutes: Positive = 30
     show_others: bool = True
     order: Literal["random", "likeliest"] = Field(
-        "random",
+        default="random",
         title="Order of the items",
         description="Likeliest first starts from your keywords, and then learns from each decision "
         "which studies are most likely to be included. Every item is still screened.",
@@ -245,7 +245,7 @@ class Settings(Section):
     newcomers: Newcomers = Newcomers()
     work: Work = Work()
     keywords: Keywords = Field(
-        Keywords(),
+        default=Keywords(),
         title="Keywords",
         description="In a campaign with questions, they are highlighted in each title and text.",
     )

@@ -126,3 +126,19 @@ def test_a_double_click_does_not_answer_the_question_that_scrolls_under_it(work,
     choose(window, "Disk", times=2)
     assert open_question_is_clear(window)
     assert window.answers == ["Disk"]
+
+
+def ticked(window):
+    return window.each(":checked", "node.value")
+
+
+def test_a_reason_is_given_and_taken_back_by_key_and_by_click(screening, window):
+    screening()
+    window.press("e", "2")
+    assert ticked(window) == ["Exclude", "Not exercise"]
+    window.click(window.centre(".reasons :checked"))
+    assert ticked(window) == ["Exclude"]
+    window.click(window.centre(".reasons .option", "Wrong people"))
+    assert ticked(window) == ["Exclude", "Wrong people"]
+    window.press("m")
+    assert ticked(window) == ["Maybe"]

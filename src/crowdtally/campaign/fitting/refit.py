@@ -10,6 +10,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
@@ -18,11 +19,12 @@ from crowdtally.campaign.fitting.evidence import FITTING, load_evidence
 from crowdtally.campaign.fitting.matching import Matcher, offers_for
 from crowdtally.campaign.fitting.ranking import Ranking
 from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.reloading import reload
 from crowdtally.campaign.results.outcomes import catch_up
 from crowdtally.campaign.settings import Settings
 from crowdtally.campaign.work.assignment import PATIENCE_SECONDS
 from crowdtally.store import snapshot, state
-from crowdtally.store.database import StorageError
+from crowdtally.store.database import StorageError, Transaction
 from crowdtally.store.snapshot import Estimate, Verdict
 from crowdtally.store.state import State
 from crowdtally.task import Evidence, Fit, Task
@@ -68,10 +70,12 @@ def refit(campaign: Campaign, ranking: Ranking | None = None) -> None:
     try:
         with campaign.database.read() as db:
             before = state.get(db)
-        ranking.study(campaign)
+            steady = replace(campaign, settings=campaign.settings_in_force(db))
+        ranking.study(steady)
         started = time.monotonic()  # Texts are read only once, which calls for no longer rest.
         with notices.collecting(quiet=True):
-            _fit_and_publish(campaign, before, ranking)
+            _fit_and_publish(steady, before, ranking)
+        _follow(campaign)
     except Exception as error:  # Whatever goes wrong in a model, the workers must carry on.
         _log.exception("The refit failed.")
         failure = f"{type(error).__name__}: {error}"[:500]
@@ -111,6 +115,7 @@ def _watch(campaign: Campaign, stop: threading.Event) -> None:
     ranking = Ranking()
     while not stop.is_set():
         try:
+            reload(campaign)
             if _claim(campaign):
                 refit(campaign, ranking)
             _follow(campaign)
@@ -150,23 +155,30 @@ def _fit_and_publish(campaign: Campaign, before: State, ranking: Ranking) -> Non
     # Short transactions, so that workers' requests get their turns in between.
     for start in range(0, len(verdicts), _BATCH):
         with campaign.database.write() as db:
-            now = state.get(db)
-            if (now.samples, now.rules) != (before.samples, before.rules):
-                return  # The fit is of items or rules that have since been replaced.
+            if _is_overtaken(db, before):
+                return
             snapshot.publish_items(db, verdicts[start : start + _BATCH])
         catch_up(campaign)
     with campaign.database.write() as db:
+        if _is_overtaken(db, before):
+            return
         snapshot.publish_workers(db, estimates)
         if values is not None:
             snapshot.publish_values(db, before.revision, values)
         state.change(db, fitted_revision=before.revision, refitted_at=campaign.clock())
-    _follow(campaign)
+
+
+def _is_overtaken(db: Transaction, before: State) -> bool:
+    """Whether a fit is of items or rules that have since been replaced."""
+    now = state.get(db)
+    return (now.samples, now.rules) != (before.samples, before.rules)
 
 
 def _follow(campaign: Campaign) -> None:
     """Take up the newest values of readings, whichever process published them."""
     if campaign.settings.is_adaptive:
         with campaign.database.read() as db:
-            newer = snapshot.newer_values(db, campaign.matcher.revision if campaign.matcher else 0)
+            settings, held = campaign.settings_in_force(db), campaign.matcher
+            newer = snapshot.newer_values(db, held.revision if held else 0)
         if newer is not None:
-            campaign.matcher = Matcher(campaign.settings, *newer)
+            campaign.matcher = Matcher(settings, *newer)

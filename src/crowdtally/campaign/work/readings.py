@@ -35,8 +35,8 @@ def submit(
 
     Sending the same answer again changes nothing, and gives the feedback again.
     """
-    settings = campaign.settings
     with campaign.database.write() as db:
+        settings = campaign.settings_in_force(db)
         standing = standing_of(db, worker)
         lease, item = _leased(db, worker, lease_id)
         stored = checked(settings.task, item, answer)

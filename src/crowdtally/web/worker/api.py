@@ -13,6 +13,7 @@ from crowdtally.campaign.work import path, readings
 from crowdtally.campaign.work.steps import Feedback, Message, Worker
 from crowdtally.data.items import MAX_NOTE, Remark
 from crowdtally.errors import Refusal, RefusalCode
+from crowdtally.web.visit import campaign_of
 
 STATUS: dict[RefusalCode, int] = {
     "unknown_token": 401,
@@ -65,7 +66,7 @@ router = APIRouter(prefix="/api/v1")
 
 @router.get("/campaign")
 def describe(request: Request) -> Response:
-    campaign: Campaign = request.app.state.campaign
+    campaign = campaign_of(request)
     about = campaign.settings.model_dump(include={"title", "description", "keywords"})
     about["notes"] = campaign.settings.work.notes
     words = {"consent": campaign.consent, "instructions": campaign.instructions}
@@ -74,7 +75,7 @@ def describe(request: Request) -> Response:
 
 @router.post("/workers")
 def join(request: Request, body: _Arrival | None = None) -> Response:
-    campaign, body = request.app.state.campaign, body or _Arrival()
+    campaign, body = campaign_of(request), body or _Arrival()
     link, address = _as_link(campaign, body, body.worker), request.client and request.client.host
     worker, token = joining.join(campaign, link, body.invitation, address=address)
     return JSONResponse({"worker": worker.name, "group": worker.group, "token": token}, 201)
@@ -139,7 +140,7 @@ def _caller(request: Request) -> tuple[Campaign, Worker]:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer":
         raise Refusal("unknown_token", "Send your token as `Authorization: Bearer TOKEN`.")
-    campaign = request.app.state.campaign
+    campaign = campaign_of(request)
     return campaign, joining.worker_for(campaign, token.strip())
 
 
