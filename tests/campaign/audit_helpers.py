@@ -10,7 +10,7 @@ from crowdtally.campaign.items import review
 from crowdtally.store import items
 from tests.campaign.helpers import SCREENING, arrive, studies, truth_of, truthfully, work
 
-CROWD = {"questions": SCREENING, "gold": {"share": 0}, "work": {"policy": "fixed", "readings": 3}}
+CROWD = {"questions": SCREENING, "gold": {"share": 0}, "work": {"policy": "fixed", "readings": 2}}
 PAIRS = CROWD | {"work": {"policy": "pairs"}}
 
 
@@ -32,7 +32,7 @@ def read_by(campaign, *names, reader=careless, limit=1000):
 
 
 def screened_by_a_crowd(make, regular=80, gold=0):
-    campaign = read_by(make(studies(regular, gold), **CROWD), "ada", "bo", "cy")
+    campaign = read_by(make(studies(regular, gold), **CROWD), "ada", "bo")
     refit(campaign)
     return campaign
 

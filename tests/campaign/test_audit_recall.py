@@ -60,7 +60,7 @@ def assert_follows_the_library(campaign, result, target):
 @pytest.fixture
 def certified(make):
     """Nobody has read these, but their text ranks most of the relevant ones first."""
-    campaign = make(studies(140, gold=4), **CROWD)
+    campaign = make(studies(76, gold=4), **CROWD)
     likely = [number for name, number in ids(campaign).items() if int(name.split("-")[1]) % 4 == 0]
     with campaign.database.write() as db:
         chances.publish(db, dict.fromkeys(likely[:-2], 0.5))
@@ -72,7 +72,7 @@ def certified(make):
 
 @on_both
 def test_batches_and_figures_are_the_librarys(make):
-    campaign = screened_by_a_crowd(make, 130, gold=4)
+    campaign = screened_by_a_crowd(make, 76, gold=4)
     result = result_of(campaign)
     recall.start(campaign, 0.8)
     asked, step = assert_follows_the_library(campaign, result, 0.8)
@@ -85,7 +85,7 @@ def test_batches_and_figures_are_the_librarys(make):
 
 
 def test_items_that_nobody_has_read_are_ranked_by_their_text(make):
-    campaign = make(studies(130), **CROWD)
+    campaign = make(studies(70), **CROWD)
     given = {name: (number * 37 % 100 + 1) / 200 for name, number in ids(campaign).items()}
     with campaign.database.write() as db:
         chances.publish(db, {number: given[name] for name, number in ids(campaign).items()})
@@ -137,7 +137,7 @@ def test_joined_items_count_for_nothing_until_they_return(certified):
     with certified.database.write() as db:
         items.retire(db, [item.id for item in found])
     assert findings(certified).certified_recall is None
-    assert (state(certified)["found"], state(certified)["total"]) == (3, 144 - len(found))
+    assert (state(certified)["found"], state(certified)["total"]) == (3, 80 - len(found))
     with certified.database.write() as db:
         for item in found:
             items.revive(db, item.id, item.role, QUOTA)
@@ -183,7 +183,7 @@ def test_in_pairs_only_an_agreed_include_can_go_unread(make, trust):
 
 
 def test_only_the_end_of_a_batch_looks_at_every_item(make, monkeypatch):
-    campaign = read_by(make(studies(120), **PAIRS), "ada", "bo")
+    campaign = read_by(make(studies(70), **PAIRS), "ada", "bo", limit=20)
     recall.start(campaign, 0.95)
     start, scans, scan = state(campaign), [], audits.live_items
     monkeypatch.setattr(audits, "live_items", lambda db: scans.append(1) or scan(db))

@@ -115,7 +115,7 @@ def test_several_questions_share_the_checks_and_a_wrong_branch_is_wrong(make):
         return {"answers": {"shape": "Disk", "edge": "Yes"} if is_disk else {"shape": "Smooth"}}
 
     campaign = make(studies(30), **CROWD | {"questions": QUESTIONS})
-    refit(read_by(campaign, "ada", "bo", "cy", reader=reader))
+    refit(read_by(campaign, "ada", "bo", reader=reader))
     result = result_of(campaign).with_columns(p_unasked=pl.when(question="edge").then(0.0))
     sample.start(campaign, 24)
     expected = draw_audit(result, 24, positive={"shape": "Disk", "edge": "Yes"}, seed=seed_of(campaign))

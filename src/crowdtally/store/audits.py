@@ -151,7 +151,7 @@ def follow(db: Transaction, new: "Sequence[Outcome]") -> None:
     old = {item: (by, answer) for item, by, answer in db.execute(query.where(these))}
     live = {o.item_id: (o.settled_by, o.whole_answer) for o in new if o.role != "duplicate"}
     if live.keys() != old.keys():
-        follow_items(db)
+        _change(db, _IS_OPEN, items_changed=True)
     changed = [item for item in live if old.get(item) != live[item]]
     trusted = [item for item in changed if live[item][0] in TRUSTED]
     if trusted or any(old[item][0] in (*TRUSTED, "readers") for item in changed if item in old):
@@ -162,16 +162,6 @@ def follow(db: Transaction, new: "Sequence[Outcome]") -> None:
         if (answer := live[row.item_id][1]) != row.answer:
             _set_check(db, row.audit_id, row.position, answer=answer, corrected=True)
             change(db, row.audit_id, answers_changed=True)
-
-
-def follow_answer(db: Transaction, item: int, answer: StoredAnswer | None) -> None:
-    """Tell the screening that an item's trusted answer has changed."""
-    _change(db, _IS_OPEN, audits.c.job == "recall", answers_changed=True)
-
-
-def follow_items(db: Transaction) -> None:
-    """Tell the audits that items have come or gone."""
-    _change(db, _IS_OPEN, items_changed=True)
 
 
 def remove_all(db: Transaction) -> None:

@@ -94,7 +94,7 @@ def read_stored(task: LabelTask, merged: Mapping[str, Conclusion], known: Known)
             answer.items(), chances or repeat(1.0), strict=False
         )
     ]
-    rows += [(item, *pair, 1.0, True) for item, answer in known.items() for pair in answer.items()]
+    rows += [(item, q, label, 1.0, True) for item in known for q, label in known[item].items()]
     schema = {"item": str, "question": str, "label": str, "probability": float, "gold": bool}
     table = pl.DataFrame(rows, schema, orient="row")
     asked = [question for question in task.questions if question.name in table["question"]]

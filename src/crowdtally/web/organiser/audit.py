@@ -1,5 +1,7 @@
 """The organiser's pages on auditing the result: a drawn sample, and screening to a recall."""
 
+from typing import Any
+
 from fastapi import APIRouter
 from starlette.responses import Response
 
@@ -11,6 +13,14 @@ from crowdtally.web.organiser.sign_in import OrganiserVisit
 from crowdtally.web.visit import Visit
 
 router = APIRouter(prefix="/organiser/audit")
+
+_FOR_TEMPLATES: dict[str, Any] = {
+    "charts": audit_charts,
+    "sample": sample,
+    "recall": recall,
+    "is_finished": progress.is_finished,
+    "verdict": findings.verdict,
+}
 
 
 @router.get("")
@@ -98,10 +108,8 @@ def _onward(visit: Visit, job: Job, after: int | None = None) -> Response:
     return visit.redirect(f"/organiser/audit/{job}/{audit.id}/{audit.passed + 1}")
 
 
-def _page(visit: Visit, name: str, **context: object) -> Response:
-    helpers = {"charts": audit_charts, "sample": sample, "recall": recall}
-    verdicts = {"is_finished": progress.is_finished, "verdict": findings.verdict}
-    return visit.page(f"organiser/{name}.html", **helpers, **verdicts, **context)
+def _page(visit: Visit, name: str, **context: Any) -> Response:
+    return visit.page(f"organiser/{name}.html", **_FOR_TEMPLATES, **context)
 
 
 def _size(visit: Visit) -> int:
