@@ -7,7 +7,7 @@ from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.records import studies
 from crowdtally.campaign.records.differences import FieldPair, compare
 from crowdtally.campaign.records.turns import short_turn
-from crowdtally.campaign.results.outcomes import catch_up
+from crowdtally.campaign.results.outcomes import refresh
 from crowdtally.errors import Refusal
 from crowdtally.formats.citations.citation import Field
 from crowdtally.formats.citations.records import fields_of
@@ -98,18 +98,16 @@ def decide(campaign: Campaign, pair_id: int, state: PairState, *, seen: str = ""
     Args:
         seen: The state that the organiser was looking at. If given, it must still hold.
     """
-    with short_turn(campaign):
-        catch_up(campaign)  # Which of two items stays depends on their outcomes.
-        with campaign.database.write() as db:
-            pair = pairs.get(db, pair_id)
-            if pair is None or (seen and pair.state not in (seen, state)):
-                raise Refusal(
-                    "already_answered",
-                    "Somebody decided this pair after you opened it, so nothing was changed.",
-                    "Look under Joined and Kept apart, where a decision can be reversed.",
-                )
-            if pair.state != state:
-                _change(campaign, db, pair, state)
+    with short_turn(campaign), campaign.database.write() as db:
+        pair = pairs.get(db, pair_id)
+        if pair is None or (seen and pair.state not in (seen, state)):
+            raise Refusal(
+                "already_answered",
+                "Somebody decided this pair after you opened it, so nothing was changed.",
+                "Look under Joined and Kept apart, where a decision can be reversed.",
+            )
+        if pair.state != state:
+            _change(campaign, db, pair, state)
 
 
 def _change(campaign: Campaign, db: Transaction, pair: Row, state: PairState) -> None:
@@ -119,6 +117,7 @@ def _change(campaign: Campaign, db: Transaction, pair: Row, state: PairState) ->
     else:
         pairs.remove(db, (p.id for p in _between(db, one, other) if p.id != pair.id))
         if state == "joined":
+            refresh(campaign.settings, db, [one, other])  # Their outcomes say which one stays.
             studies.join(db, one, other)
     pairs.change(db, pair.id, state=state, by_hand=state != "doubtful", changed_at=campaign.clock())
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 
@@ -50,7 +50,6 @@ class Plan:
 
     Attributes:
         samples: The names of the samples, if it is to replace them.
-        rules: The settings that it was made under.
         stored: The id of each item that the campaign keeps, by its name.
         taught: How many of those are training items.
         items: The new items, by name.
@@ -60,7 +59,6 @@ class Plan:
     """
 
     samples: set[str] | None
-    rules: dict[str, Any] | None
     stored: dict[str, int]
     taught: int
     sources: list[NewSource] = field(default_factory=list)
@@ -87,7 +85,7 @@ def plan_add(
         stock = take_stock(db, afresh=current.samples or not has_records)
         samples = set(items.names(db)) if current.samples else None
         taught = 0 if current.samples else items.count_roles(db)["training"]
-    planner = _Planner(Plan(samples, current.rules, names.stored, taught), stock, names)
+    planner = _Planner(Plan(samples, names.stored, taught), stock, names)
     searches = planner.new_searches(files, answering)
     planner.add_searches(
         searches, find_studies(campaign.settings.task, searches, stock, names, match=match)

@@ -107,16 +107,20 @@ class _Writer:
 
     def finish(self, db: Transaction) -> None:
         """Make it all count."""
-        if state.get(db).rules != self._plan.rules:
-            problem = "The campaign's settings were changed meanwhile, so nothing was added."
+        before, now = self._campaign.settings, self._campaign.settings_in_force(db)
+        answers = (item.gold for item in self._chosen if item.gold is not None)
+        if now.task.kind != before.task.kind or any(any(now.task.outdated(a)) for a in answers):
+            problem = "The campaign's questions were changed meanwhile, so nothing was added."
             raise InputError(problem, "Add the files again.")
         items.publish(db)
+        if quota(now) != quota(before):
+            items.apply_quota(db, quota(now))
         sources.change(db, list(self._sources), complete=True)
         for item in self._chosen:
             number = self._plan.stored.get(item.name)
             if number and (old := items.get(db, number)) and old.role == "regular":
                 items.set_gold(db, number, item.role, item.gold)
-                rescore(self._campaign.settings, db, number, old._replace(gold=item.gold))
+                rescore(now, db, number, old._replace(gold=item.gold))
         state.revise(db)
 
     def _stage(self, db: Transaction, new: Sequence[Item], source_of: dict[str, int]) -> None:

@@ -110,11 +110,15 @@ def discard(campaign: Campaign, token: str) -> None:
 
 
 def _start(campaign: Campaign, upload: Upload, stage: Stage) -> None:
-    """The job waits for the caller to save the upload. It outlives the server, and so finishes."""
     upload.stage, upload.progress, upload.problem = stage, None, ""
     upload.version, upload.started_at = upload.version + 1, time.time()
     if stage == "reading":
         upload.summary = None
+    _launch(campaign, upload)
+
+
+def _launch(campaign: Campaign, upload: Upload) -> None:
+    """The job waits for the caller to save the upload. It outlives the server, and so finishes."""
     command = [sys.executable, "-P", "-m", _JOB, str(campaign.folder), upload.token]
     job = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
     folder = UploadFolder.of(campaign.folder, upload.token)
