@@ -24,16 +24,11 @@ RECORDS, STUDIES, RELEVANT = 53, 36, 8
 """The three searches have 36 studies between them. One also comes as a meeting's abstract."""
 
 
-def picture(page, name, height=760):
+def picture(page, name, height=900):
     if folder := os.environ.get("CROWDTALLY_PICTURES"):
-        path = Path(folder, f"{name}.png")
+        page.set_viewport_size({"width": 1200, "height": height})
         page.mouse.move(0, 0)
-        page.screenshot(
-            path=path, full_page=True, clip={"x": 0, "y": 0, "width": 1200, "height": height}
-        )
-        Image.open(path).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(
-            path, optimize=True
-        )
+        page.screenshot(path=Path(folder, f"{name}.png"))
 
 
 def key_of(title):
@@ -70,7 +65,7 @@ def downloaded(page, name):
 
 
 def set_up(page):
-    picture(page, "templates")
+    picture(page, "templates", 560)
     with leaving(page):
         page.get_by_role("region", name=re.compile("team", re.I)).get_by_role("button").click()
     page.get_by_label("Title", exact=True).fill("Exercise for back pain")
@@ -92,11 +87,11 @@ def upload(page):
     expect(page.get_by_role("heading", name="Check before adding")).to_be_visible(timeout=120_000)
     sources = [field.input_value() for field in page.get_by_label("Source", exact=True).all()]
     assert sources == ["Embase", "PubMed", "Scopus"]
-    picture(page, "upload", 860)
+    picture(page, "upload", 800)
     page.get_by_role("button", name="Add to the campaign").click()
     page.get_by_role("link", name="Decide 1 doubtful pair").click(timeout=120_000)
     expect(page.get_by_role("main")).to_contain_text("Made-up Congress")
-    picture(page, "duplicates", 860)
+    picture(page, "duplicates")
     Mouse(page).button("Same study")
 
 
@@ -135,7 +130,7 @@ def test_from_search_files_to_the_flow_diagram(tmp_path, new_page):
             found.append(title)
             if len(found) == 1:
                 lead.keyboard.press("i")
-                picture(lead, "screen", 560)
+                picture(lead, "screen", 480)
             return "e" if len(found) == 2 else "i"
 
         order = screen(lead, own_answer)
@@ -153,7 +148,7 @@ def test_from_search_files_to_the_flow_diagram(tmp_path, new_page):
         while has_item(lead):
             answer(lead, "i" if title_on(lead) in relevant else "e")
         tab(lead, "Items")
-        picture(lead, "items")
+        picture(lead, "items", 760)
         lead.get_by_label("Answer").select_option("Include")
         mouse.button("Search")
         expect(lead.get_by_role("rowheader")).to_have_count(RELEVANT - 1)
@@ -165,10 +160,10 @@ def test_from_search_files_to_the_flow_diagram(tmp_path, new_page):
                 answer(lead, "i" if title_on(lead) in relevant else "e")
             else:
                 mouse.button(re.compile("Read the"))
-        picture(lead, "audit", 860)
+        picture(lead, "audit", 940)
 
         tab(lead, "Results", "Export")
-        picture(lead, "export", 1150)
+        picture(lead, "export", 1400)
         included = rispy.load(downloaded(lead, "Included, as RIS"), encoding="utf-8-sig")
         with downloaded(lead, "Excluded, as CSV").open(encoding="utf-8-sig") as file:
             excluded = list(csv.DictReader(file))
@@ -183,4 +178,4 @@ def test_from_search_files_to_the_flow_diagram(tmp_path, new_page):
     assert {row["reason"] for row in excluded} == {"Wrong population"}
     counts = set(map(int, re.findall(r"n\s=\s(\d+)", diagram)))
     assert {RECORDS, 24, 19, 10, RECORDS - STUDIES, STUDIES, STUDIES - RELEVANT, RELEVANT} <= counts
-    assert f"{RECORDS} records" in methods and "95%" in methods
+    assert f"{RECORDS} records" in methods and f"retained {RELEVANT} records" in methods
