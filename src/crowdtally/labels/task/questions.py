@@ -37,6 +37,7 @@ class Question(Section):
         title="An answer for those who cannot tell",
         description="Such as “Maybe”, for the first question of a screening. It counts as the "
         "answer that must not be missed. In pairs, two of them go to you to settle.",
+        json_schema_extra={"first": True},
     )
     reasons: tuple[Name, ...] = Field(
         default=(),
@@ -44,6 +45,7 @@ class Question(Section):
         title="Reasons for exclusion",
         description="One on each line, for the first question of a screening. Whoever excludes a "
         "study may pick one.",
+        json_schema_extra={"first": True},
     )
     keys: tuple[Annotated[str, StringConstraints(min_length=1, max_length=1)], ...] = Field(
         default=(),
