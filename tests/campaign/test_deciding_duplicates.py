@@ -13,6 +13,7 @@ from crowdtally.campaign.records.turns import long_turn
 from crowdtally.campaign.results.table import list_items
 from crowdtally.campaign.work import path, readings
 from crowdtally.errors import Refusal
+from crowdtally.store.outcome_table import Filter
 from tests.campaign.helpers import (
     EXCLUDE,
     INCLUDE,
@@ -123,7 +124,7 @@ def test_removing_a_source_keeps_the_studies_that_others_have(review, tmp_path):
     remove(review, "c")
     add_items(review, search(tmp_path, "d", [paper(9)]))
     assert_adds_up(review)
-    assert [list_items(review, paper(n)["title"]).total for n in (1, 9)] == [0, 1]
+    assert [list_items(review, Filter(paper(n)["title"])).total for n in (1, 9)] == [0, 1]
 
 
 def test_a_source_with_work_on_it_stays(review, doubt):

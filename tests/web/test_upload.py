@@ -229,3 +229,20 @@ def test_a_second_tab_a_dead_job_and_an_abandoned_upload(lead):
     lead.send(("a.ris", ris_text([paper(1)]).encode()))
     assert all("discarded" in lead.visitor.send_form(f"{lead.place}/discard").text for _ in "12")
     assert lead.visitor.get(lead.place).status_code == 404 and not lead.folders()
+
+
+def test_every_join_is_listed_a_page_at_a_time_and_can_be_reversed(lead):
+    lead = lead()
+    lead.send(*((f"{n}.ris", ris_text(map(paper, range(30)), n).encode()) for n in "ab"))
+    lead.add()
+    place = "/organiser/duplicates"
+    pages = [lead.visitor.get(place, params={"show": "joined", "page": n}).text for n in (1, 2)]
+    undos = [re.findall(rf'action="({place}/\d+\?.*?)"', html.unescape(page)) for page in pages]
+    assert [len(set(found)) for found in undos] == [25, 5]
+    after = lead.visitor.send_form(undos[1][0], state="apart", seen="joined")
+    assert after.url.params["page"] == "2" and len(contents(lead.campaign)) == 31
+    assert ">Join</button>" in lead.visitor.get(f"{place}?show=apart").text
+    assert lead.visitor.send_form(undos[1][0], state="doubtful", seen="joined").status_code == 409
+    lead.visitor.send_form(undos[1][0], state="joined", seen="apart")
+    assert len(assert_adds_up(lead.campaign)) == 30
+    assert lead.visitor.get(f"{place}/{'9' * 30}").status_code == 404

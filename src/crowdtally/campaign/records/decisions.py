@@ -34,12 +34,13 @@ class Pair(NamedTuple):
 
 
 class Pairs(NamedTuple):
-    """One page of the pairs in a state, and how many pairs each state has."""
+    """One page of the pairs in a state, and how many pairs each state has. None is cut."""
 
     rows: list[Pair]
     number: int
     pages: int
     counts: dict[PairState, int]
+    is_cut: bool = False
 
 
 class Member(NamedTuple):
