@@ -35,8 +35,7 @@ def candidate_pairs(profiles: pl.DataFrame) -> pl.DataFrame:
         profiles: Profiles in the order of their `row`, with `new` false for earlier records.
     """
     pairs = pl.concat(_neighbours(profiles, key, order) for key, order in _BLOCKS).unique()
-    fields = profiles.select("row", "title", "year", "volume", "page", "doi", "pmid", "abstract")
-    kept = [_plausible(part, fields) for part in pairs.iter_slices(100_000)]
+    kept = [_plausible(part, profiles) for part in pairs.iter_slices(100_000)]
     return pl.concat(kept or [pairs]).sort("first", "second")
 
 
@@ -70,11 +69,14 @@ def _plausible(pairs: pl.DataFrame, profiles: pl.DataFrame) -> pl.DataFrame:
     def same(field: str) -> pl.Series:
         return (ours[field] == theirs[field]).fill_null(False)
 
-    identified = same("doi") | same("pmid") | (same("page") & (same("volume") | same("year")))
     near_in_time = ((ours["year"] - theirs["year"]).abs() <= 1).fill_null(True)
+    placed = same("doi") | (same("page") & (same("volume") | same("year")))
+    names = ours["authors"].str.split(" ").list.set_intersection(theirs["authors"].str.split(" "))
+    unsigned = (ours["authors"] == "") | (theirs["authors"] == "")
+    related = (names.list.len() > 0) | unsigned | (same("page") & same("last_page"))
     titles = ours["title"], theirs["title"]
     alike = pl.Series(list(map(fuzz.ratio, *titles)), dtype=pl.Float64) >= 75
     for one, other in (titles, titles[::-1]):
         alike |= (other != "") & (one.str.starts_with(other) | one.str.ends_with(other))
     alike |= ours["abstract"].str.head(60).replace("", None) == theirs["abstract"].str.head(60)
-    return pairs.filter(identified | (near_in_time & alike))
+    return pairs.filter(same("pmid") | (placed & (related | alike)) | (near_in_time & alike))

@@ -88,6 +88,12 @@ class Evidence:
         return self.ours.translated or self.theirs.translated
 
     @property
+    def same_first_author(self) -> bool:
+        """Whether the lists start with one author, whichever of their names is put first."""
+        ours, theirs = self.ours.authors.split()[:2], self.theirs.authors.split()[:2]
+        return bool(ours and theirs) and (ours[0] in theirs or theirs[0] in ours)
+
+    @property
     def same_notice(self) -> bool:
         """Whether both are papers, or both corrections, comments or replies."""
         return self.ours.notice == self.theirs.notice

@@ -116,12 +116,10 @@ def output_format(path: StrPath) -> str:
 
 def _with_studies(records: pl.DataFrame, matches: Matches) -> pl.DataFrame:
     """Name each study after its fullest record, and say why each record was joined or doubted."""
-    filled = pl.sum_horizontal(pl.col(*COMMON[1:]) != "")
-    fullest = [pl.col("abstract") == "", pl.col("title") == "", -filled.cast(pl.Int64), "id"]
     studies = (
         records.with_row_index("row")
-        .with_columns(group=pl.Series(matches.study, dtype=pl.Int64))
-        .with_columns(study=pl.col("id").sort_by(fullest).first().over("group"))
+        .with_columns(group=pl.Series(matches.study), fullness=pl.Series(matches.fullness))
+        .with_columns(study=pl.col("id").sort_by(-pl.col("fullness"), "id").first().over("group"))
     )
     reasons = _each_way(matches.joined).unique("row", keep="first").select("row", "reason")
     partners = (

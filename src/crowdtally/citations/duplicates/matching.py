@@ -28,6 +28,8 @@ class Matches:
     """The pairs that made the studies: one for each join."""
     doubtful: pl.DataFrame
     """The pairs for a person to decide, likeliest first, and at most one for two studies."""
+    fullness: list[int]
+    """For each row, how well it stands for its study: higher is better."""
 
 
 def match_records(
@@ -63,7 +65,8 @@ def match_records(
     joined, doubtful = found.gather([*decided, *_links(table, profiles)])
     firsts: dict[int, int] = {}
     study = [firsts.setdefault(found.find(place[row]), row) for row in range(len(rows))]
-    return Matches(study, _pairs(joined, rows), _pairs(doubtful, rows))
+    fullness = [profiles[place[row]].fullness for row in range(len(rows))]
+    return Matches(study, _pairs(joined, rows), _pairs(doubtful, rows), fullness)
 
 
 def _in_fixed_order(

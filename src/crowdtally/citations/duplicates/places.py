@@ -19,6 +19,7 @@ def place_columns() -> dict[str, pl.Expr]:
     # year, as the issue, or not at all.
     revised = pl.col("journal").str.contains("cochrane")
     venue = pl.concat_str("journal", "volume", "issue", separator=" ")
+    in_supplement = pl.col("pages").str.contains(r"^[as][0-9]|^[0-9]+[as]\b")
     doi = pl.col("doi").str.replace_all("%2f", "/").str.extract(f"({DOI})")
     return {
         "year": pl.col("year").str.extract(r"\b((?:1[6-9]|20)[0-9]{2})").cast(pl.Int64),
@@ -28,7 +29,9 @@ def place_columns() -> dict[str, pl.Expr]:
         .otherwise(issue),
         **_pages(pl.col("pages")),
         "revised": revised,
-        "meeting": venue.str.contains(_MEETING) | pl.col("title").str.contains(r"\[abstract"),
+        "meeting": venue.str.contains(_MEETING)
+        | in_supplement
+        | pl.col("title").str.contains(r"\[abstract"),
         "doi": doi.str.replace_all(r"%[0-9a-f]{2}|[^a-z0-9./]|\W+$", ""),
         "pmid": _number(pl.col("pmid"), r"^\D*([0-9]{1,9})(?:\.0)?$"),
     }

@@ -54,6 +54,22 @@ class Profile(NamedTuple):
             return 0
         return max(self.last_page - self.page + 1, 0)
 
+    @property
+    def fullness(self) -> int:
+        """How well it stands for its study: by its title, its abstract, its length, the rest."""
+        ranked = (self.title, self.abstract, self.length > 2)
+        details = (
+            self.authors,
+            self.year,
+            self.journal,
+            self.volume,
+            self.page,
+            self.doi,
+            self.pmid,
+        )
+        rank = sum(bool(field) << place for place, field in enumerate(reversed(ranked)))
+        return rank * (len(details) + 1) + sum(map(bool, details))
+
 
 def profile_table(records: pl.DataFrame) -> pl.DataFrame:
     """Each record's profile, as a row. A column that `records` lacks counts as empty."""

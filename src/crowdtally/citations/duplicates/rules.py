@@ -113,6 +113,20 @@ def _listed_twice(pair: Evidence) -> bool:
     return bool(same_work and same_venue and same_issue and brief)
 
 
+def _short_form(pair: Evidence) -> bool:
+    """A page or two under an article's title in its own volume, with no mark of what it is.
+
+    That is an abstract of it or a correction to it, and so the same study. One that says what it
+    is, or has an identifier of its own, is a report in its own right.
+    """
+    same_work = pair.titles is Titles.SAME and pair.distinctive and pair.authors
+    same_volume = pair.journal and pair.year and pair.volume and pair.pages is False
+    unmarked = not any(p.meeting or p.notice for p in (pair.ours, pair.theirs))
+    short = bool({pair.ours.length, pair.theirs.length} & {1, 2})
+    one_team = pair.same_first_author and pair.abstract is not False
+    return bool(same_work and same_volume and unmarked and short and one_team)
+
+
 def _by_title(pair: Evidence) -> bool:
     """The same title, where pages are missing and nothing else differs."""
     extended = pair.titles is Titles.EXTENDED and pair.abstract
@@ -155,6 +169,7 @@ _JOINING: list[tuple[Callable[[Evidence], bool], Strength, str]] = [
     (_by_page, Strength.PINNED, "Same {fields}"),
     (_by_page_range, Strength.PINNED, "Same {fields}; the title is worded differently"),
     (_listed_twice, Strength.UNOPPOSED, "Same {fields}; listed twice in one issue"),
+    (_short_form, Strength.UNOPPOSED, "Same {fields}; one may be its abstract or a correction"),
     (_by_title, Strength.UNOPPOSED, "Same {fields}"),
     (_without_title, Strength.UNOPPOSED, "Same {fields}"),
 ]

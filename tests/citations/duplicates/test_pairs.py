@@ -1,0 +1,197 @@
+"""Pairs of invented records, each with one way in which databases differ or papers look alike."""
+
+import polars as pl
+import pytest
+
+from crowdtally.citations.duplicates.matching import match_records
+
+TITLE = "Early walking after hip surgery in frail adults: a randomised trial"
+PAPER = {
+    "title": TITLE,
+    "authors": "Müller, Anna; de Vries, Joost; Okafor, Chidi",
+    "year": "2014",
+    "journal": "Journal of Geriatric Surgery",
+    "volume": "22",
+    "issue": "3",
+    "pages": "231-239",
+    "doi": "",
+    "pmid": "",
+    "abstract": "",
+}
+ABSTRACT = "We asked whether walking on the first day shortens the stay in hospital. " * 3
+OTHER_ABSTRACT = "Delirium was scored twice daily by nurses blind to allocation, for one week. " * 3
+UNPAGED = {"pages": ""}
+ONE_PAGE = {"pages": "S41", "issue": "Suppl 2"}
+UNPLACED = {"volume": "", "issue": "", "pages": ""}
+DOI = {"doi": "10.5555/jgs.2014.7"}
+STRANGERS = {"authors": "Lindqvist, P.; Rao, S."}
+COCHRANE = {"journal": "Cochrane Database Syst Rev", "volume": "", "pages": "CD004321"}
+
+
+def verdict(ours, theirs):
+    """How two variants of the paper are judged, which must not depend on their order."""
+    verdicts = set()
+    for rows in ([ours, theirs], [theirs, ours]):
+        found = match_records(pl.DataFrame([PAPER | row for row in rows]))
+        joined = found.study == [0, 0]
+        verdicts.add("joined" if joined else "doubtful" if found.doubtful.height else "apart")
+    (only,) = verdicts
+    return only
+
+
+RESPELT = {
+    "case": {"title": TITLE.upper() + "."},
+    "American": {"title": TITLE.replace("ised", "ized")},
+    "slip": {"title": TITLE.replace("surgery", "surgrey")},
+    "markup": {"title": TITLE.replace("hip", "<i>hip</i>")},
+    "review note": {"title": f"{TITLE}. [Review] [58 refs]"},
+    "translated": {"title": f"[{TITLE}]. [German]"},
+    "erratum note": {"title": f"{TITLE}.[Erratum appears in J Geriatr Surg. 2014;22(5):400]"},
+    "initials": {"authors": "Muller A, de Vries J, Okafor C"},
+    "given names first": {"authors": "Anna Mueller and Joost De Vries and Chidi Okafor"},
+    "capitals": {"authors": "MULLER A; DEVRIES J; OKAFOR C"},
+    "et al": {"authors": "Müller, A. et al."},
+    "abbreviated": {"journal": "J Geriatr Surg", **UNPLACED},
+    "acronym": {"journal": "JGS", **UNPLACED},
+    "journal's subtitle": {"journal": "Journal of geriatric surgery : official organ", **UNPLACED},
+    "online first": {"year": "2013", **UNPLACED},
+    "paged from 1": {"year": "2013", **UNPLACED, "pages": "1-9"},
+    "pages as a date": {"pages": "12-Mar"},
+    "issue as a date": {"issue": "01-Feb"},
+    "volume as issue": {"volume": "", "issue": "22"},
+}
+
+
+@pytest.mark.parametrize("change", RESPELT.values(), ids=RESPELT)
+def test_a_respelt_record_is_joined_even_without_pages(change):
+    assert verdict({}, UNPAGED | change) == "joined"
+
+
+JOINED = {
+    "short last page": ({"title": "[Walking soon after hip operations]"}, {"pages": "231-9"}),
+    "no subtitle": ({}, {"title": TITLE.split(":")[0]}),
+    "no title": ({}, {"title": ""}),
+    "slip in the first page": ({}, {"pages": "230-239"}),
+    "slip in the volume": ({}, {"volume": "23"}),
+    "group as author": ({}, {"authors": "EARLYWALK Collaborators"}),
+    "Greek letter": (
+        {"title": "TNF-α and IL-6 in sepsis"},
+        {"title": "TNF-alpha and IL6 in sepsis", **UNPAGED},
+    ),
+    "Roman number": ({"title": f"{TITLE}, phase II"}, {"title": f"{TITLE}, phase 2", **UNPAGED}),
+    "Chinese": (
+        {"title": "髋部手术后早期行走的随机试验"},
+        {"title": "髋部手术后早期行走的随机试验。", **UNPAGED},
+    ),
+    "Cyrillic": (
+        DOI,
+        {"title": "Ранняя ходьба после операции на бедре", "authors": "Мюллер А", **DOI},
+    ),
+    "DOI as a link": (
+        DOI,
+        {"doi": "https://doi.org/10.5555/JGS.2014.7", "year": "2011", **UNPLACED},
+    ),
+    "only a DOI": (DOI, dict.fromkeys(PAPER, "") | DOI),
+    "PMID": ({"pmid": "123"}, {"pmid": "123", "title": "Frühes Gehen", "year": "", **UNPLACED}),
+    "new publisher's DOI": (DOI, {"doi": "10.7777/0042"}),
+    "only the abstract": (
+        {"abstract": ABSTRACT},
+        dict.fromkeys(PAPER, "") | {"abstract": ABSTRACT},
+    ),
+    "article number": (
+        {"pages": "e43268"},
+        {"pages": "43268", "title": "Walking after hip surgery"},
+    ),
+    "one editorial": ({"title": "Editorial"}, {"title": "EDITORIAL", "pages": "231-9"}),
+    "one Cochrane version": (COCHRANE, COCHRANE | {"volume": "2014", "pages": ""}),
+    "listed twice": (ONE_PAGE, ONE_PAGE | {"pages": "S90"}),
+    "unmarked short form": ({}, {"issue": "9", "pages": "870-870"}),
+    "one correction": (
+        {"title": f"Erratum: {TITLE}", "pages": "400"},
+        {"title": f"{TITLE} (vol 22, pg 231, 2014)", "pages": "400-400"},
+    ),
+}
+
+
+@pytest.mark.parametrize("pair", JOINED.values(), ids=JOINED)
+def test_records_of_one_paper_are_joined(pair):
+    assert verdict(*pair) == "joined"
+
+
+def both(shared, ours, theirs):
+    return shared | {"title": ours}, shared | {"title": theirs}
+
+
+DOUBTFUL = {
+    "abstract and article": ({}, {"journal": "Age and Mobility", "volume": "8", **ONE_PAGE}),
+    "abstract in the same volume": ({}, ONE_PAGE),
+    "unpaged abstract": ({}, {"journal": f"{PAPER['journal']}.Conference: Oslo", **UNPLACED}),
+    "two meetings": (ONE_PAGE, ONE_PAGE | {"journal": "Age and Mobility", "volume": "8"}),
+    "two years' meetings": (UNPLACED, UNPLACED | {"year": "2015"}),
+    "two PMIDs": ({"pmid": "123"}, {"pmid": "124"}),
+    "short form with its own DOI": (DOI, {"pages": "870-870", "doi": "10.5555/jgs.2014.90"}),
+    "preprint": ({}, {"journal": "medRxiv", **UNPLACED}),
+    "Cochrane update": (COCHRANE, COCHRANE | {"year": "2015"}),
+    "Cochrane DOIs": (
+        COCHRANE | {"doi": "10.1002/1.CD4321.pub2"},
+        COCHRANE | {"doi": "10.1002/1.CD4321.pub3"},
+    ),
+    "parts on one page": both(ONE_PAGE, f"{TITLE}. Part I", f"{TITLE}. Part II"),
+    "joints on one page": both(ONE_PAGE, TITLE, TITLE.replace("hip", "knee")),
+    "one DOI for a supplement": both(ONE_PAGE | DOI, TITLE, TITLE.replace("frail", "obese")),
+    "negation": both(UNPAGED, f"{TITLE} of typical cases", f"{TITLE} of atypical cases"),
+    "protocol without pages": ({}, {"title": f"{TITLE}: study protocol", **UNPAGED}),
+    "reply on its letter's page": both({"pages": "88"}, TITLE, f"{TITLE} - Reply"),
+    "two abstracts on one page": (
+        ONE_PAGE | {"abstract": ABSTRACT},
+        ONE_PAGE | {"abstract": OTHER_ABSTRACT, "title": f"{TITLE}: effects on delirium"},
+    ),
+}
+
+
+@pytest.mark.parametrize("pair", DOUBTFUL.values(), ids=DOUBTFUL)
+def test_near_cases_are_left_to_a_person(pair):
+    assert verdict(*pair) == "doubtful"
+
+
+APART = {
+    "erratum": ({}, {"title": f"Correction to: {TITLE}", "pages": "400-400"}),
+    "unpaged erratum": ({}, {"title": f"Erratum: {TITLE}", **UNPAGED}),
+    "comment": ({}, {"title": f"Re: {TITLE}", **UNPLACED}),
+    "letter": ({}, STRANGERS | {"pages": "500-501"}),
+    "parts": ({"title": f"{TITLE}. Part 1"}, {"title": f"{TITLE}. Part 2", "pages": "240-251"}),
+    "later edition": ({}, {"year": "2019", "volume": "27"}),
+    "supplement's DOI": (DOI | ONE_PAGE, DOI | ONE_PAGE | STRANGERS | {"title": "Gout in Malta"}),
+    "two editorials": (
+        {"title": "Editorial"},
+        {"title": "Editorial", "issue": "4", "pages": "301"},
+    ),
+    "bare headings": both(dict.fromkeys(PAPER, ""), "Letter to the editor", "Letter to the editor"),
+    "empty records": both(dict.fromkeys(PAPER, ""), "", ""),
+    "same pages by chance": ({}, STRANGERS | {"title": "Gout in Malta", "journal": "Rheuma"}),
+}
+
+
+@pytest.mark.parametrize("pair", APART.values(), ids=APART)
+def test_different_papers_are_not_even_asked_about(pair):
+    assert verdict(*pair) == "apart"
+
+
+def test_a_title_that_begins_like_a_notice_is_not_one():
+    title = "Correction of spinal deformity in frail adults"
+    assert verdict({"title": title}, {"title": f"The {title.lower()}", **UNPAGED}) == "joined"
+
+
+def test_reasons_name_what_is_the_same_and_what_is_not():
+    found = match_records(
+        pl.DataFrame(
+            [
+                PAPER,
+                PAPER | UNPAGED | {"issue": ""},
+                PAPER | ONE_PAGE | {"year": "2015", "volume": "23"},
+            ]
+        )
+    )
+    assert found.joined.rows() == [(0, 1, "Same title, authors, year, journal and volume", 1.0)]
+    reason = found.doubtful["reason"].item()
+    assert reason.startswith("Same title, authors and journal, but not the same year")
