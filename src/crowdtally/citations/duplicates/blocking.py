@@ -4,8 +4,6 @@ Records that share a key form a block. A block is sorted, and each record is pai
 that follow it, so that ten thousand records titled "Editorial" cost no more than any others.
 """
 
-from collections.abc import Iterator
-
 import polars as pl
 from rapidfuzz import fuzz
 
@@ -70,7 +68,7 @@ def _plausible(pairs: pl.DataFrame, profiles: pl.DataFrame) -> pl.DataFrame:
         return (ours[field] == theirs[field]).fill_null(False)
 
     near_in_time = ((ours["year"] - theirs["year"]).abs() <= 1).fill_null(True)
-    placed = same("doi") | (same("page") & (same("volume") | same("year")))
+    placed = same("doi") | (same("page") & (same("volume") | same("year") | ours["revised"]))
     names = ours["authors"].str.split(" ").list.set_intersection(theirs["authors"].str.split(" "))
     unsigned = (ours["authors"] == "") | (theirs["authors"] == "")
     related = (names.list.len() > 0) | unsigned | (same("page") & same("last_page"))

@@ -81,7 +81,7 @@ class Studies:
                 continue
             if ours in self._earlier and theirs in self._earlier:
                 doubtful.append(link.doubted("one also matches another study that is already here"))
-            elif link.strength < Strength.DECIDED and self._contradict(ours, theirs):
+            elif link.strength < Strength.DECIDED and self._contradicted(link):
                 doubtful.append(link.doubted("other records of the two disagree"))
             else:
                 self._unite(ours, theirs)
@@ -128,8 +128,20 @@ class Studies:
     def _of(self, study: int) -> list[Profile]:
         return self._witnesses.get(study) or [self._profiles[study]]
 
-    def _contradict(self, ours: int, theirs: int) -> bool:
-        return any(_clash(*pair) for pair in product(self._of(ours), self._of(theirs)))
+    def _contradicted(self, link: Link) -> bool:
+        """Whether other records of the two studies say that they are two papers.
+
+        A study that a person made may hold two papers, such as an article and its erratum. Only
+        the records of the paper that the link touches have a say.
+        """
+        ours, theirs = self._profiles[link.first], self._profiles[link.second]
+        return any(
+            _clash(one, other) and not _clash(one, ours) and not _clash(other, theirs)
+            for one, other in product(
+                self._of(self.find(link.first)), self._of(self.find(link.second))
+            )
+            if (one, other) != (ours, theirs)
+        )
 
     def _kept_apart(self, ours: int, theirs: int) -> bool:
         return any(self.find(record) == theirs for record in self._apart.get(ours, ()))

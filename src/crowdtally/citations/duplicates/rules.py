@@ -176,7 +176,7 @@ _JOINING: list[tuple[Callable[[Evidence], bool], Strength, str]] = [
 
 
 def _is_doubtful(pair: Evidence) -> bool:
-    if pair.pmid:
+    if pair.pmid or (pair.revised and pair.pages and pair.similarity >= 0.8):
         return True
     if pair.doi or (pair.pages and pair.volume and pair.near_in_time):
         if pair.heading:

@@ -8,8 +8,12 @@ import polars as pl
 from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path, source_of
-from crowdtally.formats.citations.records import read_records
+from crowdtally.formats.citations.records import read_records, table_records
 from crowdtally.formats.options import TableOptions
+from crowdtally.formats.registry import detect
+from crowdtally.formats.source import Source
+from crowdtally.formats.tables.opening import frame_table, open_table
+from crowdtally.formats.tables.table import Table
 
 
 def read_searches(searches: Sequence[StrPath | Frame], options: TableOptions) -> pl.DataFrame:
@@ -36,13 +40,21 @@ def read_searches(searches: Sequence[StrPath | Frame], options: TableOptions) ->
 
 
 def _read(search: StrPath | Frame, options: TableOptions) -> pl.DataFrame:
-    if (records := read_records(search, options)) is None:
-        remedy = (
-            "Give a database's export, such as RIS, or a table with a `title` column and at least "
-            "one of abstract, authors, year, journal and doi."
-        )
-        raise InputError("These are not citations.", remedy, source=source_of(search, "records"))
-    return records
+    if (records := read_records(search, options)) is not None:
+        return records
+    # Bare titles are not taken for citations elsewhere, but here they can be nothing else.
+    table = _table(search, options)
+    if table is not None and table.has("title") and not table.has("worker"):
+        return table_records(table)
+    remedy = "Give a database's export, such as RIS, or a table with a `title` column."
+    raise InputError("These are not citations.", remedy, source=source_of(search, "records"))
+
+
+def _table(search: StrPath | Frame, options: TableOptions) -> Table | None:
+    if not is_path(search):
+        return frame_table(search, "records", options)
+    source = Source(search, options)
+    return open_table(source) if detect(source).is_table else None
 
 
 def _names(searches: Sequence[StrPath | Frame]) -> list[str]:
