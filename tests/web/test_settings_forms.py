@@ -217,3 +217,30 @@ def test_odd_forms_are_refused_and_only_the_organiser_gets_in(desk):
         send = stranger.send_form if "POST" in route.methods else stranger.get
         assert send(route.path.replace("{name}", "about")).url.path == "/organiser/sign-in"
     assert desk.changes == []
+
+
+def test_a_quiz_that_changed_while_it_was_open_is_not_marked(desk):
+    ada = Visitor(desk.site.url)
+    ada.send_form("/join", agree="on")
+
+    def answered(key):
+        hidden = re.findall(r'type="hidden" name="(.+?)" value="(.*?)"', ada.get("/work").text)
+        return dict(hidden) | {f"statement-{n}": str(true).lower() for n, true in enumerate(key)}
+
+    first, second, *rest = desk.site.quiz_key
+    old = answered([first, second, *rest])
+    assert desk.open("quiz").send(action="up quiz.questions.1").send().is_saved
+    assert "changed the questions" in ada.post("/work/quiz", data=old).text
+    ada.post("/work/quiz", data=answered([second, first, *rest]))
+    assert "A little about you" in ada.get("/work").text
+
+
+@galaxies
+def test_an_answer_is_refused_if_its_questions_moved_but_not_if_they_were_reworded(desk):
+    ada = Visitor(desk.site.url, desk.site.qualified("ada")[1])
+    sent = {f"answer-{n}": choice for n, choice in enumerate(["Disk", "No", "Yes", "No"])}
+    sent["asked"] = re.search(r'name="asked" value="(.+?)"', ada.first.text)[1]
+    form = desk.open("task").send(action="up questions.3").send()
+    assert "changed the questions" in ada.submit(ada.first, **sent).text
+    assert form.send(action="up questions.3").send({"questions.0.text": "Which shape?"}).is_saved
+    assert ada.submit(ada.first, **sent).status_code == 200

@@ -59,7 +59,8 @@ def follow_settings(db: Transaction, settings: Settings, text: str) -> None:
         notices.warn(f"The samples used {lost}, so they have been removed.")
     if current.rules is None or current.rules["policy"] != rules["policy"]:
         items.apply_quota(db, quota(settings))
-    outcomes.outdate_all(db)
+    if (current.rules or {}) | {"ranking": rules["ranking"]} != rules:
+        outcomes.outdate_all(db)
     snapshot.discard_values(db)
     state.change(db, rules=rules, refit_due_at=0.0)
     state.revise(db)

@@ -4,6 +4,7 @@ A setting's `title` and `description` are its label and its help. These hints, g
 `json_schema_extra`, refine its control:
 
 - `folded`: it is rarely needed, and waits behind "More settings".
+- `first`: it is for the first entry of a list, and is folded in the others.
 - `long`, `markdown`: a text has several lines, or also a preview.
 - `unit`: what follows a number. `%` shows a share as a percentage, and `money` the currency.
 - `options`: for each of its values, a label, and after a colon a few words on it.
@@ -17,10 +18,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 Schema = Mapping[str, Any]
-Control = Literal[
-    *("text", "long", "markdown", "integer", "number", "switch", "choice"),
-    *("lines", "letters", "conditions", "toml", "table", "entries", "named"),
-]
+_Single = Literal["text", "long", "markdown", "integer", "number", "switch", "choice"]
+Control = Literal[_Single, "lines", "letters", "conditions", "toml", "table", "entries", "named"]
 """`entries` is a list of tables, and `named` a table of them. `toml` takes any other shape."""
 
 NAME = "name"
@@ -37,6 +36,7 @@ class Field:
     default: Any = None
     required: bool = False
     folded: bool = False
+    first: bool = False
     unit: str = ""
     among: str = ""
     earlier: str = ""
@@ -91,9 +91,9 @@ def fields_of(schema: Schema, wording: Mapping[str, Schema]) -> tuple[Field, ...
         return {k: v for k, v in table.items() if k not in ("title", "description")} | dict(node)
 
     def parts(table: Schema, name: str) -> tuple[Field, ...]:
+        required = table.get("required", ())
         return tuple(
             described(key, resolved(_alone(node)), dotted(name, key), key in required)
-            for required in [table.get("required", ())]
             for key, node in table.get("properties", {}).items()
         )
 
@@ -118,7 +118,7 @@ def fields_of(schema: Schema, wording: Mapping[str, Schema]) -> tuple[Field, ...
     return parts(schema, "")
 
 
-_HINTS = ("description", "default", "folded", "unit", "among", "earlier", "entry")
+_HINTS = ("description", "default", "folded", "first", "unit", "among", "earlier", "entry")
 
 
 def _alone(node: Schema) -> Schema:

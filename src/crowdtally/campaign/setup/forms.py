@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import reduce
@@ -54,6 +54,11 @@ class Form:
             entry = entries.pop(index)
             if action != "remove":
                 entries.insert(max(index - 1, 0) if action == "up" else index + 1, entry)
+
+    def folded(self, parts: Iterable[Field], name: str) -> list[Field]:
+        """Which settings of the named table or entry wait behind "More settings"."""
+        is_later, typed = not name.endswith(".0"), _at(self.typed, name)
+        return [p for p in parts if p.folded or (p.first and is_later and not typed[p.key])]
 
     def is_marked(self, name: str) -> bool:
         """Whether a control, or any in this table or list, has a problem."""

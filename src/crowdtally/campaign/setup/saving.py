@@ -20,6 +20,10 @@ _CHANGED_MEANWHILE = (
     "Somebody else changed this section after you opened it. Their changes are now shown with "
     "yours. Look them over, and save again."
 )
+_UNUSED_EDIT = (
+    "The campaign's files hold an edit that is not in use. Mend or discard it first: "
+    "open Set up in another tab to keep what you typed here."
+)
 
 
 def values_of(campaign: Campaign) -> dict[str, Any]:
@@ -55,7 +59,7 @@ def discard_edit(campaign: Campaign) -> None:
 
 def _save(campaign: Campaign, db: Transaction, form: Form) -> None:
     if campaign.settings_problem:
-        raise InputError("The files hold an edit that is not in use.", "Mend or discard it first.")
+        raise InputError(_UNUSED_EDIT)
     values = values_of(campaign)
     shown = Form.showing(form.section, values)
     is_behind = form.catch_up(shown)

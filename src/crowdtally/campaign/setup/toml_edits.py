@@ -65,7 +65,7 @@ def _updated(text: str, place: Place, old: Any, new: Any) -> str:
 def _rewritten(statement: str, old: Any, new: Any) -> str:
     if new is None:
         return "".join(f"# {line}\n" for line in statement.split("\n")[:-1])
-    key = KEY.findall(statement)[0].rstrip()
+    key: str = KEY.findall(statement)[0].rstrip()
     document = tomlkit.parse("value" + statement.removeprefix(key))
     _assign(document, "value", old, new)
     return key + document.as_string().removeprefix("value")

@@ -11,13 +11,9 @@ const address = form.getAttribute("action"); // `form.action` would be the butto
 let edits = 0;
 let following;
 
-const menu = document.querySelector(".set-up > nav");
-menu.scrollLeft = menu.querySelector("[aria-current]").offsetLeft - menu.clientWidth / 3;
-
 form.addEventListener("input", () => {
   edits += 1;
   say(UNSAVED);
-  document.querySelector("main > .notice.good")?.classList.add("past");
   clearTimeout(following);
   if (form.querySelector("[data-follows]")) following = setTimeout(follow, FOLLOW_MS);
 });
@@ -36,6 +32,7 @@ form.addEventListener("submit", async (event) => {
   form.inert = false;
   edits += 1;
   if (reply.page) return show(reply.page, action);
+  event.submitter?.focus({ preventScroll: true });
   say(`${reply.trouble ?? reply.message} What you typed is still here. Try again.`, "trouble");
   form.querySelector("[data-sign-in]").hidden = reply.error !== "signed_out";
 });
@@ -54,16 +51,15 @@ async function follow() {
   if (!page || edits !== asked) return;
   for (const part of form.querySelectorAll("[data-follows]")) {
     const fresh = page.getElementById(part.id);
-    const isInUse = part.contains(document.activeElement);
+    const isInUse = part.querySelector(":focus");
     if (!isInUse && fresh.innerHTML !== part.innerHTML) part.replaceChildren(...fresh.childNodes);
   }
 }
 
 function show(page, action) {
   const unfolded = [...form.querySelectorAll("details[id][open]")].map(({ id }) => id);
-  form.replaceChildren(...page.getElementById(form.id).childNodes);
+  form.replaceChildren(...page.getElementById("settings").childNodes);
   for (const id of unfolded) document.getElementById(id)?.setAttribute("open", "");
-  document.querySelector("main > .notice.good")?.classList.add("past");
   say(UNSAVED);
   shieldLastPress();
   const target = focusAfter(...action.split(" "));
@@ -87,5 +83,6 @@ function focusAfter(verb, name = "") {
 
 function say(text, tone = "") {
   const status = form.querySelector(".save [role=status]");
+  document.querySelector("main > .notice.good")?.classList.add("past");
   Object.assign(status, { textContent: text, className: `soft small ${tone}` });
 }
