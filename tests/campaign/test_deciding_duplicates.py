@@ -25,7 +25,7 @@ from tests.campaign.helpers import (
     work,
 )
 from tests.campaign.searches import assert_adds_up, live, look_alike, pairs_in, paper, rows, search
-from tests.campaign.test_adding import PNG, contents
+from tests.campaign.test_adding import PNG, contents, written
 
 pytestmark = pytest.mark.filterwarnings("ignore::crowdtally.errors.CrowdtallyWarning")
 
@@ -125,6 +125,18 @@ def test_removing_a_source_keeps_the_studies_that_others_have(review, tmp_path):
     add_items(review, search(tmp_path, "d", [paper(9)]))
     assert_adds_up(review)
     assert [list_items(review, Filter(paper(n)["title"])).total for n in (1, 9)] == [0, 1]
+
+
+@on_both
+def test_a_corpus_gains_records_from_a_search_and_can_still_be_removed(make, tmp_path):
+    campaign = make([])
+    lines = ("{0}|t|{title}\n{0}|a|{abstract}\n\n".format(n, **paper(n)) for n in (1, 2))
+    add_items(campaign, written(tmp_path / "corpus.txt", "".join(lines)))
+    add_items(campaign, search(tmp_path, "a", map(paper, (2, 3))))
+    assert assert_adds_up(campaign) == [["1"], ["2", "a1"], ["a2"]]
+    assert [source.name for source in sources.list_sources(campaign)] == ["corpus", "a"]
+    remove(campaign, "corpus")
+    assert assert_adds_up(campaign) == [["a1"], ["a2"]]
 
 
 def test_a_source_with_work_on_it_stays(review, doubt):

@@ -13,6 +13,7 @@ from crowdtally.store.schema.records import item_sources, pairs, records, source
 
 INCOMPLETE = select(sources.c.id).where(~sources.c.complete)
 
+_OF_OWN_ITEM = item_sources.c.item_id == records.c.own_item_id
 _OF_AN_ITEM = (staged, item_sources, schema.offers, schema.conclusions, assignments, queue)
 
 
@@ -57,10 +58,23 @@ def count_used(db: Transaction, source: int, now: float) -> int:
     return db.execute(query).scalar_one()
 
 
-def lends_items(db: Transaction, source: int) -> bool:
-    """Whether another source has records that were made from this one's plain items."""
-    theirs = records.c.own_item_id.in_(_items_of([source]))
-    return bool(db.scalar(select(exists().where(theirs, records.c.source_id != source))))
+def has_older_items(db: Transaction, source: int) -> bool:
+    """Whether it stands for items that were added before sources were kept."""
+    is_older = records.c.own_item_id.is_not(None) & ~exists().where(_OF_OWN_ITEM)
+    return bool(db.scalar(select(exists().where(records.c.source_id == source, is_older))))
+
+
+def hand_back(db: Transaction, source: int) -> None:
+    """Move each of a source's records to the source of its own item. If none is left, it goes."""
+    theirs = records.c.source_id == source
+    homes = select(item_sources.c.source_id, func.count()).join(records, _OF_OWN_ITEM).where(theirs)
+    for home, count in db.execute(homes.group_by(item_sources.c.source_id)).all():
+        change(db, [home], records=sources.c.records + count)
+        change(db, [home], plain_items=sources.c.plain_items - count)
+        change(db, [source], records=sources.c.records - count)
+    new = select(item_sources.c.source_id).where(_OF_OWN_ITEM).scalar_subquery()
+    db.execute(update(records).where(theirs).values(source_id=func.coalesce(new, source)))
+    db.execute(delete(sources).where(sources.c.id == source, sources.c.records == 0))
 
 
 def withdraw(db: Transaction, source: int) -> None:

@@ -153,7 +153,7 @@ def prepare(campaign: Campaign, files: Sequence[Intake], choices: Choices) -> Pr
     chosen = _with_roles(plan, taught, hidden)
     counts: Counter[str] = Counter()
     for source in plan.sources:
-        if source.digest:
+        if not source.is_adopted:
             counts.update(source.counts())
     added = Added(
         training=taught,

@@ -6,12 +6,22 @@ from typing import NamedTuple
 
 from crowdtally.data.folding import folded
 from crowdtally.store.database import Row
-from crowdtally.store.records import DETAILS
 
 _MOST_WORDS = 700
 """No more of a field is compared or shown, since the comparison's time grows with its square."""
 
-_ORDER = (*(name for name in DETAILS if name != "abstract"), "abstract")
+_ORDER = (
+    "title",
+    "authors",
+    "journal",
+    "year",
+    "volume",
+    "issue",
+    "pages",
+    "doi",
+    "pmid",
+    "abstract",
+)
 
 Pieces = list[tuple[str, bool]]
 """A text in parts, each with whether it differs."""

@@ -35,6 +35,11 @@ class NewSource(NamedTuple):
     items: list[str]
     digest: str = ""
 
+    @property
+    def is_adopted(self) -> bool:
+        """Whether its records were made for stored items that had none, and come from no file."""
+        return self.records is not None and not self.digest
+
     def counts(self) -> dict[str, int]:
         """The counts of its row in `sources`."""
         if self.records is None:
@@ -171,7 +176,7 @@ class _Planner:
         chosen = defaultdict(list)
         for best in sorted(map(_fullest, new), key=lambda entry: entry.id):
             chosen[best.search].append(best)
-        made = {}
+        made: dict[int, str] = {}
         for number, entries in chosen.items():
             path = searches[number].file.path
             named = self._names.give([entry.item for entry in entries], path, are_papers=True)

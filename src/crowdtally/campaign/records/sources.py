@@ -74,9 +74,8 @@ def _check_unchanged(source: Row | None, seen: str) -> None:
 
 
 def _check_removable(campaign: Campaign, db: Transaction, source: Row) -> None:
-    if not (source.digest or source.plain_items) or sources.lends_items(db, source.id):
-        problem = "Later searches have been matched against these items, so they stay."
-        raise Refusal("invalid", problem)
+    if sources.has_older_items(db, source.id):
+        raise Refusal("invalid", "These items were added before sources were kept, so they stay.")
     if used := sources.count_used(db, source.id, campaign.clock()):
         raise _in_use(counted(used, "item"))
 

@@ -14,7 +14,7 @@ from crowdtally.store import items, pairs, records, sources
 from crowdtally.store.database import Row, Transaction
 
 ADOPTED = "Added earlier"
-"""The source of the records that are made for items that came without any."""
+"""The source of the records that are made for items whose own source is not known."""
 
 _COLUMNS = pl.Schema(
     dict.fromkeys(records.LINKS, pl.Int64())

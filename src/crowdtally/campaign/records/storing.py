@@ -116,8 +116,11 @@ class _Writer:
         if quota(now) != quota(before):
             items.apply_quota(db, quota(now))
         sources.change(db, list(self._sources), complete=True)
+        for number, source in self._sources.items():
+            if source.is_adopted:
+                sources.hand_back(db, number)
         for item in self._chosen:
-            number = self._plan.stored.get(item.name)
+            number = self._plan.stored.get(item.name, 0)
             if number and (old := items.get(db, number)) and old.role == "regular":
                 items.set_gold(db, number, item.role, item.gold)
                 rescore(now, db, number, old._replace(gold=item.gold))
@@ -131,8 +134,10 @@ class _Writer:
     def _record_rows(self, source: int, part: pl.DataFrame) -> list[dict[str, object]]:
         ids = pl.Series([self._item_ids.get(name) for name in part["study"]], dtype=pl.Int64)
         own = pl.when("shown").then(ids)
-        links = {"source_id": source, "item_id": ids, "own_item_id": own}
-        return part.select("id", "shown", "line", *FIELDS, name="item", **links).to_dicts()
+        links: dict[str, pl.Expr | pl.Series] = {"item_id": ids, "own_item_id": own}
+        return part.select(
+            "id", "shown", "line", *FIELDS, name="item", source_id=source, **links
+        ).to_dicts()
 
 
 def _remove_samples(db: Transaction) -> list[Item]:

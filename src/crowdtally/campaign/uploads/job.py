@@ -40,7 +40,7 @@ def run(campaign_folder: Path, token: str) -> None:
                 _work(campaign, folder, upload)
         except (CrowdtallyError, OSError) as fault:
             error = unstored(fault) if isinstance(fault, OSError) else fault
-            is_theirs = error.source in upload.names or error.source is None
+            is_theirs = error.source in (*upload.names, *(part.name for part in upload.parts))
             message = f"{error.problem} {error.remedy}".strip()
             upload.problem = located(in_page_terms(message), error.source if is_theirs else None)
         if upload.stage != "added":
@@ -71,8 +71,8 @@ def _work(campaign: Campaign, folder: UploadFolder, upload: Upload) -> None:
             upload.stage = "added"
         else:
             added = prepare(campaign, files, choices).added
-    counts = added._asdict() | {"training": len(added.training)}
-    upload.summary = Summary(**counts, warnings=[reader.worded(message) for message in heard])
+    ours = {"training": len(added.training), "warnings": list(map(reader.worded, heard))}
+    upload.summary = Summary.model_validate(added._asdict() | ours)
 
 
 class _Display:

@@ -16,22 +16,24 @@ _LISTS = (
     ".ris .nbib .medline .bib .bibtex .enw .ciw .xml .json .jsonl .ndjson .csv .tsv .xlsx .xls "
     ".xlsb .ods .parquet .pubtator .conll .iob .bio .gz"
 )
-_PIECES = (".ann", ".conf", ".md", ".text")
+_PIECES = (".ann", ".conf", ".md", ".text", ".txt")
 _MOST_TEXTS = 100
 """More .txt files than this are taken for texts, with no look at each."""
 
 
 def stands_alone(paths: Sequence[Path], *, loose: bool) -> set[Path]:
     """The files that are read by themselves. Of `loose` ones, so is any that we do not know."""
-    suffixes = [path.suffix.lower() for path in paths]
-    are_texts = ".ann" in suffixes or suffixes.count(".txt") > _MOST_TEXTS
-
-    def is_list(path: Path, suffix: str) -> bool:
-        if suffix == ".txt":
-            return not are_texts and _is_export(path)
-        return suffix in _LISTS.split() or (loose and suffix not in _PIECES and not _is_image(path))
-
-    return {path for path, suffix in zip(paths, suffixes, strict=True) if is_list(path, suffix)}
+    suffixes = {path: path.suffix.lower() for path in paths}
+    texts = [path for path in paths if suffixes[path] == ".txt"]
+    are_texts = ".ann" in suffixes.values() or len(texts) > _MOST_TEXTS
+    exports = set() if are_texts else set(filter(_is_export, texts))
+    if not loose and 2 * len(exports) < len(texts):
+        exports = set()  # In a folder of texts, one that looks like a table is still a text.
+    return exports | {
+        path
+        for path, suffix in suffixes.items()
+        if suffix in _LISTS.split() or (loose and suffix not in _PIECES and not _is_image(path))
+    }
 
 
 def _is_export(path: Path) -> bool:

@@ -56,6 +56,7 @@ pairs = table(
     sa.Index(None, "source_id"),
     sa.Index(None, "first_id"),
     sa.Index(None, "second_id"),
+    sqlite_autoincrement=True,  # A browser may still hold the number of a deleted one.
 )
 
 item_sources = table(

@@ -36,7 +36,8 @@ async def send(visit: OrganiserVisit) -> Response:
 
 @router.post("/sources/{source}")
 def rename(visit: OrganiserVisit, source: int) -> Response:
-    name, kind = visit.field("name"), _one_of(SourceKind, visit.field("kind")) or "other"
+    name = visit.field("name")
+    kind: SourceKind = _one_of(SourceKind, visit.field("kind")) or "other"
     try:
         sources.rename_source(visit.campaign, source, name, kind, seen=visit.field("seen"))
     except (Refusal, InputError) as error:

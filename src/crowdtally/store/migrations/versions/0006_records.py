@@ -56,6 +56,7 @@ def upgrade() -> None:
         sa.Column("changed_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_pairs"),
         *_links("pairs", source_id="sources", first_id="records", second_id="records"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "item_sources",
