@@ -70,6 +70,7 @@ def test_a_respelt_record_is_joined_even_without_pages(change):
 JOINED = {
     "short last page": ({"title": "[Walking soon after hip operations]"}, {"pages": "231-9"}),
     "no subtitle": ({}, {"title": TITLE.split(":")[0]}),
+    "no abstract": ({"abstract": "Fell."}, {"abstract": "[No abstract available]", **UNPAGED}),
     "no title": ({}, {"title": ""}),
     "slip in the first page": ({}, {"pages": "230-239"}),
     "slip in the volume": ({}, {"volume": "23"}),
@@ -128,6 +129,10 @@ DOUBTFUL = {
     "unpaged abstract": ({}, {"journal": f"{PAPER['journal']}.Conference: Oslo", **UNPLACED}),
     "two meetings": (ONE_PAGE, ONE_PAGE | {"journal": "Age and Mobility", "volume": "8"}),
     "two years' meetings": (UNPLACED, UNPLACED | {"year": "2015"}),
+    "two short abstracts": (
+        UNPLACED | {"abstract": "It rose in spring."},
+        UNPLACED | {"abstract": "Our last word."},
+    ),
     "two PMIDs": ({"pmid": "123"}, {"pmid": "124"}),
     "short form with its own DOI": (DOI, {"pages": "870-870", "doi": "10.5555/jgs.2014.90"}),
     "preprint": ({}, {"journal": "medRxiv", **UNPLACED}),

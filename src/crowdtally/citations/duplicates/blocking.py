@@ -72,9 +72,12 @@ def _plausible(pairs: pl.DataFrame, profiles: pl.DataFrame) -> pl.DataFrame:
     names = ours["authors"].str.split(" ").list.set_intersection(theirs["authors"].str.split(" "))
     unsigned = (ours["authors"] == "") | (theirs["authors"] == "")
     related = (names.list.len() > 0) | unsigned | (same("page") & same("last_page"))
-    titles = ours["title"], theirs["title"]
-    alike = pl.Series(list(map(fuzz.ratio, *titles)), dtype=pl.Float64) >= 75
-    for one, other in (titles, titles[::-1]):
-        alike |= (other != "") & (one.str.starts_with(other) | one.str.ends_with(other))
+    alike = pl.Series(list(map(_alike, ours["title"], theirs["title"])), dtype=pl.Boolean)
     alike |= ours["abstract"].str.head(60).replace("", None) == theirs["abstract"].str.head(60)
     return pairs.filter(same("pmid") | (placed & (related | alike)) | (near_in_time & alike))
+
+
+def _alike(ours: str, theirs: str) -> bool:
+    if not ours or not theirs:
+        return False
+    return ours in theirs or theirs in ours or fuzz.ratio(ours, theirs, score_cutoff=75) > 0

@@ -17,6 +17,7 @@ from crowdtally.citations.duplicates.titles import (
 _ARTICLE = range(3, 100)
 """The pages of an article. Fewer may hold several letters, and more are a whole supplement."""
 _ARTICLE_NUMBER = 10_000
+_ONE_LINE = 80
 _RUNNING_ISSUE = 100
 """Higher numbers run through all volumes, or are the article's, and sources disagree on them."""
 
@@ -57,7 +58,7 @@ class Evidence:
             pages=_same_pages(ours, theirs),
             doi=_same(ours.doi, theirs.doi),
             pmid=_same(ours.pmid, theirs.pmid),
-            abstract=_graded(_likeness(ours.abstract, theirs.abstract), 0.6, 0.85),
+            abstract=_same_abstract(ours.abstract, theirs.abstract),
         )
 
     @property
@@ -158,8 +159,13 @@ def _graded(score: float | None, low: float, high: float) -> bool | None:
     return None if score is None or low <= score < high else score >= high
 
 
-def _likeness(ours: str, theirs: str) -> float | None:
-    return fuzz.ratio(ours, theirs) / 100 if ours and theirs else None
+def _same_abstract(ours: str, theirs: str) -> bool | None:
+    if not ours or not theirs:
+        return None
+    same = _graded(fuzz.ratio(ours, theirs), 60, 85)
+    # One line may be a stock phrase, which says nothing unless the other has a different line.
+    lines = sum(len(text) < _ONE_LINE for text in (ours, theirs))
+    return same if lines == 0 or (lines == 2 and not same) else None
 
 
 def _same_pages(ours: Profile, theirs: Profile) -> bool | None:

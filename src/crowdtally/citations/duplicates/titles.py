@@ -77,21 +77,20 @@ class Titles(Enum):
 def title_columns(title: pl.Expr) -> dict[str, pl.Expr]:
     """The fields of a profile that come from a title, which has been `folded`."""
     bare = title.str.replace_all("|".join(_NOTES), " ").str.strip_chars()
-    notice = pl.when(title.str.contains(_CITED)).then(pl.lit("correction"))
-    for name, pattern in _NOTICES.items():
-        notice = notice.when(bare.str.contains(pattern)).then(pl.lit(name))
+    cites = pl.when(title.str.contains(_CITED)).then(pl.lit("correction"))
+    marks = [pl.when(bare.str.contains(mark)).then(pl.lit(name)) for name, mark in _NOTICES.items()]
     subject = words(bare.str.replace_all("|".join(_NOTICES.values()), " "))
     return {
         "title": _respelt(subject),
-        "notice": notice.otherwise(pl.lit("")),
+        "notice": pl.coalesce(cites, *marks, pl.lit("")),
         "translated": title.str.contains(rf"^\W?\[[^\]]{{15}}|{_LANGUAGE}"),
     }
 
 
 def opening(abstract: pl.Expr) -> pl.Expr:
-    """The first words of an abstract, or nothing if it is as short as "No abstract available"."""
+    """The first words of an abstract, unless they only say that there is none."""
     text = words(folded(abstract)).str.head(300)
-    return pl.when(text.str.len_bytes() >= 80).then(text).otherwise(pl.lit(""))
+    return text.str.replace(r"^(?:no abstract|abstract (?:not |un)available|n ?a$).{0,60}$", "")
 
 
 def is_heading(title: str) -> bool:
@@ -134,7 +133,8 @@ def _respelt(text: pl.Expr) -> pl.Expr:
 
 def _gaps(ours: list[str], theirs: list[str]) -> list[tuple[list[str], list[str], bool]]:
     """Where two lists of words part: each one's words there, and whether that is at an end."""
-    blocks = [(0, 0, 0), *Indel.editops(ours, theirs).as_matching_blocks()]
+    matching = Indel.editops(ours, theirs).as_matching_blocks()
+    blocks = [(0, 0, 0), *((block.a, block.b, block.size) for block in matching)]
     gaps = []
     for (i, j, size), (next_i, next_j, next_size) in pairwise(blocks):
         left, right = ours[i + size : next_i], theirs[j + size : next_j]
