@@ -8,6 +8,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from crowdtally.campaign.creating import TEMPLATES, create_campaign
+from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.people import joining, roster
 from crowdtally.campaign.work import path, readings
@@ -65,6 +66,9 @@ def in_turns(campaign, workers, answer):
 def test_every_template_limits_joins_from_one_address(tmp_path, template):
     with create_campaign(tmp_path / "new", template) as campaign:
         assert campaign.settings.newcomers.model_dump() == BOUNDS
+    settings = campaign.folder / "campaign.toml"  # A team's link is shut, until somebody opens it.
+    settings.write_text(settings.read_text().replace("\ninvitation_only = true", ""))
+    with open_campaign(campaign.folder) as campaign:
         client = TestClient(create_api(campaign), client=(HERE, 1))
         replies = [client.post("/api/v1/workers") for _ in range(61)]
     assert [reply.status_code for reply in replies] == [201] * 60 + [429]

@@ -149,6 +149,7 @@ def test_a_colleague_runs_out_and_comes_back_on_another_device_and_never_sees_mo
 def test_the_organiser_screens_as_one_reader_and_nobody_else_can_ask_to(serve):
     site = serve("team-screening")
     with closing(Visitor(site.url)) as stranger:
+        assert stranger.first.status_code == 403
         for address in ("work", "team"):
             stranger.send_form(f"/organiser/links/{address}", name="Eve")
     assert team.members(site.campaign) == []

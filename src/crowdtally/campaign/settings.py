@@ -97,7 +97,7 @@ class Gold(Section):
 
 
 class Newcomers(Section):
-    """Bounds on joining, and on those who have yet to pass gold. A crowd's template sets all."""
+    """Bounds on joining, and on those who have yet to pass gold. Every template sets all three."""
 
     joins_per_hour: Count | None = None
     budget_share: Share | None = None
