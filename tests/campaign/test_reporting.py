@@ -7,10 +7,12 @@ import pytest
 import rispy
 
 from crowdtally import __version__
+from crowdtally.campaign.audits import recall
 from crowdtally.campaign.audits.findings import Findings
 from crowdtally.campaign.creating import create_campaign
 from crowdtally.campaign.fitting.refit import refit
 from crowdtally.campaign.people import roster
+from crowdtally.campaign.records.decisions import decide, list_pairs
 from crowdtally.campaign.reporting.export import export_screening
 from crowdtally.campaign.reporting.flow import flow_of
 from crowdtally.campaign.reporting.methods import methods_paragraph
@@ -18,7 +20,8 @@ from crowdtally.campaign.reporting.records import selections, write_selection
 from crowdtally.campaign.reporting.snapshot import screens_citations, snapshot_of
 from crowdtally.citations.prisma.flow import Flow
 from crowdtally.data.items import Item
-from tests.campaign.helpers import on_both, reopened
+from tests.campaign.audit_helpers import CROWD, check
+from tests.campaign.helpers import on_both, reopened, studies, truth_of
 from tests.campaign.small_review import (
     ANSWERS,
     DESIGN,
@@ -124,7 +127,7 @@ def test_the_flow_files_and_methods_of_a_screening_in_pairs(searched, tmp_path):
 @on_both
 def test_every_record_that_came_in_comes_out_whole(searched, tmp_path):
     files = exported(searched(), tmp_path / "out")
-    given = [ris_record(name, n) for (name, _), studies in SEARCHES.items() for n in studies]
+    given = [ris_record(name, n) for (name, _), found in SEARCHES.items() for n in found]
     written = ris(tmp_path / "out" / "all.ris") + ris(tmp_path / "out" / "removed.ris")
     assert all("crowdtally decision: " in record.pop("notes")[0] for record in written)
     by_number = lambda record: record["accession_number"]  # noqa: E731
@@ -139,6 +142,38 @@ def test_every_record_that_came_in_comes_out_whole(searched, tmp_path):
         if row["reason"] == "Duplicate":
             assert kept[row["study"]]["doi"] == row["doi"]
             assert row["duplicate of"] == row["title"]
+
+
+@on_both
+def test_the_counts_follow_a_join_that_is_undone_doubted_and_made_by_hand(searched, tmp_path):
+    campaign = searched()
+    settle(campaign, TITLES[3], POPULATION)
+    (pair,) = (p for p in list_pairs(campaign, "joined").rows if p.first.title == TITLES[3])
+    for state, counts, words in (
+        ("apart", (3, 10, 0), "We judged 1 pair of similar records not to be duplicates."),
+        ("doubtful", (3, 10, 1), "10 records and 1 pair of possible duplicates still to be"),
+        ("joined", (4, 9, 0), "3 automatically and 1 after a check by hand."),
+    ):
+        decide(campaign, pair.id, state)
+        flow, methods = reported(campaign)
+        assert (flow.duplicates, flow.awaiting, flow.doubtful_pairs) == counts
+        assert (flow.identified, flow.unrecorded, flow.excluded) == (15, 0, {POPULATION: 1})
+        assert words in methods
+        files = exported(campaign, tmp_path / "out")
+        assert len({row["ris:AN"] for row in files["all"] + files["removed"]}) == 15
+
+
+def test_a_search_that_lands_just_before_the_snapshot_is_counted(make, tmp_path, monkeypatch):
+    campaign, searches = make([], **IN_PAIRS), [SEARCHES]
+
+    def add_meanwhile(campaign):
+        if searches:
+            add_searches(campaign, tmp_path, searches.pop())
+        return Findings(None, "")
+
+    monkeypatch.setattr("crowdtally.campaign.items.adding.catch_up", lambda _: None)
+    monkeypatch.setattr("crowdtally.campaign.reporting.snapshot.findings", add_meanwhile)
+    assert reported(campaign)[0].awaiting == 10
 
 
 def test_items_with_no_record_count_apart_and_are_written_from_their_text(make, tmp_path):
@@ -196,8 +231,22 @@ def test_after_a_certified_recall_unread_records_are_not_called_excluded(
     assert studies_in(files["undecided"]) == [0]
     assert {row["decision"] for row in files["unread"]} == {"Not screened"}
     assert "One reviewer screened 1 record" in methods
-    assert "The review lead decided 2 records (2 in an audit). The audit's own words." in methods
+    assert "The review lead decided 2 records in an audit. The audit's own words." in methods
     assert "Once recall was certified, we left 7 records unread." in methods
+
+
+def test_a_real_certificate_ends_the_flow_until_a_later_search_outgrows_it(make, tmp_path):
+    campaign = make(studies(80), **CROWD)
+    recall.start(campaign, 0.8)
+    asked = check(campaign, "recall")
+    found = sum(truth_of(name)["include"] == "Include" for name in asked)
+    flow, methods = reported(campaign)
+    assert (flow.included, flow.screened, flow.unread) == (found, len(asked), 80 - len(asked))
+    assert flow.unread and not flow.is_provisional
+    assert "at least 80%" in methods
+    add_searches(campaign, tmp_path)
+    later = reported(campaign)[0]
+    assert (later.unread, later.awaiting) == (0, flow.unread + 10)
 
 
 def test_samples_are_called_samples_and_pictures_are_no_citations(tmp_path):

@@ -17,7 +17,10 @@ def command(
         bool, Option("--survey", help="Also write the survey's answers, which are personal data.")
     ] = False,
 ) -> None:
-    """Write a campaign's answers, readings, roster and ledger. It can be serving meanwhile."""
+    """Write a campaign's answers, readings, roster and ledger. It can be serving meanwhile.
+
+    A screening also gets its records as RIS and CSV, its PRISMA diagram and its methods.
+    """
     from crowdtally.campaign.export import export_campaign
     from crowdtally.campaign.folder import open_campaign
 

@@ -157,7 +157,8 @@ def _deciding(snapshot: Snapshot, counts: Sequence[ReadingCount]) -> Iterator[st
         )
     if by_lead := settled["organiser"] + settled["audit"]:
         further = "further record" if agreed or conflicts or merged else "record"
-        audited = f" ({settled['audit']:,} in an audit)" if settled["audit"] else ""
+        part = f", {settled['audit']:,} of them" if settled["organiser"] else ""
+        audited = f"{part} in an audit" if settled["audit"] else ""
         yield f"The review lead decided {counted(by_lead, further)}{audited}."
     if known := settled["gold"]:
         yield f"The decision on {counted(known, 'record')} was supplied before screening."

@@ -6,12 +6,10 @@ The diagram's modules are imported late, since they bring in Matplotlib.
 import threading
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from fastapi import APIRouter
 from markupsafe import Markup
-from starlette.background import BackgroundTask
-from starlette.responses import FileResponse, Response
+from starlette.responses import Response
 
 from crowdtally.campaign.reporting.flow import doubtful_decisions, flow_of
 from crowdtally.campaign.reporting.methods import methods_paragraph
@@ -25,6 +23,7 @@ from crowdtally.campaign.reporting.snapshot import screens_citations, snapshot_o
 from crowdtally.campaign.results.table import summary
 from crowdtally.citations.prisma.flow import Flow
 from crowdtally.errors import InputError
+from crowdtally.web.downloads import download
 from crowdtally.web.organiser.export_form import full_text_in, reason_rows
 from crowdtally.web.organiser.sign_in import OrganiserVisit
 
@@ -91,12 +90,11 @@ def methods_as_text(visit: OrganiserVisit) -> Response:
 
 @router.get("/{selection}.{to}")
 def records(visit: OrganiserVisit, selection: Selection, to: RecordFormat) -> Response:
-    scratch = TemporaryDirectory(prefix="crowdtally-")  # If anything fails, it removes itself.
-    path = Path(scratch.name, f"{selection}.{to}")
-    with _writing, snapshot_of(visit.campaign) as snapshot:
-        write_selection(snapshot, selection, path, to)
-    tidy = BackgroundTask(scratch.cleanup)
-    return FileResponse(path, media_type=_MEDIA_TYPES[to], filename=path.name, background=tidy)
+    def write(path: Path) -> None:
+        with _writing, snapshot_of(visit.campaign) as snapshot:
+            write_selection(snapshot, selection, path, to)
+
+    return download(f"{selection}.{to}", _MEDIA_TYPES[to], write)
 
 
 def _whole_flow(visit: OrganiserVisit) -> Flow:
