@@ -50,6 +50,7 @@ RESPELT = {
     "initials": {"authors": "Muller A, de Vries J, Okafor C"},
     "given names first": {"authors": "Anna Mueller and Joost De Vries and Chidi Okafor"},
     "capitals": {"authors": "MULLER A; DEVRIES J; OKAFOR C"},
+    "R's missing value": {"journal": "NA", "authors": "NA"},
     "et al": {"authors": "Müller, A. et al."},
     "abbreviated": {"journal": "J Geriatr Surg", **UNPLACED},
     "acronym": {"journal": "JGS", **UNPLACED},

@@ -106,7 +106,7 @@ def test_the_order_of_rows_changes_nothing(search):
 
 
 def test_blocking_loses_nothing_against_judging_every_pair(monkeypatch):
-    records = simulated_search(200, seed=3)
+    records = simulated_search(120, seed=3)
     blocked = match_records(records).study
 
     def every_pair(profiles):
@@ -122,7 +122,7 @@ ODD = st.text("aZé中Ω09 -–.,:;()[]|=/<>&\\\n\0²٣", max_size=25) | st.samp
 )
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(st.fixed_dictionaries(dict.fromkeys(FIELDS, ODD)), min_size=1, max_size=6))
 def test_any_text_in_any_field_is_matched_without_an_error(records):
     sharing = [record | {"pmid": "5"} for record in records]

@@ -93,6 +93,7 @@ def _field(records: pl.DataFrame, name: str, length: int) -> pl.Series:
     if name not in records.columns:
         return pl.repeat("", records.height, dtype=pl.String, eager=True).alias(name)
     texts = records[name].cast(pl.String).fill_null("").str.head(length).str.strip_chars()
+    texts = texts.replace(["NA", "N/A", "NULL", "nan", "None"], "")  # As programs write "missing".
     marked_up = texts.str.contains(MARKUP).arg_true()
     if marked_up.is_empty():
         return texts
