@@ -47,8 +47,12 @@ def follow_settings(db: Transaction, settings: Settings, text: str) -> None:
     rules = {
         "kind": settings.task.kind,
         "task": to_jsonable_python(settings.task),
-        "policy": settings.model_dump(mode="json", include={"work", "adaptive", "pay", "groups"}),
-        "ranking": settings.model_dump(mode="json", include={"keywords"}),
+        "policy": settings.model_dump(
+            mode="json",
+            include={"work", "adaptive", "pay", "groups"},
+            exclude={"work": {"order", "notes"}},  # Neither changes what an item is due.
+        ),
+        "ranking": settings.model_dump(mode="json", include={"keywords": True, "work": {"order"}}),
         "version": __version__,  # So that no version unpacks another's values of readings.
     }
     current = state.get(db)
