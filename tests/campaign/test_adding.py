@@ -44,7 +44,7 @@ def written(path, text):
 def test_each_template_is_ready_to_run(cli, tmp_path, template):
     assert cli("init", tmp_path / "c", "--template", template).status == 0
     with open_campaign(tmp_path / "c") as campaign:
-        assert all(Overview(campaign).items.values())
+        assert all(Overview(campaign).items[role] for role in ("training", "gold", "regular"))
         for number, item in enumerate(contents(campaign).values(), 1):
             assert "[[" not in item.text
             assert not item.image or review.item_image(campaign, number).is_file()

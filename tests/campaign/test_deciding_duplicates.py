@@ -51,7 +51,7 @@ def remove(campaign, name):
 def test_a_join_keeps_the_decided_item_and_undoing_it_brings_back_the_other(review, doubt):
     ids = live(review)
     work(review, arrive(review), INCLUDE)
-    reviewing.set_gold(review, ids["a2"], EXCLUDE, "settled")
+    reviewing.set_gold(review, ids["a2"], INCLUDE, "settled")
     decide(review, doubt, "joined")
     assert list(live(review)) == ["a2"] and assert_adds_up(review) == [["a1", "a2"]]
     assert records_of(review, ids["a1"]).item == ids["a2"]
@@ -73,6 +73,22 @@ def test_different_known_answers_refuse_a_join_and_equal_ones_return(review, dou
     assert len(contents(review)) == 1
     decide(review, doubt, "doubtful")
     assert contents(review) == before
+
+
+@pytest.mark.parametrize("included", ["a1", "a2"])
+def test_a_join_never_loses_an_included_study(make, tmp_path, included):
+    campaign = make([], questions=SCREENING, work={"policy": "pairs"})
+    add_items(campaign, search(tmp_path, "a", [paper(1), look_alike(1)]))
+    ids, text = live(campaign), contents(campaign)[included].text
+    for name in "ann", "bob":
+        work(campaign, arrive(campaign, name), lambda s: INCLUDE if s.text == text else EXCLUDE)
+    (pair,) = pairs_in(campaign, "doubtful")
+    decide(campaign, pair.id, "joined")
+    assert list(live(campaign)) == [included]
+    decide(campaign, pair.id, "doubtful")
+    reviewing.set_gold(campaign, sum(ids.values()) - ids[included], EXCLUDE, "settled")
+    with pytest.raises(Refusal, match="One of these is included"):
+        decide(campaign, pair.id, "joined")
 
 
 def test_a_lease_on_a_retired_item_is_still_paid(review, doubt):

@@ -76,9 +76,10 @@ def shared_studies(db: Transaction, source: int) -> list[int]:
 
 
 def progress(db: Transaction, item: int) -> Row:
-    """How far an item has come: its `role`, `gold`, `readings`, `taken`, and these two flags."""
+    """How far an item has come: its place in the queue, its known answer and its outcome."""
     query = (
         select(*queue.c["role", "readings", "taken"], schema.items.c.gold)
+        .add_columns(*outcomes.c["answer", "queued"])
         .add_columns((func.coalesce(outcomes.c.settled_by, "") != "").label("is_decided"))
         .add_columns(exists().where(readings.c.item_id == item).label("is_read"))
         .join_from(queue, schema.items)

@@ -119,7 +119,7 @@ def _change(campaign: Campaign, db: Transaction, pair: Row, state: PairState) ->
         pairs.remove(db, (p.id for p in _between(db, one, other) if p.id != pair.id))
         if state == "joined":
             refresh(campaign.settings, db, [one, other])  # Their outcomes say which one stays.
-            studies.join(db, one, other)
+            studies.join(campaign.settings.task, db, one, other)
     pairs.change(db, pair.id, state=state, by_hand=state != "doubtful", changed_at=campaign.clock())
 
 

@@ -135,9 +135,10 @@ class _Planner:
         )
         study_of = {}
         for study, entries in studies.entries.items():
-            best = _fullest(entries)
+            best = studies.fullest(entries)
             name = self._name_of[earlier[study][0]] if study in earlier else made[best.id]
-            if study in earlier and best.fullness[0] > FULLER * earlier[study][1]:
+            is_longer = study in earlier and best.length > FULLER * earlier[study][1]
+            if is_longer and studies.fullness.get(best.id, 0) >= studies.fullness.get(study, 0):
                 self.plan.fuller[best.id] = best.item
             for entry in entries:
                 study_of[entry.id] = name
@@ -174,7 +175,7 @@ class _Planner:
     def _make_items(self, searches: Sequence[Search], new: Sequence[list[Entry]]) -> dict[int, str]:
         """Return each new item's name, by the id of its record."""
         chosen = defaultdict(list)
-        for best in sorted(map(_fullest, new), key=lambda entry: entry.id):
+        for best in sorted(map(self.plan.studies.fullest, new), key=lambda entry: entry.id):
             chosen[best.search].append(best)
         made: dict[int, str] = {}
         for number, entries in chosen.items():
@@ -207,13 +208,6 @@ class _Planner:
                 f"The answer for {given.name} is not the one that its study, {name}, has.",
                 "Mend or remove it. Nothing was added.",
             )
-
-
-def _fullest(entries: Sequence[Entry]) -> Entry:
-    """The record to show. Marks in a text hold only for that text, so one that has them wins."""
-    return max(
-        entries, key=lambda e: (bool(e.item.passages) and e.item.gold is not None, e.fullness)
-    )
 
 
 def _warn_of_repeat(file: Intake, source: str) -> None:

@@ -30,12 +30,15 @@ class Search(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A new record that has something to screen. `item` is what would be made of it."""
+    """A new record that has something to screen. `item` is what would be made of it.
+
+    `length` is that of its abstract.
+    """
 
     id: int
     search: int
     item: Item
-    fullness: tuple[int, int]
+    length: int
 
 
 @dataclass
@@ -45,11 +48,22 @@ class Studies:
     Attributes:
         entries: The new records of each study, by the id of a record that stands for it. That is
             the shown one, in a study that the campaign has.
+        fullness: How well each record stands for its study, if they were matched.
     """
 
     entries: dict[int, list[Entry]] = field(default_factory=dict)
     joined: list[Link] = field(default_factory=list)
     doubtful: list[Link] = field(default_factory=list)
+    fullness: dict[int, int] = field(default_factory=dict)
+
+    def fullest(self, entries: Sequence[Entry]) -> Entry:
+        """The record to show. Marks hold only for their own text, so one that has them wins."""
+
+        def merit(entry: Entry) -> tuple[int, ...]:
+            is_marked = bool(entry.item.passages) and entry.item.gold is not None
+            return is_marked, self.fullness.get(entry.id, 0), entry.length
+
+        return max(entries, key=merit)
 
 
 def digest_of(records: pl.DataFrame) -> str:
@@ -71,16 +85,18 @@ def find_studies(
     answers = {record: stock.answers[item] for record, item in shown if item in stock.answers}
     answers |= {entry.id: entry.item.gold for entry in every if entry.item.gold is not None}
     grouping = Grouping(earlier, answers)
-    sure, doubtful = _matched(searches, every, stock) if match and every else ([], [])
-    for link in (*_by_id(entries, stock, names), *sure):
+    found = _matched(searches, every, stock) if match and every else Studies()
+    for link in (*_by_id(entries, stock, names), *found.joined):
         grouping.join(link)
-    doubtful = grouping.doubtful(doubtful, ((p.first_id, p.second_id) for p in stock.unjoined))
+    doubtful = grouping.doubtful(
+        found.doubtful, ((p.first_id, p.second_id) for p in stock.unjoined)
+    )
     if count := sum(link.reason == ANSWERS_DIFFER for link in doubtful):
         notices.warn(f"Duplicates kept apart because their known answers differ: {count:,}.")
     members = defaultdict(list)
     for entry in every:
         members[grouping.study(entry.id)].append(entry)
-    return Studies(dict(members), grouping.joined, doubtful)
+    return Studies(dict(members), grouping.joined, doubtful, found.fullness)
 
 
 def _entries(task: Task, search: Search, number: int) -> list[Entry]:
@@ -89,16 +105,15 @@ def _entries(task: Task, search: Search, number: int) -> list[Entry]:
     table = search.records.filter(pl.col("item").is_in(list(by_name))).with_columns(
         is_first=pl.col("item").is_first_distinct(),
         length=pl.col("abstract").str.len_chars(),
-        filled=pl.sum_horizontal(pl.col(*DETAILS) != ""),
     )
     table = table.filter(pl.col("is_first") | (pl.col("title") != "") | (pl.col("length") > 0))
     repeats = iter(
         items_from(task, table.filter(~pl.col("is_first"))["item", "title", "abstract"].rows())
     )
-    rows = table["id", "item", "is_first", "length", "filled"].iter_rows()
+    rows = table["id", "item", "is_first", "length"].iter_rows()
     return [
-        Entry(record, number, by_name[name] if is_first else next(repeats), (length, filled))
-        for record, name, is_first, length, filled in rows
+        Entry(record, number, by_name[name] if is_first else next(repeats), length)
+        for record, name, is_first, length in rows
     ]
 
 
@@ -119,10 +134,8 @@ def _by_id(entries: Sequence[Sequence[Entry]], stock: Stock, names: Names) -> It
             earlier.add(unseen)
 
 
-def _matched(
-    searches: Sequence[Search], entries: Sequence[Entry], stock: Stock
-) -> tuple[list[Link], list[Link]]:
-    """The matcher's sure links, and its doubtful ones."""
+def _matched(searches: Sequence[Search], entries: Sequence[Entry], stock: Stock) -> Studies:
+    """What the matcher alone makes of the records."""
     new = pl.concat(search.records.select("id", *DETAILS) for search in searches)
     new = new.filter(pl.col("id").is_in([entry.id for entry in entries]))
     table = pl.concat([stock.table.select(new.columns), new])
@@ -136,4 +149,5 @@ def _matched(
         rows = pairs["first", "second", "reason"].iter_rows()
         return [Link(ids[min(a, b)], ids[max(a, b)], reason) for a, b, reason in rows]
 
-    return links(found.joined), links(found.doubtful)
+    fullness = dict(zip(ids, found.fullness, strict=True))
+    return Studies({}, links(found.joined), links(found.doubtful), fullness)

@@ -1,6 +1,7 @@
 """Joining and splitting studies. An item is retired or brought back, and is never changed."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.items.clashes import free_name
@@ -11,28 +12,47 @@ from crowdtally.data.items import Item
 from crowdtally.errors import Refusal
 from crowdtally.store import items, pairs, records, sources, state
 from crowdtally.store.database import Row, Transaction
+from crowdtally.task import Task
 
 BATCH = 20
 """How many studies one short transaction can hand over."""
 
 
-def join(db: Transaction, one: int, other: int) -> None:
-    """Make one study of two items'. The one that has come further stands for it."""
+class _Merit(NamedTuple):
+    """Why an item should stand for its study, with the weightiest reason first."""
+
+    is_known: bool
+    is_included: bool
+    may_be_included: bool
+    is_decided: bool
+    the_rest: tuple[int, ...]
+
+
+def join(task: Task, db: Transaction, one: int, other: int) -> None:
+    """Make one study of two items'. The one that has come further stands for it.
+
+    To miss a study is the worse error, so an exclusion never hides an inclusion or an open doubt.
+    """
+    screening = task.screening()
     progress = {item: records.progress(db, item) for item in (one, other)}
-    answers = [found.gold for found in progress.values() if found.gold is not None]
-    if answers and answers[0] != answers[-1]:
-        raise Refusal(
-            "invalid",
-            "These two have different known answers, so they were not joined.",
-            "Change one of the answers first, on its item's page.",
-        )
     members = {item: records.of_study(db, item) for item in progress}
 
-    def merit(item: int) -> tuple[int, ...]:
-        found, length = progress[item], len(_shown(members[item]).abstract)
-        return found.gold is not None, found.is_decided, found.readings, found.taken, length, -item
+    def merit(item: int) -> _Merit:
+        found = progress[item]
+        is_wanted = screening is not None and found.answer == screening.include
+        return _Merit(
+            is_known=found.gold is not None,
+            is_included=is_wanted and found.is_decided,
+            may_be_included=is_wanted or (screening is not None and bool(found.queued)),
+            is_decided=found.is_decided,
+            the_rest=(found.readings, found.taken, len(_shown(members[item]).abstract), -item),
+        )
 
     retired, kept = sorted(progress, key=merit)
+    if progress[retired].gold not in (None, progress[kept].gold):
+        raise _conflict("These two have different known answers")
+    if merit(retired).is_included > merit(kept).is_included:
+        raise _conflict("One of these is included, and the other has a known answer that is not")
     records.retire(db, _shown(members[retired]))
     records.move(db, members[retired], kept)
     state.revise(db)
@@ -89,6 +109,11 @@ def _give_item(campaign: Campaign, db: Transaction, record: Row, made: Item | No
     records.show(db, record, item)
     state.revise(db)
     return int(item)
+
+
+def _conflict(problem: str) -> Refusal:
+    remedy = "Change one of the answers first, on its item's page."
+    return Refusal("invalid", f"{problem}, so they were not joined.", remedy)
 
 
 def _shown(members: Iterable[Row]) -> Row:
