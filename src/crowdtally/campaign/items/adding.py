@@ -125,8 +125,8 @@ def add_files(campaign: Campaign, files: Sequence[Intake], choices: Choices) -> 
             samples = store(campaign, plan, chosen)
         remove_images({item.image for item in samples} - {item.image for item in copies}, images)
         added = added._replace(fuller=show_fuller(campaign, plan.fuller))
-    with notices.progress("Indexing"):
-        catch_up(campaign)
+        with notices.progress("Indexing"):
+            catch_up(campaign)
     with campaign.database.read() as db:
         roles = items.count_roles(db)
     for notice in missing_steps(campaign.settings, roles):

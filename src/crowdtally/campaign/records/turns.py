@@ -14,14 +14,13 @@ from crowdtally.data.items import IMAGE_FOLDER
 from crowdtally.errors import Refusal
 from crowdtally.store import locks, sources
 
-_LOCK_FILE = ".adding.lock"
 _PATIENCE_SECONDS = 3
 
 
 @contextmanager
 def long_turn(campaign: Campaign) -> Iterator[None]:
     """Wait for the turn, and clear away what any add that was cut short has left."""
-    with locks.holding(campaign.folder / _LOCK_FILE):
+    with locks.holding(campaign.folder / locks.ADDING):
         sweep(campaign)
         yield
 
@@ -29,7 +28,7 @@ def long_turn(campaign: Campaign) -> Iterator[None]:
 @contextmanager
 def short_turn(campaign: Campaign) -> Iterator[None]:
     """The same for somebody at a page, who is told rather than kept waiting."""
-    with locks.trying(campaign.folder / _LOCK_FILE, _PATIENCE_SECONDS) as is_held:
+    with locks.trying(campaign.folder / locks.ADDING, _PATIENCE_SECONDS) as is_held:
         if not is_held:
             problem = "Files are being added or removed just now, so nothing was changed."
             raise Refusal("wrong_stage", problem, "Try again when that is done.")
