@@ -20,10 +20,10 @@ _BLANK = "\N{NO-BREAK SPACE}" * 8
 
 
 class Entry(NamedTuple):
-    """A label in a box, and its count as it is written. A `part` belongs to an entry above it."""
+    """A label in a box, and its `n` as it is written. A `part` belongs to an entry above it."""
 
     label: str
-    count: str = ""
+    n: str = ""
     part: bool = False
 
 

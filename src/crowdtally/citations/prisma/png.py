@@ -24,7 +24,7 @@ _STAND_IN = "\N{WHITE SQUARE}"
 def draw_png(flow: Flow) -> bytes:
     """The flow diagram. Each of its `missing_letters` is drawn as a square."""
     drawing = lay_out(flow)
-    figure = Figure((drawing.width / 72, drawing.height / 72), DPI, facecolor=PAPER, layout="none")
+    figure = Figure((drawing.width / 72, drawing.height / 72), DPI, facecolor=PAPER)
     from_points = Affine2D().translate(0, -drawing.height).scale(DPI / 72, -DPI / 72)
     for patch in _patches(drawing):
         patch.set(transform=from_points, linewidth=STROKE_WIDTH)
