@@ -1,5 +1,7 @@
 """`crowdtally duplicates`."""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -36,6 +38,7 @@ def command(
     """Find the records of one paper, within a search or across several."""
     from crowdtally.citations.duplicates.finding import find_duplicates, output_format
 
+    atexit.register(gc.freeze)  # Python's last sweep for garbage would take a tenth of the run.
     output_format(out)
     if doubtful and (doubtful.suffix.lower() != ".csv" or doubtful.resolve() == out.resolve()):
         remedy = "Give --doubtful a name that ends in .csv, and that is not that of --out."

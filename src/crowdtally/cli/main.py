@@ -9,7 +9,7 @@ import typer
 
 import crowdtally
 from crowdtally import notices
-from crowdtally.cli import aggregate_labels, aggregate_spans, audit, console, prolific
+from crowdtally.cli import console
 from crowdtally.errors import CrowdtallyError
 
 MERGING, SAVING, RUNNING, TAGGING = "Merge answers", "Spend less", "Run a campaign", "Tag text"
@@ -35,22 +35,32 @@ def _root(
     """Run a crowd's annotation campaign, and merge its noisy answers into a corpus."""
 
 
-def build_app() -> typer.Typer:
-    """Assemble the commands. Each is named after its module."""
+def build_app(wanted: str = "") -> typer.Typer:
+    """Assemble the commands, or only the `wanted` one, which starts sooner.
+
+    Each is named after its module.
+    """
     app = typer.Typer(
         callback=_root, no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False
     )
-    for panel, names in PANELS.items():
-        for name in names:
-            module = import_module(f"crowdtally.cli.{name}")
-            app.command(name, rich_help_panel=panel)(module.command)
+    panels = {name: panel for panel, names in PANELS.items() for name in names}
+    for name in [wanted] if wanted in panels else panels:
+        module = import_module(f"crowdtally.cli.{name}")
+        app.command(name, rich_help_panel=panels[name])(module.command)
+    if wanted not in panels:
+        _add_groups(app)
+    return app
+
+
+def _add_groups(app: typer.Typer) -> None:
+    from crowdtally.cli import aggregate_labels, aggregate_spans, audit, prolific
+
     aggregate = typer.Typer(no_args_is_help=True, help="Merge a crowd's labels or spans.")
     aggregate.command("labels")(aggregate_labels.command)
     aggregate.command("spans")(aggregate_spans.command)
     app.add_typer(aggregate, name="aggregate", rich_help_panel=MERGING)
     app.add_typer(audit.app, name="audit", rich_help_panel=MERGING)
     app.add_typer(prolific.app, name="prolific", rich_help_panel=RUNNING)
-    return app
 
 
 def _hide_flag_types(command: Any) -> None:
@@ -64,7 +74,8 @@ def _hide_flag_types(command: Any) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and exit with 0 for success or 2 for bad input."""
-    command = typer.main.get_command(build_app())
+    words = sys.argv[1:] if arguments is None else arguments
+    command = typer.main.get_command(build_app(words[0] if words else ""))
     _hide_flag_types(command)
     try:
         with notices.listening(console.warning), notices.displaying(console.progress_bar):

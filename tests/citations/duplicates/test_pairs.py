@@ -183,9 +183,18 @@ def test_different_papers_are_not_even_asked_about(pair):
     assert verdict(*pair) == "apart"
 
 
-def test_a_title_that_begins_like_a_notice_is_not_one():
-    title = "Correction of spinal deformity in frail adults"
-    assert verdict({"title": title}, {"title": f"The {title.lower()}", **UNPAGED}) == "joined"
+@pytest.mark.parametrize(
+    "titles",
+    [
+        (
+            "[Correction of spinal deformity in frail adults]",
+            "The correction of spinal deformity in frail adults",
+        ),
+        ("Walking and recovery: the dose-response", "Walking and recovery: the dose response"),
+    ],
+)
+def test_a_title_with_the_words_of_a_notice_is_not_one(titles):
+    assert verdict(*both(UNPAGED, *titles)) == "joined"
 
 
 def test_reasons_name_what_is_the_same_and_what_is_not():

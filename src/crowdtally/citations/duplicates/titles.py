@@ -17,7 +17,7 @@ _LANGUAGES = (
 _LANGUAGE = rf"[\[(](?:article )?(?:in )?(?:{_LANGUAGES})\b[a-z, ]*[\])]|\bla: [a-z]{{3}}$"
 _CITED = r"\(vol\.? \w+, pg?\.? .*|\([^()]{4,}\((?:19|20)[0-9]{2}\),? \(?[0-9].*"
 _NOTES = (
-    r"\[(?:published )?(?:errat|correct|retract|republished|reprint|comment|see comment).*",
+    r"[.?) ]\[(?:published )?(?:errat|corrected|retract|republished|reprint|(?:see )?comment).*",
     r"\.\.\. ?[^.]+\. (?:19|20)[0-9]{2}\b.*",
     r"^abstract \S*[0-9]\S*:",
     _LANGUAGE,
@@ -36,7 +36,7 @@ _NOTICES = {
     "reply": (
         r"^\W*(?:the )?(?:authors?\W*s? )?(?:in )?(?:reply\b(?: to\b)?|response\s*(?:[:.]|$))"
         r"|^\W*(?:authors?\W*s? |in )response\b|^\W*response to (?:the )?(?:letter|comment|\W)"
-        r"|[-:.(?]\s*(?:the )?(?:authors?\W*s? )?(?:in |a )?(?:reply(?: to\b.*)?|response)\W*$"
+        r"|(?:[:.(?]|[ -]-)\s*(?:the )?(?:authors?\W*s? )?(?:in |a )?(?:reply(?: to\b.*)?|response)\W*$"
         r"| (?:the )?(?:authors?\W*s? )?(?:in )?reply\W*$"
     ),
     "comment": (
