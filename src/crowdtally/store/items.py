@@ -134,7 +134,7 @@ def publish(db: Transaction) -> None:
     if turns:
         db.execute(update(queue).where(queue.c.item_id == bindparam("item")), turns)
     if db.dialect.name == "postgresql" and count > 1:  # Its planner needs to know of the growth.
-        db.execute(text("ANALYZE items, queue"))
+        db.execute(text("ANALYZE items, queue, records, pairs, item_sources"))
 
 
 def retire(db: Transaction, ids: Any) -> None:
