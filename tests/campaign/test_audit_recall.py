@@ -1,5 +1,7 @@
 """Screening a campaign to a certified recall, against what the library gives."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import polars as pl
 import pytest
 
@@ -92,6 +94,18 @@ def test_items_that_nobody_has_read_are_ranked_by_their_text(make):
     recall.start(campaign, 0.9)
     result = pl.DataFrame({"item": list(given), "p_Include": list(given.values())})
     assert_follows_the_library(campaign, result.with_columns(label=pl.lit("Exclude")), 0.9)
+
+
+@on_both
+def test_organisers_who_screen_at_once_count_each_item_once(make):
+    campaign = make(studies(60), **CROWD)
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda _: recall.start(campaign, 0.99), range(3)))
+        list(pool.map(lambda _: check(campaign, "recall"), range(3)))
+    audit = checks.standing(campaign, "recall")
+    assert (audit.handed, audit.progress["read"], audit.progress["found"]) == (60, 60, 15)
+    assert findings(campaign).certified_recall == 0.99
+    assert "changed" not in findings(campaign).methods
 
 
 def test_answers_from_the_sample_and_the_queue_are_not_asked_again(make):

@@ -118,7 +118,9 @@ def test_several_questions_share_the_checks_and_a_wrong_branch_is_wrong(make):
     refit(read_by(campaign, "ada", "bo", reader=reader))
     result = result_of(campaign).with_columns(p_unasked=pl.when(question="edge").then(0.0))
     sample.start(campaign, 24)
-    expected = draw_audit(result, 24, positive={"shape": "Disk", "edge": "Yes"}, seed=seed_of(campaign))
+    expected = draw_audit(
+        result, 24, positive={"shape": "Disk", "edge": "Yes"}, seed=seed_of(campaign)
+    )
     asked = check(campaign, "sample", expert)
     assert asked == expected.sample["item"].unique(maintain_order=True).to_list()
     truth = {item.name: item.gold for item in details(campaign)}

@@ -93,7 +93,7 @@ class SpanAudit(Audit):
             (doc, _typed(answer, chances), None, doubt)
             for doc, (answer, chances, doubt) in sorted(merged.items())
         ]
-        schema = pl.Schema({"item": str, "spans": _SPANS, "text": str, "errors": float})
+        schema: dict[str, Any] = {"item": str, "spans": _SPANS, "text": str, "errors": float}
         table = pl.DataFrame(rows, schema, orient="row").with_columns(pl.col("errors").round(4))
         return MergedSpans(table, list(task.labels), table.clear())
 

@@ -9,7 +9,7 @@ from crowdtally import notices
 from crowdtally.campaign.audits import result
 from crowdtally.campaign.folder import Campaign
 from crowdtally.data.items import Conclusion
-from crowdtally.errors import Refusal
+from crowdtally.errors import InputError, Refusal
 from crowdtally.store import audits
 from crowdtally.store.audits import StoredAudit
 from crowdtally.store.database import Transaction
@@ -130,8 +130,11 @@ def _draw(task: Task, rows: pl.DataFrame, size: int, seed: int, first_size: int)
             known[item] = answer
         elif fields := from_json(conclusion):
             merged[item] = Conclusion(*fields)
-    with notices.collecting(quiet=True):  # If all were drawn, the page says so.
-        return kind.draw(kind.read_stored(task, merged, known), size, seed, first_size)
+    try:
+        with notices.collecting(quiet=True):  # If all were drawn, the page says so.
+            return kind.draw(kind.read_stored(task, merged, known), size, seed, first_size)
+    except InputError as error:  # Its remedy names an option of the command.
+        raise Refusal("invalid", error.problem, "Ask for more checks.") from None
 
 
 def _drawable(drawn: "Audit") -> int:
