@@ -166,6 +166,7 @@ def test_every_view_of_the_table_is_the_plain_sort_of_its_rows(make, monkeypatch
         return [row for page in pages[: pages[0].pages] for row in page.rows], pages[0].total
 
     everything, _ = listed(Filter())
+    assert [row.name for row in everything] == [item.name for item in items]
     filters = {
         Filter(): lambda row: True,
         Filter("ODD"): lambda row: "odd" in row.title,
@@ -175,6 +176,7 @@ def test_every_view_of_the_table_is_the_plain_sort_of_its_rows(make, monkeypatch
     }
     plain = str.maketrans("ÉAÖ", "eao")
     keys = {
+        "added": lambda row: row.id,
         "title": lambda row: row.title.translate(plain).strip(),
         "answer": lambda row: row.answer or None,
         "probability": lambda row: row.probability,
@@ -281,3 +283,11 @@ def test_the_work_of_a_page_does_not_grow_with_the_items(make, page):
         return len(ticks)
 
     assert 0 < instructions(3000) < 1.5 * instructions(100)
+
+
+def test_a_change_of_pay_leaves_settled_items_settled(make):
+    campaign = make(studies(4), questions=SCREENING, work={"readings": 1}, gold={"share": 0})
+    work(campaign, arrive(campaign), truthfully)
+    refit(campaign)
+    with reopened(campaign, pay={"reading": 1}) as changed:
+        assert table.summary(changed).total(state="model") == 4

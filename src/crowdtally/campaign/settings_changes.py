@@ -1,6 +1,7 @@
 """Keeping the stored items in line with settings that the organiser may edit at any time."""
 
 from pathlib import Path
+from typing import Any
 
 from pydantic_core import to_jsonable_python
 
@@ -50,7 +51,7 @@ def follow_settings(db: Transaction, settings: Settings, text: str) -> None:
         "policy": settings.model_dump(
             mode="json",
             include={"work", "adaptive", "pay", "groups"},
-            exclude={"work": {"order", "notes"}},  # Neither changes what an item is due.
+            exclude={"work": {"order", "notes"}},
         ),
         "ranking": settings.model_dump(mode="json", include={"keywords": True, "work": {"order"}}),
         "version": __version__,  # So that no version unpacks another's values of readings.
@@ -61,10 +62,18 @@ def follow_settings(db: Transaction, settings: Settings, text: str) -> None:
     if current.samples and (lost := spoiling.lost(db, current, settings.task)):
         items.remove_all(db)
         notices.warn(f"The samples used {lost}, so they have been removed.")
-    if current.rules is None or current.rules["policy"] != rules["policy"]:
+    before = current.rules
+    if before is None or _what_is_due(before) != _what_is_due(rules):
         items.apply_quota(db, quota(settings))
-    if (current.rules or {}) | {"ranking": rules["ranking"]} != rules:
+        outcomes.outdate_all(db)
+    elif any(before[name] != rules[name] for name in ("kind", "task", "version")):
         outcomes.outdate_all(db)
     snapshot.discard_values(db)
     state.change(db, rules=rules, refit_due_at=0.0)
     state.revise(db)
+
+
+def _what_is_due(rules: dict[str, Any]) -> object:
+    """The settings that say how many readings an item gets. Only the adaptive policy minds pay."""
+    work = rules["policy"]["work"]
+    return rules["policy"] if work["policy"] == "adaptive" else (work["policy"], work["readings"])

@@ -20,7 +20,7 @@ def folded(text: str) -> str:
 
 def folded_words(text: str) -> list[str]:
     """The folded words of a text. In a script that has no spaces, each character is one."""
-    found = []
+    found: list[str] = []
     # Nearly every word is ASCII, and splitting its bytes is much faster than a pattern.
     for part in text.encode(errors="replace").translate(_ASCII_GAPS).decode().split():
         found += [part.lower()] if part.isascii() else _WORD.findall(folded(part))

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Result, case, func, or_, select, text
+from sqlalchemy import Result, case, func, literal_column, or_, select
 
 from crowdtally.data.items import StoredAnswer
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.schema import (
-    IS_SCORED,
     MAX_ID,
     assignments,
     estimates,
@@ -84,8 +83,9 @@ def _of_worker(table: Any, value: Any, *conditions: Any) -> Any:
 
 
 _PACE = func.sum(sittings.c.seconds) / func.nullif(func.sum(sittings.c.readings), 0)
+# The test of the score lets a query use the index of scored readings.
 _IS_GOLD = (
-    text(IS_SCORED),
+    readings.c.score >= literal_column("0"),
     assignments.c.id == readings.c.assignment_id,
     assignments.c.role == "gold",
 )

@@ -66,16 +66,22 @@ _EQUAL = ("role", "answer", "reason")
 def page(db: Transaction, chosen: Filter, order: Order, descending: bool, number: int) -> Page:
     """One page of the chosen items. Those that have no value to sort by come last."""
     total = sum(count.items for count in counts(db) if chosen.admits(count))
-    found = _chosen(db, chosen, walk=order != "added" and total > _FEW) if total else None
-    is_cut = False
-    if found is not None and chosen.search.strip():
-        most = min(max(number, 1) * PAGE_SIZE + _COUNTED_AHEAD - PAGE_SIZE, total)
-        total = _count(db, found.limit(most + 1))
-        total, is_cut = min(total, most), total > most
-    empty = Page.of(total, number, is_cut=is_cut)
     if not total:
-        return empty
-    return empty._replace(rows=_rows(db, _sorted(db, found, order, descending, empty.start)))
+        return Page.of(0, number)
+    found = _chosen(db, chosen, walk=order != "added" and total > _FEW)
+    if chosen.search.strip():
+        most = min((max(number, 1) - 1) * PAGE_SIZE + _COUNTED_AHEAD, total)
+        matches = _sorted(db, found, order, descending, 0, most + 1)
+        empty = Page.of(min(len(matches), most), number, is_cut=len(matches) > most)
+        ids = matches[empty.start :][:PAGE_SIZE]
+    else:
+        empty = Page.of(total, number)
+        if order == "added" and 2 * empty.start > total:  # The other end is nearer.
+            end = min(empty.start + PAGE_SIZE, total)
+            ids = _sorted(db, found, order, not descending, total - end, end - empty.start)[::-1]
+        else:
+            ids = _sorted(db, found, order, descending, empty.start)
+    return empty._replace(rows=_rows(db, ids))
 
 
 def every(db: Transaction, chosen: Filter, order: Order, descending: bool) -> Iterator[list[Row]]:

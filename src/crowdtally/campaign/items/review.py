@@ -76,7 +76,7 @@ def item_detail(campaign: Campaign, item_id: int) -> ItemDetail:
         version=_version(item, remark),
         citation=citation,
         remark=remark,
-        outcome=outcome and outcome._asdict(),
+        outcome=None if outcome is None else outcome._asdict(),
         withheld=withheld,
         gold=None if item.gold is None else task.as_sent(item.gold),
         readings=[r._asdict() | {"answer": task.as_sent(r.answer)} for r in readings],

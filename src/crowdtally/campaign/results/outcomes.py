@@ -11,7 +11,7 @@ from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.settings import Settings
 from crowdtally.data.folding import folded_words
 from crowdtally.data.items import StoredAnswer
-from crowdtally.store import outcomes, search
+from crowdtally.store import locks, outcomes, search
 from crowdtally.store.database import Row, StorageError, Transaction
 from crowdtally.store.outcomes import Outcome, Stale, total_name
 from crowdtally.store.stages import FINISHED
@@ -63,11 +63,12 @@ def hides_votes(settings: Settings, stage: str) -> bool:
 def keeping_up(campaign: Campaign) -> Iterator[None]:
     """Keep the outcomes up to date while the block runs, so that a page seldom has to."""
     stop = threading.Event()
+    adding = campaign.folder / locks.ADDING  # An add catches up itself. Two would never rest.
 
     def watch() -> None:
         while not stop.wait(_POLL_SECONDS):
             try:
-                while not stop.is_set() and _advance(campaign):
+                while not (stop.is_set() or locks.is_held(adding)) and _advance(campaign):
                     pass
             except StorageError as error:
                 logging.getLogger(__name__).warning("%s", error)

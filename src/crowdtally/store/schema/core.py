@@ -22,7 +22,6 @@ def _role() -> sa.Column[str]:
 HAS_ROOM = "taken < wanted"
 IS_FRESH = "fresh"
 IS_STALE = "stale"
-IS_SCORED = "score IS NOT NULL"
 IS_OPEN = "state = 'open'"
 
 campaign = table(
@@ -178,7 +177,7 @@ readings = table(
     sa.Column("note", sa.Text),
     sa.UniqueConstraint("worker_id", "item_id"),
     sa.Index(None, "worker_id", "position"),
-    partial_index("ix_readings_scored", "worker_id", where=IS_SCORED),
+    partial_index("ix_readings_scored", "worker_id", "score", where="score IS NOT NULL"),
     sa.Index(None, "item_id"),
 )
 

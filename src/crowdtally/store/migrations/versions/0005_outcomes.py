@@ -38,7 +38,7 @@ def upgrade() -> None:
     op.add_column("items", sa.Column("settled_by", sa.Text()))
     op.add_column("campaign", sa.Column("settings_text", sa.Text()))
     op.create_index("ix_assignments_item_id", "assignments", ["item_id"])
-    _partial_index("ix_readings_scored", "readings", ["worker_id"], "score IS NOT NULL")
+    _partial_index("ix_readings_scored", "readings", ["worker_id", "score"], "score IS NOT NULL")
     op.create_index("ix_readings_worker_id_position", "readings", ["worker_id", "position"])
     op.add_column("queue", sa.Column("chance", sa.Double(), nullable=False, server_default="0"))
     op.add_column("queue", sa.Column("skipped_at", sa.Double()))
