@@ -12,10 +12,12 @@ nav:
   - Guides:
       - All guides: guides/index.md
       - Whole jobs:
+          - guides/screen-in-browser.md
           - guides/screen-citations.md
           - guides/disease-corpus.md
       - Merge answers:
           - guides/check-files.md
+          - guides/duplicates.md
           - guides/merge-labels.md
           - guides/label-report.md
           - guides/merge-spans.md
@@ -27,7 +29,9 @@ nav:
           - guides/score.md
       - Collect answers:
           - guides/campaign.md
+          - guides/upload.md
           - guides/organise.md
+          - guides/prisma.md
           - guides/spend-less.md
           - guides/recruit.md
           - guides/prolific.md
@@ -47,6 +51,7 @@ nav:
       - how-it-works/span-model.md
       - how-it-works/tagger.md
       - how-it-works/audits.md
+      - how-it-works/duplicates.md
       - how-it-works/protocol.md
       - how-it-works/adaptive.md
       - how-it-works/security.md

@@ -142,3 +142,14 @@ def test_the_currency_and_groups_stay_once_they_are_in_use(make):
         open_campaign(campaign.folder).close()
     reload(campaign)
     assert (campaign.settings.pay.currency, campaign.settings_problem) == ("GBP", "")
+
+
+def test_another_machines_older_copy_of_the_file_does_not_undo_an_edit(make, tmp_path):
+    first = make()
+    path = first.folder / "campaign.toml"
+    (tmp_path / "campaign.toml").write_text(path.read_text())
+    with open_campaign(tmp_path, database=first.folder / "campaign.db") as second:
+        path.write_text(path.read_text().replace("Test", "Edited"))
+        for campaign in first, second, first:
+            reload(campaign)
+            assert campaign.settings.title == "Edited"

@@ -61,7 +61,9 @@ def as_edited(campaign: Campaign, db: Transaction) -> Campaign:
         except InputError as error:
             now.settings_problem = _told(error)
     try:
-        _accept_settings(now, db)
+        # A file that nobody has touched may be another machine's older copy, and must not win.
+        if now.stamp != campaign.stamp or campaign.settings_problem:
+            _accept_settings(now, db)
     except InputError as error:
         now.settings_problem = _told(error)
     text = state.settings_text(db) or ""
