@@ -199,3 +199,5 @@ def test_only_real_differences_are_marked():
     assert one == [("Café trial, part ", False), ("I", True), (": adults.", False)]
     assert [text for text, differs in other if differs] == ["II", "and teens"]
     assert marked("Only here", "") == ([("Only here", False)], [])
+    names = marked("Loon, E. and Gros, P.", "Loon, Ellen; Gros, Mark", abbreviated=True)
+    assert [text for side in names for text, differs in side if differs] == ["P", "Mark"]

@@ -246,3 +246,13 @@ def test_every_join_is_listed_a_page_at_a_time_and_can_be_reversed(lead):
     lead.visitor.send_form(undos[1][0], state="joined", seen="apart")
     assert len(assert_adds_up(lead.campaign)) == 30
     assert lead.visitor.get(f"{place}/{'9' * 30}").status_code == 404
+
+
+def test_a_table_that_is_taken_for_one_text_can_be_given_its_format(lead):
+    lead = lead()
+    table = "code,story\n1,Gout hurts the owners of small cafés in the old town all the time.\n"
+    lead.send(("My export.txt", table.encode()))
+    assert lead.upload.parts[0].findings.firsts[0][0] == "My export"
+    lead.add(format_0="csv", item_0="code", text_0="story")
+    lead.add()
+    assert list(contents(lead.campaign)) == ["1"]

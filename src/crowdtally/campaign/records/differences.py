@@ -22,6 +22,8 @@ _ORDER = (
     "pmid",
     "abstract",
 )
+_ABBREVIATED = ("authors", "journal")
+_LINKING = ("and", "of", "the", "for", "in")
 
 Pieces = list[tuple[str, bool]]
 """A text in parts, each with whether it differs."""
@@ -38,19 +40,32 @@ class FieldPair(NamedTuple):
 def compare(first: Row, second: Row) -> list[FieldPair]:
     """Each field that either record has. Case, accents, punctuation and gaps are no difference."""
     values = ((name, getattr(first, name), getattr(second, name)) for name in _ORDER)
-    return [FieldPair(name, *marked(one, other)) for name, one, other in values if one or other]
+    return [
+        FieldPair(name, *marked(one, other, abbreviated=name in _ABBREVIATED))
+        for name, one, other in values
+        if one or other
+    ]
 
 
-def marked(one: str, other: str) -> tuple[Pieces, Pieces]:
-    """Both texts, with the words marked that the other lacks."""
+def marked(one: str, other: str, *, abbreviated: bool = False) -> tuple[Pieces, Pieces]:
+    """Both texts, with the words marked that the other lacks, or if `abbreviated` in any form."""
     sides = [re.split(r"([^\W_]+)", text, maxsplit=_MOST_WORDS) for text in (one, other)]
     words = [[folded(word) for word in parts[1::2]] for parts in sides]
     changes = SequenceMatcher(None, words[0], words[1], autojunk=False).get_opcodes()
     changes = [change for change in changes if change[0] != "equal" and one and other]
+    if abbreviated:
+        changes = [c for c in changes if _differ(words[0][c[1] : c[2]], words[1][c[3] : c[4]])]
     return (
         _pieces(sides[0], [(start, end) for _, start, end, _, _ in changes]),
         _pieces(sides[1], [(start, end) for _, _, _, start, end in changes]),
     )
+
+
+def _differ(one: list[str], other: list[str]) -> bool:
+    """Whether two runs of words differ by more than an initial or a short form does."""
+    one, other = ([word for word in run if word not in _LINKING] for run in (one, other))
+    agree = (a.startswith(b) or b.startswith(a) for a, b in zip(one, other, strict=False))
+    return len(one) != len(other) or not all(agree)
 
 
 def _pieces(parts: list[str], runs: list[tuple[int, int]]) -> Pieces:

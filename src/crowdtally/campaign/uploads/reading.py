@@ -142,7 +142,7 @@ class Reader:
 
     def _restored(self, item: Item, path: Path) -> Item:
         """An item under its real name, with an image only if that was uploaded too."""
-        if path.is_dir():
+        if self._layout.mark in item.name:
             item = item._replace(name=self._layout.restore(item.name))
         if not item.image:
             return item

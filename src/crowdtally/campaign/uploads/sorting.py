@@ -29,6 +29,8 @@ def stands_alone(paths: Sequence[Path], *, loose: bool) -> set[Path]:
     exports = set() if are_texts else set(filter(_is_export, texts))
     if not loose and 2 * len(exports) < len(texts):
         exports = set()  # In a folder of texts, one that looks like a table is still a text.
+    if loose and len(texts) == 1 and [path.stem for path in paths].count(texts[0].stem) == 1:
+        exports = set(texts)  # As a file, it can be given a format if it was taken for a text.
     return exports | {
         path
         for path, suffix in suffixes.items()
