@@ -36,7 +36,8 @@ _NOTICES = {
     "reply": (
         r"^\W*(?:the )?(?:authors?\W*s? )?(?:in )?(?:reply\b(?: to\b)?|response\s*(?:[:.]|$))"
         r"|^\W*(?:authors?\W*s? |in )response\b|^\W*response to (?:the )?(?:letter|comment|\W)"
-        r"|(?:[:.(?]|[ -]-)\s*(?:the )?(?:authors?\W*s? )?(?:in |a )?(?:reply(?: to\b.*)?|response)\W*$"
+        r"|(?:[:.(?]|[ -]-)\s*(?:the )?(?:authors?\W*s? )?(?:in |a )?"
+        r"(?:reply(?: to\b.*)?|response)\W*$"
         r"| (?:the )?(?:authors?\W*s? )?(?:in )?reply\W*$"
     ),
     "comment": (
