@@ -44,7 +44,9 @@ def written(path, text):
 def test_each_template_is_ready_to_run(cli, tmp_path, template):
     assert cli("init", tmp_path / "c", "--template", template).status == 0
     with open_campaign(tmp_path / "c") as campaign:
-        assert all(Overview(campaign).items[role] for role in ("training", "gold", "regular"))
+        settings, counts = campaign.settings, Overview(campaign).items
+        wanted = {"training": settings.training.items, "gold": settings.gold.share, "regular": 1}
+        assert {role for role in wanted if counts[role]} == {r for r in wanted if wanted[r]}
         for number, item in enumerate(contents(campaign).values(), 1):
             assert "[[" not in item.text
             assert not item.image or review.item_image(campaign, number).is_file()
