@@ -11,8 +11,10 @@ from crowdtally.campaign.audits.findings import findings
 from crowdtally.campaign.fitting.refit import refit
 from crowdtally.campaign.items import review
 from crowdtally.campaign.people import roster
+from crowdtally.campaign.results import table
 from crowdtally.data.items import Item
 from crowdtally.store import audits, chances, items
+from crowdtally.store.outcome_table import Filter
 from tests.campaign.audit_helpers import (
     CROWD,
     PAIRS,
@@ -200,7 +202,7 @@ def test_only_the_end_of_a_batch_looks_at_every_item(make, monkeypatch):
     campaign = read_by(make(studies(70), **PAIRS), "ada", "bo", limit=20)
     recall.start(campaign, 0.95)
     start, scans, scan = state(campaign), [], audits.live_items
-    monkeypatch.setattr(audits, "live_items", lambda db: scans.append(1) or scan(db))
+    monkeypatch.setattr(audits, "live_items", lambda *given: scans.append(1) or scan(*given))
     asked = check(campaign, "recall", limit=49)
     refit(campaign)
     findings(campaign)
@@ -224,3 +226,14 @@ def test_an_audit_of_the_samples_goes_with_them(make):
     with campaign.database.write() as db:
         items.remove_all(db)
     assert findings(campaign) == (None, "")
+
+
+@on_both
+def test_a_later_item_is_not_covered_for_having_a_removed_ones_name(certified):
+    unread = table.list_items(certified, Filter(state="undecided")).rows[0]
+    with certified.database.write() as db:
+        items.retire(db, [unread.id])
+        items.free_names(db, [unread.name])
+        items.add(db, [Item(unread.name, text="Another paper")], QUOTA, certified.random)
+    assert findings(certified).certified_recall is None
+    assert (state(certified)["gone"], state(certified)["added"]) == (1, 1)

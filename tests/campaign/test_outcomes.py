@@ -13,9 +13,12 @@ from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.items import review
 from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.people import roster
+from crowdtally.campaign.report import report_html
 from crowdtally.campaign.results import outcomes, table
 from crowdtally.campaign.work import path, readings
 from crowdtally.data.items import Item, Remark
+from crowdtally.errors import InputError
+from crowdtally.store import items as stored_items
 from crowdtally.store import outcome_table
 from crowdtally.store import outcomes as stored
 from crowdtally.store.outcome_table import Filter
@@ -286,8 +289,56 @@ def test_the_work_of_a_page_does_not_grow_with_the_items(make, page):
 
 
 def test_a_change_of_pay_leaves_settled_items_settled(make):
-    campaign = make(studies(4), questions=SCREENING, work={"readings": 1}, gold={"share": 0})
-    work(campaign, arrive(campaign), truthfully)
+    campaign = make(studies(4), questions=SCREENING, work={"readings": 2}, gold={"share": 0})
+    for _ in range(2):
+        work(campaign, arrive(campaign), truthfully)
     refit(campaign)
     with reopened(campaign, pay={"reading": 1}) as changed:
         assert table.summary(changed).total(state="model") == 4
+
+
+def test_a_lone_readers_answer_stands_and_their_maybe_waits(make):
+    alone = PAIRS | {"work": {"readings": 1}}
+    campaign = make([Item(name, text=name) for name in "abc"], **alone)
+    screen(campaign, "one", {"a": "Include", "b": "Maybe", "c": "Exclude"})
+    refit(campaign)
+    assert rows(campaign, "answer", "settled_by", "queued") == [
+        ("Include", "readers", False),
+        ("", "", True),
+        ("Exclude", "readers", False),
+    ]
+
+
+def test_of_two_reasons_the_first_given_stands_however_they_are_listed(make):
+    campaign = make([Item("a", text="a")], **PAIRS)
+    for name, reason in ("one", "Wrong design"), ("two", "Wrong people"):
+        screen(campaign, name, {"a": f"Exclude: {reason}"})
+    assert rows(campaign, "reason") == [("Wrong design",)]
+
+
+def test_a_known_answer_to_a_later_question_decides_nothing(make):
+    trial = {"name": "trial", "text": "A trial?", "choices": ["Yes", "No"]}
+    known = Item("a", text="a", role="gold", gold={"trial": "Yes"})
+    campaign = make([known], questions=[*QUESTION, trial])
+    assert rows(campaign, "answer", "settled_by", "queued") == [("", "", True)]
+
+
+def test_joining_and_undoing_leaves_the_count_of_readings_as_it_was(make):
+    campaign, _ = screened(make)
+    for _ in range(2):
+        with campaign.database.write() as db:
+            stored_items.retire(db, [1])
+        assert Overview(campaign).readings == 8
+        with campaign.database.write() as db:
+            stored_items.revive(db, 1, "regular", stored_items.Quota(2, 2, 0))
+        assert Overview(campaign).readings == 10
+
+
+def test_the_report_shows_no_first_vote(make):
+    campaign = make([Item(f"n-{n}", f"Title {n}.", f"n-{n}") for n in range(5)], **PAIRS)
+    work(campaign, arrive(campaign), truthfully)
+    with pytest.raises(InputError, match="both of its readings"):
+        report_html(campaign)
+    whole = {each.title for each in work(campaign, arrive(campaign), truthfully, limit=3)}
+    html = report_html(campaign)
+    assert {title for n in range(5) if (title := f"Title {n}.") in html} == whole

@@ -5,6 +5,7 @@ must not outlive the erasure of one, even if that comes while it is being made.
 """
 
 import logging
+from collections import Counter
 from pathlib import Path
 
 from crowdtally import files, notices
@@ -13,6 +14,7 @@ from crowdtally.campaign.folder import Campaign
 from crowdtally.errors import CrowdtallyError, InputError
 from crowdtally.reports.page import lead_with
 from crowdtally.store import totals
+from crowdtally.task import Evidence
 
 _NO_FILES = (
     '<p class="note aside">This report is of a running campaign, so no results are saved with it. '
@@ -56,9 +58,22 @@ def report_html(campaign: Campaign) -> str:
         evidence = load_evidence(db, campaign.settings)
     if not evidence.readings:
         raise InputError("There are no readings yet.", "Try again once workers have begun.")
+    if campaign.settings.in_pairs:
+        evidence = _without_first_votes(evidence)
     with FITTING:
         report = campaign.settings.task.fit(evidence).result.report()
     return lead_with(report, _NO_FILES)
+
+
+def _without_first_votes(evidence: Evidence) -> Evidence:
+    """The organiser may be an item's second reader, and must not see the first one's answer."""
+    counts, known = Counter(item for item, _, _ in evidence.readings), evidence.gold()
+    whole = [each for each in evidence.readings if counts[each[0]] > 1 or each[0] in known]
+    if not whole:
+        raise InputError("No item has both of its readings yet.", "Try again once some have.")
+    readers = list({worker for _, worker, _ in whole})
+    groups = evidence.groups.filter(evidence.groups["worker"].is_in(readers))
+    return evidence._replace(readings=whole, groups=groups)
 
 
 def _attempt(campaign: Campaign) -> tuple[Path, str]:

@@ -295,6 +295,11 @@ class Settings(Section):
         return self.work.policy == "pairs"
 
     @property
+    def readers_decide(self) -> bool:
+        """Whether answers stand as readers gave them: in pairs, or with nobody else to weigh."""
+        return self.in_pairs or self.max_readings == 1
+
+    @property
     def likeliest_first(self) -> bool:
         """Whether items are begun in the order that the task's ranker gives them."""
         return self.work.order == "likeliest"

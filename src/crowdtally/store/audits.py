@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import case, delete, func, insert, select, update
 
 from crowdtally.data.items import StoredAnswer
 from crowdtally.store.database import Row, Transaction
@@ -49,10 +49,12 @@ class Check(NamedTuple):
 
 _AUDITS = select(*audits.c[StoredAudit._fields]).order_by(audits.c.id)
 _IS_OPEN = audits.c.ended_at.is_(None)
+_IS_CHECKED = (items.c.name == checks.c.item) & (items.c.id <= audits.c.last_item)
 _CHECKS = (
     select(*checks.c["position", "item", "answer"], queue.c.item_id)
     .add_columns(func.coalesce(func.nullif(items.c.title, ""), func.substr(items.c.text, 1, 200)))
-    .outerjoin_from(checks, items, items.c.name == checks.c.item)
+    .join_from(checks, audits)
+    .outerjoin(items, _IS_CHECKED)
     .outerjoin(queue, (queue.c.item_id == items.c.id) & (queue.c.role != "duplicate"))
 )
 
@@ -70,7 +72,8 @@ def ended(db: Transaction, job: Job) -> list[StoredAudit]:
 
 def add(db: Transaction, job: Job, plan: dict[str, Any], result: bytes, now: float) -> StoredAudit:
     """Start an audit of a result. Its progress has yet to be worked out."""
-    new = insert(audits).values(job=job, started_at=now, plan=plan, progress={})
+    last = db.scalar(select(func.max(outcomes.c.item_id))) or 0
+    new = insert(audits).values(job=job, started_at=now, last_item=last, plan=plan, progress={})
     audit = StoredAudit._make(db.execute(new.returning(*audits.c[StoredAudit._fields])).one())
     db.execute(insert(audited_results).values(audit_id=audit.id, contents=result))
     return audit
@@ -157,7 +160,7 @@ def follow(db: Transaction, new: "Sequence[Outcome]") -> None:
     if trusted or any(old[item][0] in (*TRUSTED, "readers") for item in changed if item in old):
         _change(db, _IS_OPEN, audits.c.job == "recall", answers_changed=True)
     given = select(checks, items.c.id.label("item_id")).select_from(checks).join(audits)
-    given = given.join(items, items.c.name == checks.c.item).where(items.c.id.in_(trusted))
+    given = given.join(items, _IS_CHECKED).where(items.c.id.in_(trusted))
     for row in db.execute(given.where(_IS_OPEN, checks.c.answer.is_not(None))).all():
         if (answer := live[row.item_id][1]) != row.answer:
             _set_check(db, row.audit_id, row.position, answer=answer, corrected=True)
@@ -170,10 +173,11 @@ def remove_all(db: Transaction) -> None:
         db.execute(delete(table))
 
 
-def live_items(db: Transaction) -> Sequence[Row]:
-    """The `name` of each live item, with its outcome's `answer` and who it is `settled_by`."""
-    query = select(items.c.name, *outcomes.c["answer", "settled_by"]).join_from(outcomes, items)
-    return db.execute(query).all()
+def live_items(db: Transaction, audit: int) -> Sequence[Row]:
+    """Each live item's name, or None if it came after an audit, and `answer` and `settled_by`."""
+    last = select(audits.c.last_item).where(audits.c.id == audit).scalar_subquery()
+    query = select(case((items.c.id <= last, items.c.name)), *outcomes.c["answer", "settled_by"])
+    return db.execute(query.join_from(outcomes, items)).all()
 
 
 def merged_items(db: Transaction) -> Sequence[Row]:

@@ -80,7 +80,7 @@ def weigh(
     from crowdtally.audit.screening import methods_of  # The statistics are slow to import.
 
     _, include, _ = audit.plan["names"]
-    live = result.live_items(db)
+    live = result.live_items(db, audit)
     rows = result.frozen(db, audit).join(live, on="item", how="left", maintain_order="left")
     is_trusted = pl.col("settled_by").is_in(TRUSTED) & pl.col("answer").ne("")
     is_agreed = pl.col("agreed") & pl.col("settled_by").eq("readers") & pl.col("answer").eq(include)

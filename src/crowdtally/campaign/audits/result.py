@@ -81,10 +81,13 @@ def frozen(db: Transaction, audit: StoredAudit) -> pl.DataFrame:
     return pl.read_parquet(BytesIO(audits.result(db, audit.id)))
 
 
-def live_items(db: Transaction) -> pl.DataFrame:
-    """Each live `item` today, with its outcome's `answer` and who it is `settled_by`."""
+def live_items(db: Transaction, audit: StoredAudit) -> pl.DataFrame:
+    """Each live `item` today, with its outcome's `answer` and who it is `settled_by`.
+
+    One that came after the audit began is null, since it may have taken a removed item's name.
+    """
     schema = dict.fromkeys(("item", "answer", "settled_by"), pl.String)
-    return pl.DataFrame(list(map(tuple, audits.live_items(db))), schema, orient="row")
+    return pl.DataFrame(list(map(tuple, audits.live_items(db, audit.id))), schema, orient="row")
 
 
 def _merged(settings: Settings, row: Row, votes: list[StoredAnswer]) -> Merged:
@@ -93,6 +96,6 @@ def _merged(settings: Settings, row: Row, votes: list[StoredAnswer]) -> Merged:
     if row.settled_by in TRUSTED:
         gold = row.whole_answer
     elif row.whole_answer is not None:
-        is_models = fitted and not settings.in_pairs and fitted.answer == row.whole_answer
+        is_models = fitted and not settings.readers_decide and fitted.answer == row.whole_answer
         conclusion = fitted if is_models else Conclusion(row.whole_answer, [], 0.0)
     return Merged(row.name, gold, row.settled_by, conclusion, fitted, votes, row.chance)

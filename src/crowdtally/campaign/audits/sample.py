@@ -93,8 +93,9 @@ def weigh(campaign: Campaign, db: Transaction, audit: StoredAudit) -> tuple[dict
     """Work out the sample's progress. `looks` has its figures after more and more checks."""
     progress = audit.progress.copy()
     if audit.items_changed:
-        then, now = set(result.frozen(db, audit)["item"]), set(result.live_items(db)["item"])
-        progress |= {"added": len(now - then), "gone": len(then - now)}
+        then, now = set(result.frozen(db, audit)["item"]), result.live_items(db, audit)["item"]
+        kept = len(then.intersection(now))
+        progress |= {"added": len(now) - kept, "gone": len(then) - kept}
     if audit.answers_changed:
         look = _look(campaign.settings.task, db, audit)
         earlier = [each for each in progress.get("looks", ()) if each["checked"] < look["checked"]]

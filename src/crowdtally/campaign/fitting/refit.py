@@ -121,6 +121,9 @@ def _watch(campaign: Campaign, stop: threading.Event) -> None:
             _follow(campaign)
         except StorageError as error:
             _log.warning("%s", error)
+        except Exception:  # One bad turn must not end all refits.
+            _log.exception("The refit could not be started.")
+            stop.wait(60 * _POLL_SECONDS)
         stop.wait(_POLL_SECONDS)
 
 

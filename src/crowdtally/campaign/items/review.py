@@ -16,7 +16,16 @@ from crowdtally.campaign.work.rescoring import Rescored, rescore
 from crowdtally.campaign.work.steps import ItemView
 from crowdtally.data.items import NO_REMARK, Item, Remark, Role
 from crowdtally.errors import Refusal
-from crowdtally.store import items, listings, outcome_table, outcomes, snapshot, stages, state
+from crowdtally.store import (
+    items,
+    listings,
+    outcome_table,
+    outcomes,
+    records,
+    snapshot,
+    stages,
+    state,
+)
 from crowdtally.store.database import Transaction
 from crowdtally.store.stages import Stage
 from crowdtally.task import Json
@@ -60,13 +69,15 @@ def item_detail(campaign: Campaign, item_id: int) -> ItemDetail:
         readings = listings.all_readings(db, item_id)
         fitted = snapshot.conclusion(db, item_id)
         stage = stages.stage_of(db, item_id, campaign.settings.max_readings)
+        live = records.live_item(db, item_id)  # A duplicate's votes would tell of its study.
+        of_study = stages.stage_of(db, live, campaign.settings.max_readings)
     task = campaign.settings.task
     counted = [reading.answer for reading in readings if not reading.set_aside]
-    if withheld := len(counted) * hides_votes(campaign.settings, stage):
+    if withheld := len(counted) * hides_votes(campaign.settings, of_study):
         readings, counted = [], []
     tally = task.tally(counted)
     consensus = fitted.answer if fitted else tally.winner if counted else None
-    if campaign.settings.in_pairs:
+    if campaign.settings.readers_decide:
         consensus, fitted = task.agreed(counted) if counted else None, None
     return ItemDetail(
         id=item_id,
@@ -124,7 +135,7 @@ def settle(
     gold = checked_final(task, item, answer)
     new, remark = item._replace(role=role, gold=gold), checked_remark(task, gold, remark)
     rescored = _change(campaign, db, item_id, new, seen, remark, by)
-    refresh(campaign.settings, db, [item_id])
+    refresh(campaign.settings_in_force(db), db, [item_id])
     return rescored
 
 
@@ -134,7 +145,7 @@ def clear_gold(campaign: Campaign, item_id: int, *, seen: str = "") -> Rescored:
         ordinary = _find(db, item_id)._replace(role="regular", gold=None)
         rescored = _change(campaign, db, item_id, ordinary, seen, NO_REMARK, None)
         items.apply_quota(db, quota(campaign.settings), item_id)
-        refresh(campaign.settings, db, [item_id])
+        refresh(campaign.settings_in_force(db), db, [item_id])
     return rescored
 
 
@@ -143,7 +154,7 @@ def skip(campaign: Campaign, item_id: int) -> None:
     with campaign.database.write() as db:
         _find(db, item_id)
         outcomes.skip(db, item_id, campaign.clock())
-        refresh(campaign.settings, db, [item_id])
+        refresh(campaign.settings_in_force(db), db, [item_id])
 
 
 def item_image(campaign: Campaign, item_id: int) -> Path:

@@ -6,7 +6,7 @@ from typing import get_args
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.reporting.flow import flow_of
 from crowdtally.campaign.reporting.methods import methods_paragraph
-from crowdtally.campaign.reporting.records import RecordFormat, selections, write_selection
+from crowdtally.campaign.reporting.records import RecordFormat, Selection, write_selection
 from crowdtally.campaign.reporting.snapshot import screens_citations, snapshot_of
 from crowdtally.store.flow import has_records
 
@@ -23,7 +23,8 @@ def export_screening(campaign: Campaign, folder: Path) -> None:
     with snapshot_of(campaign) as snapshot:
         flow = flow_of(snapshot)
         methods = methods_paragraph(snapshot, flow)
-        for selection in selections(flow):
+        # Each is written even if it is empty, so that no earlier export's file is left to mislead.
+        for selection in get_args(Selection):
             for to in get_args(RecordFormat):
                 write_selection(snapshot, selection, folder / f"{selection}.{to}", to)
     (folder / "methods.txt").write_text(f"{methods}\n", encoding="utf-8")

@@ -132,8 +132,10 @@ def _order(snapshot: Snapshot, reasons: Mapping[str, int]) -> Iterator[str]:
 def _maybe(snapshot: Snapshot) -> str:
     screening = snapshot.screening
     maybe, include = f"“{screening.maybe}”", f"“{screening.include}”"
-    if not snapshot.settings.in_pairs:
+    if not snapshot.settings.readers_decide:
         return f"An answer of {maybe} counted as {include}."
+    if not snapshot.settings.in_pairs:
+        return f"An answer of {maybe} left the decision to the review lead."
     return f"An answer of {maybe} counted as agreeing with {include}, and otherwise as a conflict."
 
 
@@ -145,7 +147,9 @@ def _deciding(snapshot: Snapshot, counts: Sequence[ReadingCount]) -> Iterator[st
         is_conflict = in_pairs and count.in_conflict
         (conflicts if is_conflict else settled)[count.settled_by] += count.items
     if agreed := settled["readers"]:
-        yield f"Agreement between the reviewers decided {counted(agreed, 'record')}."
+        is_single = all(count.readers == 1 for count in counts if count.settled_by == "readers")
+        how = "A single reviewer's answer" if is_single else "Agreement between the reviewers"
+        yield f"{how} decided {counted(agreed, 'record')}."
     if conflicts:
         yield _conflicts(conflicts)
     if merged := settled["model"]:

@@ -26,6 +26,8 @@ _SORTED_LETTERS = 60
 _LATER = 1e6
 """More than any doubt, and less than any time: it puts a finished item's turn before the rest."""
 
+_log = logging.getLogger(__name__)
+
 
 class _Decision(NamedTuple):
     answer: StoredAnswer | None
@@ -71,7 +73,10 @@ def keeping_up(campaign: Campaign) -> Iterator[None]:
                 while not (stop.is_set() or locks.is_held(adding)) and _advance(campaign):
                     pass
             except StorageError as error:
-                logging.getLogger(__name__).warning("%s", error)
+                _log.warning("%s", error)
+            except Exception:  # Pages catch up by themselves, but slowly, so this must go on.
+                _log.exception("The outcomes could not be brought up to date.")
+                stop.wait(60 * _POLL_SECONDS)
 
     thread = threading.Thread(target=watch, name="outcomes", daemon=True)
     thread.start()
@@ -109,8 +114,9 @@ def _outcome(settings: Settings, stale: Stale, titles: dict[int, str]) -> Outcom
     is_blind = hides_votes(settings, item.stage)
     votes = Counter(task.headline(reading.answer) for reading in counted if not is_blind)
     reason = _reason(settings, item, counted, answer)
-    shares = Counter(total_name("bought", reading.reason) for reading in stale.readings)
-    if item.role != "duplicate":
+    shares: Counter[str] = Counter()
+    if item.role != "duplicate":  # No row is kept for one, so nothing could take its shares back.
+        shares.update(total_name("bought", reading.reason) for reading in stale.readings)
         sort = item.role, item.stage, answer, decision.settled_by, reason, decision.queued
         ordinary = [r for r in counted if "regular" in (item.role, r.role)]
         in_conflict = len(ordinary) > 1 and task.agreed([r.answer for r in ordinary]) is None
@@ -120,7 +126,7 @@ def _outcome(settings: Settings, stale: Stale, titles: dict[int, str]) -> Outcom
         shares[total_name("readings", item.stage)] = len(ordinary)
         shares[total_name("short", item.stage)] = max(item.wanted - len(counted), 0)
         shares.update(total_name("offered", group) for group in stale.offered_to)
-    turn = -(item.doubt or 0.0) * (not settings.in_pairs) - _LATER * (item.stage in FINISHED)
+    turn = -(item.doubt or 0.0) * (not settings.readers_decide) - _LATER * (item.stage in FINISHED)
     return Outcome(
         item_id=item.item_id,
         role=item.role,
@@ -140,15 +146,21 @@ def _outcome(settings: Settings, stale: Stale, titles: dict[int, str]) -> Outcom
 
 
 def _decision(settings: Settings, item: Row, answers: list[StoredAnswer]) -> _Decision:
+    if (
+        item.gold is not None
+        and settings.task.screening()
+        and not settings.task.headline(item.gold)
+    ):
+        return _Decision(None, queued=True)  # Its known answer skips the question that decides.
     if item.gold is not None:
         return _Decision(
             item.gold, item.settled_by or ("gold" if item.stage == "known" else "organiser")
         )
     is_finished = item.stage in FINISHED
-    if not answers or (settings.in_pairs and not is_finished):
+    if not answers or (settings.readers_decide and not is_finished):
         return _Decision(None)
     chance = None if item.doubt is None else max(1 - item.doubt, 0.0)
-    if settings.in_pairs:
+    if settings.readers_decide:
         agreed = settings.task.agreed(answers)
         if agreed is None:
             return _Decision(None, queued=True)
@@ -160,11 +172,9 @@ def _decision(settings: Settings, item: Row, answers: list[StoredAnswer]) -> _De
 
 
 def _reason(settings: Settings, item: Row, counted: list[Row], answer: str) -> str:
-    """The organiser's reason for an exclusion, or else the one that most readers gave."""
+    """The organiser's reason for an exclusion, or else the readers' commonest, and earliest."""
     screening = settings.task.screening()
     if screening is None or answer != screening.exclude:
         return ""
     given = Counter(reading.exclusion_reason for reading in counted if reading.exclusion_reason)
-    listed = {reason: place for place, reason in enumerate(screening.reasons)}
-    usual = min(given, key=lambda r: (-given[r], listed.get(r, len(listed)), r), default="")
-    return str(item.exclusion_reason or usual)
+    return str(item.exclusion_reason or max(given, key=given.__getitem__, default=""))

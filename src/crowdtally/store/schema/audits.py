@@ -13,6 +13,7 @@ audits = table(
     required("job", sa.Text),  # sample or recall. Of each, at most one has not ended.
     required("started_at", sa.Double),
     sa.Column("ended_at", sa.Double),
+    required("last_item", sa.Integer),  # A later item is new, even under a name that it knows.
     required("plan", Json),
     required("progress", Json),  # All that its pages show, as it was last worked out.
     required("handed", sa.Integer, 0),  # How many checks it has.
