@@ -3,10 +3,11 @@
 import re
 from functools import cache, cached_property
 from itertools import combinations
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 UTF16 = "UTF-16 units"
 _UTF8 = "UTF-8 bytes"
@@ -83,14 +84,18 @@ class Ruler:
         edges = self._edges_under(counting)
         return position if edges is None else int(edges[position])
 
-    def _edges_under(self, counting: Counting) -> NDArray[np.int64] | None:
+    def _edges_under(self, counting: Counting) -> "NDArray[np.int64] | None":
         if not (rules := tuple(rule for rule in counting.rules if rule in self.rules)):
             return None
         if rules not in self._edges:
+            import numpy as np
+
             self._edges[rules] = np.concatenate([[0], self._widths(rules).cumsum()])
         return self._edges[rules]
 
-    def _widths(self, rules: tuple[str, ...]) -> NDArray[np.int64]:
+    def _widths(self, rules: tuple[str, ...]) -> "NDArray[np.int64]":
+        import numpy as np
+
         points = np.frombuffer(self.text.encode("utf-32-le", "surrogatepass"), dtype="<u4")
         widths = np.ones(len(points), dtype=np.int64)
         pairs = np.flatnonzero((points[:-1] == 13) & (points[1:] == 10))
