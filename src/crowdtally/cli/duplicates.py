@@ -36,9 +36,11 @@ def command(
     options: TableOptions,
 ) -> None:
     """Find the records of one paper, within a search or across several."""
+    # The run makes little garbage, and Python's sweeps for it would take over a tenth of the time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from crowdtally.citations.duplicates.finding import find_duplicates, output_format
 
-    atexit.register(gc.freeze)  # Python's last sweep for garbage would take a tenth of the run.
     output_format(out)
     if doubtful and (doubtful.suffix.lower() != ".csv" or doubtful.resolve() == out.resolve()):
         remedy = "Give --doubtful a name that ends in .csv, and that is not that of --out."

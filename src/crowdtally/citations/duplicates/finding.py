@@ -101,7 +101,7 @@ def find_duplicates(
     matches = match_records(table, together=decided.together, apart=decided.apart)
     decided.check(matches.study)
     doubtful = side_by_side(table, matches.doubtful, decided)
-    kind = blank_like(searches[0])
+    kind = pl.DataFrame() if files.is_path(searches[0]) else blank_like(searches[0])
     return Duplicates(_with_studies(table, matches), doubtful, kind, files.paths_among(*searches))
 
 
