@@ -210,3 +210,116 @@ def test_reasons_name_what_is_the_same_and_what_is_not():
     assert found.joined.rows() == [(0, 1, "Same title, authors, year, journal and volume", 1.0)]
     reason = found.doubtful["reason"].item()
     assert reason.startswith("Same title, authors and journal, but not the same year")
+
+
+def trials_in(shared, *groups):
+    return both(shared, *(f"Early walking after surgery in {group}: a trial" for group in groups))
+
+
+OPPOSITE = [
+    ("CD4+ patients", "CD4- patients"),
+    ("CD4+ T-cell loss", "CD4- T-cell loss"),
+    ("ER+ cancer", "ER− cancer"),
+    ("ER+", "ER–"),
+    ("ER(+) cancer", "ER (-) cancer"),
+    ("ER<sup>+</sup> cancer", "ER⁻ cancer"),
+    ("ER+ cancer", "ER-negative cancer"),
+    ("ER+/HER2- cancer", "ER-/HER2+ cancer"),
+    ("ER+ and HER2+ cancer", "ER- and HER2+ cancer"),
+    ("CD4+CD8+ lymphoma", "CD4-CD8+ lymphoma"),
+    ("Cfh+/- mice", "Cfh-/- mice"),
+    ("people aged >65", "people aged <65"),
+    ("people aged ≥ 65", "people aged &lt;65"),
+    ("people aged > or = 65", "people aged under 65"),
+    ("people on 1.5 mg", "people on 15 mg"),
+    ("people on 12,5 mg", "people on 1·25 mg"),
+    ("people on 0.5 mg", "people on 5 mg"),
+]
+
+
+@pytest.mark.parametrize("place", [UNPLACED, ONE_PAGE | DOI], ids=["unplaced", "supplement"])
+@pytest.mark.parametrize("groups", OPPOSITE, ids=" or ".join)
+def test_titles_with_opposite_signs_are_not_joined(groups, place):
+    assert verdict(*trials_in(place, *groups)) != "joined"
+
+
+def test_a_sign_counts_when_one_title_lacks_the_subtitle():
+    titles = "Early walking in ER+ cancer: a trial", "Early walking in ER- cancer"
+    assert verdict(*both(ONE_PAGE, *titles)) == "doubtful"
+
+
+ONE_SIGN = [
+    ("CD4+ patients", "CD4 patients"),
+    ("CD4+ patients", "CD4(+) patients"),
+    ("CD4+ T cell loss", "CD4-T-cell loss"),
+    ("ER− cancer", "ER- cancer"),
+    ("ER+/HER2− cancer", "ER+/HER2 cancer"),
+    ("ER+ and ER- cancer", "ER and ER- cancer"),
+    ("ER+, HER2- cancer", "ER-positive, HER2-negative cancer"),
+    ("CD4+ and CD8+ lymphoma", "CD4- and CD8-positive lymphoma"),
+    ("people on aspirin + heparin", "people on aspirin plus heparin"),
+    ("people aged >65", "people aged 65"),
+    ("people aged <65", "people aged under 65"),
+    ("people aged ≥65", "people aged >or=65"),
+    ("people aged ≥65", "people aged greater than or equal to 65"),
+    ("people on 1.5 mg", "people on 1,5 mg"),
+    ("people on 1.5 mg", "people on 1 5 mg"),
+    ("people on 1·5 mg", "people on 1 center dot 5 mg"),
+    ("1,200 people", "1200 people"),
+]
+
+
+@pytest.mark.parametrize("groups", ONE_SIGN, ids=" or ".join)
+def test_a_sign_that_is_dropped_or_spelt_out_parts_nothing(groups):
+    assert verdict(*trials_in(UNPLACED, *groups)) == "joined"
+
+
+def registered(*numbers):
+    return [UNPLACED | {"abstract": f"{ABSTRACT * 4}Registration: {n}."} for n in numbers]
+
+
+@pytest.mark.parametrize(
+    ("numbers", "expected"),
+    [
+        (("NCT01111111", "NCT02222222"), "doubtful"),
+        (("ISRCTN11111111", "isrctn 22222222"), "doubtful"),
+        (("EudraCT 2011-001111-11", "EUCTR2011-002222-22-DE"), "doubtful"),
+        (("NCT01111111", "NCT 01111111"), "joined"),
+        (("NCT01111111", "NCT02222222 and NCT01111111"), "joined"),
+        (("NCT01111111", "ISRCTN22222222"), "joined"),
+        (("NCT01111111", "none"), "joined"),
+    ],
+)
+def test_two_numbers_in_one_register_are_two_trials(numbers, expected):
+    assert verdict(*registered(*numbers)) == expected
+
+
+def test_a_record_without_a_number_does_not_bridge_two_trials():
+    rows = registered("NCT01111111", "none", "NCT02222222")
+    found = match_records(pl.DataFrame([PAPER | row for row in rows]))
+    assert found.study[0] != found.study[2]
+
+
+UNRELATED = {"title": "Vitamin D and falls in nursing homes: a randomised trial"}
+GERMAN = "Frühes Gehen nach Hüftoperationen bei gebrechlichen Erwachsenen"
+ONLY_A_PMID = UNPLACED | {"pmid": "12", "journal": ""}
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "expected"),
+    [
+        ({}, UNRELATED, "doubtful"),
+        ({}, {"title": "Gout in Malta"}, "doubtful"),
+        (ONLY_A_PMID, ONLY_A_PMID | UNRELATED, "doubtful"),
+        ({"pmid": "12"}, UNPLACED | UNRELATED | {"pmid": "12", "year": "1996"}, "doubtful"),
+        (ONLY_A_PMID, ONLY_A_PMID | STRANGERS | {"title": ""}, "doubtful"),
+        ({}, {"title": GERMAN}, "doubtful"),
+        ({"title": f"[{TITLE}]"}, {"title": GERMAN}, "joined"),
+        (ONLY_A_PMID | {"title": f"[{TITLE}]"}, ONLY_A_PMID | {"title": GERMAN}, "joined"),
+        ({"abstract": ABSTRACT}, {"title": GERMAN, "abstract": ABSTRACT}, "joined"),
+        ({}, {"title": "Ранняя ходьба после операции на бедре"}, "joined"),
+        ({}, {"title": "Frail adults who walk early after operations on the hip"}, "joined"),
+    ],
+)
+def test_a_place_or_a_pmid_joins_translations_but_not_unrelated_titles(ours, theirs, expected):
+    assert verdict(ours, theirs) == expected

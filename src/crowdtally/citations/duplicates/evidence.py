@@ -7,8 +7,10 @@ from rapidfuzz import fuzz
 
 from crowdtally.citations.duplicates.names import same_journal, shared_authors
 from crowdtally.citations.duplicates.profiles import Profile
+from crowdtally.citations.duplicates.registrations import same_registration
 from crowdtally.citations.duplicates.titles import (
     Titles,
+    are_unrelated,
     compare_titles,
     is_distinctive,
     is_heading,
@@ -39,6 +41,7 @@ class Evidence:
     pages: bool | None
     doi: bool | None
     pmid: bool | None
+    registration: bool | None
     abstract: bool | None
 
     @classmethod
@@ -48,7 +51,7 @@ class Evidence:
         return cls(
             ours,
             theirs,
-            titles=compare_titles(ours.title, theirs.title),
+            titles=compare_titles(ours, theirs),
             similarity=fuzz.ratio(ours.title, theirs.title) / 100,
             authors=_graded(shared_authors(ours.authors, theirs.authors), 0.3, 0.6),
             journal=same_journal(ours.journal, theirs.journal),
@@ -58,6 +61,7 @@ class Evidence:
             pages=_same_pages(ours, theirs),
             doi=_same(ours.doi, theirs.doi),
             pmid=_same(ours.pmid, theirs.pmid),
+            registration=same_registration(ours.registrations, theirs.registrations),
             abstract=_same_abstract(ours.abstract, theirs.abstract),
         )
 
@@ -87,6 +91,12 @@ class Evidence:
     def translated(self) -> bool:
         """Whether a title is said to be a translation."""
         return self.ours.translated or self.theirs.translated
+
+    @property
+    def unrelated(self) -> bool:
+        """Whether the titles are on different subjects, and no translation or abstract says why."""
+        explained = self.titles is not Titles.REWORDED or self.translated or self.abstract
+        return not explained and are_unrelated(self.ours.title, self.theirs.title)
 
     @property
     def same_first_author(self) -> bool:
@@ -133,7 +143,7 @@ class Evidence:
     @property
     def clash(self) -> bool:
         """Whether something says that these are two papers, and not just too little is known."""
-        differing = False in (self.doi, self.pmid, self.volume, self.pages)
+        differing = False in (self.doi, self.pmid, self.registration, self.volume, self.pages)
         elsewhere = not self.volume and (self.journal is False or not self.near_in_time)
         return differing or elsewhere or not self.same_notice or self.titles is Titles.CONTRASTED
 

@@ -22,6 +22,11 @@ def folded(text: pl.Expr) -> pl.Expr:
     return unaccented(text).str.to_lowercase().str.replace_many(_LETTERS)
 
 
+def is_latin(text: str) -> bool:
+    """Whether a text, which is not empty, starts in the Latin script."""
+    return text[0] < "\u0250"
+
+
 def words(text: pl.Expr) -> pl.Expr:
     """Leave only letters and digits, with one space between words."""
     return text.str.replace_all(r"[^\pL\pM\pN]+", " ").str.strip_chars()

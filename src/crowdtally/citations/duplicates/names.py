@@ -7,7 +7,7 @@ import polars as pl
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, LCSseq
 
-from crowdtally.citations.duplicates.folding import folded, unaccented, without, words
+from crowdtally.citations.duplicates.folding import folded, is_latin, unaccented, without, words
 
 _NOT_NAMES = r"\pL|and|et al|anon|anonymous|no authors? listed|null|unknown|jr|de|van|von|der|la"
 _LEADING_NAMES = 4
@@ -29,7 +29,7 @@ def shared_authors(ours: str, theirs: str) -> float | None:
     Which word is the surname is not known, so the better of the two directions counts: the one
     from the record that has only initials, or the shorter list.
     """
-    if not ours or not theirs or _is_latin(ours) != _is_latin(theirs):
+    if not ours or not theirs or is_latin(ours) != is_latin(theirs):
         return None
     return 1.0 if ours == theirs else max(_found(ours, theirs), _found(theirs, ours))
 
@@ -45,17 +45,13 @@ def journal_names(journal: pl.Expr) -> pl.Expr:
 @lru_cache(maxsize=4096)
 def same_journal(ours: str, theirs: str) -> bool | None:
     """Whether two journals are one. None if one is missing, or only begins like the other."""
-    if not ours or not theirs or _is_latin(ours) != _is_latin(theirs):
+    if not ours or not theirs or is_latin(ours) != is_latin(theirs):
         return None
     pairs = [(a, b) for a in _spellings(ours) for b in _spellings(theirs)]
     if any(_is_acronym(a, b) or _is_acronym(b, a) or "".join(a) == "".join(b) for a, b in pairs):
         return True
     alike = [len(a) == len(b) for a, b in pairs if all(map(_abbreviates, a, b))]
     return (any(alike) or None) if alike else False
-
-
-def _is_latin(text: str) -> bool:
-    return text[0] < "\u0250"
 
 
 def _found(ours: str, theirs: str) -> float:

@@ -7,6 +7,7 @@ import polars as pl
 from crowdtally.citations.duplicates.folding import folded
 from crowdtally.citations.duplicates.names import author_names, journal_names
 from crowdtally.citations.duplicates.places import place_columns
+from crowdtally.citations.duplicates.registrations import registrations
 from crowdtally.citations.duplicates.titles import opening, title_columns
 from crowdtally.formats.syntax.markup import MARKUP, plain_text
 
@@ -39,6 +40,9 @@ class Profile(NamedTuple):
     doi: str | None
     pmid: int | None
     abstract: str
+    signed: str
+    """The title with its punctuation, if it has a sign such as + or <."""
+    registrations: str
     notice: str
     """Whether it is a correction of, a comment on or a reply to another paper."""
     translated: bool
@@ -83,6 +87,7 @@ def profile_table(records: pl.DataFrame) -> pl.DataFrame:
             authors=author_names(pl.col("authors")),
             journal=journal_names(pl.col("journal")),
             abstract=opening(pl.col("abstract")),
+            registrations=registrations(records),
         )
         .select(Profile._fields)
         .collect()

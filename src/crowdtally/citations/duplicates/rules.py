@@ -43,7 +43,7 @@ def judge(pair: Evidence) -> Verdict | None:
 def _vetoed(pair: Evidence) -> bool:
     if pair.pmid is not None:
         return not pair.pmid
-    if pair.titles is Titles.CONTRASTED:
+    if pair.titles is Titles.CONTRASTED or pair.registration is False:
         return not (pair.doi and pair.same_article_pages)
     if not pair.same_notice:
         # Some databases do not say that a correction is one. A reply shares its letter's page.
@@ -56,8 +56,15 @@ def _vetoed(pair: Evidence) -> bool:
 
 
 def _by_pmid(pair: Evidence) -> bool:
-    alike = pair.titles in (*_MATCHING, Titles.MISSING) or pair.similarity >= 0.7
-    return bool(pair.pmid and (alike or pair.authors))
+    """A PMID needs support, since a column of row numbers may have been taken for PMIDs."""
+    if not pair.pmid:
+        return False
+    if pair.titles in _MATCHING or pair.similarity >= 0.7:
+        return True
+    if pair.titles is Titles.MISSING:
+        return pair.near_in_time and pair.authors is not False
+    placed = (pair.journal or pair.pages or pair.doi) and not pair.clash
+    return bool(pair.authors and pair.near_in_time and (placed or not pair.unrelated))
 
 
 def _by_doi(pair: Evidence) -> bool:
@@ -99,6 +106,8 @@ def _by_page_range(pair: Evidence) -> bool:
         return False
     if not pair.same_article_pages:
         return bool(pair.authors and pair.translated and pair.similarity >= 0.6)
+    if pair.unrelated:
+        return False
     if pair.authors:
         return pair.journal is not False or pair.similarity >= 0.5
     return bool(pair.authors is None and pair.journal and pair.similarity >= 0.6)
@@ -196,6 +205,7 @@ def _findings(pair: Evidence) -> dict[str, bool | None]:
     return {
         "PMID": pair.pmid,
         "DOI": pair.doi,
+        "registration number": pair.registration,
         "title": title,
         "main title": pair.titles is Titles.EXTENDED or None,
         "authors": pair.authors,

@@ -3,11 +3,19 @@
 import re
 from enum import Enum, auto
 from itertools import pairwise
+from typing import Protocol
 
 import polars as pl
 from rapidfuzz.distance import OSA, Indel
 
-from crowdtally.citations.duplicates.folding import folded, without, words
+from crowdtally.citations.duplicates.folding import folded, is_latin, without, words
+from crowdtally.citations.duplicates.signs import (
+    opposite_signs,
+    other_number,
+    plain_signs,
+    signed_title,
+    spells_sign,
+)
 
 _LANGUAGES = (
     "arabic|bulgarian|chinese|croatian|czech|danish|dutch|finnish|french|german|greek|hebrew|"
@@ -63,6 +71,7 @@ _HEADING = re.compile(
 )
 _DISTINCTIVE = 4
 """Words, not counting small ones, from which two papers seldom share a title by chance."""
+_STEM = 5
 
 
 class Titles(Enum):
@@ -71,18 +80,31 @@ class Titles(Enum):
     MISSING = auto()
     SAME = auto()  # But for spelling, small words and slips of one letter.
     EXTENDED = auto()  # One goes on at an end, as with a subtitle.
-    CONTRASTED = auto()  # One number or word stands for another: Part 1 and Part 2.
+    CONTRASTED = auto()  # One number, word or sign stands for another: Part 1 and Part 2.
     REWORDED = auto()
+
+
+class Titled(Protocol):
+    """The two forms of a title in a profile."""
+
+    @property
+    def title(self) -> str:
+        """Its words."""
+
+    @property
+    def signed(self) -> str:
+        """Its `signed_title`."""
 
 
 def title_columns(title: pl.Expr) -> dict[str, pl.Expr]:
     """The fields of a profile that come from a title, which has been `folded`."""
-    bare = title.str.replace_all("|".join(_NOTES), " ").str.strip_chars()
+    bare = plain_signs(title.str.replace_all("|".join(_NOTES), " ").str.strip_chars())
     cites = pl.when(title.str.contains(_CITED)).then(pl.lit("correction"))
     marks = [pl.when(bare.str.contains(mark)).then(pl.lit(name)) for name, mark in _NOTICES.items()]
     subject = words(bare.str.replace_all("|".join(_NOTICES.values()), " "))
     return {
         "title": _respelt(subject),
+        "signed": signed_title(bare),
         "notice": pl.coalesce(cites, *marks, pl.lit("")),
         "translated": title.str.contains(rf"^\W?\[[^\]]{{15}}|{_LANGUAGE}"),
     }
@@ -104,14 +126,33 @@ def is_distinctive(title: str) -> bool:
     return title.count(" ") + 1 >= _DISTINCTIVE and not is_heading(title)
 
 
-def compare_titles(ours: str, theirs: str) -> Titles:
+def are_unrelated(ours: str, theirs: str) -> bool:
+    """Whether two titles in one script name subjects, and share under half of either's words."""
+    if is_heading(ours) or is_heading(theirs) or is_latin(ours) != is_latin(theirs):
+        return False
+    left, right = ({word[:_STEM] for word in title.split()} - {"a"} for title in (ours, theirs))
+    return 2 * len(left & right) < min(len(left), len(right))
+
+
+def compare_titles(one: Titled, other: Titled) -> Titles:
     """Say how the titles of two profiles differ."""
+    ours, theirs = one.title, other.title
     if not ours or not theirs:
         return Titles.MISSING
+    if (one.signed or other.signed) and (
+        opposite_signs(one.signed, other.signed)
+        or other_number(one.signed, ours, theirs)
+        or other_number(other.signed, theirs, ours)
+    ):
+        return Titles.CONTRASTED
     shorter, longer = sorted((ours.replace(" ", ""), theirs.replace(" ", "")), key=len)
     if shorter == longer:
         return Titles.SAME
-    gaps = _gaps(ours.split(), theirs.split())
+    gaps = [
+        (left, right, at_end)
+        for left, right, at_end in _gaps(ours.split(), theirs.split())
+        if (left and right) or not spells_sign(left or right, (other if left else one).signed)
+    ]
     if not gaps:
         return Titles.SAME
     if len(gaps) == 1 and _contrast(*gaps[0][:2]):
