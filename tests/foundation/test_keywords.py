@@ -43,3 +43,8 @@ def test_of_two_that_overlap_the_earlier_wins_and_then_the_longer():
 def test_a_keyword_that_would_not_find_what_it_seems_to_is_refused(keyword):
     with pytest.raises(ValidationError):
         Keywords(include=[keyword])
+
+
+def test_keywords_on_one_line_are_parted_at_commas():
+    typed = Keywords(include=["eculizumab, Soliris;PNH,", "2,4-D", "back pain"])
+    assert typed.include == ("eculizumab", "Soliris", "PNH", "2,4-D", "back pain")

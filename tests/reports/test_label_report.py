@@ -6,11 +6,13 @@ import re
 import numpy as np
 import polars as pl
 import pytest
+from scipy import sparse
 
 from crowdtally.labels.aggregate import aggregate_labels
 from crowdtally.labels.flags import GUESSER, INVERTED, flag_workers
 from crowdtally.labels.inputs import build_table
 from crowdtally.labels.simulate import simulate_crowd
+from crowdtally.labels.table import NO_GOLD
 
 pytestmark = pytest.mark.filterwarnings("ignore::crowdtally.errors.CrowdtallyWarning")
 
@@ -165,8 +167,17 @@ def test_warnings_and_a_fit_that_did_not_converge_are_shown(report):
 
 def test_the_least_certain_items_show_their_titles():
     votes = {"item": [7, 7, 8, 8], "worker": list("abab"), "label": list("1011")}
-    texts = {"item": [8, 7], "title": [None, "<b>Yoga</b> & pain"], "abstract": ["long " * 99, "."]}
+    texts = {"item": [8, 7], "title": [None, "Yoga & pain at <65"], "abstract": ["long " * 99, "."]}
     result = aggregate_labels(pl.DataFrame(votes), items=pl.DataFrame(texts))
     listed = result.report().partition("The least certain items")[2]
-    assert '7</td><td class="prose">&lt;b&gt;Yoga&lt;/b&gt; &amp; pain</td>' in listed
+    assert '7</td><td class="prose">Yoga &amp; pain at &lt;65</td>' in listed
     assert f'8</td><td class="prose">{"long " * 40}…</td>' in listed
+
+
+def test_nobody_always_excludes_just_because_every_positive_has_become_gold():
+    """The honest worker misses 5 of 20 positives. The other never includes anything."""
+    truth = np.repeat([1, 0], [20, 80])
+    honest, constant = truth * (np.arange(100) >= 5), np.zeros(100, int)
+    counts = sparse.csr_array(np.hstack([np.eye(2)[honest], np.eye(2)[constant]]))
+    gold = np.where(truth, truth, NO_GOLD)
+    assert flag_workers(counts, np.eye(2)[truth], gold).tolist() == ["", GUESSER]

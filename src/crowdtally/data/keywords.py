@@ -8,13 +8,14 @@ from itertools import accumulate
 from typing import Annotated, Literal, NamedTuple
 
 import regex
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from crowdtally.data.folding import folded
 from crowdtally.data.sections import Name, Section
 from crowdtally.data.tokens import tokenize
 
 MOST_KEYWORDS = 200
+_SEPARATOR = re.compile(r"\s*(?:;|(?<!\d),|,(?!\d))\s*")
 _DASH = regex.compile(r"\p{Pd}")
 
 Side = Literal["include", "exclude"]
@@ -46,7 +47,17 @@ def _findable(keyword: str) -> str:
     return keyword
 
 
-_Keywords = tuple[Annotated[Name, AfterValidator(_findable)], ...]
+def _parted(keywords: object) -> object:
+    """People type several on a line. A comma between digits, as in `2,4-D`, parts nothing."""
+    if not isinstance(keywords, list | tuple):
+        return keywords
+    parts = (_SEPARATOR.split(each) if isinstance(each, str) else [each] for each in keywords)
+    return [part for each in parts for part in each if part != "" or len(each) == 1]
+
+
+_Keywords = Annotated[
+    tuple[Annotated[Name, AfterValidator(_findable)], ...], BeforeValidator(_parted)
+]
 
 
 class Keywords(Section):
@@ -56,8 +67,9 @@ class Keywords(Section):
         default=(),
         max_length=MOST_KEYWORDS,
         title="Keywords for",
-        description="Words or phrases that suggest a relevant study. Case and accents are "
-        "ignored, and random* finds every word that begins so.",
+        description="Words or phrases that suggest a relevant study, one on each line or with "
+        "commas between. Case and accents are ignored,"
+        " and random* finds every word that begins so.",
     )
     exclude: _Keywords = Field(
         default=(),

@@ -52,9 +52,7 @@ def flag_workers(
     surely_weak = informedness + 2 * error < max(crowd, 2 * _NEAR_CHANCE)
     guessing = surely_weak & (informedness < min(_NEAR_CHANCE, crowd / 2))
     # Where one class is rare, a single answer to everything shows long before informedness does.
-    is_wrong = probabilities[labels.row, given] < _SURELY_WRONG
-    wrong = np.bincount(worker, labels.data * is_wrong, n_workers)
-    is_constant = (_only_answers(counts, n_classes, gold) >= 0) & (wrong >= _FEWEST_WRONG)
+    is_constant = _only_answers(counts, probabilities, gold) >= 0
     return np.select([inverted, guessing | is_constant], [INVERTED, GUESSER], "")
 
 
@@ -74,19 +72,28 @@ def warning_signs(model: LabelModel) -> dict[str, str]:
     signs: dict[str, str] = {}
     for question, probabilities in zip(model.table_.questions, model.probabilities_, strict=True):
         flags = flag_workers(question.counts, probabilities, question.gold)
-        only = _only_answers(question.counts, len(question.classes), question.gold)
+        only = _only_answers(question.counts, probabilities, question.gold)
         for worker in np.flatnonzero(flags).tolist():
             always = f"always “{question.classes[only[worker]]}”"
             signs.setdefault(names[worker], always if only[worker] >= 0 else str(flags[worker]))
     return signs
 
 
-def _only_answers(counts: sparse.csr_array, n_classes: int, gold: Codes | None) -> Ints:
-    """The one class that each worker gave to many items, or -1 if they varied or read few.
+def _only_answers(counts: sparse.csr_array, probabilities: Floats, gold: Codes | None) -> Ints:
+    """The one class that each worker gave to many items, some of them surely of another, or -1.
 
-    Items with gold are left out, since a worker may take care over those used for training.
+    A worker may take care over the items used for training, so those without gold are also looked
+    at alone. The mistakes must then be among them too: once an audit has made gold of every
+    positive, an honest worker gives one answer to all the rest.
     """
-    ordinary = np.ones(counts.shape[0]) if gold is None else gold == NO_GOLD
-    said = (ordinary @ counts).reshape(-1, n_classes)
-    is_constant = (np.count_nonzero(said, axis=1) == 1) & (said.sum(axis=1) >= _FEWEST_LABELS)
-    return np.where(is_constant, said.argmax(axis=1), -1)
+    n_items, n_classes = probabilities.shape
+    labels = counts.tocoo()
+    worker, given = np.divmod(labels.col, n_classes)
+    slips = labels.data * (probabilities[labels.row, given] < _SURELY_WRONG)
+    only = np.full(counts.shape[1] // n_classes, -1)
+    for among in (np.ones(n_items), *([] if gold is None else [1.0 * (gold == NO_GOLD)])):
+        said = (among @ counts).reshape(-1, n_classes)
+        is_constant = (np.count_nonzero(said, axis=1) == 1) & (said.sum(axis=1) >= _FEWEST_LABELS)
+        is_constant &= np.bincount(worker, slips * among[labels.row], len(only)) >= _FEWEST_WRONG
+        only = np.where(is_constant, said.argmax(axis=1), only)
+    return only

@@ -30,7 +30,7 @@ def _session(visit: Visit) -> str:
 
 def _organiser_visit(visit: AnyVisit) -> Visit:
     if not hmac.compare_digest(visit.cookie("organiser") or "", _session(visit)):
-        raise HTTPException(401, "You are signed out. Your marks are kept.")
+        raise HTTPException(401, "You are signed out. Nothing was saved.")
     return visit
 
 
