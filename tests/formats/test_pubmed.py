@@ -19,6 +19,10 @@ PMIDS = [str(number) for number in range(1, 451)]
 OUTAGE = [(503, "")] * 11
 
 
+def fetch_items(pmids, **more):
+    return pubmed.items_of(pubmed.fetch_records(pmids, **more))
+
+
 class FakePubMed(BaseHTTPRequestHandler):
     """Knows every id but 13, and first gives the faults that the test has queued."""
 
@@ -69,7 +73,7 @@ def waits(monkeypatch):
 
 
 def test_fetching_keeps_to_ncbis_limits(fake, heard):
-    items = pubmed.fetch_items(PMIDS)
+    items = fetch_items(PMIDS)
     assert items["item"].to_list() == [pmid for pmid in PMIDS if pmid != "13"]
     assert items["title"][0] == "Café 1"
     assert heard[0] == "PubMed has no record for 1 of the ids: 13."
@@ -87,7 +91,7 @@ def test_fetched_records_are_whole_even_after_a_break(fake, waits, heard):
 
 def test_fetching_tries_again(fake, waits):
     fake.faults = [(429, ""), (200, "<PubmedArticleSet><Pub"), (200, "<ERROR>busy</ERROR>")]
-    assert pubmed.fetch_items(["11"], api_key="made-up").height == 1
+    assert fetch_items(["11"], api_key="made-up").height == 1
     first = fake.requests[0]
     assert (first[1], first[2]["api_key"]) == ("/e/efetch.fcgi", ["made-up"])
     assert waits == [1, 2, 4]
@@ -96,27 +100,27 @@ def test_fetching_tries_again(fake, waits):
 def test_a_refusal_is_final_and_hides_the_key(fake):
     fake.faults = [(400, "made-up is not a key")]
     with pytest.raises(CrowdtallyError, match="status 400") as caught:
-        pubmed.fetch_items(["11"], api_key="made-up")
+        fetch_items(["11"], api_key="made-up")
     assert ("made-up" in str(caught.value), len(fake.requests)) == (False, 1)
 
 
 def test_an_unusable_address_is_not_waited_for(fake, waits, monkeypatch):
     monkeypatch.setenv("CROWDTALLY_PUBMED_URL", "nowhere")
     with pytest.raises(CrowdtallyError, match="CROWDTALLY_PUBMED_URL"):
-        pubmed.fetch_items(["11"])
+        fetch_items(["11"])
     assert not waits
 
 
 def test_only_the_users_own_email_is_sent(fake, monkeypatch):
-    pubmed.fetch_items(["11"])
+    fetch_items(["11"])
     monkeypatch.setenv("NCBI_EMAIL", "ada@example.org")
-    pubmed.fetch_items(["11"])
+    fetch_items(["11"])
     assert [fields.get("email") for *_, fields in fake.requests] == [None, ["ada@example.org"]]
 
 
 def test_an_outage_of_five_minutes_is_waited_out_aloud(fake, waits, heard):
     fake.faults = OUTAGE[1:]
-    assert pubmed.fetch_items(["11"]).height == 1
+    assert fetch_items(["11"]).height == 1
     assert sum(waits) == 300
     assert "PubMed is not answering (status 503). Trying again in 60 seconds." in heard
 
@@ -124,36 +128,36 @@ def test_an_outage_of_five_minutes_is_waited_out_aloud(fake, waits, heard):
 @pytest.mark.parametrize("written", [str, lambda wait: formatdate(time.time() + wait, usegmt=True)])
 def test_retry_after_is_obeyed_and_never_cut_short(fake, waits, written):
     fake.faults, fake.retry_after = [(429, "")], written(600)
-    pubmed.fetch_items(["11"])
+    fetch_items(["11"])
     assert waits == [pytest.approx(600, abs=100)]
     fake.faults, fake.retry_after = [(429, "")], written(7200)
     with pytest.raises(CrowdtallyError, match=r"wait for 1\d\d minutes"):
-        pubmed.fetch_items(["11"])
+        fetch_items(["11"])
     assert len(fake.requests) == 3
 
 
 def break_off(fake, words):
     fake.faults = [None, None, *OUTAGE]
     with pytest.raises(CrowdtallyError, match=words):
-        pubmed.fetch_items(PMIDS)
+        fetch_items(PMIDS)
     fake.requests.clear()
 
 
 def test_a_broken_fetch_goes_on_from_where_it_was(fake, waits, cache):
     break_off(fake, "from the 400 already fetched")
-    resumed = pubmed.fetch_items(PMIDS)
+    resumed = fetch_items(PMIDS)
     assert [fields["id"][0].split(",") for *_, fields in fake.requests] == [PMIDS[400:]]
     assert not list(cache.rglob("*.json"))
-    assert resumed.equals(pubmed.fetch_items(PMIDS))
+    assert resumed.equals(fetch_items(PMIDS))
 
 
 def test_old_batches_are_fetched_again(fake, waits, monkeypatch):
     break_off(fake, "400")
     monkeypatch.setattr(kept_batches, "KEPT_SECONDS", -60)
-    assert (pubmed.fetch_items(PMIDS).height, len(fake.requests)) == (449, 3)
+    assert (fetch_items(PMIDS).height, len(fake.requests)) == (449, 3)
 
 
 def test_a_cache_that_cannot_be_written_promises_and_breaks_nothing(fake, waits, cache):
     cache.touch()
     break_off(fake, r"as a file\.$")
-    assert pubmed.fetch_items(PMIDS).height == 449
+    assert fetch_items(PMIDS).height == 449

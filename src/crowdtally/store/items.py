@@ -70,12 +70,6 @@ def is_named(db: Transaction, name: str) -> bool:
     return db.scalar(select(items.c.id).where(items.c.name == name)) is not None
 
 
-def count_roles(db: Transaction) -> dict[str, int]:
-    """How many items there are in each role."""
-    counts = db.execute(select(queue.c.role, func.count()).group_by(queue.c.role))
-    return {"training": 0, "gold": 0, "regular": 0} | dict(counts.all())
-
-
 def other_gold(db: Transaction, worker: int, *, unread: bool = False) -> int | None:
     """The least read gold item with an answer that a worker has never given, if there is one."""
     theirs = select(schema.readings.c.item_id).where(schema.readings.c.worker_id == worker)
@@ -93,7 +87,7 @@ def add(db: Transaction, new: Sequence[Item], quota: Quota, random: Random) -> r
     ids = range(start, start + len(new))
     if new:
         stage(db, dict(zip(ids, new, strict=True)), quota, random)
-        publish(db)
+        publish(db, ids)
     return ids
 
 
@@ -123,17 +117,17 @@ def stage(db: Transaction, new: Mapping[int, Item], quota: Quota, random: Random
     db.execute(insert(staged), places)
 
 
-def publish(db: Transaction) -> None:
-    """Put every staged item in the queue. Training items come last, in the order of their ids."""
-    is_training, position = staged.c.role == "training", _last_position(db)
+def publish(db: Transaction, ids: range) -> None:
+    """Put these staged items in the queue. Training items come last, in the order of their ids."""
+    is_ours = staged.c.item_id.between(ids.start, ids.stop - 1)
+    is_training, position = is_ours & (staged.c.role == "training"), _last_position(db)
     taught = db.scalars(select(staged.c.item_id).where(is_training).order_by(staged.c.item_id))
     turns = [{"item": item, "position": turn} for turn, item in enumerate(taught, position + 1)]
-    count = db.scalar(select(func.count(staged.c.item_id))) or 0
-    db.execute(insert(queue).from_select(staged.c.keys(), select(staged)))
-    db.execute(delete(staged))
+    db.execute(insert(queue).from_select(staged.c.keys(), select(staged).where(is_ours)))
+    db.execute(delete(staged).where(is_ours))
     if turns:
         db.execute(update(queue).where(queue.c.item_id == bindparam("item")), turns)
-    if db.dialect.name == "postgresql" and count > 1:  # Its planner needs to know of the growth.
+    if db.dialect.name == "postgresql" and len(ids) > 1:  # Its planner needs to know of the growth.
         db.execute(text("ANALYZE items, queue, records, pairs, item_sources"))
 
 

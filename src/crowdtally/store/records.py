@@ -79,7 +79,8 @@ def progress(db: Transaction, item: int) -> Row:
     """How far an item has come: its place in the queue, its known answer and its outcome."""
     query = (
         select(*queue.c["role", "readings", "taken"], schema.items.c.gold)
-        .add_columns(*outcomes.c["answer", "queued"])
+        .add_columns(*outcomes.c["answer", "stage", "queued"])
+        .add_columns((queue.c.taken > queue.c.readings).label("is_held"))
         .add_columns((func.coalesce(outcomes.c.settled_by, "") != "").label("is_decided"))
         .add_columns(exists().where(readings.c.item_id == item).label("is_read"))
         .join_from(queue, schema.items)

@@ -21,7 +21,7 @@ from crowdtally.data.items import IMAGE_FOLDER, Item, Known
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.options import DETECT, TableOptions
-from crowdtally.store import items
+from crowdtally.store import outcomes
 
 
 class Added(NamedTuple):
@@ -128,7 +128,7 @@ def add_files(campaign: Campaign, files: Sequence[Intake], choices: Choices) -> 
         with notices.progress("Indexing"):
             catch_up(campaign)
     with campaign.database.read() as db:
-        roles = items.count_roles(db)
+        roles = outcomes.count_roles(db)
     for notice in missing_steps(campaign.settings, roles):
         notices.warn(notice)
     return added
@@ -155,6 +155,7 @@ def prepare(campaign: Campaign, files: Sequence[Intake], choices: Choices) -> Pr
     for source in plan.sources:
         if not source.is_adopted:
             counts.update(source.counts())
+    counts["duplicates"] -= len(plan.studies.heirs)
     added = Added(
         training=taught,
         gold=len(hidden),

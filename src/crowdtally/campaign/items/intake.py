@@ -14,7 +14,7 @@ from crowdtally.data.dois import with_known_dois
 from crowdtally.data.items import Item, Known, storable
 from crowdtally.errors import InputError
 from crowdtally.formats.citations.identity import text_id
-from crowdtally.formats.citations.records import read_records
+from crowdtally.formats.citations.records import OWN_TABLE, TABLE, read_records
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.task import Task
 
@@ -59,12 +59,17 @@ def checked_source_name(name: str) -> str:
 
 
 def read_intake(task: Task, path: Path, options: TableOptions) -> Intake:
-    """Read a file of items, or fetch the papers in a list of PMIDs."""
+    """Read a file of items, or fetch the papers in a list of PMIDs.
+
+    Only a screening takes a table for a search. Elsewhere its rows are items and no more.
+    """
     if (pmids := pubmed.read_pmids(path)) is not None:
         return fetched_intake(task, path, pubmed.fetch_records(pmids))
     items = _usable(task.read_items(path, options), path)
     with notices.collecting(quiet=True):  # The items' reader has said it all.
-        return _intake(path, items, read_records(path, options))
+        records = read_records(path, options)
+    is_table = records is not None and records["format"][0] in (TABLE, OWN_TABLE)
+    return _intake(path, items, None if is_table and task.screening() is None else records)
 
 
 def fetched_intake(task: Task, path: Path, records: pl.DataFrame) -> Intake:

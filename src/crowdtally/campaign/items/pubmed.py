@@ -36,11 +36,6 @@ def read_pmids(path: StrPath) -> list[str] | None:
     return items_in(source)["item"].to_list() if name == "pmids" else None
 
 
-def fetch_items(pmids: Sequence[str], *, api_key: str | None = None) -> pl.DataFrame:
-    """Fetch citations, in the order asked and as `read_items` returns them."""
-    return items_of(fetch_records(pmids, api_key=api_key))
-
-
 def fetch_records(pmids: Sequence[str], *, api_key: str | None = None) -> pl.DataFrame:
     """Fetch whole records, in the order asked and as `read_records` returns them, with no `line`.
 

@@ -11,7 +11,7 @@ from crowdtally.campaign.results.outcomes import refresh
 from crowdtally.errors import Refusal
 from crowdtally.formats.citations.citation import Field
 from crowdtally.formats.citations.records import fields_of
-from crowdtally.store import pairs, records
+from crowdtally.store import leases, pairs, records
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.pairs import PairState
 
@@ -118,8 +118,10 @@ def _change(campaign: Campaign, db: Transaction, pair: Row, state: PairState) ->
     else:
         pairs.remove(db, (p.id for p in _between(db, one, other) if p.id != pair.id))
         if state == "joined":
-            refresh(campaign.settings, db, [one, other])  # Their outcomes say which one stays.
-            studies.join(campaign.settings.task, db, one, other)
+            settings = campaign.settings_in_force(db)
+            leases.release_overdue(db, campaign.clock())
+            refresh(settings, db, [one, other])  # Their outcomes say which one stays.
+            studies.join(settings, db, one, other)
     pairs.change(db, pair.id, state=state, by_hand=state != "doubtful", changed_at=campaign.clock())
 
 

@@ -15,7 +15,7 @@ from crowdtally.campaign.records.searches import Entry, Search, Studies, digest_
 from crowdtally.campaign.records.stock import Stock, take_stock
 from crowdtally.data.items import Item, StoredAnswer
 from crowdtally.errors import InputError
-from crowdtally.store import items, state
+from crowdtally.store import items, picks, state
 
 FULLER = 2
 """How many times as long an abstract must be, for its record to replace an unread item."""
@@ -89,12 +89,12 @@ def plan_add(
         names = Names(db, (item for file in files for item in file.items), afresh=current.samples)
         stock = take_stock(db, afresh=current.samples or not has_records)
         samples = set(items.names(db)) if current.samples else None
-        taught = 0 if current.samples else items.count_roles(db)["training"]
+        taught = 0 if current.samples else picks.count_training(db)
     planner = _Planner(Plan(samples, names.stored, taught), stock, names)
     searches = planner.new_searches(files, answering)
-    planner.add_searches(
-        searches, find_studies(campaign.settings.task, searches, stock, names, match=match)
-    )
+    task = campaign.settings.task
+    studies = find_studies(task, searches, stock, names, match=match)
+    planner.add_searches(searches, studies, improve=task.screening() is not None)
     planner.add_plain([file for file in files if file.records is None])
     return planner.plan
 
@@ -108,6 +108,7 @@ class _Planner:
         """Number the records of each search, unless that very search has been added."""
         searches: dict[str, Search] = {}
         start = self._stock.next_id
+        earlier = Earlier(self._names.alike.items() if self._stock.stand_ins else ())
         for file in files:
             if file.records is None:
                 continue
@@ -119,13 +120,22 @@ class _Planner:
             elif digest in searches:
                 _warn_of_repeat(file, searches[digest].file.source)
             else:
-                ids = pl.int_range(start, start + file.records.height)
-                searches[digest] = Search(file, file.records.with_columns(id=ids), digest)
-                start += file.records.height
+                table = file.records.with_columns(
+                    id=pl.int_range(start, start + file.records.height)
+                )
+                is_old = all(earlier.find(item) for item in file.items)
+                if is_old and not answering:
+                    file = file._replace(items=[item._replace(gold=None) for item in file.items])
+                searches[digest] = Search(file, table, digest, is_old)
+                start += table.height
         return list(searches.values())
 
-    def add_searches(self, searches: Sequence[Search], studies: Studies) -> None:
-        """Make an item of each new study's fullest record, and give the others their study's."""
+    def add_searches(self, searches: Sequence[Search], studies: Studies, *, improve: bool) -> None:
+        """Make an item of each new study's fullest record, and give the others their study's.
+
+        Args:
+            improve: Let a much fuller record replace the item of a study that the campaign has.
+        """
         self.plan.studies = studies
         shown = self._stock.table.filter("shown")
         lengths = shown.select("id", "item_id", pl.col("abstract").str.len_chars())
@@ -133,11 +143,12 @@ class _Planner:
         made = self._make_items(
             searches, [e for s, e in studies.entries.items() if s not in earlier]
         )
-        study_of = {}
+        study_of, heirs = {}, set(studies.heirs.values())
         for study, entries in studies.entries.items():
             best = studies.fullest(entries)
             name = self._name_of[earlier[study][0]] if study in earlier else made[best.id]
-            is_longer = study in earlier and best.length > FULLER * earlier[study][1]
+            may_replace = improve and study in earlier and best.id not in heirs
+            is_longer = may_replace and best.length > FULLER * earlier[study][1]
             if is_longer and studies.fullness.get(best.id, 0) >= studies.fullness.get(study, 0):
                 self.plan.fuller[best.id] = best.item
             for entry in entries:
@@ -146,7 +157,7 @@ class _Planner:
         if searches and (adopted := self._stock.adopted) and adopted.records is not None:
             table = adopted.records.with_columns(study="item")
             self.plan.sources.append(NewSource(adopted, table, []))
-        for file, table, digest in searches:
+        for file, table, digest, _ in searches:
             ids = table["id"].to_list()
             table = table.with_columns(
                 study=pl.Series([study_of.get(record) for record in ids], dtype=pl.String),

@@ -16,17 +16,24 @@ from crowdtally.campaign.records.stock import Stock
 from crowdtally.citations.duplicates.matching import match_records
 from crowdtally.data.items import Item
 from crowdtally.store.records import DETAILS
+from crowdtally.store.stand_ins import IN_ITS_PLACE
 from crowdtally.task import Task
 
 SAME_ID = "The same id and title"
+SAME_TEXT = "The very same title and abstract"
 
 
 class Search(NamedTuple):
-    """A file of citations, whose `records` have the `id` that each is to be stored under."""
+    """A file of citations, whose `records` have the `id` that each is to be stored under.
+
+    Attributes:
+        is_old: It was added before records were kept, to judge by its items.
+    """
 
     file: Intake
     records: pl.DataFrame
     digest: str
+    is_old: bool = False
 
 
 class Entry(NamedTuple):
@@ -49,12 +56,14 @@ class Studies:
         entries: The new records of each study, by the id of a record that stands for it. That is
             the shown one, in a study that the campaign has.
         fullness: How well each record stands for its study, if they were matched.
+        heirs: The new record that takes a stand-in's place, by the stand-in's id.
     """
 
     entries: dict[int, list[Entry]] = field(default_factory=dict)
     joined: list[Link] = field(default_factory=list)
     doubtful: list[Link] = field(default_factory=list)
     fullness: dict[int, int] = field(default_factory=dict)
+    heirs: dict[int, int] = field(default_factory=dict)
 
     def fullest(self, entries: Sequence[Entry]) -> Entry:
         """The record to show. Marks hold only for their own text, so one that has them wins."""
@@ -77,7 +86,10 @@ def digest_of(records: pl.DataFrame) -> str:
 def find_studies(
     task: Task, searches: Sequence[Search], stock: Stock, names: Names, *, match: bool
 ) -> Studies:
-    """Group the records. Without `match`, only those that share an id and a title are joined."""
+    """Group the records. Without `match`, only those that share an id and a title are joined.
+
+    Outside a screening the very text is the item, so any other match is only doubtful.
+    """
     entries = [_entries(task, search, number) for number, search in enumerate(searches)]
     every = [entry for of_search in entries for entry in of_search]
     earlier = stock.studies()
@@ -85,7 +97,8 @@ def find_studies(
     answers = {record: stock.answers[item] for record, item in shown if item in stock.answers}
     answers |= {entry.id: entry.item.gold for entry in every if entry.item.gold is not None}
     grouping = Grouping(earlier, answers)
-    found = _matched(searches, every, stock) if match and every else Studies()
+    is_exact = task.screening() is None
+    found = _matched(searches, every, stock, is_exact) if match and every else Studies()
     for link in (*_by_id(entries, stock, names), *found.joined):
         grouping.join(link)
     doubtful = grouping.doubtful(
@@ -96,7 +109,16 @@ def find_studies(
     members = defaultdict(list)
     for entry in every:
         members[grouping.study(entry.id)].append(entry)
-    return Studies(dict(members), grouping.joined, doubtful, found.fullness)
+    old = {entry.id for entry in every if searches[entry.search].is_old}
+    heirs: dict[int, int] = {}
+    for first, second, reason in grouping.joined:
+        if reason == SAME_ID and first in stock.stand_ins and second in old:
+            heirs.setdefault(first, second)
+    joined = [
+        link._replace(reason=IN_ITS_PLACE) if heirs.get(link.first) == link.second else link
+        for link in grouping.joined
+    ]
+    return Studies(dict(members), joined, doubtful, found.fullness, heirs)
 
 
 def _entries(task: Task, search: Search, number: int) -> list[Entry]:
@@ -134,7 +156,9 @@ def _by_id(entries: Sequence[Sequence[Entry]], stock: Stock, names: Names) -> It
             earlier.add(unseen)
 
 
-def _matched(searches: Sequence[Search], entries: Sequence[Entry], stock: Stock) -> Studies:
+def _matched(
+    searches: Sequence[Search], entries: Sequence[Entry], stock: Stock, is_exact: bool
+) -> Studies:
     """What the matcher alone makes of the records."""
     new = pl.concat(search.records.select("id", *DETAILS) for search in searches)
     new = new.filter(pl.col("id").is_in([entry.id for entry in entries]))
@@ -149,5 +173,10 @@ def _matched(searches: Sequence[Search], entries: Sequence[Entry], stock: Stock)
         rows = pairs["first", "second", "reason"].iter_rows()
         return [Link(ids[min(a, b)], ids[max(a, b)], reason) for a, b, reason in rows]
 
-    fullness = dict(zip(ids, found.fullness, strict=True))
-    return Studies({}, links(found.joined), links(found.doubtful), fullness)
+    joined, doubtful = links(found.joined), links(found.doubtful)
+    if is_exact:
+        firsts = pl.first("id").over("title", "abstract").alias("first")
+        twins = table.filter(pl.col("abstract") != "").select(firsts, "id")
+        twins = twins.filter(pl.col("first") != pl.col("id"), pl.col("id") >= stock.next_id)
+        joined, doubtful = [Link(*ends, SAME_TEXT) for ends in twins.iter_rows()], joined + doubtful
+    return Studies({}, joined, doubtful, dict(zip(ids, found.fullness, strict=True)))

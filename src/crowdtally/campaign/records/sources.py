@@ -6,7 +6,7 @@ from crowdtally.campaign.records import studies
 from crowdtally.campaign.records.turns import long_turn, short_turn
 from crowdtally.errors import Refusal
 from crowdtally.reports.page import counted
-from crowdtally.store import pairs, records, sources, state
+from crowdtally.store import leases, pairs, records, sources, state
 from crowdtally.store.batches import batches
 from crowdtally.store.database import Row, Transaction
 
@@ -50,10 +50,12 @@ def remove_source(campaign: Campaign, source_id: int, *, seen: str = "") -> None
             shared = records.shared_studies(db, source_id)
         for batch in batches(shared, studies.BATCH):
             with campaign.database.background_write() as db:
+                leases.release_overdue(db, campaign.clock())
                 for item in batch:
                     _do_without(campaign, db, item, source_id)
         with campaign.database.write() as db:
             _check_removable(campaign, db, source)
+            leases.release_overdue(db, campaign.clock())  # An open one would take a late reading.
             sources.withdraw(db, source_id)
             state.revise(db)
 
@@ -90,10 +92,9 @@ def _do_without(campaign: Campaign, db: Transaction, item: int, source: int) -> 
     staying = {record.id: record for record in members if record.source_id != source}
     anchor = next((record for record in staying.values() if record.shown), None)
     if anchor is None:
-        if records.progress(db, item).is_read:
+        if (found := records.progress(db, item)).is_read or found.is_held:
             raise _in_use("1 item")
-        anchor = studies.best_of(db, list(staying.values()))
-        studies.hand_over(campaign, db, anchor)
+        anchor = studies.pass_on(campaign, db, item, list(staying.values()))
     leaving = {record.id for record in members} - staying.keys()
     around = pairs.touching(db, (record.id for record in members))
     loose = [pair for pair in around if {pair.first_id, pair.second_id} & leaving]

@@ -10,7 +10,7 @@ from crowdtally.campaign.items.clashes import paper_of
 from crowdtally.campaign.items.intake import Intake
 from crowdtally.data.items import StoredAnswer
 from crowdtally.formats.citations.records import SCHEMA, TABLE
-from crowdtally.store import items, pairs, records, sources
+from crowdtally.store import items, pairs, records, sources, stand_ins
 from crowdtally.store.database import Row, Transaction
 
 ADOPTED = "Added earlier"
@@ -34,6 +34,7 @@ class Stock:
         unjoined: The pairs that are doubtful or apart.
         answers: Known answers, by their item's id.
         by_digest: The sources, by the digests of their records.
+        stand_ins: The records that were made for items from before records were kept.
     """
 
     table: pl.DataFrame
@@ -42,6 +43,7 @@ class Stock:
     unjoined: list[Row]
     answers: dict[int, StoredAnswer]
     by_digest: dict[str, Row]
+    stand_ins: set[int]
 
     def studies(self) -> dict[int, int]:
         """For each record, the one that its study's item was made from."""
@@ -53,7 +55,7 @@ def take_stock(db: Transaction, *, afresh: bool) -> Stock:
     """Read what a campaign has, or with `afresh` nothing, since its items are about to go."""
     start = records.next_id(db)
     if afresh:
-        return Stock(_COLUMNS.to_frame(), None, start, [], {}, {})
+        return Stock(_COLUMNS.to_frame(), None, start, [], {}, {}, set())
     parts = [pl.DataFrame(rows, _COLUMNS, orient="row") for rows in records.in_studies(db)]
     adopted = _adopt(db, start)
     if adopted and adopted.records is not None:
@@ -61,7 +63,10 @@ def take_stock(db: Transaction, *, afresh: bool) -> Stock:
         start += adopted.records.height
     table = pl.concat([_COLUMNS.to_frame(), *parts])
     by_digest = {source.digest: source for source in sources.complete(db)}
-    return Stock(table, adopted, start, pairs.unjoined(db), items.answers(db), by_digest)
+    from_files = [source.id for source in by_digest.values() if source.digest]
+    is_made = ~pl.col("source_id").is_in(from_files).fill_null(False)
+    made = set(table.filter(is_made, pl.col("own_item_id").is_in(stand_ins.older_items(db)))["id"])
+    return Stock(table, adopted, start, pairs.unjoined(db), items.answers(db), by_digest, made)
 
 
 def _adopt(db: Transaction, start: int) -> Intake | None:

@@ -14,7 +14,7 @@ from crowdtally.campaign.settings_changes import quota
 from crowdtally.campaign.work.rescoring import rescore
 from crowdtally.data.items import Item
 from crowdtally.errors import InputError
-from crowdtally.store import items, pairs, records, sources, state, totals
+from crowdtally.store import items, pairs, records, sources, stand_ins, state, totals
 from crowdtally.store.batches import BATCH, batches
 from crowdtally.store.database import Transaction
 from crowdtally.store.schema.records import FIELDS
@@ -69,7 +69,7 @@ class _Writer:
         self._campaign, self._plan, self._chosen = campaign, plan, chosen
         self._new = [item for item in chosen if item.name in plan.items]
         self._links = {"joined": plan.studies.joined, "doubtful": plan.studies.doubtful[::-1]}
-        self._item_ids = dict(plan.stored)
+        self._item_ids, self._new_ids = dict(plan.stored), range(0)
         self._sources: dict[int, NewSource] = {}
         counts = (source.counts()["records"] for source in plan.sources)
         self.rows = len(self._new) + sum(counts) + sum(map(len, self._links.values()))
@@ -82,7 +82,9 @@ class _Writer:
             about = {"name": file.source, "kind": file.kind, "file_name": name, "added_at": now}
             number = sources.start(db, digest=source.digest, **about, **source.counts())
             self._sources[number] = source
-        self._item_ids |= {item.name: n for n, item in enumerate(self._new, items.next_id(db))}
+        first = items.next_id(db)
+        self._new_ids = range(first, first + len(self._new))
+        self._item_ids |= {item.name: n for n, item in enumerate(self._new, first)}
         items.free_names(db, self._plan.items.keys() & (self._plan.samples or ()))
 
     def steps(self) -> Iterator[_Step]:
@@ -112,10 +114,12 @@ class _Writer:
         if now.task.kind != before.task.kind or any(any(now.task.outdated(a)) for a in answers):
             problem = "The campaign's questions were changed meanwhile, so nothing was added."
             raise InputError(problem, "Add the files again.")
-        items.publish(db)
+        items.publish(db, self._new_ids)
         if quota(now) != quota(before):
             items.apply_quota(db, quota(now))
         sources.change(db, list(self._sources), complete=True)
+        if heirs := self._plan.studies.heirs:
+            stand_ins.give_way(db, list(heirs))
         for number, source in self._sources.items():
             if source.is_adopted:
                 sources.hand_back(db, number)

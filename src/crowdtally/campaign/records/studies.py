@@ -7,11 +7,15 @@ from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.items.clashes import free_name
 from crowdtally.campaign.items.intake import items_from
 from crowdtally.campaign.records.grouping import Grouping, Link
+from crowdtally.campaign.results.outcomes import hides_votes
+from crowdtally.campaign.settings import Settings
 from crowdtally.campaign.settings_changes import quota
+from crowdtally.campaign.work.rescoring import rescore
 from crowdtally.data.items import Item
 from crowdtally.errors import Refusal
-from crowdtally.store import items, pairs, records, sources, state
+from crowdtally.store import items, listings, pairs, records, sources, state
 from crowdtally.store.database import Row, Transaction
+from crowdtally.store.stages import FINISHED
 from crowdtally.task import Task
 
 BATCH = 20
@@ -19,40 +23,41 @@ BATCH = 20
 
 
 class _Merit(NamedTuple):
-    """Why an item should stand for its study, with the weightiest reason first."""
+    """Why an item should stand for its study, with the weightiest reason first.
+
+    Attributes:
+        awaits_organiser: Its readers are done, and it is in the queue.
+        may_be_included: It is undecided or in doubt, and has a vote to include or may have one.
+    """
 
     is_known: bool
     is_included: bool
+    awaits_organiser: bool
     may_be_included: bool
     is_decided: bool
     the_rest: tuple[int, ...]
 
 
-def join(task: Task, db: Transaction, one: int, other: int) -> None:
+def join(settings: Settings, db: Transaction, one: int, other: int) -> None:
     """Make one study of two items'. The one that has come further stands for it.
 
-    To miss a study is the worse error, so an exclusion never hides an inclusion or an open doubt.
+    To miss a study is the worse error. So an item that may yet be included is retired only for one
+    that is included, or that the organiser is about to decide.
     """
-    screening = task.screening()
     progress = {item: records.progress(db, item) for item in (one, other)}
     members = {item: records.of_study(db, item) for item in progress}
-
-    def merit(item: int) -> _Merit:
-        found = progress[item]
-        is_wanted = screening is not None and found.answer == screening.include
-        return _Merit(
-            is_known=found.gold is not None,
-            is_included=is_wanted and found.is_decided,
-            may_be_included=is_wanted or (screening is not None and bool(found.queued)),
-            is_decided=found.is_decided,
-            the_rest=(found.readings, found.taken, len(_shown(members[item]).abstract), -item),
-        )
-
-    retired, kept = sorted(progress, key=merit)
+    merit = {i: _merit(settings, db, _shown(members[i]), progress[i]) for i in progress}
+    retired, kept = sorted(merit, key=merit.__getitem__)
     if progress[retired].gold not in (None, progress[kept].gold):
         raise _conflict("These two have different known answers")
-    if merit(retired).is_included > merit(kept).is_included:
+    if merit[retired].is_included > merit[kept].is_included:
         raise _conflict("One of these is included, and the other has a known answer that is not")
+    if merit[retired].may_be_included > (merit[kept].is_included or merit[kept].awaits_organiser):
+        raise Refusal(
+            "wrong_stage",
+            "Screening is under way here, and a join could hide a vote, so they were not joined.",
+            "Join them once they are decided. You can settle each on its item's page.",
+        )
     records.retire(db, _shown(members[retired]))
     records.move(db, members[retired], kept)
     state.revise(db)
@@ -64,7 +69,8 @@ def split(campaign: Campaign, db: Transaction, item: int, cut: int) -> None:
     grouping = linked(p for p in pairs.touching(db, (m.id for m in members)) if p.id != cut)
     staying = grouping.study(_shown(members).id)
     leaving = [record for record in members if grouping.study(record.id) != staying]
-    records.move(db, leaving, _give_item(campaign, db, best_of(db, leaving)))
+    best = _best_of(campaign.settings.task, db, leaving)
+    records.move(db, leaving, _give_item(campaign, db, best))
 
 
 def hand_over(campaign: Campaign, db: Transaction, record: Row, made: Item | None = None) -> int:
@@ -76,15 +82,22 @@ def hand_over(campaign: Campaign, db: Transaction, record: Row, made: Item | Non
     return item
 
 
-def best_of(db: Transaction, members: Sequence[Row]) -> Row:
-    """The record whose retired item had come furthest, or else the fullest."""
+def pass_on(campaign: Campaign, db: Transaction, item: int, others: Sequence[Row]) -> Row:
+    """Hand a study over to the best of some other records, with its known answer, and return that.
 
-    def merit(record: Row) -> tuple[int, ...]:
-        found = records.progress(db, record.own_item_id) if record.own_item_id else None
-        work = (found.gold is not None, found.readings) if found else (False, 0)
-        return *work, len(record.abstract), found is not None
-
-    return max(members, key=merit)
+    Marks hold only for their own text. If no other record has that, they came with the item.
+    """
+    settings, old = campaign.settings_in_force(db), items.get(db, item)
+    assert old is not None
+    task, fitting = settings.task, others
+    if old.gold is not None and task.kind == "spans":
+        fitting = [record for record in others if _item_of(task, db, record).text == old.text]
+    record = _best_of(task, db, fitting or others)
+    heir = hand_over(campaign, db, record)
+    if old.gold is not None and fitting:
+        items.set_gold(db, heir, old.role, old.gold)
+        rescore(settings, db, heir, old)
+    return record
 
 
 def linked(found: Iterable[Row]) -> Grouping:
@@ -96,13 +109,57 @@ def linked(found: Iterable[Row]) -> Grouping:
     return grouping
 
 
+def _merit(settings: Settings, db: Transaction, shown: Row, found: Row) -> _Merit:
+    """A hidden vote counts as one to include, so that what a join does says nothing of it."""
+    task, item = settings.task, shown.item_id
+    rest = found.readings, found.taken, len(shown.abstract), -item
+    if (screening := task.screening()) is None:
+        return _Merit(found.gold is not None, False, False, False, found.is_decided, rest)
+    is_hidden = found.readings > 0 and hides_votes(settings, found.stage)
+    has_support = is_hidden or _support(task, db, item) > 0
+    is_open = found.queued or not found.is_decided
+    return _Merit(
+        is_known=found.gold is not None,
+        is_included=found.is_decided and found.answer == screening.include,
+        awaits_organiser=found.queued and found.stage in FINISHED,
+        may_be_included=found.gold is None and bool(found.is_held or (is_open and has_support)),
+        is_decided=found.is_decided,
+        the_rest=rest,
+    )
+
+
+def _best_of(task: Task, db: Transaction, members: Sequence[Row]) -> Row:
+    """The record whose retired item had most support or had come furthest, or else the fullest."""
+
+    def merit(record: Row) -> tuple[float, ...]:
+        if (item := record.own_item_id) is None:
+            return False, 0, False, 0, len(record.abstract), False
+        found = records.progress(db, item)
+        hope = found.gold is not None, _support(task, db, item), found.is_held
+        return *hope, found.readings, len(record.abstract), True
+
+    return max(members, key=merit)
+
+
+def _support(task: Task, db: Transaction, item: int) -> float:
+    """In a screening, the share of an item's counted readings that say Include or Maybe."""
+    screening = task.screening()
+    votes = [task.headline(r.answer) for r in listings.all_readings(db, item) if not r.set_aside]
+    return 1 - votes.count(screening.exclude) / len(votes) if screening and votes else 0
+
+
+def _item_of(task: Task, db: Transaction, record: Row) -> Item:
+    """The item that was made from a record, or else the one that would be."""
+    own = items.get(db, record.own_item_id or 0)
+    return own or items_from(task, [(record.name, record.title, record.abstract)])[0]
+
+
 def _give_item(campaign: Campaign, db: Transaction, record: Row, made: Item | None = None) -> int:
     due, item = quota(campaign.settings), record.own_item_id
     if item is not None:
         items.revive(db, item, record.own_role, due)
     else:
-        paper = record.name, record.title, record.abstract
-        made = made or items_from(campaign.settings.task, [paper])[0]
+        made = made or _item_of(campaign.settings.task, db, record)
         name = free_name(made, lambda name: items.is_named(db, name))
         (item,) = items.add(db, [made._replace(name=name, gold=None)], due, campaign.random)
         sources.attribute(db, {item: record.source_id})

@@ -17,6 +17,7 @@ from crowdtally.campaign.folder import (
     open_campaign,
 )
 from crowdtally.campaign.items.images import remove_images
+from crowdtally.campaign.records.turns import short_turn
 from crowdtally.campaign.reloading import as_edited
 from crowdtally.campaign.settings import Settings
 from crowdtally.campaign.settings_changes import follow_settings
@@ -87,6 +88,11 @@ def start_from(campaign: Campaign, template: str, seen: str) -> None:
     Args:
         seen: The `version_of` the campaign when the organiser was offered the choice.
     """
+    with short_turn(campaign):
+        _start_from(campaign, template, seen)
+
+
+def _start_from(campaign: Campaign, template: str, seen: str) -> None:
     source, folder = creating.template_folder(template), campaign.folder
     with campaign.database.write() as db:
         now = as_edited(campaign, db)

@@ -117,13 +117,13 @@ def assign(campaign: Campaign, db: Transaction, standing: Standing, pick: Pick) 
 def reclaim(
     campaign: Campaign, db: Transaction, standing: Standing, lease: Lease, leased_at: float
 ) -> Lease | None:
-    """Open a lapsed lease again, if its item still has room and the budget allows."""
+    """Open a lapsed lease again, if its item is live and has room, and the budget allows."""
     place, room = (
         picks.place(db, lease.item_id),
         newcomers.room_for(campaign.settings, db, standing),
     )
     is_open = place.taken < campaign.settings.max_readings and (room is None or room.admits(place))
-    has_room = place.role != "regular" or is_open
+    has_room = is_open if place.role == "regular" else place.role != "duplicate"
     is_affordable = can_pay(campaign, state.get(db), lease.price)
     if has_room and is_affordable and newcomers.reserve(campaign, db, standing):
         return leases.renew(db, lease, leased_at, _expiry(campaign))

@@ -129,7 +129,7 @@ def _spell(fields: Iterable[Field]) -> str:
 
 def _lists_papers(table: Table) -> bool:
     """Whether each row is a record of a paper, and not a picture, a text or someone's label."""
-    if table.has("image"):
+    if table.has("image") or citation_columns.holds_other_texts(table):
         return False
     if decisions_only(table).has("worker") and item_rows.describes_items(table):
         column = item_rows.id_column(table)

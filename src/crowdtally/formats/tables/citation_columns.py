@@ -53,6 +53,19 @@ def holds_citations(table: Table) -> bool:
     return is_export(table) or (table.has("title") and table.has("abstract"))
 
 
+def holds_other_texts(table: Table) -> bool:
+    """Whether each row's body is a `text`, with no abstract, DOI, PMID or journal beside it.
+
+    News, reviews and posts have titles, authors and dates too.
+    """
+    body = table.find("text")
+    if body is None or table.has("abstract"):
+        return False
+    is_link = name_key(body) == "fulltext" and not table.options.text  # As in some exports.
+    signs = _FIELDS["doi"], _FIELDS["journal"], _ORIGINS["pmid"]
+    return not (is_link or _filled(table, " ".join(signs)))
+
+
 def field_columns(table: Table) -> dict[str, str]:
     """The column that holds each field of a citation, with `first_page` and `last_page`."""
     names = dict(_FIELDS)
