@@ -1,5 +1,6 @@
 """The export page: its downloads, and its form in a real browser."""
 
+import codecs
 import io
 import zipfile
 
@@ -7,6 +8,8 @@ import pytest
 import rispy
 from playwright.sync_api import expect
 
+from crowdtally.citations.prisma.flow import Flow
+from crowdtally.formats.citations.records import read_records
 from tests.campaign.small_review import ANSWERS, TITLES, add_searches, screen
 from tests.web.sites import Visitor, organiser
 from tests.web.test_organiser import signed_in
@@ -34,11 +37,30 @@ def test_downloads_need_the_organiser_and_equal_those_of_the_command_and_the_zip
         assert stranger.get(f"/organiser/export/{name}").url.path == "/organiser/sign-in"
         reply = lead.get(f"/organiser/export/{name}")
         assert reply.headers["content-disposition"] == f'attachment; filename="{name}"'
-        assert reply.content == (tmp_path / "out" / name).read_bytes() == zipped.read(name)
+        written = (tmp_path / "out" / name).read_bytes()
+        assert written == zipped.read(name) and not written.startswith(codecs.BOM_UTF8)
+        assert reply.content == codecs.BOM_UTF8 * name.endswith(".csv") + written
     included = rispy.loads(lead.get("/organiser/export/included.ris").text)
     assert sorted(TITLES.index(record["title"]) for record in included) == [0, 1, 2, 6, 7]
     for name in "everything.ris", "included.xlsx":
         assert lead.get(f"/organiser/export/{name}").status_code == 404
+
+
+def test_a_downloaded_table_reads_back_as_the_commands_does(site, cli, tmp_path):
+    cli("export", site.campaign.folder, "--out", tmp_path / "out")
+    (tmp_path / "all.csv").write_bytes(organiser(site).get("/organiser/export/all.csv").content)
+    assert read_records(tmp_path / "all.csv").equals(read_records(tmp_path / "out" / "all.csv"))
+
+
+def test_the_notices_are_whole_sentences_that_say_what_doubt_means(site, monkeypatch):
+    waiting = Flow(unrecorded=3, awaiting=3, doubtful_pairs=6)
+    monkeypatch.setattr("crowdtally.web.organiser.export.flow_of", lambda _: waiting)
+    monkeypatch.setattr("crowdtally.web.organiser.export.doubtful_decisions", lambda _: 1257)
+    monkeypatch.setattr("crowdtally.web.organiser.export.methods_paragraph", lambda *_: "")
+    page = " ".join(organiser(site).get("/organiser/export").text.split())
+    assert "still to decide. You have" in page
+    assert "less than 95% sure of 1,257 of these decisions" in page
+    assert "You need not settle them all: the model's answer stands until you do." in page
 
 
 def test_later_counts_that_make_no_sense_are_refused_and_the_rest_of_the_page_stands(site):

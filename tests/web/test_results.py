@@ -1,5 +1,6 @@
 """The table of items and the queue of conflicts, in a real browser."""
 
+import codecs
 import csv
 
 import pytest
@@ -70,7 +71,8 @@ def test_the_table_is_searched_filtered_sorted_and_downloaded(site, new_page):
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     with page.expect_download() as download:
         page.get_by_role("link", name="Download these").click()
-    with download.value.path().open(encoding="utf-8") as file:
+    assert download.value.path().read_bytes().startswith(codecs.BOM_UTF8 + b"item,")
+    with download.value.path().open(encoding="utf-8-sig") as file:
         assert [row["title"] for row in csv.DictReader(file)] == sorted(TITLES[:3])
 
 
