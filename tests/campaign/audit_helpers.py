@@ -4,7 +4,7 @@ from random import Random
 
 import polars as pl
 
-from crowdtally.campaign.audits import checks
+from crowdtally.campaign.audits import checks, findings, progress
 from crowdtally.campaign.fitting.refit import refit
 from crowdtally.campaign.items import review
 from crowdtally.store import items
@@ -60,6 +60,12 @@ def result_of(campaign):
 
 def labels_of(names):
     return pl.DataFrame({"item": names, "label": [truth_of(name)["include"] for name in names]})
+
+
+def page_methods(campaign):
+    """The paragraphs on the Audit pages, which stand alone."""
+    said = (findings.methods(campaign, j, checks.standing(campaign, j)) for j in progress.JOBS)
+    return " ".join(filter(None, said))
 
 
 def next_view(campaign, job):

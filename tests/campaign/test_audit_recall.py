@@ -23,6 +23,7 @@ from tests.campaign.audit_helpers import (
     ids,
     labels_of,
     next_view,
+    page_methods,
     read_by,
     result_of,
     screened_by_a_crowd,
@@ -81,7 +82,7 @@ def test_batches_and_figures_are_the_librarys(make):
     recall.start(campaign, 0.8)
     asked, step = assert_follows_the_library(campaign, result, 0.8)
     assert step.read < step.total and "random" in step.history["stage"]
-    methods = findings(campaign).methods
+    methods = page_methods(campaign)
     assert (
         methods.split("and we read the first")[1] == step.methods.split("and we read the first")[1]
     )
@@ -107,7 +108,7 @@ def test_organisers_who_screen_at_once_count_each_item_once(make):
     audit = checks.standing(campaign, "recall")
     assert (audit.handed, audit.progress["read"], audit.progress["found"]) == (60, 60, 15)
     assert findings(campaign).certified_recall == 0.99
-    assert "changed" not in findings(campaign).methods
+    assert "changed" not in page_methods(campaign)
 
 
 def test_answers_from_the_sample_and_the_queue_are_not_asked_again(make):
@@ -141,10 +142,12 @@ def test_the_certificate_covers_a_later_item_only_once_it_is_read(certified):
     with certified.database.write() as db:
         (late,) = items.add(db, [Item("late-4", text="late-4")], QUOTA, certified.random)
     found = findings(certified)
-    assert found.certified_recall is None and "does not cover 1 item added" in found.methods
+    assert found.certified_recall is None and "does not cover 1 record added" in found.methods
+    assert "does not cover 1 item added" in page_methods(certified)
     review.set_gold(certified, late, INCLUDE, "settled")
     found = findings(certified)
-    assert found.certified_recall == 0.8 and "also read 1 item added" in found.methods
+    assert found.certified_recall == 0.8 and "The decision on 1 record added" in found.methods
+    assert "also read 1 item added" in page_methods(certified)
 
 
 def test_joined_items_count_for_nothing_until_they_return(certified):
@@ -164,7 +167,7 @@ def test_joined_items_count_for_nothing_until_they_return(certified):
 def test_another_question_voids_it_and_every_attempt_is_told(certified):
     with reopened(certified, questions=[SCREENING[0] | {"positive": "Exclude"}]) as turned:
         assert findings(turned).certified_recall is None
-        assert "certifies nothing" in findings(turned).methods
+        assert "certifies nothing" in page_methods(turned)
     with reopened(certified, questions=SCREENING) as campaign:
         read = state(campaign)["read"]
         for target in (0.99, 0.8):
@@ -175,7 +178,7 @@ def test_another_question_voids_it_and_every_attempt_is_told(certified):
             assert refusal(recall.start, campaign, 0.9) == "already_answered"
             assert state(campaign)["read"] == read
         check(campaign, "recall")
-        methods = findings(campaign).methods
+        methods = page_methods(campaign)
     assert "we began 1 screening to a certified recall and gave it up" in methods
     assert "We set aside 1 earlier screening that had passed" in methods
 
@@ -191,7 +194,8 @@ def test_in_pairs_only_an_agreed_include_can_go_unread(make, trust):
     }
     recall.start(campaign, 0.99, trust_pairs=trust)
     assert set(check(campaign, "recall")) == ids(campaign).keys() - (both if trust else set())
-    assert (f"{len(both)} items that both readers" in findings(campaign).methods) == trust
+    assert (f"{len(both)} items that both readers" in page_methods(campaign)) == trust
+    assert ("which both reviewers had included" in findings(campaign).methods) == trust
     roster.block(campaign, roster.list_workers(campaign).rows[0].id, set_aside=True)
     assert findings(campaign).certified_recall == (None if trust else 0.99)
     assert set(check(campaign, "recall")) == (both if trust else set())

@@ -22,6 +22,7 @@ from tests.campaign.audit_helpers import (
     ids,
     labels_of,
     next_view,
+    page_methods,
     read_by,
     result_of,
     screened_by_a_crowd,
@@ -89,7 +90,7 @@ def test_figures_are_the_librarys_whatever_happens_after_the_draw(make, tmp_path
     backup.restore(tmp_path / "backup.zip", tmp_path / "restored", database="sqlite")
     with open_campaign(tmp_path / "restored") as restored:
         assert findings(restored) == findings(campaign)
-        assert "The size was fixed beforehand" in findings(restored).methods
+        assert "The size was fixed beforehand" in page_methods(restored)
         # The checked items are settled by now, but the rest is drawn from the result as it was.
         audit = checks.standing(restored, "sample")
         for _ in range(2):
@@ -98,7 +99,7 @@ def test_figures_are_the_librarys_whatever_happens_after_the_draw(make, tmp_path
         names = result["item"].to_list()
         right = (result["label"] == labels_of(names)["label"]).mean()
         assert shown(restored)["include", "accuracy"] == pytest.approx([right] * 3)
-        assert "enlarged from 30 after we had seen" in findings(restored).methods
+        assert "enlarged from 30 after we had seen" in page_methods(restored)
 
 
 def test_several_questions_share_the_checks_and_a_wrong_branch_is_wrong(make):
@@ -131,7 +132,7 @@ def test_several_questions_share_the_checks_and_a_wrong_branch_is_wrong(make):
     )
     assert len(shown(campaign)) == 5
     assert shown(campaign).items() <= theirs.items()
-    assert "For “edge”" in findings(campaign).methods
+    assert "For “edge”" in page_methods(campaign)
 
 
 def test_spans_give_the_librarys_figures(make, tmp_path):
@@ -165,7 +166,7 @@ def test_in_pairs_the_agreement_is_audited_and_conflicts_are_left_out(make):
     assert shown(campaign)["include", "accuracy"] == pytest.approx([right] * 3)
     look = checks.standing(campaign, "sample").progress["looks"][-1]
     assert not any(row["model_expected"] for row in look["measures"])
-    assert f"do not cover {40 - len(agreed)} items that had no agreed" in findings(campaign).methods
+    assert f"do not cover {40 - len(agreed)} items that had no agreed" in page_methods(campaign)
 
 
 def test_a_correction_on_either_page_moves_the_figures_and_is_told(voted):
@@ -185,7 +186,7 @@ def test_a_correction_on_either_page_moves_the_figures_and_is_told(voted):
     expected = draw_audit(result, 20, positive="Include", seed=audit.plan["seed"])
     theirs = keyed(expected.estimate(pl.DataFrame(answers)).to_dicts())
     assert list(shown(voted).values()) == list(theirs.values())
-    assert "We changed 2 answers" in findings(voted).methods
+    assert "We changed 2 answers" in page_methods(voted)
 
 
 @on_both
@@ -212,7 +213,7 @@ def test_two_tabs_do_not_overwrite_each_other_and_nothing_is_skipped(voted):
     progress.end(*place)  # The first tab's button must not end the new audit.
     assert refusal(checks.answer, *place, 2, INCLUDE) == "wrong_stage"
     assert item.text not in check(voted, "sample")
-    assert "We set aside 1 earlier sample, unfinished." in findings(voted).methods
+    assert "We set aside 1 earlier sample, unfinished." in page_methods(voted)
 
 
 def test_items_that_come_go_or_are_settled_meanwhile_are_told(voted):
@@ -226,7 +227,7 @@ def test_items_that_come_go_or_are_settled_meanwhile_are_told(voted):
     asked = check(voted, "sample")
     assert len(asked) == 8 and not {first.text, second.text} & set(asked)
     assert review.item_detail(voted, first.item_id).role == "gold"
-    methods = findings(voted).methods
+    methods = page_methods(voted)
     for said in ("Only 9 of the sample", "For 1 item we used", "(1 added, 1 joined or removed)"):
         assert said in methods
 

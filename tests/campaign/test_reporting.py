@@ -101,7 +101,7 @@ def test_the_flow_files_and_methods_of_a_screening_in_pairs(searched, tmp_path):
         "records by title and abstract, 9 of them in duplicate and 1 singly. Each record was "
         "presented without the other reviewers' answers. Records were offered in random order. An "
         "answer of “Maybe” counted as agreeing with “Include”, and otherwise as a conflict. "
-        "Agreement between the reviewers decided 6 records. There were 3 conflicts, of which the "
+        "The reviewers agreed on 6 records. There were 3 conflicts, of which the "
         "review lead has resolved 2. So far we have retained 4 records for full-text review and "
         "excluded 4. [Provisional: 2 records still to be decided.]"
     )
@@ -209,7 +209,7 @@ def test_a_crowds_decisions_are_the_models_and_readers_set_aside_do_not_count(se
     for expected in (
         "Three reviewers independently screened 10 records by title and abstract, with 3 for each",
         "The answers of 1 further reviewer were set aside.",
-        "“Maybe” counted as “Include”. For 10 records, the answers were merged",
+        "“Maybe” counted as “Include”. The answers on 10 records were merged",
     ):
         assert expected in methods
     assert methods.endswith("We retained 5 records for full-text review and excluded 5.")
@@ -231,8 +231,10 @@ def test_after_a_certified_recall_unread_records_are_not_called_excluded(
     assert studies_in(files["undecided"]) == [0]
     assert {row["decision"] for row in files["unread"]} == {"Not screened"}
     assert "One reviewer screened 1 record" in methods
-    assert "The review lead decided 2 records in an audit. The audit's own words." in methods
-    assert "Once recall was certified, we left 7 records unread." in methods
+    assert "The audit's own words. In auditing, the review lead decided 2 records." in methods
+    assert (
+        "Once recall was certified, we left unscreened 7 records that nobody had read." in methods
+    )
 
 
 def test_a_real_certificate_ends_the_flow_until_a_later_search_outgrows_it(make, tmp_path):

@@ -33,11 +33,18 @@ class Study(NamedTuple):
 
 
 class ReadingCount(NamedTuple):
-    """How many `items` were settled alike, had so many `readers`, and were in conflict or not."""
+    """How many `items` were settled alike, had so many `readers`, and were in conflict or not.
+
+    Attributes:
+        is_merged: Whether the readings gave an answer, by agreement or through the model.
+        is_changed: Whether the organiser then gave another.
+    """
 
     settled_by: str
     readers: int
     in_conflict: bool
+    is_merged: bool
+    is_changed: bool
     items: int
 
 

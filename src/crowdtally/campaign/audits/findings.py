@@ -17,7 +17,12 @@ Verdict = Literal["unfinished", "certified", "outgrown", "void"]
 
 
 class Findings(NamedTuple):
-    """`certified_recall` is None unless a certificate covers all of today's items."""
+    """What the audits add to a screening's report.
+
+    Attributes:
+        certified_recall: None unless a certificate covers all of today's items.
+        methods: Sentences that continue the screening's methods paragraph, in its words.
+    """
 
     certified_recall: float | None
     methods: str
@@ -27,7 +32,10 @@ def findings(campaign: Campaign) -> Findings:
     """The certified recall, if there is one, and sentences for a paper, if there are any."""
     catch_up(campaign)
     sample, screening = checks.standing(campaign, "sample"), checks.standing(campaign, "recall")
-    said = methods(campaign, "sample", sample), methods(campaign, "recall", screening)
+    said = [
+        methods(campaign, "sample", sample, in_review=True),
+        methods(campaign, "recall", screening, in_review=True),
+    ]
     certified = None
     if screening and verdict(campaign.settings.task, screening) == "certified":
         certified = screening.plan["target"]
@@ -43,8 +51,15 @@ def verdict(task: Task, audit: StoredAudit) -> Verdict:
     return "outgrown" if audit.progress["added"] else "certified"
 
 
-def methods(campaign: Campaign, job: Job, audit: StoredAudit | None) -> str:
-    """Sentences on the current audit of a job, and on every earlier one."""
+def methods(
+    campaign: Campaign, job: Job, audit: StoredAudit | None, *, in_review: bool = False
+) -> str:
+    """Sentences on the current audit of a job, and on every earlier one.
+
+    Args:
+        in_review: Continue a screening's methods, which have introduced the tool, the records,
+            the reviewers and the review lead. Otherwise the sentences stand alone.
+    """
     task, earlier = campaign.settings.task, progress.earlier(campaign, job)
     text = render(
         f"campaign/audits/{job}.txt",
@@ -55,5 +70,9 @@ def methods(campaign: Campaign, job: Job, audit: StoredAudit | None) -> str:
         earlier=len(earlier),
         given_up=sum(not progress.is_finished(each) for each in earlier),
         version=__version__,
+        in_review=in_review,
+        screening=task.screening(),
+        item="record" if in_review else "item",
+        we="The review lead" if in_review else "We",
     )
     return " ".join(text.split())

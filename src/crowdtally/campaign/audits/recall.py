@@ -110,6 +110,7 @@ def weigh(
         "added": added.filter(~is_trusted).height,
         "added_and_read": added.filter(is_trusted).height,
         "corrected": audits.count_checks(db, audit.id, "corrected"),
+        "stages": _stages(step.history),
         "curve": _curve(step.history),
         "methods": methods_of(step, _RANKING, known if agreed else "") if step.done else "",
     }
@@ -161,6 +162,12 @@ def _chances(task: Task, screening: Screening, merged: list[Merged]) -> list[flo
         return (includes + (item.chance or usual)) / (len(item.votes) + 1)
 
     return [fitted[item.name] if item.name in fitted else by_votes(item) for item in merged]
+
+
+def _stages(history: pl.DataFrame) -> dict[str, dict[str, int]]:
+    """For each stage that has any, the items `read` and the positives `found`."""
+    counts = history.group_by("stage").agg(pl.len(), pl.col("positive").sum())
+    return {stage: {"read": read, "found": found} for stage, read, found in counts.rows()}
 
 
 def _curve(history: pl.DataFrame) -> dict[str, list[tuple[int, int]]]:

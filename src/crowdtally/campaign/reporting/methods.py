@@ -4,10 +4,10 @@ Settings can change midway, so each clause rests on the stored records, readings
 setting is cited only where every decision follows its present value.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from crowdtally import __version__
+from crowdtally.campaign.reporting.deciding import deciding, listed
 from crowdtally.campaign.reporting.snapshot import Snapshot
 from crowdtally.citations.prisma.boxes import caveats
 from crowdtally.citations.prisma.flow import Flow
@@ -29,8 +29,7 @@ def methods_paragraph(snapshot: Snapshot, flow: Flow) -> str:
         *_identification(flow),
         *_removal(snapshot, flow),
         *_reading(snapshot, [count for count in counts if count.readers]),
-        *_deciding(snapshot, counts),
-        snapshot.findings.methods,
+        *deciding(snapshot, counts),
         *_result(flow),
         *(f"[{caveat}]" for caveat in caveats(flow)),
     ]
@@ -48,7 +47,7 @@ def _identification(flow: Flow) -> Iterator[str]:
         parts.append((flow.unrecorded, "from sources that were not recorded"))
     records = counted(flow.identified, "record")
     if len(parts) > 1:
-        yield f"We identified {records}: {_listed([f'{n:,} {way}' for n, way in parts])}."
+        yield f"We identified {records}: {listed([f'{n:,} {way}' for n, way in parts])}."
     else:
         yield f"We identified {' '.join([records, *(way for _, way in parts)])}."
     yield f"Records were managed in crowdtally {__version__}."
@@ -67,7 +66,7 @@ def _removal(snapshot: Snapshot, flow: Flow) -> Iterator[str]:
         removed.append(f"{counted(flow.empty, 'record')} with no title or abstract")
     if removed:
         left = flow.screened + flow.unread
-        yield f"We removed {_listed(removed)}, which left {left:,} to screen."
+        yield f"We removed {listed(removed)}, which left {left:,} to screen."
     if by_hand := stored.joined_by_hand(snapshot.db):
         yield (
             "Duplicates were matched by identifiers and bibliographic details, "
@@ -139,46 +138,6 @@ def _maybe(snapshot: Snapshot) -> str:
     return f"An answer of {maybe} counted as agreeing with {include}, and otherwise as a conflict."
 
 
-def _deciding(snapshot: Snapshot, counts: Sequence[ReadingCount]) -> Iterator[str]:
-    in_pairs = snapshot.settings.in_pairs
-    settled: Counter[str] = Counter()
-    conflicts: Counter[str] = Counter()
-    for count in counts:
-        is_conflict = in_pairs and count.in_conflict
-        (conflicts if is_conflict else settled)[count.settled_by] += count.items
-    if agreed := settled["readers"]:
-        is_single = all(count.readers == 1 for count in counts if count.settled_by == "readers")
-        how = "A single reviewer's answer" if is_single else "Agreement between the reviewers"
-        yield f"{how} decided {counted(agreed, 'record')}."
-    if conflicts:
-        yield _conflicts(conflicts)
-    if merged := settled["model"]:
-        cost = snapshot.settings.miss_cost
-        weighing = f", counting a missed study as {cost:g} times as costly as a wrong inclusion"
-        yield (
-            f"For {counted(merged, 'record')}, the answers were merged into a decision by a "
-            f"statistical model that estimates each reviewer's error rates{weighing * (cost != 1)}."
-        )
-    if by_lead := settled["organiser"] + settled["audit"]:
-        further = "further record" if agreed or conflicts or merged else "record"
-        part = f", {settled['audit']:,} of them" if settled["organiser"] else ""
-        audited = f"{part} in an audit" if settled["audit"] else ""
-        yield f"The review lead decided {counted(by_lead, further)}{audited}."
-    if known := settled["gold"]:
-        yield f"The decision on {counted(known, 'record')} was supplied before screening."
-
-
-def _conflicts(conflicts: Counter[str]) -> str:
-    total, resolved = conflicts.total(), conflicts.total() - conflicts[""]
-    if resolved == total:
-        ending = "which the review lead resolved"
-    elif resolved:
-        ending = f"of which the review lead has resolved {resolved:,}"
-    else:
-        ending = "which the review lead has yet to resolve"
-    return f"There {'was' if total == 1 else 'were'} {counted(total, 'conflict')}, {ending}."
-
-
 def _result(flow: Flow) -> Iterator[str]:
     included, excluded = counted(flow.included, "record"), f"{flow.all_excluded:,}"
     if flow.is_provisional:
@@ -186,8 +145,5 @@ def _result(flow: Flow) -> Iterator[str]:
     else:
         yield f"We retained {included} for full-text review and excluded {excluded}."
     if flow.unread:
-        yield f"Once recall was certified, we left {counted(flow.unread, 'record')} unread."
-
-
-def _listed(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+        unread = counted(flow.unread, "record")
+        yield f"Once recall was certified, we left unscreened {unread} that nobody had read."

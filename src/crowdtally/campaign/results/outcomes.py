@@ -12,6 +12,7 @@ from crowdtally.campaign.settings import Settings
 from crowdtally.data.folding import folded_words
 from crowdtally.data.items import StoredAnswer
 from crowdtally.store import locks, outcomes, search
+from crowdtally.store.audits import TRUSTED
 from crowdtally.store.database import Row, StorageError, Transaction
 from crowdtally.store.outcomes import Outcome, Stale, total_name
 from crowdtally.store.stages import FINISHED
@@ -121,7 +122,10 @@ def _outcome(settings: Settings, stale: Stale, titles: dict[int, str]) -> Outcom
         ordinary = [r for r in counted if "regular" in (item.role, r.role)]
         in_conflict = len(ordinary) > 1 and task.agreed([r.answer for r in ordinary]) is None
         shares[total_name("items", *sort)] = 1
-        shares[total_name("read", decision.settled_by, len(ordinary), in_conflict)] = 1
+        merged = _merged_answer(settings, item, [reading.answer for reading in ordinary])
+        is_changed = decision.settled_by in TRUSTED and merged not in ("", answer)
+        read = decision.settled_by, len(ordinary), in_conflict, bool(merged), is_changed
+        shares[total_name("read", *read)] = 1
         shares.update(total_name("reader", reading.worker_id) for reading in ordinary)
         shares[total_name("readings", item.stage)] = len(ordinary)
         shares[total_name("short", item.stage)] = max(item.wanted - len(counted), 0)
@@ -169,6 +173,19 @@ def _decision(settings: Settings, item: Row, answers: list[StoredAnswer]) -> _De
         return _Decision(settings.task.tally(answers).winner)
     is_settled = is_finished and not item.fresh
     return _Decision(item.answer, "model" * is_settled, chance, item.doubt >= LEAST_DOUBT)
+
+
+def _merged_answer(settings: Settings, item: Row, answers: list[StoredAnswer]) -> str:
+    """The headline that the readings gave by themselves, if any, whatever the organiser said since.
+
+    No fit concludes on an item that has a trusted answer, so the model's last one before it stays.
+    """
+    if settings.readers_decide:
+        is_read = len(answers) >= (2 if settings.in_pairs else 1)
+        merged = settings.task.agreed(answers) if is_read else None
+    else:
+        merged = item.answer if answers else None
+    return "" if merged is None else settings.task.headline(merged)
 
 
 def _reason(settings: Settings, item: Row, counted: list[Row], answer: str) -> str:
