@@ -51,11 +51,15 @@ COMMANDS = {
     "rehearse labels": "rehearse review --truth label_truth.csv --workers 2 --out rehearsed",
     "export spans": "export stored-spans --survey --out export-spans",
     "export labels": "export stored-labels --survey --out export-labels",
+    "duplicates": "duplicates search.ris --out studies.csv --doubtful doubtful.csv",
+    "init team-screening": "init team --template team-screening",
+    "add citations": "add team search.ris --source Invented",
+    "export a screening": "export team --out export-screening",
     "backup": "backup stored-spans --out backup.zip",
     "restore": "restore backup.zip restored",
     "demo": "demo",
 }
-_IMAGES = (".jpg", ".png")
+_UNLISTED = (".jpg", ".png", ".lock")
 
 
 def observe(scratch):
@@ -79,11 +83,13 @@ def observe(scratch):
 
 
 def _files():
-    """Each file and when it was written, except images and the stored campaigns' own."""
+    """Each file and when it was written, except images, locks and the stored campaigns' own."""
     return {
         (path, path.stat().st_mtime_ns)
         for path in Path().rglob("*")
-        if path.is_file() and path.suffix not in _IMAGES and not path.parts[0].startswith("stored-")
+        if path.is_file()
+        and path.suffix not in _UNLISTED
+        and not path.parts[0].startswith("stored-")
     }
 
 
