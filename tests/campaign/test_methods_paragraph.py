@@ -31,10 +31,10 @@ SAMPLE = (
 )
 RECALL = (
     "An audit of recall covered 80 records. It took as known 4 (1 relevant), whose decision had "
-    "been supplied beforehand or made by the review lead. The others were ranked by their "
+    "been supplied beforehand or made by the review lead. The other records were ranked by their "
     "probability of being relevant, as estimated from their text or from any reviewers' answers, "
     "and the review lead read the first # (# relevant). The lead then read # (# relevant) of the "
-    "remaining #, drawn at random with seed #. The audit stopped, with {left} records not read by "
+    "remaining #, drawn at random with seed #. The audit stopped, with the other {left} not read by "
     "the review lead, when an exact sequential hypergeometric test on the random draws, which "
     "allows for repeated testing, rejected a recall below 80% at the 5% level. Recall after this "
     "audit is thus at least 80% with 95% confidence, taking the lead's answers and the known "
