@@ -259,7 +259,7 @@ def test_outcomes_follow_the_settings_and_come_back_from_a_backup(make, tmp_path
 
 
 def test_a_page_waits_only_so_long_and_says_when_it_is_behind(make, monkeypatch):
-    monkeypatch.setattr(outcomes, "_BATCH", 10)
+    monkeypatch.setattr(outcomes, "_BATCH", 3)
     campaign = make(studies(200), **PAIRS)
     assert table.summary(campaign).is_behind
     outcomes.catch_up(campaign)

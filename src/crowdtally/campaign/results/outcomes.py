@@ -20,8 +20,8 @@ from crowdtally.store.stages import FINISHED
 LEAST_DOUBT = 0.05
 """With this much doubt, an item waits in the organiser's queue."""
 
-_BATCH = 300
-_BRIEF_BATCHES = 7
+_BATCH = 100
+_BRIEF_BATCHES = 20
 _POLL_SECONDS = 1.0
 _SORTED_LETTERS = 60
 _LATER = 1e6
