@@ -5,6 +5,7 @@ Databases also drop signs, or spell them out. So a sign counts only against its 
 
 import re
 from collections import defaultdict
+from functools import lru_cache
 
 import polars as pl
 from rapidfuzz.distance import LCSseq
@@ -12,9 +13,10 @@ from rapidfuzz.distance import LCSseq
 _SPELT = {
     "+": "positive|plus",
     "-": "negative|minus",
-    "<": "(?:less|fewer|younger) than|under|below",
-    ">": "(?:more|greater|older) than|over|above",
+    "<": "less than|fewer than|younger than|under|below",
+    ">": "more than|greater than|older than|over|above",
 }
+_SIGN_OF = {words: sign for sign, spelt in _SPELT.items() for words in spelt.split("|")}
 _SYMBOLS = {
     **dict.fromkeys("‐‒–−", "-"),
     **dict.fromkeys(["≤", "≦", "⩽", "<or=", "< or ="], "<"),
@@ -63,12 +65,11 @@ def other_number(signed: str, ours: str, theirs: str) -> bool:
 
 def spells_sign(words: list[str], signed: str) -> bool:
     """Whether some words of one title only say what a sign in the other does."""
-    if not signed:
-        return False
-    text = " ".join(words).removesuffix(" or equal")
-    return any(re.fullmatch(_SPELT[s], text) for s in set("".join(_symbols(signed).values())))
+    sign = _SIGN_OF.get(" ".join(words).removesuffix(" or equal"))
+    return sign is not None and sign in "".join(_symbols(signed).values())
 
 
+@lru_cache(maxsize=4096)
 def _signs(signed: str) -> dict[str, str]:
     """Each word's signs in order, whether they are symbols or spelt out."""
     signed = _SUSPENDED.sub("", signed)

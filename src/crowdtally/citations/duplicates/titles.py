@@ -139,7 +139,8 @@ def compare_titles(one: Titled, other: Titled) -> Titles:
     ours, theirs = one.title, other.title
     if not ours or not theirs:
         return Titles.MISSING
-    if (one.signed or other.signed) and (
+    has_signs = one.signed or other.signed
+    if has_signs and (
         opposite_signs(one.signed, other.signed)
         or other_number(one.signed, ours, theirs)
         or other_number(other.signed, theirs, ours)
@@ -148,11 +149,13 @@ def compare_titles(one: Titled, other: Titled) -> Titles:
     shorter, longer = sorted((ours.replace(" ", ""), theirs.replace(" ", "")), key=len)
     if shorter == longer:
         return Titles.SAME
-    gaps = [
-        (left, right, at_end)
-        for left, right, at_end in _gaps(ours.split(), theirs.split())
-        if (left and right) or not spells_sign(left or right, (other if left else one).signed)
-    ]
+    gaps = _gaps(ours.split(), theirs.split())
+    if has_signs:
+        gaps = [
+            (left, right, at_end)
+            for left, right, at_end in gaps
+            if (left and right) or not spells_sign(left or right, (other if left else one).signed)
+        ]
     if not gaps:
         return Titles.SAME
     if len(gaps) == 1 and _contrast(*gaps[0][:2]):
