@@ -7,6 +7,7 @@ from typing import Literal
 Layout = Literal["auto", "long", "wide"]
 
 NAMEABLE_ROLES = ("item", "worker", "label", "question", "text")
+_CITATION_PARTS = ("title", "abstract", "authors", "year", "journal")
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,22 @@ class TableOptions:
     def for_companion(self) -> "TableOptions":
         """The options that also hold for a file beside the main one, such as its gold."""
         return replace(self, text=None, layout="auto", format=None, delimiter=None, encoding=None)
+
+
+@dataclass(frozen=True)
+class CitationOptions(TableOptions):
+    """The same, with the names of the columns that hold the parts of a citation."""
+
+    title: str | None = None
+    abstract: str | None = None
+    authors: str | None = None
+    year: str | None = None
+    journal: str | None = None
+
+    def named_columns(self) -> dict[str, str]:
+        """The columns that the user named, by their role or their part of a citation."""
+        parts = {part: name for part in _CITATION_PARTS if (name := getattr(self, part))}
+        return super().named_columns() | parts
 
 
 DETECT = TableOptions()

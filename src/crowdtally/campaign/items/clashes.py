@@ -45,13 +45,16 @@ class Names:
         self.alike = dict(items.some(db, rivals))
 
     def give(self, new: Sequence[Item], path: Path, *, are_papers: bool) -> list[Item]:
-        """Lengthen the ids that others have. Only a paper's can be, since an export made it up."""
+        """Lengthen the ids that others have. Only one that was made up can be, as a paper's is."""
         warnings, example, named = WarningCounts(path), "", []
         for item, title in zip(new, _title_keys(new), strict=True):
             if item.name in self._taken:
-                if not (are_papers or paper_of(item).title):
+                is_made_up = are_papers or item.name == text_id(item.title, item.text)
+                if not (is_made_up or paper_of(item).title):
+                    is_stored = item.name in self.stored
+                    holder = "The campaign already" if is_stored else "Another of these files"
                     raise InputError(
-                        f"The campaign already has an item {item.name}, with different content.",
+                        f"{holder} has an item {item.name}, with different content.",
                         "An item never changes, so give the new one another id. Nothing was added.",
                         source=path,
                     )

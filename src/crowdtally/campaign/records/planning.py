@@ -114,11 +114,11 @@ class _Planner:
                 continue
             digest = digest_of(file.records)
             if source := self._stock.by_digest.get(digest):
-                _warn_of_repeat(file, source.name)
+                _warn_of_repeat(file, f"were added as {source.name}")
                 if answering:
                     self._answer_again(file, source.id)
             elif digest in searches:
-                _warn_of_repeat(file, searches[digest].file.source)
+                _warn_of_repeat(file, f"are in {searches[digest].file.path.name} too")
             else:
                 table = file.records.with_columns(
                     id=pl.int_range(start, start + file.records.height)
@@ -221,6 +221,5 @@ class _Planner:
             )
 
 
-def _warn_of_repeat(file: Intake, source: str) -> None:
-    message = f"These very records were added as {source}, and are not counted again."
-    notices.warn(message, file.path)
+def _warn_of_repeat(file: Intake, where: str) -> None:
+    notices.warn(f"These very records {where}, and are not counted again.", file.path)

@@ -178,5 +178,5 @@ def _matched(
         firsts = pl.first("id").over("title", "abstract").alias("first")
         twins = table.filter(pl.col("abstract") != "").select(firsts, "id")
         twins = twins.filter(pl.col("first") != pl.col("id"), pl.col("id") >= stock.next_id)
-        joined, doubtful = [Link(*ends, SAME_TEXT) for ends in twins.iter_rows()], joined + doubtful
+        joined, doubtful = [Link(a, b, SAME_TEXT) for a, b in twins.rows()], joined + doubtful
     return Studies({}, joined, doubtful, dict(zip(ids, found.fullness, strict=True)))

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from hashlib import sha256
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.items.intake import checked_source_name
@@ -15,6 +16,7 @@ from crowdtally.store import locks
 
 _START_SECONDS = 120
 _JOB = "crowdtally.campaign.uploads.job"
+_OUTDATED = "The campaign's settings were changed after these files were read. Read them again."
 _DIED = {
     "reading": "The reading stopped before it was done. The server may have been restarted, or "
     "have run out of memory. Nothing was added.",
@@ -30,9 +32,14 @@ def start_reading(campaign: Campaign, token: str) -> None:
 
 
 def look(campaign: Campaign, token: str) -> Upload:
-    """Where an upload stands. If its job has died, it is ready again, with that as its problem."""
+    """Where an upload stands. If its job has died, it is ready again, with that as its problem.
+
+    A preview holds only for the settings under which it was made.
+    """
     folder = UploadFolder.of(campaign.folder, token)
     if not (upload := folder.load()).is_busy:
+        if upload.stage == "ready" and upload.summary and upload.basis != _basis(campaign):
+            upload.summary, upload.problem = None, _OUTDATED
         return upload
     if upload.progress is None and time.time() < upload.started_at + _START_SECONDS:
         return upload
@@ -85,6 +92,7 @@ def go_on(
                 "taken.",
             )
         is_previewed = upload.summary is not None and keep_duplicates == upload.keep_duplicates
+        is_previewed &= upload.basis == _basis(campaign)
         for part, choice in zip(upload.parts, choices, strict=True):
             is_previewed &= (choice.use, choice.options) == (part.choice.use, part.choice.options)
             part.choice = choice
@@ -109,11 +117,15 @@ def discard(campaign: Campaign, token: str) -> None:
     folder.delete()
 
 
+def _basis(campaign: Campaign) -> str:
+    return sha256(campaign.settings_text.encode()).hexdigest()
+
+
 def _start(campaign: Campaign, upload: Upload, stage: Stage) -> None:
     upload.stage, upload.progress, upload.problem = stage, None, ""
     upload.version, upload.started_at = upload.version + 1, time.time()
     if stage == "reading":
-        upload.summary = None
+        upload.summary, upload.basis = None, _basis(campaign)
     _launch(campaign, upload)
 
 

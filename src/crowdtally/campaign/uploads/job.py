@@ -3,6 +3,7 @@
 The server runs it as `python -m crowdtally.campaign.uploads.job CAMPAIGN TOKEN`.
 """
 
+import re
 import shutil
 import sys
 import time
@@ -22,6 +23,7 @@ from crowdtally.errors import CrowdtallyError, OutputError, Refusal, located
 from crowdtally.store import locks
 
 _REPORT_SECONDS = 0.3
+_LOOKALIKE = re.compile(r" repeats the \w+ of item |More records that look repeated")
 
 
 def run(campaign_folder: Path, token: str) -> None:
@@ -63,6 +65,9 @@ def _work(campaign: Campaign, folder: UploadFolder, upload: Upload) -> None:
     upload.summary = None
     if (files := reader.read(upload.parts)) is None:
         return
+    for found in (part.findings for part in upload.parts):
+        if "records" in found.counts and not upload.keep_duplicates:  # Matching sees to these.
+            found.warnings = [said for said in found.warnings if not _LOOKALIKE.search(said)]
     answers_given = any(part.choice.use == "answers" for part in upload.parts)
     choices = Choices(keep_duplicates=upload.keep_duplicates, answers_given=answers_given)
     with notices.collecting(quiet=True) as heard:

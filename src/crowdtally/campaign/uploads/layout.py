@@ -9,14 +9,15 @@ import posixpath
 import re
 import shutil
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from crowdtally.campaign.uploads.bundles import READERS_NAMES, Member, bundles_of
-from crowdtally.campaign.uploads.sorting import EXTENSION, stands_alone
-from crowdtally.campaign.uploads.status import Part, UploadFolder
+from crowdtally.campaign.uploads.sorting import EXTENSION, stands_alone, why_unusable
+from crowdtally.campaign.uploads.status import Choice, Part, UploadFolder
 from crowdtally.errors import InputError
 from crowdtally.formats.corpus import documents_file
 
@@ -86,7 +87,7 @@ def lay_out(folder: UploadFolder, names: Sequence[str]) -> tuple[Layout, list[Pa
 
 
 def _place(layout: Layout, bundle: str, members: Sequence[Member]) -> list[Part]:
-    """Each list of items is a part. The other files are put together, as one more."""
+    """Each list of items is a part, as is each kind of unusable file. The rest make one more."""
     number = len(layout.bundles)
     layout.bundles.append(bundle)
     contents = _by_name(members)
@@ -96,6 +97,11 @@ def _place(layout: Layout, bundle: str, members: Sequence[Member]) -> list[Part]
         # What was sent stays where it is, so that a job that dies here can be run again.
         put = shutil.move if content.is_relative_to(layout.root) else shutil.copyfile
         put(content, _with_room(top / "alone" / stand_ins[name]))
+    unusable = defaultdict(list)
+    for name in contents:
+        if why := why_unusable(top / "alone" / stand_ins[name]):
+            (top / "alone" / stand_ins.pop(name)).unlink()
+            unusable[why].append(name)
     alone = stands_alone([top / "alone" / path for path in stand_ins.values()], loose=not bundle)
     companions = {documents_file(path) for path in alone if path.suffix != ".jsonl"}
     parts, others = [], []
@@ -106,11 +112,19 @@ def _place(layout: Layout, bundle: str, members: Sequence[Member]) -> list[Part]
         place = path.relative_to(layout.root).as_posix()
         layout.places[f"{number}/{unicodedata.normalize('NFC', name)}"] = place
         if path in alone and path not in companions:
-            parts.append(Part(name=f"{bundle}/{name}".removeprefix("/"), place=place))
+            parts.append(Part(name=_called(bundle, [name]), place=place))
     if others:
-        name = others[0] if len(others) == 1 else f"{others[0]} and {len(others) - 1:,} more"
-        parts.append(Part(name=bundle or name, place=f"{number}/together"))
-    return parts
+        name = bundle if bundle and not parts else _called(bundle, others)
+        parts.append(Part(name=name, place=f"{number}/together"))
+    return parts + [
+        Part(name=_called(bundle, names), place="", unusable=why, choice=Choice(use="nothing"))
+        for why, names in unusable.items()
+    ]
+
+
+def _called(bundle: str, names: Sequence[str]) -> str:
+    more = f" and {len(names) - 1:,} more" if names[1:] else ""
+    return f"{bundle}/{names[0]}{more}".removeprefix("/")
 
 
 def _by_name(members: Sequence[Member]) -> dict[str, Path]:

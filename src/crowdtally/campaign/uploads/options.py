@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from crowdtally.formats.options import TableOptions
+from crowdtally.formats.options import CitationOptions, TableOptions
 from crowdtally.formats.registry import FORMATS
 
 
 class Option(NamedTuple):
-    """A field of `TableOptions`, with its flag and its label. Some allow only their `choices`."""
+    """A field of `CitationOptions`, with its label and any flag. Some allow only `choices`."""
 
     flag: str
     label: str
@@ -21,6 +21,11 @@ SWITCH = ("yes",)
 OPTIONS = {
     "item": Option("--item-column", "Column of ids"),
     "text": Option("--text-column", "Column of text"),
+    "title": Option("", "Column of titles"),
+    "abstract": Option("", "Column of abstracts"),
+    "authors": Option("", "Column of authors"),
+    "year": Option("", "Column of years"),
+    "journal": Option("", "Column of journals"),
     "label": Option("--label-column", "Column of answers"),
     "question": Option("--question-column", "Column of questions"),
     "sheet": Option("--sheet", "Sheet"),
@@ -47,7 +52,7 @@ def checked_options(given: Mapping[str, str]) -> dict[str, str]:
 def table_options(given: Mapping[str, str]) -> TableOptions:
     """Checked options in the readers' terms."""
     values: dict[str, Any] = {n: OPTIONS[n].choices is SWITCH or v for n, v in given.items()}
-    return TableOptions(**values)
+    return CitationOptions(**values)
 
 
 def in_page_terms(message: str) -> str:

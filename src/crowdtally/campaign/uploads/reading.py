@@ -27,6 +27,9 @@ from crowdtally.task import Task
 _FIRSTS = 3
 _SHOWN_LETTERS = 200
 _MOST_WARNINGS = 30
+_NOTHING_SHOWN = ("There is no item column", "No item here has a title")
+_PLAIN_TEXTS = "These are plain texts: duplicates are not sought, and no other field is kept."
+_NAME_COLUMNS = "For citations, name the columns of titles and abstracts in Reading options."
 
 
 class Reader:
@@ -43,14 +46,15 @@ class Reader:
         is taken out of `parts`.
         """
         files = []
-        for part in list(parts):
+        usable = [part for part in parts if not part.unusable]
+        for part in usable:
             part.findings = Findings() if self._inspect else part.findings
             if part.choice.use is None and self._path(part).is_dir():
                 self._choose_for_folder(part, parts)
             if part.choice.use in (None, "items"):
                 with self._noting(part):
                     files += self._read_items(part)
-        answers = [part for part in parts if part.choice.use == "answers"]
+        answers = [part for part in usable if part.choice.use == "answers"]
         if answers[1:]:
             raise InputError("Only one file can hold the known answers.", "Leave the others out.")
         if any(part.findings.error for part in parts if part not in answers):
@@ -104,8 +108,10 @@ class Reader:
         checked = self._check(part) if self._inspect else None
         try:
             file = self._intake(part)
-        except InputError:
+        except InputError as error:
             if not (is_open and checked and checked.content == "gold"):
+                if self._task.screening() and error.problem.startswith(_NOTHING_SHOWN):
+                    error.remedy = f"Name the column of text with --text-column. {_NAME_COLUMNS}"
                 raise
             choice.use = "answers"
             return []
@@ -113,7 +119,11 @@ class Reader:
             notices.warn(problem)
         items = [self._restored(item, self._path(part)) for item in file.items]
         if self._path(part).is_dir():
-            file = file._replace(source=Path(part.name).stem)
+            bundle = self._layout.bundles[int(part.place.partition("/")[0])]
+            loose = "Images" if items[0].image else "Texts"
+            file = file._replace(source=Path(bundle).stem or loose)
+        elif self._task.screening() and file.records is None and not items[0].image:
+            notices.warn(f"{_PLAIN_TEXTS} {_NAME_COLUMNS}")
         source = choice.source or self._layout.restore(file.source)[:LONGEST_SOURCE_NAME].strip()
         file = file._replace(path=Path(part.name), items=items).named(source or "File", choice.kind)
         choice.source, choice.kind = file.source, file.kind

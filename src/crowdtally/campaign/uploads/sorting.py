@@ -20,6 +20,28 @@ _PIECES = (".ann", ".conf", ".md", ".text", ".txt")
 _MOST_TEXTS = 100
 """More .txt files than this are taken for texts, with no look at each."""
 
+_WORD = (".doc", ".docx", ".odt", ".rtf")
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".bmp")
+_SEND_TEXT = "which cannot be read. Send the citations as an export, or the text as a .txt file."
+_SEND_IMAGE = "which browsers cannot all show safely. Convert it to PNG or JPEG."
+
+
+def why_unusable(path: Path) -> str:
+    """What a file is and what to send instead, if it is of a kind that no reader takes."""
+    with path.open("rb") as file:
+        head, suffix = file.read(5), path.suffix.lower()
+    if head == b"%PDF-":
+        return f"A PDF, {_SEND_TEXT}"
+    if suffix in _WORD and head.startswith((b"PK", b"\xd0\xcf", b"{\\rtf")):
+        return f"A Word file or the like, {_SEND_TEXT}"
+    if head.startswith((b"II*\0", b"MM\0*")):
+        return f"A TIFF image, {_SEND_IMAGE}"
+    if suffix in (".heic", ".svg"):
+        return f"An image in {suffix[1:].upper()}, {_SEND_IMAGE}"
+    if suffix in _PICTURES and not _is_image(path):
+        return "An image that is damaged, or over 50 MB. Save it again as PNG or JPEG."
+    return ""
+
 
 def stands_alone(paths: Sequence[Path], *, loose: bool) -> set[Path]:
     """The files that are read by themselves. Of `loose` ones, so is any that we do not know."""

@@ -57,10 +57,12 @@ class Part(BaseModel):
     Attributes:
         name: What the organiser calls it.
         place: Where it lies in the upload's folder, under a name that we made.
+        unusable: What it is, if no reader takes such files. It is then always left out.
     """
 
     name: str
     place: str
+    unusable: str = ""
     choice: Choice = Choice()
     findings: Findings = Findings()
 
@@ -95,6 +97,7 @@ class Upload(BaseModel):
         names: The names of the files that were sent, in order.
         version: How many jobs have been started on it.
         progress: None until the job has begun.
+        basis: A name for the settings under which it was last read.
         summary: None unless it can be added, or has been.
         problem: Why the last job failed, if no one file is to blame.
     """
@@ -107,6 +110,7 @@ class Upload(BaseModel):
     progress: Progress | None = None
     parts: list[Part] = []
     keep_duplicates: bool = False
+    basis: str = ""
     summary: Summary | None = None
     problem: str = ""
 

@@ -17,11 +17,13 @@ FIELD_COLUMN = re.compile(r"([a-z-]+):(\S.*)")
 # For each field of a citation, its names from the best down.
 _FIELDS = {
     "year": "year publicationyear pubyear publishedyear yearpublished yearofpublication py yr "
-    "publicationdate datepublished dateofpublication pubdate coverdate",
+    "publicationdate datepublished dateofpublication pubdate coverdate jahr année año ano",
     "journal": "journal journaltitle journalname journalbook sourcetitle publicationtitle pubtitle "
-    "periodicalfull periodicalabbrev secondarytitle publicationname containertitle so jf jo",
+    "periodicalfull periodicalabbrev secondarytitle publicationname containertitle so jf jo "
+    "zeitschrift revue revista periódico",
     "doi": "doi itemdoi digitalobjectidentifier di do",
-    "authors": "authors author authornames authorsprimary primaryauthors firstauthors af au",
+    "authors": "authors author authornames authorsprimary primaryauthors firstauthors af au "
+    "autoren autor auteurs auteur autores",
     "volume": "volume journalvolume vl",
     "issue": "issue journalissue is",
     "pages": "pages pagination",
@@ -43,14 +45,15 @@ _MARKS = [*(names.split() for names in _FIELDS.values()), _OWN_IDS.split(), ["re
 
 def is_export(table: Table) -> bool:
     """Whether a table has titles or abstracts, and two or more other parts of a reference."""
-    keys = set(map(name_key, table.frame.columns))
+    keys = {*map(name_key, table.frame.columns), *_named_fields(table)}
     marks = sum(not keys.isdisjoint(names) for names in _MARKS)
     return marks > 1 and (table.has("title") or table.has("abstract"))
 
 
 def holds_citations(table: Table) -> bool:
     """Whether a table's rows are papers."""
-    return is_export(table) or (table.has("title") and table.has("abstract"))
+    is_told = not _named_parts(table).isdisjoint(("title", "abstract"))
+    return is_told or is_export(table) or (table.has("title") and table.has("abstract"))
 
 
 def holds_other_texts(table: Table) -> bool:
@@ -63,7 +66,7 @@ def holds_other_texts(table: Table) -> bool:
         return False
     is_link = name_key(body) == "fulltext" and not table.options.text  # As in some exports.
     signs = _FIELDS["doi"], _FIELDS["journal"], _ORIGINS["pmid"]
-    return not (is_link or _filled(table, " ".join(signs)))
+    return not (is_link or "journal" in _named_parts(table) or _filled(table, " ".join(signs)))
 
 
 def field_columns(table: Table) -> dict[str, str]:
@@ -73,7 +76,8 @@ def field_columns(table: Table) -> dict[str, str]:
         names |= {field: f"{names[field]} {more}" for field, more in _VAGUE.items()}
     names |= zip(("first_page", "last_page"), _PAGES, strict=True)
     found = {field: _filled(table, spellings) for field, spellings in names.items()}
-    return {field: columns[0] for field, columns in found.items() if columns}
+    usual = {field: columns[0] for field, columns in found.items() if columns}
+    return usual | _named_fields(table)
 
 
 def field_cells(table: Table) -> dict[str, pl.Series]:
@@ -113,6 +117,14 @@ def has_field_tags(table: Table) -> bool:
 def is_from_refworks(table: Table) -> bool:
     """Whether this is RefWorks' table, whose `User 1` to `User 15` are spare fields, not people."""
     return "titleprimary" in map(name_key, table.frame.columns)
+
+
+def _named_parts(table: Table) -> set[str]:
+    return set() if table.companion else set(table.options.named_columns())
+
+
+def _named_fields(table: Table) -> dict[str, str]:
+    return {field: table.require(field) for field in _FIELDS if field in _named_parts(table)}
 
 
 def _filled(table: Table, spellings: str) -> list[str]:

@@ -58,6 +58,10 @@ _NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
     "abstract": (("abstract",), ("abstractnote", "abstracttext", "ab"), ("notesabstract",)),
     "image": (("image",), ("imageurl", "imagepath", "imagefile", "img")),
 }
+_TRANSLATED = {
+    "title": ("titel", "titre", "título", "titulo"),
+    "abstract": ("zusammenfassung", "kurzfassung", "résumé", "resumen", "resumo"),
+}
 _ROLES = {name: role for role, tiers in reversed(_NAMES.items()) for t in tiers for name in t}
 
 SURE_IDS = ("item", "itemid", "doc", "docid", "documentid", "id")
@@ -79,6 +83,12 @@ def usual_columns(role: str, columns: Sequence[str]) -> list[str]:
         if found := [column for column, key in zip(columns, keys, strict=True) if key in tier]:
             return found
     return []
+
+
+def translated_columns(role: str, columns: Sequence[str]) -> list[str]:
+    """Return the first column with a German, French, Spanish or Portuguese name for `role`."""
+    names = _TRANSLATED.get(role, ())
+    return [column for column in columns if name_key(column) in names][:1] if names else []
 
 
 def possible_columns(role: str, columns: Sequence[str]) -> list[str]:

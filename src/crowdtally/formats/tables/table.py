@@ -13,7 +13,7 @@ from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats import limits
 from crowdtally.formats.options import DETECT, NAMEABLE_ROLES, TableOptions
-from crowdtally.formats.tables.columns import REPEAT, name_key, usual_columns
+from crowdtally.formats.tables.columns import REPEAT, name_key, translated_columns, usual_columns
 
 MISSING = ["NA", "NaN", "nan", "NULL", "<NA>", "#N/A"]
 """How R, pandas, SQL and Excel write an empty cell. Only where no real value could be."""
@@ -196,7 +196,10 @@ class Table:
         free = [column for column in columns if name_key(column) not in taken]
         if role in ("item", "question") and tuple(map(name_key, columns)) in _QUESTION_AS_ITEM:
             return usual_columns("question", free) if role == "item" else []
-        return usual_columns(role, free)
+        if found := usual_columns(role, free):
+            return found
+        translated = translated_columns(role, free)  # Only where nothing else would be shown.
+        return translated if translated and not (self.has("text") or self.has("image")) else []
 
     def _how_to_name(self, role: str) -> str:
         if role in NAMEABLE_ROLES and not self.companion:

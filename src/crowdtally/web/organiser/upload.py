@@ -8,6 +8,7 @@ from starlette.responses import JSONResponse, Response
 
 from crowdtally.campaign.items.intake import LONGEST_SOURCE_NAME, SourceKind
 from crowdtally.campaign.records import sources
+from crowdtally.campaign.reporting.snapshot import screens_citations
 from crowdtally.campaign.uploads import actions, receiving
 from crowdtally.campaign.uploads.options import OPTIONS, checked_options
 from crowdtally.campaign.uploads.status import Choice, Use
@@ -114,6 +115,7 @@ def _start_page(visit: Visit, error: Refusal | InputError | None = None) -> Resp
         version_of=sources.version_of,
         unfinished=actions.unfinished(visit.campaign),
         limits=receiving,
+        citations=screens_citations(visit.campaign),
     )
 
 
