@@ -6,11 +6,12 @@ from collections import Counter
 import pytest
 import rispy
 
-from crowdtally import __version__
+from crowdtally import __version__, notices
 from crowdtally.campaign.audits import recall
 from crowdtally.campaign.audits.findings import Findings
 from crowdtally.campaign.creating import create_campaign
 from crowdtally.campaign.fitting.refit import refit
+from crowdtally.campaign.items.adding import add_items
 from crowdtally.campaign.people import roster
 from crowdtally.campaign.records.decisions import decide, list_pairs
 from crowdtally.campaign.reporting.export import export_screening
@@ -189,6 +190,20 @@ def test_items_with_no_record_count_apart_and_are_written_from_their_text(make, 
     assert (flow.unrecorded, flow.identified, flow.screened) == (1, 16, 11)
     assert "and 1 from sources that were not recorded." in methods
     assert exported(campaign, tmp_path / "out")["all"][0]["sources"] == "Not recorded"
+
+
+def test_plain_texts_count_under_their_source_before_and_after_a_search(make, tmp_path):
+    campaign = make([], **IN_PAIRS)
+    (tmp_path / "texts.csv").write_text("id,text\na,A poster on gout.\nb,A thesis on flu.\n")
+    with notices.collecting(quiet=True):
+        add_items(campaign, tmp_path / "texts.csv", sources=["Hand search"])
+    assert reported(campaign)[0] == Flow(other_methods={"Hand search": 2}, awaiting=2)
+    with snapshot_of(campaign) as snapshot:
+        write_selection(snapshot, "undecided", tmp_path / "texts.ris", "ris")
+    assert "crowdtally sources: Hand search" in ris(tmp_path / "texts.ris")[0]["notes"]
+    add_searches(campaign, tmp_path)
+    flow = reported(campaign)[0]
+    assert (flow.other_methods["Hand search"], flow.unrecorded, flow.identified) == (2, 0, 17)
 
 
 def test_a_crowds_decisions_are_the_models_and_readers_set_aside_do_not_count(searched, tmp_path):

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, func, select, text
+from sqlalchemy import Select, exists, func, select, text
 
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.outcomes import totals
 from crowdtally.store.schema import IS_STALE, items, queue, readings, workers
-from crowdtally.store.schema.records import FIELDS, pairs, records, sources
+from crowdtally.store.schema.records import FIELDS, item_sources, pairs, records, sources
 from crowdtally.store.schema.results import outcomes
 from crowdtally.store.totals import total
 
@@ -50,7 +50,7 @@ class ReadingCount(NamedTuple):
 
 def has_records(db: Transaction) -> bool:
     """Whether some of the items came from files of citations."""
-    return bool(totals_by_source(db))
+    return bool(db.scalar(select(exists().where(sources.c.complete, sources.c.records > 0))))
 
 
 def has_pictures(db: Transaction) -> bool:
@@ -66,10 +66,14 @@ def outcomes_cover_items(db: Transaction) -> bool:
 
 
 def totals_by_source(db: Transaction) -> list[Row]:
-    """Each source's records, duplicates and empty records. Files of one name are one source."""
-    sums = (total(sources.c[name]).label(name) for name in ("records", "duplicates", "empty"))
-    query = select(*sources.c["kind", "name"], *sums).where(
-        sources.c.complete, sources.c.records > 0
+    """Each source's records, duplicates and empty records. Files of one name are one source.
+
+    An item that is no citation counts as one record.
+    """
+    found = sources.c.records + sources.c.plain_items
+    sums = (total(sources.c[name]).label(name) for name in ("duplicates", "empty"))
+    query = select(*sources.c["kind", "name"], total(found).label("records"), *sums).where(
+        sources.c.complete, found > 0
     )
     by_name = query.group_by(sources.c.kind, sources.c.name)
     return list(db.execute(by_name.order_by(func.min(sources.c.id))))
@@ -108,6 +112,11 @@ def studies(db: Transaction, ids: Sequence[int]) -> list[Study]:
         .where(records.c.item_id.in_(ids), sources.c.complete)
         .order_by(records.c.id)
     )
+    own_origins = (
+        select(item_sources.c.item_id, sources.c.name)
+        .join_from(item_sources, sources)
+        .where(item_sources.c.item_id.in_(set(ids) - kept.keys()))
+    )
     noted = (
         select(readings.c.item_id, workers.c.name, readings.c.note)
         .join_from(readings, workers, workers.c.id == readings.c.worker_id)
@@ -115,7 +124,7 @@ def studies(db: Transaction, ids: Sequence[int]) -> list[Study]:
         .order_by(readings.c.assignment_id)
     )
     found_in, notes = defaultdict(list), defaultdict(list)
-    for item, source in db.execute(origins):
+    for item, source in (*db.execute(own_origins), *db.execute(origins)):
         found_in[item].append(source)
     for item, worker, note in db.execute(noted):
         notes[item].append((worker, note))

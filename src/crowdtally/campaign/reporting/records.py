@@ -70,9 +70,8 @@ def _study_row(snapshot: Snapshot, study: Study) -> dict[str, str | None]:
     item = study.item
     if study.record is None:
         record = {"item": item.name, "title": item.title, "abstract": item.text}
-        sources = [ADOPTED, *study.sources]
     else:
-        record, sources = study.record._asdict(), study.sources
+        record = study.record._asdict()
     undecided = "Not screened" if _decision(snapshot, item) == "unread" else "Undecided"
     notes = [] if hides_votes(snapshot.settings, item.stage) else study.notes
     return record | {
@@ -84,7 +83,7 @@ def _study_row(snapshot: Snapshot, study: Study) -> dict[str, str | None]:
         "votes": item.votes,
         "organiser note": item.note,
         "reader notes": "\n".join(f"{reader}: {note}" for reader, note in notes),
-        "sources": _named(sources),
+        "sources": _named(study.sources or [ADOPTED]),
         "study": item.name,
     }
 
