@@ -51,7 +51,7 @@ def test_a_drafts_link_admits_workers_to_their_group(cli, make, fake):
 
 def test_missing_settings_are_given_ready_to_paste(cli, make, fake):
     run = cli("prolific", "draft", make().folder, *DRAFT)
-    pasted = Recruiting(**tomllib.loads(run.err.split("server:\n")[1]))
+    pasted = Recruiting(**tomllib.loads(run.err.split("[recruiting]:\n")[1]))
     assert run.status == 2 and not fake.calls
     assert pasted.service == "prolific"
     assert len({pasted.finished.code, pasted.screened_out.code, pasted.no_work.code}) == 3

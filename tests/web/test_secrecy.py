@@ -2,10 +2,20 @@
 
 import re
 
+import pytest
+
 from crowdtally.campaign.work import path, readings
+from crowdtally.store import state
 from tests.web.sites import AWKWARD, Visitor, marking
 
 TEXT = AWKWARD.format(1)
+
+
+@pytest.fixture(autouse=True)
+def one_signing_key(monkeypatch):
+    """So that the pages' digests are compared too."""
+    create = state.create
+    monkeypatch.setattr(state, "create", lambda db, _: create(db, "the same for both"))
 
 
 def sent(response):
