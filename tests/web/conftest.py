@@ -5,9 +5,17 @@ from contextlib import ExitStack, nullcontext
 import pytest
 from playwright.sync_api import expect
 
+from crowdtally.campaign.people import passwords
 from tests.web.sites import running
 
 expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(autouse=True)
+def quick_passwords(request, monkeypatch):
+    """Hash with little work, except in the tests of passwords."""
+    if request.path.name != "test_passwords.py":
+        monkeypatch.setattr(passwords, "_PASSWORD_METHOD", "scrypt:16:8:1")
 
 
 @pytest.fixture
