@@ -15,7 +15,7 @@ expect.set_options(timeout=30_000)
 def quick_passwords(request, monkeypatch):
     """Hash with little work, except in the tests of passwords."""
     if request.path.name != "test_passwords.py":
-        monkeypatch.setattr(passwords, "_PASSWORD_METHOD", "scrypt:16:8:1")
+        monkeypatch.setattr(passwords, "_PASSWORD_METHOD", "scrypt:1024:8:1")
 
 
 @pytest.fixture
