@@ -108,7 +108,9 @@ class Visitor(httpx.Client):
     """A browser without scripts, which sends its forms with their token."""
 
     def __init__(self, url, first="/"):
-        super().__init__(base_url=url, follow_redirects=True, timeout=60, trust_env=False)
+        # The sites speak plain HTTP, and loading certificates is slow.
+        plain = {"trust_env": False, "verify": False}
+        super().__init__(base_url=url, follow_redirects=True, timeout=60, **plain)
         self.first = self.get(first)
         self.token = re.search(r'name="csrf" value="(.+?)"', self.get("/organiser").text)[1]
 
