@@ -55,8 +55,8 @@ def test_money_is_never_rounded(amount, currency, shown):
     assert money(Decimal(amount), currency) == shown
 
 
-@pytest.mark.parametrize("template", [name for name in TEMPLATES if name != "team-screening"])
-def test_each_rule_of_a_crowds_template_has_a_worked_example(tmp_path, template):
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_each_rule_of_a_template_has_a_worked_example(tmp_path, template):
     with create_campaign(tmp_path, template) as campaign:
         rules = prose.render(campaign.instructions).split("<h2>")[1:]
     assert len(rules) == (7 if template == "disease-mentions" else 4)
