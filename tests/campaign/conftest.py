@@ -7,7 +7,7 @@ from random import Random
 import pytest
 import tomlkit
 
-from crowdtally.campaign.folder import open_campaign
+from crowdtally.campaign.folder import DATABASE_FILE, open_campaign
 from crowdtally.campaign.settings_changes import quota
 from crowdtally.store import items as stored_items
 from crowdtally.store.database import Database
@@ -24,7 +24,7 @@ def database_url(request):
 @pytest.fixture(scope="session")
 def empty_database(tmp_path_factory):
     """A SQLite file with its tables, since a copy is much quicker than the migrations."""
-    path = tmp_path_factory.mktemp("empty") / "campaign.db"
+    path = tmp_path_factory.mktemp("empty") / DATABASE_FILE
     Database(path).close()
     return path
 

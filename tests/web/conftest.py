@@ -12,10 +12,9 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(autouse=True)
-def quick_passwords(request, monkeypatch):
-    """Hash with little work, except in the tests of passwords."""
-    if request.path.name != "test_passwords.py":
-        monkeypatch.setattr(passwords, "_PASSWORD_METHOD", "scrypt:1024:8:1")
+def quick_passwords(monkeypatch):
+    """Hash with little work. The tests of passwords override this."""
+    monkeypatch.setattr(passwords, "_PASSWORD_METHOD", "scrypt:1024:8:1")
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import json
 import re
 import socket
+import ssl
 import threading
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -109,8 +110,10 @@ class Visitor(httpx.Client):
 
     def __init__(self, url, first="/"):
         # The sites speak plain HTTP, and loading certificates is slow.
-        plain = {"trust_env": False, "verify": False}
-        super().__init__(base_url=url, follow_redirects=True, timeout=60, **plain)
+        trusting_nobody = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        super().__init__(
+            base_url=url, follow_redirects=True, timeout=60, trust_env=False, verify=trusting_nobody
+        )
         self.first = self.get(first)
         self.token = re.search(r'name="csrf" value="(.+?)"', self.get("/organiser").text)[1]
 

@@ -23,6 +23,11 @@ EARLIER_COOKIE = (
 
 
 @pytest.fixture
+def quick_passwords():
+    """These tests hash at full strength."""
+
+
+@pytest.fixture
 def campaign(tmp_path):
     make_campaign(tmp_path / "campaign")
     with open_campaign(tmp_path / "campaign") as campaign:
