@@ -39,6 +39,9 @@ PAGES = [
     "/items?state=undecided",
     "/items?search=trial",
     "/items?search=trial&sort=title",
+    "/items?search=trial&sort=probability&answer=Include",
+    "/items?search=fourth&sort=title",
+    "/items?search=tenth&sort=title",
     "/items?search=BÁBEBA",
     "/items/500",
     "/items/500/mark",
@@ -57,7 +60,10 @@ _WORDS = [a + b + c for a in _SYLLABLES for b in _SYLLABLES for c in _SYLLABLES[
 
 
 def write_search(path, count, random):
-    """Citations in made-up words. Every one has `trial`, and every tenth comes twice."""
+    """Citations in made-up words. Every tenth comes twice.
+
+    Every one has the word `trial`, and some have `fourth` or `tenth`, as often as these say.
+    """
 
     def words(length):
         return " ".join(_WORDS[int(len(_WORDS) * random.random() ** 3)] for _ in range(length))
@@ -66,7 +72,8 @@ def write_search(path, count, random):
         for number in range(count):
             fields = {"TY": "JOUR", "TI": f"{words(11)} trial", "AU": f"{words(1).title()}, A."}
             fields |= {"PY": 1990 + number % 35, "T2": words(2), "VL": number % 90, "SP": number}
-            fields |= {"AB": words(180), "ER": ""}
+            shares = " fourth" * (random.random() < 0.25) + " tenth" * (random.random() < 0.1)
+            fields |= {"AB": words(180) + shares, "ER": ""}
             record = "".join(f"{tag}  - {value}\n" for tag, value in fields.items())
             file.write(record * (1 + (number % 10 == 0)))
 

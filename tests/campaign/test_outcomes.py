@@ -21,6 +21,7 @@ from crowdtally.errors import InputError
 from crowdtally.store import items as stored_items
 from crowdtally.store import outcome_table
 from crowdtally.store import outcomes as stored
+from crowdtally.store import search as stored_words
 from crowdtally.store.outcome_table import Filter
 from tests.campaign.helpers import (
     EXCLUDE,
@@ -122,8 +123,22 @@ def test_a_settled_item_tests_nobody_and_a_gold_one_does(make):
     ]
 
 
-@on_both
-def test_a_search_ignores_case_and_accents_and_is_never_a_query(make):
+@pytest.fixture
+def index(request, monkeypatch):
+    """Whether a search uses the index of words. Otherwise its cost decides."""
+    if not request.param:
+        monkeypatch.setattr(stored_words, "is_common", lambda db, starts, wanted: bool(starts))
+
+
+searched_each_way = pytest.mark.parametrize(
+    ("database_url", "index"),
+    [("sqlite", True), ("sqlite", False), ("postgresql", True)],
+    indirect=True,
+)
+
+
+@searched_each_way
+def test_a_search_ignores_case_and_accents_and_is_never_a_query(make, index):
     titles = [
         "Sjögren's SYNDROME",
         "Cafe\u0301 au lait",
@@ -141,14 +156,33 @@ def test_a_search_ignores_case_and_accents_and_is_never_a_query(make):
         "NOT OR": ["n4"],
         "n1": ["n1"],
         "cafe sjogren": [],
+        "yndrome": [],
+        "la": [],
+        "au": ["n1"],
         "\"' * & | ! : \\ \0 %": [],
         "lait" + "x" * 5000: [],
     }.items():
         assert names(campaign, search) == found, search[:20]
 
 
-@on_both
-def test_every_view_of_the_table_is_the_plain_sort_of_its_rows(make, monkeypatch):
+def test_only_a_search_that_many_items_match_passes_over_the_index(make):
+    texts = ["trial " + "odd " * (n % 3 == 0) + "rare" * (n % 97 == 0) for n in range(200)]
+    campaign = make([Item(f"n{n}", text=text) for n, text in enumerate(texts)], **PAIRS)
+    outcomes.catch_up(campaign)
+    with campaign.database.read() as db:
+        for word, wanted, expected in [
+            ("trial", 20, True),
+            ("trial", 100, False),
+            ("odd", 2, True),
+            ("odd", 20, False),
+            ("rare", 2, False),
+            ("absent", 2, False),
+        ]:
+            assert stored_words.is_common(db, [word], wanted) is expected, (word, wanted)
+
+
+@searched_each_way
+def test_every_view_of_the_table_is_the_plain_sort_of_its_rows(make, index, monkeypatch):
     monkeypatch.setattr(outcome_table, "_FEW", 60)
     random = Random(0)
     items = [

@@ -93,8 +93,7 @@ def add(db: Transaction, new: Sequence[Item], quota: Quota, random: Random) -> r
 
 def next_id(db: Transaction) -> int:
     """An id that no item has. The index of words cannot forget a deleted item, so nor did one."""
-    indexed = select(search.words.c.rowid).order_by(search.words.c.rowid.desc()).limit(1)
-    return max(db.scalar(select(func.max(items.c.id))) or 0, db.scalar(indexed) or 0) + 1
+    return max(db.scalar(select(func.max(items.c.id))) or 0, search.last_item(db)) + 1
 
 
 def stage(db: Transaction, new: Mapping[int, Item], quota: Quota, random: Random) -> None:

@@ -26,6 +26,8 @@ _FEW = 2000
 _MOST_WORDS = 12
 _BATCH = 2000
 
+_ID = outcomes.c.item_id
+_IDS = select(_ID)
 _ROWS = (
     select(*items.c["id", "name", "title", "text", "passages", "payload", "note"])
     .add_columns(*outcomes.c["role", "stage", "answer", "whole_answer", "probability"])
@@ -51,6 +53,11 @@ class Filter(NamedTuple):
     state: State = ""
     reason: str = ""
 
+    @property
+    def words(self) -> list[str]:
+        """The folded words of the search."""
+        return folded_words(self.search)[:_MOST_WORDS]
+
     def admits(self, count: Count) -> bool:
         """Whether items of this sort pass, apart from the search."""
         states = {"", count.settled_by, "decided" if count.settled_by else "undecided"}
@@ -68,14 +75,18 @@ def page(db: Transaction, chosen: Filter, order: Order, descending: bool, number
     total = sum(count.items for count in counts(db) if chosen.admits(count))
     if not total:
         return Page.of(0, number)
-    found = _chosen(db, chosen, walk=order != "added" and total > _FEW)
+    walk = order != "added" and total > _FEW
     if chosen.search.strip():
         most = min((max(number, 1) - 1) * PAGE_SIZE + _COUNTED_AHEAD, total)
+        if search.is_common(db, chosen.words, most):
+            found = _filtered(_IDS.where(search.is_match(_ID, chosen.words)), chosen, walk=walk)
+        else:
+            found = _searched(db, chosen)
         matches = _sorted(db, found, order, descending, 0, most + 1)
         empty = Page.of(min(len(matches), most), number, is_cut=len(matches) > most)
         ids = matches[empty.start :][:PAGE_SIZE]
     else:
-        empty = Page.of(total, number)
+        found, empty = _filtered(_IDS, chosen, walk=walk), Page.of(total, number)
         if order == "added" and 2 * empty.start > total:  # The other end is nearer.
             end = min(empty.start + PAGE_SIZE, total)
             ids = _sorted(db, found, order, not descending, total - end, end - empty.start)[::-1]
@@ -88,7 +99,8 @@ def every(db: Transaction, chosen: Filter, order: Order, descending: bool) -> It
     """All of the chosen items, in batches."""
     if not any(map(chosen.admits, counts(db))):
         return
-    ids = _sorted(db, _chosen(db, chosen, walk=False), order, descending, 0, None)
+    found = _searched(db, chosen) if chosen.search.strip() else _filtered(_IDS, chosen, walk=False)
+    ids = _sorted(db, found, order, descending, 0, None)
     for start in range(0, len(ids), _BATCH):
         yield _rows(db, ids[start : start + _BATCH])
 
@@ -96,8 +108,7 @@ def every(db: Transaction, chosen: Filter, order: Order, descending: bool) -> It
 def page_of_queue(db: Transaction, number: int) -> Page:
     """One page of the items that wait to be settled, in turn."""
     empty = Page.of(sum(count.items for count in counts(db) if count.queued), number)
-    query = select(outcomes.c.item_id).where(text(IS_QUEUED))
-    query = query.order_by(outcomes.c.turn, outcomes.c.item_id).offset(empty.start)
+    query = _IDS.where(text(IS_QUEUED)).order_by(outcomes.c.turn, _ID).offset(empty.start)
     return empty._replace(rows=_rows(db, db.scalars(query.limit(PAGE_SIZE)).all()))
 
 
@@ -106,13 +117,13 @@ def one(db: Transaction, item: int) -> Row | None:
     return next(iter(_rows(db, [item])), None)
 
 
-def _chosen(db: Transaction, chosen: Filter, *, walk: bool) -> Any:
-    """The query for the chosen items' ids. With `walk`, no filter's own index may be used."""
-    query = select(outcomes.c.item_id)
-    if chosen.search.strip():
-        walk, starts = True, folded_words(chosen.search)[:_MOST_WORDS]
-        query = select(search.words.c.rowid).where(search.has_all(db, starts))
-        query = query.join_from(search.words, outcomes, outcomes.c.item_id == search.words.c.rowid)
+def _searched(db: Transaction, chosen: Filter) -> Any:
+    """The query for the chosen items' ids that starts from the index of words."""
+    return _filtered(search.matching(db, _ID, chosen.words), chosen, walk=True)
+
+
+def _filtered(query: Any, chosen: Filter, *, walk: bool) -> Any:
+    """Narrow a query by all but the search. With `walk`, no filter's own index may be used."""
 
     def column(name: str) -> Any:
         return outcomes.c[name] + "" if walk else outcomes.c[name]
@@ -161,5 +172,5 @@ def _count(db: Transaction, query: Any) -> int:
 
 
 def _rows(db: Transaction, ids: Sequence[int]) -> list[Row]:
-    found = {row.id: row for row in db.execute(_ROWS.where(outcomes.c.item_id.in_(ids)))}
+    found = {row.id: row for row in db.execute(_ROWS.where(_ID.in_(ids)))}
     return [found[item] for item in ids if item in found]

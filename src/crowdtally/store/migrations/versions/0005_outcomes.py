@@ -22,7 +22,9 @@ _OUTCOMES: dict[str, Any] = {
 }
 _WORDS = {
     "sqlite": [
-        "CREATE VIRTUAL TABLE item_words USING fts5(words, content='', detail=none, tokenize=ascii)"
+        "CREATE TABLE item_words (rowid integer PRIMARY KEY, words text NOT NULL)",
+        "CREATE VIRTUAL TABLE item_words_index "
+        "USING fts5(words, content='', columnsize=0, detail=none, tokenize=ascii)",
     ],
     "postgresql": [
         "CREATE TABLE item_words (rowid integer PRIMARY KEY, words tsvector NOT NULL)",
