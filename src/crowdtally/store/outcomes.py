@@ -14,6 +14,7 @@ from sqlalchemy import delete, insert, select, text, update
 from crowdtally.data.items import Remark, StoredAnswer
 from crowdtally.store import audits, search, stages
 from crowdtally.store.database import Row, Transaction
+from crowdtally.store.records import IS_ADDED
 from crowdtally.store.schema import (
     IS_STALE,
     assignments,
@@ -24,11 +25,10 @@ from crowdtally.store.schema import (
     readings,
     workers,
 )
-from crowdtally.store.schema.records import records, sources
+from crowdtally.store.schema.records import records
 from crowdtally.store.schema.results import outcome_totals, outcomes
 
 _BEHIND = 100
-_IS_ADDED = records.c.source_id.in_(select(sources.c.id).where(sources.c.complete))
 _TOTALS = select(*outcome_totals.c["name", "total"])
 
 
@@ -118,7 +118,7 @@ def texts(db: Transaction, ids: Sequence[int]) -> dict[int, list[str]]:
     query = select(*items.c["id", "title", "text", "name"]).where(items.c.id.in_(ids))
     found = {item: parts for item, *parts in db.execute(query)}
     details = select(*records.c["item_id", "name", "authors", "year", "journal", "doi", "pmid"])
-    for item, *parts in db.execute(details.where(records.c.item_id.in_(ids), _IS_ADDED)):
+    for item, *parts in db.execute(details.where(records.c.item_id.in_(ids), IS_ADDED)):
         found[item] += parts
     return found
 

@@ -16,8 +16,9 @@ from crowdtally.store.sources import INCOMPLETE
 DETAILS = FIELDS[: FIELDS.index("pmid") + 1]
 """The fields by which two records are compared."""
 LINKS = ("id", "source_id", "item_id", "own_item_id", "shown")
+IS_ADDED = records.c.source_id.not_in(INCOMPLETE)
+"""Put as `IN` the complete ones, it would have SQLite read all of a source's records."""
 
-_COUNTS = records.c.source_id.not_in(INCOMPLETE)
 _WHOLE = (
     select(records, sources.c.name.label("source"), sources.c.file_name)
     .join_from(records, sources)
@@ -39,13 +40,13 @@ def add(db: Transaction, rows: Sequence[dict[str, Any]]) -> None:
 def in_studies(db: Transaction) -> Iterator[Sequence[Row]]:
     """The `LINKS`, name and `DETAILS` of each record that has an item, in order and in batches."""
     query = select(*records.c[(*LINKS, "name", *DETAILS)]).order_by(records.c.id)
-    query = query.where(_COUNTS, records.c.item_id.is_not(None))
+    query = query.where(IS_ADDED, records.c.item_id.is_not(None))
     return db.execute(query.execution_options(yield_per=10_000)).partitions()
 
 
 def items_without(db: Transaction) -> list[int]:
     """The live items that no record was made into."""
-    has_record = exists().where(records.c.own_item_id == queue.c.item_id, _COUNTS)
+    has_record = exists().where(records.c.own_item_id == queue.c.item_id, IS_ADDED)
     query = select(queue.c.item_id).where(queue.c.role != "duplicate", ~has_record)
     return list(db.scalars(query))
 
@@ -63,7 +64,7 @@ def of_study(db: Transaction, item: int) -> list[Row]:
 
 def live_item(db: Transaction, item: int) -> int:
     """The item that stands for this one: itself, unless it was retired."""
-    query = select(records.c.item_id).where(records.c.own_item_id == item, _COUNTS)
+    query = select(records.c.item_id).where(records.c.own_item_id == item, IS_ADDED)
     return db.scalar(query) or item
 
 
