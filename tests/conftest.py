@@ -81,10 +81,10 @@ def postgres(need):
 
 @pytest.fixture(scope="module")
 def browser(need):
-    """The system's Chromium, driven by Playwright."""
+    """The system's Chromium, driven by Playwright. Its headless shell is much the quickest."""
     from playwright.sync_api import sync_playwright
 
-    names = ("chromium", "chromium-browser", "google-chrome")
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     program = need(next(filter(None, map(shutil.which, names)), None), "Chromium")
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=program)
