@@ -125,7 +125,7 @@ def test_a_settled_item_tests_nobody_and_a_gold_one_does(make):
 
 @pytest.fixture
 def index(request, monkeypatch):
-    """Whether a search uses the index of words. Otherwise its cost decides."""
+    """Unless the index of words is asked for, make every search test one item after another."""
     if not request.param:
         monkeypatch.setattr(stored_words, "is_common", lambda db, starts, wanted: bool(starts))
 
