@@ -9,10 +9,13 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from crowdtally import notices
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.options import TableOptions
-from crowdtally.formats.registry import file_content
+from crowdtally.formats.registry import detect
+from crowdtally.formats.source import Source
+from crowdtally.formats.tables.opening import header_keys
 from crowdtally.labels.task import LabelTask
 from crowdtally.spans.task import SpanTask
 from crowdtally.task import Task
@@ -35,7 +38,11 @@ def task_from(settings: Mapping[str, Any]) -> Task:
 
 
 def job_for(
-    name: str, files: Iterable[StrPath], options: TableOptions, **flags: object
+    name: str,
+    files: Iterable[StrPath],
+    options: TableOptions,
+    kind: str | None = None,
+    **flags: object,
 ) -> Callable[..., Any]:
     """Find a function in the `commands.py` of the kind that some files hold.
 
@@ -43,10 +50,12 @@ def job_for(
         name: The function's name.
         files: The first kind in the table that any of them holds is meant, or else labels.
         options: How to read them. The function is given these.
+        kind: The one that the user has named, if any.
         flags: Options that only some kinds take. One that is set in vain is refused.
     """
-    held = {file_content(file, options) for file in files}
-    kind = next((kind for kind in TASKS if kind in held), LabelTask.kind)
+    if kind is None:
+        held = {_kind_in(file, options) for file in files} - {LabelTask.kind}
+        kind = next((kind for kind in TASKS if kind in held), LabelTask.kind)
     job = getattr(import_module(f"crowdtally.{kind}.commands"), name)
     taken = {flag: flags[flag] for flag in inspect.signature(job).parameters if flag in flags}
     for flag, value in flags.items():
@@ -54,3 +63,12 @@ def job_for(
             problem = f"--{flag.replace('_', '-')} does not apply to {kind}."
             raise InputError(problem, "Leave it out.")
     return partial(job, options=options, **taken)
+
+
+def _kind_in(path: StrPath, options: TableOptions) -> str:
+    """What a file mainly holds: a kind of answer, or bare `items`."""
+    with notices.collecting(quiet=True):  # Whoever reads the file next will hear them.
+        found = detect(source := Source(path, options))
+        columns = header_keys(source).keys() if found.is_table else set()
+    merged = (kind for kind, task in TASKS.items() if set() < {*task.merged_columns} <= columns)
+    return next(merged, found.content)

@@ -148,7 +148,9 @@ class Task(Protocol):
         answers_file: The exported file that `aggregate` takes.
         measure: The name of its score.
         usual_seconds: How long a simulated worker takes over an item.
+        merged_columns: The columns that tell its merged items.csv from a table of labels.
         browser: The folder with its `views.html`, and its `static/editor.js`.
+        stylesheet: A file in `static/` that every page loads, if it has styles of its own.
     """
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
@@ -158,7 +160,9 @@ class Task(Protocol):
     answers_file: ClassVar[str]
     measure: ClassVar[str]
     usual_seconds: ClassVar[float]
+    merged_columns: ClassVar[tuple[str, ...]] = ()
     browser: ClassVar[Path]
+    stylesheet: ClassVar[str] = ""
 
     def read_items(self, source: Path | pl.DataFrame, options: TableOptions) -> list[Item]:
         """Read items, each with any answer that the file holds for it as its `gold`."""

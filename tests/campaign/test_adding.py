@@ -6,11 +6,12 @@ from decimal import Decimal
 import polars as pl
 import pytest
 
-from crowdtally.campaign.creating import TEMPLATES, create_campaign
+from crowdtally.campaign.creating import create_campaign
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.items import pubmed, review
 from crowdtally.campaign.items.adding import Added, add_items
 from crowdtally.campaign.overview import Overview
+from crowdtally.campaign.template_list import TEMPLATES
 from crowdtally.campaign.work.path import answer_quiz, answer_survey
 from crowdtally.errors import InputError
 from crowdtally.formats.citations.records import read_records

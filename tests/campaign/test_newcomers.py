@@ -7,10 +7,11 @@ from random import Random
 import pytest
 from fastapi.testclient import TestClient
 
-from crowdtally.campaign.creating import TEMPLATES, create_campaign
+from crowdtally.campaign.creating import create_campaign
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.people import joining, roster
+from crowdtally.campaign.template_list import TEMPLATES
 from crowdtally.campaign.work import path, readings
 from crowdtally.errors import Refusal
 from crowdtally.store.listings import Selection

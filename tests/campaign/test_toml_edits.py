@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 
-from crowdtally.campaign.creating import TEMPLATES, template_folder
 from crowdtally.campaign.setup.toml_edits import Entry, edited, loads
+from crowdtally.campaign.template_list import TEMPLATES, template_folder
 
 LISTED = """\
 # About them all.

@@ -11,7 +11,8 @@ from pydantic import ValidationError
 
 from crowdtally import notices
 from crowdtally.adaptive.policy import Policy
-from crowdtally.campaign.creating import TEMPLATES, create_campaign, sample_items
+from crowdtally.campaign.creating import create_campaign, sample_items
+from crowdtally.campaign.template_list import TEMPLATES
 from crowdtally.errors import Refusal
 from crowdtally.formats.options import DETECT
 from crowdtally.kinds import TASKS, task_from

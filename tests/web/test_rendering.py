@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crowdtally.campaign.creating import TEMPLATES, create_campaign
+from crowdtally.campaign.creating import create_campaign
+from crowdtally.campaign.template_list import TEMPLATES
 from crowdtally.data.tokens import tokenize
 from crowdtally.reports.highlights import TOUCHING, Highlight, paragraphs
 from crowdtally.web import prose

@@ -7,8 +7,8 @@ import tomllib
 
 import pytest
 
-from crowdtally.campaign.creating import TEMPLATES
 from crowdtally.campaign.settings_file import setting_names
+from crowdtally.campaign.template_list import TEMPLATES
 from crowdtally.web.organiser import settings
 from tests.web.forms import SETTINGS, OpenForm
 from tests.web.sites import Visitor, organiser, serving

@@ -16,9 +16,9 @@ from crowdtally.formats.items import read_items
 from crowdtally.formats.output import write_json
 from crowdtally.formats.tables.item_rows import shown_columns
 from crowdtally.formats.tables.opening import read_table
-from crowdtally.labels.result import TEXTS_FILE
 from crowdtally.notices import warn
 from crowdtally.reports.page import lead_with
+from crowdtally.reports.result import TEXTS_FILE
 
 _EARLIER_FIGURES = re.compile(r'<section id="checked-figures">.*?</section>\n*', re.DOTALL)
 

@@ -4,48 +4,20 @@ import shutil
 import tomllib
 from pathlib import Path
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any
 
 from crowdtally import files
 from crowdtally.campaign.folder import DATABASE_FILE, Campaign, open_campaign
 from crowdtally.campaign.items.images import copied_images
 from crowdtally.campaign.settings import Settings
 from crowdtally.campaign.settings_changes import quota
+from crowdtally.campaign.template_list import ABOUT_FILE, template_folder
 from crowdtally.data.items import IMAGE_FOLDER, Item
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.store import items, state
 from crowdtally.store.database import Transaction
 from crowdtally.task import Task
-
-
-class Template(NamedTuple):
-    """How a template is offered."""
-
-    title: str
-    summary: str
-
-
-TEMPLATES = {
-    "team-screening": Template(
-        "Screen citations with a team",
-        "Two reviewers screen each title and abstract, blind to each other. You settle conflicts.",
-    ),
-    "citation-screening": Template(
-        "Screen citations with a crowd",
-        "Many readers include or exclude studies. A model weighs and merges their votes.",
-    ),
-    "disease-mentions": Template(
-        "Mark words in texts",
-        "Workers highlight what you ask for, such as the diseases in medical abstracts.",
-    ),
-    "galaxy-questions": Template(
-        "Ask questions about images",
-        "Workers answer a few branching questions on each picture, such as a galaxy's shape.",
-    ),
-}
-
-_FOLDER = Path(__file__).parent / "templates"
 
 
 def create_campaign(folder: StrPath, template: str) -> Campaign:
@@ -65,19 +37,12 @@ def create_campaign(folder: StrPath, template: str) -> Campaign:
     return open_campaign(folder, database=folder / DATABASE_FILE)
 
 
-def template_folder(template: str) -> Path:
-    """Where a template's files are."""
-    if template not in TEMPLATES:
-        raise InputError(f"There is no template {template!r}.", f"Use {', '.join(TEMPLATES)}.")
-    return _FOLDER / template
-
-
 def copy_template(template: str, folder: Path) -> None:
     """Copy a template's settings, and its pages with their pictures."""
     shutil.copytree(
         template_folder(template),
         folder,
-        ignore=shutil.ignore_patterns("samples*"),
+        ignore=shutil.ignore_patterns("samples*", ABOUT_FILE),
         copy_function=shutil.copyfile,
         dirs_exist_ok=True,
     )
@@ -106,7 +71,7 @@ def refuse_to_replace(folder: Path, scratch: Path) -> None:
 
 def sample_items(template: str, task: Task) -> list[Item]:
     """A template's samples, each with its true answer as `gold`, whatever its role."""
-    source = _FOLDER / template
+    source = template_folder(template)
     samples = tomllib.loads((source / "samples.toml").read_text(encoding="utf-8"))["samples"]
     return [task.from_sample(_sample(sample, source)) for sample in samples]
 

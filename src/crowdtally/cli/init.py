@@ -6,14 +6,16 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from crowdtally.campaign.template_list import TEMPLATES
 from crowdtally.cli import console
+
+Template = Literal[*TEMPLATES]  # type: ignore[valid-type]
 
 
 def command(
     folder: Annotated[Path, Argument(metavar="DIR", help="The folder for the new campaign.")],
     template: Annotated[
-        Literal["disease-mentions", "citation-screening", "team-screening", "galaxy-questions"],
-        Option(help="The settings, instructions and samples to start from."),
+        Template, Option(help="The settings, instructions and samples to start from.")
     ] = "disease-mentions",
 ) -> None:
     """Start a campaign, ready to try on a few samples."""

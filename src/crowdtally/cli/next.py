@@ -9,6 +9,7 @@ from typer import Argument, Option
 from crowdtally.adaptive.policy import Policy
 from crowdtally.cli import console
 from crowdtally.cli import options as shared
+from crowdtally.cli.kind_option import Kind
 from crowdtally.files import new_file
 from crowdtally.formats.options import TableOptions
 
@@ -34,6 +35,7 @@ def command(
     groups: shared.Groups = None,
     documents: shared.Documents = None,
     positive: shared.Positive = None,
+    kind: Kind = None,
     *,
     rules: Policy,
     options: TableOptions,
@@ -44,7 +46,7 @@ def command(
     from crowdtally.kinds import job_for
 
     advise = job_for(
-        "next_readings", [file], options, positive=positive, items=items, documents=documents
+        "next_readings", [file], options, kind, positive=positive, items=items, documents=documents
     )
     advice = advise(file, rules, groups=groups, gold=gold)
     listed = shopping_list(advice, math.inf if budget is None else budget)

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from crowdtally.adaptive.policy import Policy
 from crowdtally.cli import console
 from crowdtally.cli import options as shared
+from crowdtally.cli.kind_option import Kind
 from crowdtally.formats.options import TableOptions
 
 # The budget is what limits a replay, so by default its policy wants nearly every reading.
@@ -31,6 +32,7 @@ def command(
     groups: shared.Groups = None,
     documents: shared.Documents = None,
     positive: shared.Positive = None,
+    kind: Kind = None,
     *,
     rules: Policy,
     options: TableOptions,
@@ -40,7 +42,7 @@ def command(
     from crowdtally.kinds import job_for
 
     replayed = replay(
-        job_for("record", [file], options, positive=positive, documents=documents),
+        job_for("record", [file], options, kind, positive=positive, documents=documents),
         file,
         budget=budget,
         policy=rules,

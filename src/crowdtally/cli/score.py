@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from crowdtally.cli import console
+from crowdtally.cli.kind_option import Kind
 from crowdtally.cli.options import with_table_options
 from crowdtally.formats.options import TableOptions
 
@@ -26,6 +27,7 @@ def command(
     documents: Annotated[
         Path | None, Option(metavar="FILE", help="Spans: the text, to check offsets against.")
     ] = None,
+    kind: Kind = None,
     seed: Annotated[int, Option(min=0, metavar="N", help="Spans: seeds the bootstrap.")] = 0,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     *,
@@ -38,6 +40,7 @@ def command(
         "score",
         (truth, found),
         options,
+        kind,
         positive=positive,
         overlap=overlap,
         ignore_labels=ignore_labels,

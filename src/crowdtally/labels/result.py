@@ -24,9 +24,9 @@ from crowdtally.notices import progress
 from crowdtally.reports.notebook import Cell, Preview, previewed
 from crowdtally.reports.page import counted
 from crowdtally.reports.ranking import with_ranks
+from crowdtally.reports.result import TEXTS_FILE
 
 MODEL_FILE = "model.crowdtally"
-TEXTS_FILE = "item_texts.csv"
 RESTS_ON = (
     "These figures are the model's own expectation, and cannot see a mistake that workers share. "
     "`crowdtally audit draw` checks them on a sample."

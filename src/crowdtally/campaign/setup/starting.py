@@ -23,6 +23,7 @@ from crowdtally.campaign.settings import Settings
 from crowdtally.campaign.settings_changes import follow_settings
 from crowdtally.campaign.settings_file import parse_settings, read_settings, read_text
 from crowdtally.campaign.setup.toml_edits import edited, loads
+from crowdtally.campaign.template_list import TEMPLATES, template_folder
 from crowdtally.data.items import IMAGE_FOLDER
 from crowdtally.errors import InputError, OutputError, Refusal
 from crowdtally.files import StrPath
@@ -45,9 +46,7 @@ def open_or_start(folder: StrPath) -> Campaign:
     except OSError as error:
         problem = f"Cannot make this folder ({error.strerror})."
         raise OutputError(problem, "Choose another place for it.", source=folder) from error
-    stand_in = settings_of(next(iter(creating.TEMPLATES))).model_copy(
-        update={"title": "crowdtally"}
-    )
+    stand_in = settings_of(next(iter(TEMPLATES))).model_copy(update={"title": "crowdtally"})
     database = Database(database_of(folder, stand_in))
     try:
         with database.write() as db:
@@ -68,7 +67,7 @@ def open_or_start(folder: StrPath) -> Campaign:
 
 def settings_of(template: str) -> Settings:
     """What a template would set."""
-    return read_settings(creating.template_folder(template) / SETTINGS_FILE)
+    return read_settings(template_folder(template) / SETTINGS_FILE)
 
 
 def can_start_again(campaign: Campaign) -> bool:
@@ -93,7 +92,7 @@ def start_from(campaign: Campaign, template: str, seen: str) -> None:
 
 
 def _start_from(campaign: Campaign, template: str, seen: str) -> None:
-    source, folder = creating.template_folder(template), campaign.folder
+    source, folder = template_folder(template), campaign.folder
     with campaign.database.write() as db:
         now = as_edited(campaign, db)
         text = _keeping_what_is_in_use(read_text(source / SETTINGS_FILE), now, db)

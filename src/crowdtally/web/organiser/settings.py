@@ -4,11 +4,11 @@ from fastapi import APIRouter, HTTPException
 from starlette.responses import Response
 
 from crowdtally import notices
-from crowdtally.campaign.creating import TEMPLATES
 from crowdtally.campaign.setup import saving, starting
 from crowdtally.campaign.setup.fields import Field
 from crowdtally.campaign.setup.forms import Form
 from crowdtally.campaign.setup.sections import sections_of
+from crowdtally.campaign.template_list import TEMPLATES
 from crowdtally.web.organiser.sign_in import OrganiserVisit
 from crowdtally.web.visit import Visit
 

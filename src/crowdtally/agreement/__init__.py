@@ -1,0 +1,1 @@
+"""How far workers agree with each other, for every kind of answer."""

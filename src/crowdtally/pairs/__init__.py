@@ -1,0 +1,1 @@
+"""Comparisons in pairs: their table, model, scores, report and task."""

@@ -1,0 +1,1 @@
+"""Ratings on ordered scales: their table, model, scores, report and task."""
