@@ -1,0 +1,151 @@
+"""Answers as integer codes, and then as the votes that agreement is measured on."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from crowdtally.data.classes import class_key
+from crowdtally.data.codes import Coded, Codes, compact, encode
+from crowdtally.maths.agreement import Level, Votes
+from crowdtally.maths.arrays import Bools, Floats, Ints
+
+
+class Answers(NamedTuple):
+    """Who gave which value to which unit. The first four fields have an entry for each answer.
+
+    Attributes:
+        part: The answers that are compared together: a question, or a group on a question.
+        label: The place of the answer in `values`, which rise.
+    """
+
+    part: Ints
+    item: Codes
+    worker: Codes
+    label: Codes
+    values: Floats
+    workers: pl.Series
+    questions: pl.Series
+
+    @classmethod
+    def of(cls, rows: pl.DataFrame, level: Level) -> Self:
+        """Code a frame of item, worker, label and perhaps question. Empty labels are left out."""
+        given = rows["label"].is_not_null()
+        if rows["label"].dtype.is_float():
+            given &= rows["label"].is_finite()
+        if not given.all():
+            rows = rows.filter(given)
+        asked = Coded(pl.Series([""]), np.broadcast_to(np.int32(0), rows.height))
+        if "question" in rows.columns and rows["question"].null_count() < rows.height:
+            asked = encode(_filled(rows["question"]))
+        worker = encode(rows["worker"])
+        values, label = _values(rows["label"], level)
+        item = encode(rows["item"]).codes
+        return cls(asked.codes, item, worker.codes, label, values, worker.names, asked.names)
+
+    def where(self, keep: Bools) -> Self:
+        """Some of the answers."""
+        if keep.all():
+            return self
+        part, item, worker, label = (codes[keep] for codes in self[:4])
+        return self._replace(part=part, item=item, worker=worker, label=label)
+
+
+class Tally(NamedTuple):
+    """The votes on units that two workers read, and what it took to get them.
+
+    Attributes:
+        unit_item: (units,) each unit's item.
+        lone: The units that one worker read, which are left out.
+        repeated: The answers from a worker who had already answered that unit.
+    """
+
+    votes: Votes
+    unit_item: Ints
+    lone: int
+    repeated: int
+
+
+def tally(answers: Answers) -> Tally:
+    """Count each unit's votes. Nothing in the result depends on the order of the answers."""
+    unit_part, unit_item, unit = distinct_pairs(answers.part, answers.item)
+    again, reading = _repeats(unit, answers.worker)
+    times = np.bincount(reading)
+    shared_unit = np.zeros(len(times), dtype=np.int32)
+    shared_unit[reading] = unit[again]
+    readers = np.bincount(unit) - np.bincount(shared_unit, times - 1, len(unit_part))
+    paired = readers > 1
+
+    column_part, column_label, column = distinct_pairs(answers.part, answers.label)
+    once = np.ones(len(unit), dtype=np.int32)
+    once[again] = 0
+    counts = _counted(once, unit, column, (len(paired), len(column_part))).astype(np.float64)
+    shared = _counted(1 - once[again], reading, column[again], (len(times), len(column_part)))
+    if len(times):
+        shared = sparse.diags_array(1 / times) @ shared
+        owners = np.ones(len(times)), shared_unit, np.arange(len(times))
+        counts = counts + _counted(*owners, (len(paired), len(times))) @ shared
+    if not paired.all():
+        counts, kept = counts[paired], paired[shared_unit]
+        used = counts.sum(axis=0) > 0
+        counts, shared = counts[:, used], shared[kept][:, used]
+        column_part, column_label = column_part[used], column_label[used]
+        shared_unit = (np.cumsum(paired) - 1)[shared_unit[kept]]
+    values = answers.values[column_label]
+    votes = Votes(
+        counts, readers[paired], unit_part[paired], values, column_part, shared, shared_unit
+    )
+    return Tally(votes, unit_item[paired], int((~paired).sum()), len(again) - len(times))
+
+
+def distinct_pairs(first: Ints, second: Codes) -> tuple[Ints, Ints, Codes]:
+    """Return the two halves of each distinct pair, in order, and each row's place among them."""
+    width = int(second.max(initial=0)) + 1
+    size = (int(first.max(initial=0)) + 1) * width
+    keys = second if size == width else first.astype(np.int64) * width + second
+    if size <= 4 * len(keys) + 2**16:
+        used, places = compact(keys, size)
+    else:
+        used, inverse = np.unique(keys, return_inverse=True)
+        places = inverse.astype(np.int32)
+    return used // width, used % width, places
+
+
+def _repeats(unit: Codes, worker: Codes) -> tuple[Ints, Codes]:
+    """Return the rows whose worker answered their unit several times, and a number for each set."""
+    width = np.int64(worker.max(initial=0) + 1)
+    keys = unit * width
+    keys += worker
+    keys.sort()
+    twice = np.unique(keys[1:][keys[1:] == keys[:-1]])
+    suspect = np.zeros(unit.max(initial=0) + 1, dtype=bool)
+    suspect[twice // width] = True
+    rows = np.flatnonzero(suspect[unit])
+    keys = unit[rows] * width + worker[rows]
+    place = np.searchsorted(twice[:-1], keys)
+    found = twice[place] == keys
+    return rows[found], place[found].astype(np.int32)
+
+
+def _counted(
+    weights: Floats | Ints, row: Ints, column: Ints, shape: tuple[int, int]
+) -> sparse.csr_array:
+    return sparse.csr_array((weights, (row, column)), shape=shape)
+
+
+def _filled(names: pl.Series) -> pl.Series:
+    return names.cast(pl.String).fill_null("") if names.has_nulls() else names
+
+
+def _values(labels: pl.Series, level: Level) -> tuple[Floats, Codes]:
+    """Return the distinct values and each label's place. Classes are simply numbered."""
+    if labels.dtype.is_numeric():
+        numbers = labels.to_numpy()
+        values = np.unique(numbers)
+        return values.astype(np.float64), np.searchsorted(values, numbers).astype(np.int32)
+    names, codes = encode(labels)
+    keys = [class_key(name) for name in names] if level == "nominal" else names.cast(pl.Float64)
+    distinct, place = np.unique(np.array(keys, dtype=object), return_inverse=True)
+    values = np.arange(len(distinct)) if level == "nominal" else distinct
+    return values.astype(np.float64), place.astype(np.int32)[codes]
