@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from crowdtally.spans.aggregate import aggregate_spans
+from crowdtally.spans.agreement import agreement
 from crowdtally.spans.evaluation import JudgedMarks
 from crowdtally.spans.report.excerpts import disagreements, quoted_disputes
 from crowdtally.spans.scoring import count_spans, match_spans, total
 from crowdtally.spans.table import SpanTable
-from crowdtally.spans.workers import agreement
 from tests.spans.crowds import by_doc, crowd, part
 
 

@@ -48,8 +48,12 @@ class Answers(NamedTuple):
         """Some of the answers."""
         if keep.all():
             return self
-        part, item, worker, label = (codes[keep] for codes in self[:4])
-        return self._replace(part=part, item=item, worker=worker, label=label)
+        codes = self.part[keep], self.item[keep], self.worker[keep], self.label[keep]
+        return type(self)(*codes, self.values, self.workers, self.questions)
+
+    def units(self) -> tuple[Ints, Ints, Codes]:
+        """Return each unit's part and item, and each answer's unit."""
+        return distinct_pairs(self.part, self.item)
 
 
 class Tally(NamedTuple):
@@ -69,7 +73,7 @@ class Tally(NamedTuple):
 
 def tally(answers: Answers) -> Tally:
     """Count each unit's votes. Nothing in the result depends on the order of the answers."""
-    unit_part, unit_item, unit = distinct_pairs(answers.part, answers.item)
+    unit_part, unit_item, unit = answers.units()
     again, reading = _repeats(unit, answers.worker)
     times = np.bincount(reading)
     shared_unit = np.zeros(len(times), dtype=np.int32)
@@ -94,12 +98,18 @@ def tally(answers: Answers) -> Tally:
         shared_unit = (np.cumsum(paired) - 1)[shared_unit[kept]]
     values = answers.values[column_label]
     votes = Votes(
-        counts, readers[paired], unit_part[paired], values, column_part, shared, shared_unit
+        counts,
+        readers[paired].astype(float),
+        unit_part[paired],
+        values,
+        column_part,
+        shared,
+        shared_unit,
     )
     return Tally(votes, unit_item[paired], int((~paired).sum()), len(again) - len(times))
 
 
-def distinct_pairs(first: Ints, second: Codes) -> tuple[Ints, Ints, Codes]:
+def distinct_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints, Codes]:
     """Return the two halves of each distinct pair, in order, and each row's place among them."""
     width = int(second.max(initial=0)) + 1
     size = (int(first.max(initial=0)) + 1) * width

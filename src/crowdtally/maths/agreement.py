@@ -76,6 +76,27 @@ def kappa_terms(votes: Votes) -> Disagreement:
     return Disagreement(unequal, votes.counts @ spread / votes.readers)
 
 
+def marking_terms(readers: Ints, tokens: Ints, marks: Floats, squares: Floats) -> Disagreement:
+    """Each document's terms of alpha for whether a token is marked. All have shape (documents,).
+
+    `marks` sums the readers who marked each token, and `squares` sums their squares.
+    """
+    labels = readers * tokens
+    total = max(labels.sum(), 2)
+    share = marks.sum() / total
+    spread = marks * (1 - share) ** 2 + (labels - marks) * share**2
+    return Disagreement((readers * marks - squares) / (readers - 1), spread * total / (total - 1))
+
+
+def standard_scores(values: Floats, totals: Floats | Ints, part: Ints) -> Floats:
+    """Scale each part's values alike, so that one from 0 to 100 does not drown one from 1 to 5."""
+    largest = np.zeros(part.max(initial=0) + 1)
+    np.maximum.at(largest, part, np.abs(values))
+    centred = _centred(np.ldexp(values, -np.frexp(largest)[1][part]), totals, part)  # No overflow.
+    variance = np.bincount(part, totals * centred**2)[part] / np.bincount(part, totals)[part]
+    return centred / np.sqrt(np.where(variance > 0, variance, 1))
+
+
 def _unequal_pairs(votes: Votes) -> Floats:
     """(units,): the ordered pairs of different readers who gave different values."""
     ones = np.ones(len(votes.values))
@@ -90,7 +111,7 @@ def _class_spread(votes: Votes, totals: Floats) -> Floats:
     return np.asarray(1 - 2 * shares + np.bincount(part, shares**2)[part])
 
 
-def _centred(axis: Floats, totals: Floats, part: Ints) -> Floats:
+def _centred(axis: Floats, totals: Floats | Ints, part: Ints) -> Floats:
     # Starting from the part's first value makes a constant exactly zero.
     axis = axis - axis[np.searchsorted(part, part)]
     return axis - np.bincount(part, totals * axis)[part] / np.bincount(part, totals)[part]
@@ -99,17 +120,12 @@ def _centred(axis: Floats, totals: Floats, part: Ints) -> Floats:
 def _axes(votes: Votes, totals: Floats, level: Level) -> Iterator[Floats]:
     """Yield coordinates for the columns, whose squared differences add up to the distance."""
     part = votes.column_part
-    labels = np.bincount(part, totals)[part]
     if level == "ordinal":
-        yield (np.cumsum(totals) - totals / 2) / labels
+        yield (np.cumsum(totals) - totals / 2) / np.bincount(part, totals)[part]
     elif level == "ratio":
         yield from _ratio_axes(votes.values)
-    else:  # Standard scores, so that a question from 0 to 100 does not drown one from 1 to 5.
-        largest = np.zeros(part[-1] + 1)
-        np.maximum.at(largest, part, np.abs(votes.values))
-        centred = _centred(np.ldexp(votes.values, -np.frexp(largest)[1][part]), totals, part)
-        deviation = np.sqrt(np.bincount(part, totals * centred**2)[part] / labels)
-        yield centred / np.where(deviation > 0, deviation, 1)
+    else:
+        yield standard_scores(votes.values, totals, part)
 
 
 def _ratio_axes(values: Floats) -> Iterator[Floats]:

@@ -20,6 +20,7 @@ from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.output import write_csv, write_json
 from crowdtally.reports.notebook import Cell, Preview, previewed
 from crowdtally.reports.ranking import with_ranks
+from crowdtally.spans.agreement import Agreement, agreement, span_agreement_summary
 from crowdtally.spans.disputes import IS_DISPUTED, IS_EVEN, marked_spans
 from crowdtally.spans.evaluation import Evaluation
 from crowdtally.spans.flags import warning_sign
@@ -34,7 +35,7 @@ from crowdtally.spans.inputs import (
 from crowdtally.spans.models import SequenceModel, SpanModel, SpanVote
 from crowdtally.spans.models.base import span_rows, spans_by_doc
 from crowdtally.spans.table import SpanTable
-from crowdtally.spans.workers import Agreement, agreement, worker_table
+from crowdtally.spans.workers import worker_table
 
 RESTS_ON = (
     "Probabilities and workers' scores are the model's own view, and cannot see a mistake that "
@@ -98,10 +99,7 @@ class SpanResult:
             },
             "labels": list(table.labels),
             "convergence": {"converged": model.converged_, "iterations": model.iterations_},
-            "agreement": {
-                "pairwise_f": self.agreement.pairwise_f,
-                "token_alpha": self.agreement.token_alpha,
-            },
+            "agreement": span_agreement_summary(table, self.seed),
             "scores": self.evaluation.record() if self.evaluation else None,
             "rests_on": RESTS_ON,
             "warnings": self.warnings,

@@ -1,6 +1,4 @@
-"""How good span workers are: against the consensus, pooled over groups, and against each other."""
-
-from typing import NamedTuple
+"""How good span workers are: against the consensus, and pooled over groups."""
 
 import numpy as np
 import polars as pl
@@ -8,48 +6,12 @@ from scipy.special import expit, logit, ndtri
 
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.chain import span_tokens
-from crowdtally.maths.metrics import krippendorff_alpha
 from crowdtally.maths.pooling import Hyperprior, Pooled, pooled_rates
-from crowdtally.spans.table import EXACT, SNAPPED, SpanTable
+from crowdtally.spans.table import SNAPPED, SpanTable
 
 _REACH = ndtri(0.95)
 _SPREAD = np.array([[0.5, 0.25], [0.25, 0.5]])
 _HYPERPRIOR = Hyperprior(logit([0.7, 0.7]), 2 * np.eye(2), _SPREAD, _SPREAD, 5.0, 10.0)
-
-
-class Agreement(NamedTuple):
-    """Agreement between readers of the same documents. It is None where none has two.
-
-    Attributes:
-        pairwise_f: The strict F of one reader against another, over all such pairs.
-        token_alpha: Krippendorff's alpha for whether each token is marked.
-        by_label, by_worker: The pairwise F of each label and each worker, or NaN.
-    """
-
-    pairwise_f: float | None
-    token_alpha: float | None
-    by_label: Floats
-    by_worker: Floats
-
-
-@np.errstate(invalid="ignore")
-def agreement(table: SpanTable) -> Agreement:
-    """Measure agreement, in time that grows with the marks and not with the pairs of readers."""
-    owner = table.marks.owner
-    label = table.marks.label
-    n_labels = len(table.labels)
-    others = table.readers[table.reading_doc] - 1
-    agreeing = table.mark_frame().select(pl.len().over(EXACT) - 1).to_series().to_numpy()
-    own = np.bincount(owner, minlength=len(others))
-    compared = own * others + np.bincount(table.reading_doc, own)[table.reading_doc] - own
-    marked = np.bincount(table.marked_tokens()[1], minlength=table.text.n_tokens)
-    votes = np.column_stack([marked, table.readers[table.text.doc] - marked])
-    return Agreement(
-        float(agreeing.sum() / others[owner].sum()) if others[owner].any() else None,
-        krippendorff_alpha(votes) if table.text.texts else None,
-        np.bincount(label, agreeing, n_labels) / np.bincount(label, others[owner], n_labels),
-        2 * table.by_worker(agreeing, owner) / table.by_worker(compared),
-    )
 
 
 def worker_rates(table: SpanTable, consensus: pl.DataFrame) -> Pooled:
