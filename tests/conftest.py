@@ -3,6 +3,8 @@
 import os
 import shutil
 import signal
+import ssl
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +13,7 @@ from hypothesis import settings
 
 from crowdtally.cli.main import main
 from tests.campaign.postgres import cluster, find_programs
+from tests.databases import sharing_set_up
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -60,6 +63,20 @@ def need():
 @pytest.fixture(autouse=True)
 def no_database_from_the_environment(monkeypatch):
     monkeypatch.delenv("CROWDTALLY_DATABASE_URL", raising=False)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_databases(tmp_path_factory):
+    with sharing_set_up(tmp_path_factory.mktemp("databases")):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def certificates_loaded_once():
+    """Each HTTP client would otherwise read every root certificate, even to speak to loopback."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ssl, "create_default_context", cache(ssl.create_default_context))
+        yield
 
 
 @pytest.fixture

@@ -1,13 +1,13 @@
 """Campaigns to test, on SQLite and on a real PostgreSQL."""
 
 import itertools
-import shutil
 from random import Random
 
 import pytest
 import tomlkit
+from sqlalchemy import make_url
 
-from crowdtally.campaign.folder import DATABASE_FILE, open_campaign
+from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.settings_changes import quota
 from crowdtally.store import items as stored_items
 from crowdtally.store.database import Database
@@ -17,20 +17,21 @@ from tests.campaign.helpers import Clock, documents
 @pytest.fixture
 def database_url(request):
     """Empty, for SQLite, unless the test is marked `on_both`."""
-    wanted = getattr(request, "param", "sqlite")
-    return request.getfixturevalue("postgres")() if wanted == "postgresql" else ""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        return ""
+    return request.getfixturevalue("postgres")(request.getfixturevalue("migrated_template"))
 
 
 @pytest.fixture(scope="session")
-def empty_database(tmp_path_factory):
-    """A SQLite file with its tables, since a copy is much quicker than the migrations."""
-    path = tmp_path_factory.mktemp("empty") / DATABASE_FILE
-    Database(path).close()
-    return path
+def migrated_template(postgres):
+    """The name of a PostgreSQL database with its tables, since a copy is quicker than migrating."""
+    url = postgres()
+    Database(url).close()
+    return make_url(url).database
 
 
 @pytest.fixture
-def make(tmp_path, database_url, empty_database):
+def make(tmp_path, database_url):
     """Open a campaign with these items and settings. It has no quiz or survey unless asked."""
     opened, numbers = [], itertools.count()
 
@@ -40,8 +41,6 @@ def make(tmp_path, database_url, empty_database):
         task = {} if "questions" in settings else {"labels": ["Disease"]}
         usual = {"title": "Test", "survey": {"enabled": False}, "database": {"url": database_url}}
         (folder / "campaign.toml").write_text(tomlkit.dumps(usual | task | settings))
-        if not database_url:
-            shutil.copy(empty_database, folder)
         campaign = open_campaign(folder)
         opened.append(campaign)
         campaign.clock, campaign.random, campaign.secret = Clock(), Random(0), "fixed"

@@ -36,11 +36,11 @@ def cluster(programs, *, durable=False):
         run("pg_ctl", "start", "-w", "-l", f"{folder}/log", "-o", options)
         numbers = itertools.count()
 
-        def new_database():
+        def new_database(template="template1"):
             name = f"campaign{next(numbers)}"
             with psycopg.connect(host=folder, user="tester", dbname="postgres") as admin:
                 admin.autocommit = True
-                admin.execute(f"CREATE DATABASE {name}")
+                admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
             return f"postgresql://tester@/{name}?host={folder}"
 
         try:

@@ -10,7 +10,7 @@ from tests.web.editors.engines import ENGINES, screen
 from tests.web.editors.window import Window
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def windows(need, tmp_path_factory):
     """A function that gives an engine's window, and starts the engine the first time."""
     with ExitStack() as stack:
