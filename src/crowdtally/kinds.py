@@ -17,10 +17,11 @@ from crowdtally.formats.registry import detect
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.opening import header_keys
 from crowdtally.labels.task import LabelTask
+from crowdtally.pairs.task import PairTask
 from crowdtally.spans.task import SpanTask
 from crowdtally.task import Task
 
-TASKS: dict[str, type[Task]] = {task.kind: task for task in (SpanTask, LabelTask)}
+TASKS: dict[str, type[Task]] = {task.kind: task for task in (SpanTask, LabelTask, PairTask)}
 
 
 def task_settings() -> dict[str, Any]:

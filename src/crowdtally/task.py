@@ -3,13 +3,15 @@
 To add a kind, write its `Task` and its `Fit`, and list the task in `kinds.py`.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from random import Random
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 import polars as pl
 from pydantic_core import from_json
 
+from crowdtally.adaptive.policy import Policy
 from crowdtally.data.items import Conclusion, Item, Known, StoredAnswer
 from crowdtally.data.keywords import Keywords
 from crowdtally.files import StrPath
@@ -149,6 +151,7 @@ class Task(Protocol):
         measure: The name of its score.
         usual_seconds: How long a simulated worker takes over an item.
         merged_columns: The columns that tell its merged items.csv from a table of labels.
+        makes_items: Whether it adds `further_items` as it learns, under the adaptive policy.
         browser: The folder with its `views.html`, and its `static/editor.js`.
         stylesheet: A file in `static/` that every page loads, if it has styles of its own.
     """
@@ -161,6 +164,7 @@ class Task(Protocol):
     measure: ClassVar[str]
     usual_seconds: ClassVar[float]
     merged_columns: ClassVar[tuple[str, ...]] = ()
+    makes_items: ClassVar[bool] = False
     browser: ClassVar[Path]
     stylesheet: ClassVar[str] = ""
 
@@ -195,6 +199,25 @@ class Task(Protocol):
         """Make a crowd that errs on the truth. The same seed gives the same answers."""
 
     # The rest have defaults, which suit most kinds.
+
+    def read_truth(self, path: Path, items: Mapping[str, Item], options: TableOptions) -> Known:
+        """As `read_known`, for a rehearsal. It may keep more, for `simulate` and `Fit.score`."""
+        return self.read_known(path, items, options)
+
+    def items_for(self, path: Path, items: Mapping[str, Item], options: TableOptions) -> list[Item]:
+        """Any items that must be made from these, for a file of trusted answers to apply."""
+        return []
+
+    def check_new(self, new: Sequence[Item], stored: Iterable[Item]) -> None:
+        """Raise `InputError` if items that are being added cannot stand beside the others."""
+
+    def further_items(self, fit: Any, evidence: Evidence, policy: Policy) -> list[Item]:
+        """New items that are worth their price. The evidence has the unread items too."""
+        return []
+
+    def arranged(self, item: Item, random: Random) -> Item:
+        """The item as one worker gets it, to `present` and to `check`, such as in another order."""
+        return item
 
     def warning_signs(self, fit: Any) -> Mapping[str, str]:
         """A few words on each worker whom this task's fit finds suspect, as in its report."""

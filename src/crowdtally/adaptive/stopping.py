@@ -146,4 +146,4 @@ def shopping_list(advice: pl.DataFrame, money: float = math.inf) -> pl.DataFrame
     """The wanted rows of some advice, the most urgent first, as far as `money` goes."""
     wanted = advice.filter("wanted").sort("priority", "item", descending=[True, False])
     affordable = wanted.filter(pl.col("price").cum_sum() <= money * (1 + 1e-12))
-    return affordable.select("item", "readings", "group", "value", "price", "reason")
+    return affordable.drop("wanted", "priority")

@@ -194,6 +194,10 @@ class Audit(ABC):
     def sheet(self, rows: pl.DataFrame, texts: pl.DataFrame | None) -> pl.DataFrame:
         """The sheet for some of the drawn rows."""
 
+    def shown(self, rows: pl.DataFrame) -> pl.Series:
+        """The ids of the items whose text the sheet shows for these rows."""
+        return rows["item"]
+
     def write_for_other_tools(self, folder: Path) -> None:  # noqa: B027
         """Write any files with which the expert could work outside the sheet."""
 

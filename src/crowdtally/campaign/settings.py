@@ -290,6 +290,11 @@ class Settings(Section):
         return self.work.policy == "adaptive"
 
     @property
+    def grows(self) -> bool:
+        """Whether refits add items of their own."""
+        return self.is_adaptive and self.task.makes_items
+
+    @property
     def in_pairs(self) -> bool:
         """Whether two people read each item, and the organiser settles their conflicts."""
         return self.work.policy == "pairs"

@@ -1,6 +1,6 @@
 """A campaign's items, and the answers that are stored for them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 IMAGE_FOLDER = "items"
@@ -22,7 +22,7 @@ class Item(NamedTuple):
 
     Attributes:
         passages: The start, end and name of each part of the text, such as its title.
-        image: A file in the campaign's image folder, or empty.
+        image: A file in the campaign's image folder, or empty. Several have a line each.
         payload: Whatever else its task needs to ask about it, as JSON.
         gold: Its trusted answer, if it has one.
     """
@@ -35,6 +35,15 @@ class Item(NamedTuple):
     payload: Mapping[str, Any] | None = None
     gold: StoredAnswer | None = None
     role: Role = "regular"
+
+    @property
+    def images(self) -> list[str]:
+        """Its image files, in order."""
+        return self.image.split("\n") if self.image else []
+
+    def with_images(self, images: Iterable[str]) -> "Item":
+        """The same item, with these image files."""
+        return self._replace(image="\n".join(images))
 
 
 class Remark(NamedTuple):

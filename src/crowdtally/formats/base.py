@@ -13,7 +13,7 @@ from crowdtally.formats.oddities import WarningCounts
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.table import Table
 
-Content = Literal["labels", "spans", "items"]
+Content = Literal["labels", "spans", "pairs", "items"]
 Feature = Literal["workers", "passages", "concepts", "probabilities", "unread"]
 Annotated = tuple[Document, Sequence[Reading]]
 

@@ -35,6 +35,7 @@ from crowdtally.formats.source import Source
 from crowdtally.formats.tables.item_rows import COMPARED
 from crowdtally.formats.tables.label_rows import is_gold
 from crowdtally.formats.tables.opening import open_table
+from crowdtally.formats.tables.pair_rows import OUTCOMES, checked_pairs
 from crowdtally.formats.tables.table import Table
 
 
@@ -44,7 +45,7 @@ class Inspection:
 
     Attributes:
         format: The format's name.
-        content: `labels`, `gold`, `groups`, `spans` or `items`.
+        content: `labels`, `gold`, `groups`, `spans`, `pairs` or `items`.
         counts: How many there are of each thing, `items` first.
         classes: How often each class, span label or group occurs, by question ("" for none).
         problems: What is odd about the file, or was left out in reading it.
@@ -61,7 +62,7 @@ class Inspection:
     @property
     def class_noun(self) -> str:
         """What to call one of `classes`."""
-        return {"spans": "label", "groups": "group"}.get(self.content, "class")
+        return {"spans": "label", "groups": "group", "pairs": "winner"}.get(self.content, "class")
 
 
 def check_file(
@@ -87,6 +88,8 @@ def check_file(
         name, _, content = detected = detect(source)
         if content == "labels":
             found = _check_answers(name, answer_table(source), source)
+        elif content == "pairs":
+            found = _check_pairs(name, open_table(source))
         elif content == "spans":
             found = _check_spans(detected, corpus_in(source, documents))
         else:
@@ -114,6 +117,14 @@ def _check_answers(name: str, table: Table, source: Source) -> Inspection:
         if (marked := gold_in(source)) is not None:
             found.counts["gold_items"] = marked["item"].n_unique()
     return found
+
+
+def _check_pairs(name: str, table: Table) -> Inspection:
+    pairs = checked_pairs(table)
+    counts = {"items": pl.concat(pairs["left", "right"]).n_unique(), "comparisons": pairs.height}
+    counts |= {"workers": pairs["worker"].n_unique()} if "worker" in pairs else {}
+    wins = {side: int(pairs["outcome"].eq(outcome).sum()) for side, outcome in OUTCOMES.items()}
+    return Inspection(name, "pairs", {**counts}, {"": wins})
 
 
 def _check_for_models(found: Inspection, source: Source) -> None:

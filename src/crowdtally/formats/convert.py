@@ -26,6 +26,7 @@ from crowdtally.formats.source import Source
 from crowdtally.formats.tables.item_rows import describes_items
 from crowdtally.formats.tables.label_rows import is_gold
 from crowdtally.formats.tables.opening import open_table
+from crowdtally.formats.tables.pair_rows import checked_pairs, with_winners
 from crowdtally.formats.tables.table import Table
 
 T = TypeVar("T")
@@ -57,13 +58,15 @@ def convert_file(
     table_format = to or ("csv" if is_folder else out.suffix.lower()[1:])
     if table_format == "ris":
         return _to_ris(source, out / "items.ris" if is_folder else out, content)
-    if table_format == "spacy" and content != "labels":
+    if table_format == "spacy" and content in ("spans", "items"):
         import_spacy()  # Say that it is missing before a long read.
+    if content in ("labels", "pairs") and table_format not in TABLE_FORMATS:
+        problem = f"{content.capitalize()} cannot be written as {table_format}."
+        raise InputError(problem, f"Choose from {', '.join(TABLE_FORMATS)}.", source=out)
     if content == "labels":
-        if table_format not in TABLE_FORMATS:
-            problem = f"Labels cannot be written as {table_format}."
-            raise InputError(problem, f"Choose from {', '.join(TABLE_FORMATS)}.", source=out)
         frame = _found(labels.gold_in(source), source) if take == "gold" else _labels(source)
+    elif content == "pairs":
+        frame = with_winners(checked_pairs(open_table(source)))
     elif content == "items" and take != "gold" and table_format in ("csv", "tsv", "parquet"):
         frame = _items_with_fields(source)
     else:

@@ -4,12 +4,9 @@ from difflib import get_close_matches
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from crowdtally import notices
 from crowdtally.errors import InputError
-from crowdtally.files import StrPath
 from crowdtally.formats.base import Content, Format
 from crowdtally.formats.citations.unread import refuse_unread_export
-from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.source import Source, Syntax, once
 from crowdtally.formats.tables.delimited import find_dialect
 
@@ -81,12 +78,6 @@ def load(name: str) -> Format:
         raise InputError(f"There is no format called {name!r}.", remedy)
     found: Format = resolve_name(f"crowdtally.formats.{FORMATS[name].place}")
     return found
-
-
-def file_content(path: StrPath, options: TableOptions = DETECT) -> Content:
-    """Say whether a file mainly holds `labels`, `spans` or bare `items`."""
-    with notices.collecting(quiet=True):  # Whoever reads the file next will hear them.
-        return detect(Source(path, options)).content
 
 
 @once

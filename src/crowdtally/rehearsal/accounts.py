@@ -1,6 +1,6 @@
 """Where a rehearsal's money went, and how well its workers really did."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -62,8 +62,8 @@ def totals_by(column: str, ledger: Rows) -> dict[str, Decimal]:
 
 
 def saving(settings: Settings, items: int, workers: int, paid: Decimal) -> Saving | None:
-    """Weigh what was `paid` for so many ordinary items. The fixed policy has no saving."""
-    if not settings.is_adaptive:
+    """Weigh what was `paid` for so many items. Only the adaptive policy, on a set list, saves."""
+    if not settings.is_adaptive or settings.grows:
         return None
     readings = min(settings.work.readings, workers)
     cost = items * readings * settings.usual_price
@@ -85,7 +85,9 @@ def outcomes(
     """Grade every reading against the truth, which the campaign could do only on gold."""
     grades = defaultdict(list)
     for item, worker, answer in evidence.readings:
-        grades[worker].append(task.grade(evidence.items[item], answer, truth[item]).score)
+        if item in truth:
+            grades[worker].append(task.grade(evidence.items[item], answer, truth[item]).score)
+    counts = Counter(worker for _, worker, _ in evidence.readings)
     paid = totals_by("worker", exported(folder, "ledger"))
     status = {row["worker"]: row["status"] for row in exported(folder, "roster")}
     return [
@@ -93,7 +95,7 @@ def outcomes(
             worker=name,
             guesser=guesser,
             blocked=status[name] == "blocked",
-            readings=len(grades[name]),
+            readings=counts[name],
             paid=paid[name],
             score=fmean(grades[name]) if grades[name] else None,
         )

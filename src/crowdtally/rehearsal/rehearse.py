@@ -104,6 +104,10 @@ def rehearse(
             evidence = load_evidence(db, settings, unread=True)
         if not evidence.readings:
             raise InputError("The workers got no work.", "Raise the budget, or the lease's length.")
+        if settings.grows:
+            with notices.collecting(quiet=True):
+                cast = list(evidence.items.values())
+                known |= read_known(settings.task.read_truth, Path(truth), cast, options)
         quality = _report(settings.task, evidence, known, folder, seed)
         export_campaign(copy, folder)
         end = Overview(copy)
@@ -146,7 +150,7 @@ def _items_with_truth(
 ) -> tuple[list[Item], Known]:
     with campaign.database.read() as db:
         every = [item for _, item in items.every(db)]
-    known = read_known(campaign.settings.task, truth, every, options)
+    known = read_known(campaign.settings.task.read_truth, truth, every, options)
     known = {item.name: item.gold for item in every if item.gold is not None} | known
     cast = [item for item in every if item.name in known]
     if not any(item.role == "regular" for item in cast):
@@ -186,7 +190,7 @@ def _scratch_copy(campaign: Campaign, cast: Sequence[Item], seed: int) -> Iterat
 def _report(task: Task, evidence: Evidence, known: Known, folder: Path, seed: int) -> float | None:
     """Fit and report, and return the quality on the read items whose answers the fit never saw."""
     read = {item for item, _, _ in evidence.readings if evidence.items[item].gold is None}
-    unseen = {name: known[name] for name in sorted(read)}
+    unseen = {name: known[name] for name in sorted(read & known.keys())}
     fit = task.fit(evidence, seed, unseen)
     fit.result.summary["warnings"].append(_SIMULATED)
     fit.result.save(folder)

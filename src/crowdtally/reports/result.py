@@ -56,9 +56,8 @@ class MergedResult(ABC):
         """Write items.csv, workers.csv, summary.json and report.html."""
         with new_files(folder, inputs=self._inputs) as scratch, progress("Writing results"):
             for name, table in {"items": self.item_table, "workers": self.worker_table}.items():
-                write_csv(
-                    table.with_columns(pl.selectors.float().round(8)), scratch / f"{name}.csv"
-                )
+                rounded = table.with_columns(pl.selectors.float().round(8))
+                write_csv(rounded, scratch / f"{name}.csv")
             if self.texts is not None:
                 write_csv(self.texts, scratch / TEXTS_FILE)
             write_json(self.summary, scratch / "summary.json")

@@ -95,8 +95,12 @@ def images_to_sweep(db: Transaction) -> set[str]:
     """The images that only the items of incomplete sources have."""
     images = select(schema.items.c.image).where(schema.items.c.image != "")
     is_going = schema.items.c.id.in_(_items_of(INCOMPLETE))
-    going = set(db.scalars(images.where(is_going)))
-    return going and going - set(db.scalars(images.where(~is_going)))
+
+    def named(which: Any) -> set[str]:
+        return {name for cell in db.scalars(images.where(which)) for name in cell.split("\n")}
+
+    going = named(is_going)
+    return going and going - named(~is_going)
 
 
 def sweep(db: Transaction) -> bool:

@@ -60,7 +60,8 @@ def draw_into(
         if sheet.exists():
             warn("This sheet may have answers, so it was kept. Delete it to have it anew.", sheet)
         else:
-            write_sheet(audit.sheet(rows, origin.texts(items, rows["item"])), scratch / sheet.name)
+            texts = origin.texts(items, audit.shown(rows))
+            write_sheet(audit.sheet(rows, texts), scratch / sheet.name)
         audit.write_for_other_tools(scratch)
         record |= origin.record(out) | audit.record()
         write_json(record, scratch / RECORD_FILE)

@@ -16,14 +16,17 @@ from typing import NamedTuple
 
 from crowdtally import notices
 from crowdtally.campaign.fitting.evidence import FITTING, load_evidence
-from crowdtally.campaign.fitting.matching import Matcher, offers_for
+from crowdtally.campaign.fitting.matching import Matcher, offers_for, policy_of
 from crowdtally.campaign.fitting.ranking import Ranking
 from crowdtally.campaign.folder import Campaign
+from crowdtally.campaign.records.turns import sweep
 from crowdtally.campaign.reloading import reload
 from crowdtally.campaign.results.outcomes import catch_up
 from crowdtally.campaign.settings import Settings
+from crowdtally.campaign.settings_changes import quota
 from crowdtally.campaign.work.assignment import PATIENCE_SECONDS
-from crowdtally.store import snapshot, state
+from crowdtally.data.items import Item
+from crowdtally.store import items, locks, snapshot, state
 from crowdtally.store.database import StorageError, Transaction
 from crowdtally.store.snapshot import Estimate, Verdict
 from crowdtally.store.state import State
@@ -44,6 +47,7 @@ class Findings(NamedTuple):
     verdicts: list[Verdict]
     estimates: list[Estimate]
     values: bytes | None
+    further_items: list[Item]
 
 
 @contextmanager
@@ -98,7 +102,10 @@ def conclude(settings: Settings, evidence: Evidence) -> Findings:
         for item, count in counts.items()
     ]
     packed = None if values is None else values.to_bytes()
-    return Findings(verdicts, list(_estimates(settings.task, fit)), packed)
+    further = (
+        settings.task.further_items(fit, evidence, policy_of(settings)) if settings.grows else []
+    )
+    return Findings(verdicts, list(_estimates(settings.task, fit)), packed, further)
 
 
 def _estimates(task: Task, fit: Fit) -> Iterator[Estimate]:
@@ -147,14 +154,16 @@ def _claim(campaign: Campaign) -> bool:
 
 def _fit_and_publish(campaign: Campaign, before: State, ranking: Ranking) -> None:
     with campaign.database.read() as db:
-        evidence = load_evidence(db, campaign.settings, numbered=True)
+        evidence = load_evidence(
+            db, campaign.settings, unread=campaign.settings.grows, numbered=True
+        )
     ranking.publish(campaign, evidence)
     if not evidence.readings:
         with campaign.database.write() as db:
             state.change(db, fitted_revision=before.revision)
         return
     with FITTING:
-        verdicts, estimates, values = conclude(campaign.settings, evidence)
+        verdicts, estimates, values, further = conclude(campaign.settings, evidence)
     # Short transactions, so that workers' requests get their turns in between.
     for start in range(0, len(verdicts), _BATCH):
         with campaign.database.write() as db:
@@ -162,6 +171,8 @@ def _fit_and_publish(campaign: Campaign, before: State, ranking: Ranking) -> Non
                 return
             snapshot.publish_items(db, verdicts[start : start + _BATCH])
         catch_up(campaign)
+    if further and not _add(campaign, before, further):
+        return
     with campaign.database.write() as db:
         if _is_overtaken(db, before):
             return
@@ -169,6 +180,19 @@ def _fit_and_publish(campaign: Campaign, before: State, ranking: Ranking) -> Non
         if values is not None:
             snapshot.publish_values(db, before.revision, values)
         state.change(db, fitted_revision=before.revision, refitted_at=campaign.clock())
+
+
+def _add(campaign: Campaign, before: State, further: list[Item]) -> bool:
+    """Store the items that a fit has made. If an add is under way, a later fit must do it."""
+    with locks.trying(campaign.folder / locks.ADDING, 0) as has_turn:
+        if has_turn:
+            sweep(campaign)
+            with campaign.database.write() as db:
+                if not _is_overtaken(db, before):
+                    new = [item for item in further if not items.is_named(db, item.name)]
+                    items.add(db, new, quota(campaign.settings), campaign.random)
+    catch_up(campaign)
+    return has_turn
 
 
 def _is_overtaken(db: Transaction, before: State) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from crowdtally import notices
 from crowdtally.campaign.alerts import missing_steps
 from crowdtally.campaign.folder import Campaign
-from crowdtally.campaign.items.images import copied_images, remove_images
+from crowdtally.campaign.items.images import copied_images, images_of, remove_images
 from crowdtally.campaign.items.intake import Intake, read_intake, with_answers
 from crowdtally.campaign.records.planning import Plan, plan_add
 from crowdtally.campaign.records.storing import show_fuller, store
@@ -123,7 +123,7 @@ def add_files(campaign: Campaign, files: Sequence[Intake], choices: Choices) -> 
             files = [file._replace(items=[next(rest) for _ in file.items]) for file in files]
             plan, chosen, added = prepare(campaign, files, choices)
             samples = store(campaign, plan, chosen)
-        remove_images({item.image for item in samples} - {item.image for item in copies}, images)
+        remove_images(images_of(samples) - images_of(copies), images)
         added = added._replace(fuller=show_fuller(campaign, plan.fuller))
         with notices.progress("Indexing"):
             catch_up(campaign)

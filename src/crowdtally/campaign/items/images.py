@@ -18,13 +18,18 @@ def copied_images(items: Sequence[Item], folder: Path) -> Iterator[list[Item]]:
     try:
         yield copied
     except Exception:  # Not Ctrl-C, which may come when the items have just been stored.
-        remove_images({item.image for item in copied} - {path.name for path in before}, folder)
+        remove_images(images_of(copied) - {path.name for path in before}, folder)
         raise
+
+
+def images_of(items: Iterable[Item]) -> set[str]:
+    """Every image file that these items show."""
+    return {image for item in items for image in item.images}
 
 
 def remove_images(names: Iterable[str], folder: Path) -> None:
     """Delete copies that no item needs."""
-    for name in filter(None, names):
+    for name in names:
         (folder / name).unlink(missing_ok=True)
 
 
@@ -32,13 +37,13 @@ def _copy(items: Sequence[Item], folder: Path) -> list[Item]:
     """Copy each image to a name made from its content, which tells a worker nothing."""
     if not any(item.image for item in items):
         return list(items)
-    copied = []
+    names: dict[str, str] = {}
     with files.new_files(folder) as scratch, notices.progress("Copying images", len(items)) as step:
         for item in items:
-            if item.image:
-                content, suffix = read_image(Path(item.image), item.name)
-                item = item._replace(image=f"{hashlib.sha256(content).hexdigest()[:32]}.{suffix}")
-                (scratch / item.image).write_bytes(content)
-            copied.append(item)
+            for image in item.images:
+                if image not in names:
+                    content, suffix = read_image(Path(image), item.name)
+                    names[image] = f"{hashlib.sha256(content).hexdigest()[:32]}.{suffix}"
+                    (scratch / names[image]).write_bytes(content)
             step(1)
-    return copied
+    return [item.with_images(names[image] for image in item.images) for item in items]

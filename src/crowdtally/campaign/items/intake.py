@@ -1,7 +1,7 @@
 """Reading new items, and the answers already known for them, in a campaign's own terms."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -21,6 +21,7 @@ from crowdtally.task import Task
 LONGEST_SOURCE_NAME = 80
 
 SourceKind = Literal["database", "register", "other"]
+KnownReader = Callable[[Path, Mapping[str, Item], TableOptions], Known]
 
 _REGISTERS = re.compile(r"(?i)clinical ?trials|ictrp|isrctn|anzctr|eudract")
 
@@ -81,8 +82,11 @@ def with_answers(
     task: Task, files: Sequence[Intake], path: Path, options: TableOptions
 ) -> list[Intake]:
     """Give the files' items the answers in another file, in place of any of their own."""
+    with notices.collecting(quiet=True):  # The file is read again below.
+        made = task.items_for(path, {i.name: i for file in files for i in file.items}, options)
+    files = [files[0]._replace(items=files[0].items + made), *files[1:]]
     found = [item for file in files for item in file.items]
-    known = read_known(task, path, found, options)
+    known = read_known(task.read_known, path, found, options)
     refuse_unclear_gold(known, found, path)
     return [
         file._replace(items=[item._replace(gold=known.get(item.name)) for item in file.items])
@@ -134,10 +138,12 @@ def _usable(found: Sequence[Item], path: Path) -> list[Item]:
     return kept
 
 
-def read_known(task: Task, path: Path, items: Sequence[Item], options: TableOptions) -> Known:
+def read_known(
+    read: KnownReader, path: Path, items: Sequence[Item], options: TableOptions
+) -> Known:
     """Read a file of gold or truth, and keep what it says about these items."""
     by_name = {item.name: item for item in items}
-    known = task.read_known(path, by_name, options)
+    known = read(path, by_name, options)
     theirs = pl.Series(list(known), dtype=pl.String)
     ours = with_known_dois(theirs, pl.Series(list(by_name), dtype=pl.String))
     # A table with no column of ids gives a paper one that is made from its text.
@@ -147,7 +153,7 @@ def read_known(task: Task, path: Path, items: Sequence[Item], options: TableOpti
         names = dict(zip(theirs, ours, strict=True))
         as_spelled = {their: by_name[our] for their, our in names.items() if our in by_name}
         with notices.collecting(quiet=True):  # The task checks the answers against these items too.
-            known = task.read_known(path, as_spelled, options)
+            known = read(path, as_spelled, options)
         known = {names[name]: answer for name, answer in known.items()}
     kept = {name: answer for name, answer in known.items() if name in by_name}
     if not kept:

@@ -157,10 +157,10 @@ def skip(campaign: Campaign, item_id: int) -> None:
         refresh(campaign.settings_in_force(db), db, [item_id])
 
 
-def item_image(campaign: Campaign, item_id: int) -> Path:
-    """The file that holds an item's image."""
+def item_image(campaign: Campaign, item_id: int, number: int = 0) -> Path:
+    """The file that holds one of an item's images."""
     with campaign.database.read() as db:
-        return image_of(campaign, _find(db, item_id))
+        return image_of(campaign, _find(db, item_id), number)
 
 
 def version_of(db: Transaction, item_id: int) -> str:

@@ -1,7 +1,7 @@
 """Working out all that an add will store, outside any write transaction."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from crowdtally.campaign.records.stock import Stock, take_stock
 from crowdtally.data.items import Item, StoredAnswer
 from crowdtally.errors import InputError
 from crowdtally.store import items, picks, state
+from crowdtally.store.database import Transaction
 
 FULLER = 2
 """How many times as long an abstract must be, for its record to replace an unread item."""
@@ -87,6 +88,8 @@ def plan_add(
     with campaign.database.read() as db:
         current = state.get(db)
         names = Names(db, (item for file in files for item in file.items), afresh=current.samples)
+        new = [item for file in files for item in file.items]
+        campaign.settings.task.check_new(new, () if current.samples else _stored(db))
         stock = take_stock(db, afresh=current.samples or not has_records)
         samples = set(items.names(db)) if current.samples else None
         taught = 0 if current.samples else picks.count_training(db)
@@ -97,6 +100,12 @@ def plan_add(
     planner.add_searches(searches, studies, improve=task.screening() is not None)
     planner.add_plain([file for file in files if file.records is None])
     return planner.plan
+
+
+def _stored(db: Transaction) -> Iterator[Item]:
+    """Nothing is read unless the task looks."""
+    for _, item in items.every(db):
+        yield item
 
 
 class _Planner:

@@ -16,7 +16,7 @@ from crowdtally.campaign.folder import (
     database_of,
     open_campaign,
 )
-from crowdtally.campaign.items.images import remove_images
+from crowdtally.campaign.items.images import images_of, remove_images
 from crowdtally.campaign.records.turns import short_turn
 from crowdtally.campaign.reloading import as_edited
 from crowdtally.campaign.settings import Settings
@@ -105,7 +105,7 @@ def _start_from(campaign: Campaign, template: str, seen: str) -> None:
         if seen != version_of(now):
             problem = "Somebody changed this campaign after you opened the page. Nothing was lost."
             raise Refusal("already_answered", problem, "Look at its settings before you choose.")
-        old = {item.image for _, item in items.every(db)}
+        old = images_of(item for _, item in items.every(db))
         items.remove_all(db)
         settings = parse_settings(text, source / SETTINGS_FILE)
         follow_settings(db, settings, text)
@@ -115,7 +115,7 @@ def _start_from(campaign: Campaign, template: str, seen: str) -> None:
             with suppress(FileNotFoundError):
                 shutil.copymode(folder / SETTINGS_FILE, scratch / SETTINGS_FILE)
             creating.add_samples(db, template, settings, scratch, campaign.random)
-        unused = old - {item.image for _, item in items.every(db)}
+        unused = old - images_of(item for _, item in items.every(db))
     remove_images(unused, folder / IMAGE_FOLDER)
 
 

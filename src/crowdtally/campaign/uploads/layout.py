@@ -12,6 +12,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -48,6 +49,14 @@ class Layout(BaseModel):
         """Put the real names back in a message or an id."""
         folders = rf"{re.escape(str(self.root))}[/\\](\d+)[/\\](?:alone|together)([/\\]?)"
         return re.sub(rf"{folders}|{self.mark}(\d{{6}})", self._real, text)
+
+    def restore_within(self, value: Any) -> Any:
+        """The same for every text in some JSON."""
+        if isinstance(value, dict):
+            return {key: self.restore_within(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return list(map(self.restore_within, value))
+        return self.restore(value) if isinstance(value, str) else value
 
     def image(self, path: str, part: Path) -> Path | None:
         """The uploaded file that a part means by a path. The disk is never asked."""

@@ -154,9 +154,12 @@ class Reader:
         """An item under its real name, with an image only if that was uploaded too."""
         if self._layout.mark in item.name:
             item = item._replace(name=self._layout.restore(item.name))
-        if not item.image:
-            return item
-        image = self._layout.image(item.image, path)
+        if item.payload and self._layout.mark in str(item.payload):
+            item = item._replace(payload=self._layout.restore_within(item.payload))
+        return item.with_images(self._uploaded(image, item, path) for image in item.images)
+
+    def _uploaded(self, named: str, item: Item, path: Path) -> str:
+        image = self._layout.image(named, path)
         if image is None:
             raise InputError(
                 f"The image of item {item.name} is not among the files that were sent.",
@@ -164,7 +167,7 @@ class Reader:
             )
         read_image(image, item.name, size=16)
         self._images.add(image)
-        return item._replace(image=str(image))
+        return str(image)
 
 
 def _counts(file: Intake) -> dict[str, int]:

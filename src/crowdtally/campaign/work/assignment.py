@@ -10,7 +10,7 @@ from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.pay.spending import can_pay
 from crowdtally.campaign.work import newcomers
 from crowdtally.campaign.work.newcomers import Room
-from crowdtally.data.items import Role
+from crowdtally.data.items import Item, Role
 from crowdtally.store import leases, picks, state, workers
 from crowdtally.store.database import Transaction
 from crowdtally.store.leases import Lease
@@ -114,6 +114,12 @@ def assign(campaign: Campaign, db: Transaction, standing: Standing, pick: Pick) 
     return lease
 
 
+def as_leased(campaign: Campaign, lease: Lease, item: Item) -> Item:
+    """An item as its task arranges it for this worker, which is the same each time."""
+    random = Random(f"{campaign.secret}/arranged/{lease.worker_id}/{lease.item_id}")
+    return campaign.settings.task.arranged(item, random)
+
+
 def reclaim(
     campaign: Campaign, db: Transaction, standing: Standing, lease: Lease, leased_at: float
 ) -> Lease | None:
@@ -197,9 +203,11 @@ def _adaptive(
         if choice := source(campaign, db, reader):
             return choice
     place = reader.first(picks.unjudged, db, most=settings.max_readings)
+    is_late = current.refit_error or campaign.clock() > current.refit_due_at + PATIENCE_SECONDS
     if place is None:
-        return "no_work"
-    if current.refit_error or campaign.clock() > current.refit_due_at + PATIENCE_SECONDS:
+        may_grow = settings.grows and current.revision != current.fitted_revision
+        return "refit" if may_grow and not is_late else "no_work"
+    if is_late:
         return Pick(place.item, "regular", "fallback", "The model could not be refitted in time.")
     return "refit"
 

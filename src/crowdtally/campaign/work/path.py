@@ -240,7 +240,7 @@ def _reading_step(
         training=training,
         reward=lease.price,
         citation=citation_for_worker(campaign.settings, db, lease.item_id),
-        **view_of(campaign.settings.task, item),
+        **view_of(campaign.settings.task, assignment.as_leased(campaign, lease, item)),
     )
 
 

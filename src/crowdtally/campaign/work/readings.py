@@ -38,7 +38,7 @@ def submit(
     with campaign.database.write() as db:
         settings = campaign.settings_in_force(db)
         standing = standing_of(db, worker)
-        lease, item = _leased(db, worker, lease_id)
+        lease, item = _leased(campaign, db, worker, lease_id)
         stored = checked(settings.task, item, answer)
         remark = checked_remark(settings.task, stored, remark)
         if remark.note and not settings.work.notes:
@@ -56,7 +56,7 @@ def feedback(campaign: Campaign, worker: Worker, lease_id: int) -> Feedback:
     """The feedback on a reading that the worker has submitted."""
     with campaign.database.read() as db:
         standing = standing_of(db, worker)
-        lease, item = _leased(db, worker, lease_id)
+        lease, item = _leased(campaign, db, worker, lease_id)
         if lease.state != "done":
             raise Refusal("wrong_stage", "This item has no answer yet.")
         reading = _Reading(lease, item, *leases.said(db, lease), *_context(campaign, db, lease))
@@ -70,24 +70,27 @@ def pending_feedback(campaign: Campaign, worker: Worker) -> Feedback | None:
     return feedback(campaign, worker, lease.id) if lease and lease.state == "done" else None
 
 
-def lease_image(campaign: Campaign, worker: Worker, lease_id: int) -> Path:
-    """The image of an item that was leased to this worker."""
+def lease_image(campaign: Campaign, worker: Worker, lease_id: int, number: int = 0) -> Path:
+    """An image of an item that was leased to this worker."""
     with campaign.database.read() as db:
-        return image_of(campaign, _leased(db, worker, lease_id)[1])
+        return image_of(campaign, _leased(campaign, db, worker, lease_id)[1], number)
 
 
-def image_of(campaign: Campaign, item: Item) -> Path:
-    """The file that holds an item's image."""
-    path = campaign.folder / IMAGE_FOLDER / Path(item.image).name
+def image_of(campaign: Campaign, item: Item, number: int) -> Path:
+    """The file that holds one of an item's images, counted from 0."""
+    name = dict(enumerate(item.images)).get(number, "")
+    path = campaign.folder / IMAGE_FOLDER / Path(name).name
     if not path.is_file():
-        raise Refusal("not_found", "This item has no image.")
+        raise Refusal("not_found", "This item has no such image.")
     return path
 
 
-def _leased(db: Transaction, worker: Worker, lease_id: int) -> tuple[Lease, Item]:
+def _leased(
+    campaign: Campaign, db: Transaction, worker: Worker, lease_id: int
+) -> tuple[Lease, Item]:
     lease = leases.get(db, lease_id)
     if lease and lease.worker_id == worker.id and (item := items.get(db, lease.item_id)):
-        return lease, item
+        return lease, assignment.as_leased(campaign, lease, item)
     raise Refusal("not_found", "You hold no such item.", "Ask for your next step.")
 
 

@@ -7,6 +7,7 @@ from crowdtally.formats.base import EVERY_FEATURE, Content, Format, Record
 from crowdtally.formats.tables.item_rows import checked_items, describes_items, item_records
 from crowdtally.formats.tables.label_rows import is_wide
 from crowdtally.formats.tables.opening import open_table
+from crowdtally.formats.tables.pair_rows import has_pairs
 from crowdtally.formats.tables.screening import decisions_only, screening_labels
 from crowdtally.formats.tables.span_rows import has_spans, span_records, write_spans
 from crowdtally.formats.tables.table import Table
@@ -16,6 +17,8 @@ def table_content(table: Table) -> Content:
     """Say what a table mainly holds."""
     if has_spans(table):
         return "spans"
+    if has_pairs(table):
+        return "pairs"
     answers = decisions_only(table)
     if answers.has("worker") or table.options.worker or is_wide(answers):
         return "labels"

@@ -98,8 +98,8 @@ def item_detail(visit: OrganiserVisit, item: int) -> Response:
 
 
 @router.get("/items/{item}/image")
-def image(visit: OrganiserVisit, item: int) -> Response:
-    return FileResponse(review.item_image(visit.campaign, item))
+def image(visit: OrganiserVisit, item: int, number: int = 0) -> Response:
+    return FileResponse(review.item_image(visit.campaign, item, number))
 
 
 @router.get("/items/{item}/mark")

@@ -13,7 +13,7 @@ export function watchPictures() {
 
 function watch(picture) {
   const notice = picture.previousElementSibling;
-  const address = picture.src;
+  const address = new URL(picture.src);
   let tries = 0;
 
   function showOutcome() {
@@ -25,8 +25,8 @@ function watch(picture) {
 
   function retry() {
     tries += 1;
-    // A browser may remember that an address failed.
-    if (picture.hidden) picture.src = `${address}?try=${tries}`;
+    address.searchParams.set("try", tries); // A browser may remember that an address failed.
+    if (picture.hidden) picture.src = address;
   }
 
   picture.addEventListener("load", showOutcome);

@@ -119,8 +119,8 @@ def feedback(request: Request, lease: int) -> Response:
 
 
 @router.get("/readings/{lease}/image")
-def image(request: Request, lease: int) -> Response:
-    return FileResponse(readings.lease_image(*_caller(request), lease))
+def image(request: Request, lease: int, number: int = 0) -> Response:
+    return FileResponse(readings.lease_image(*_caller(request), lease, number))
 
 
 @router.post("/sittings")

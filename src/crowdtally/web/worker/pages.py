@@ -98,8 +98,8 @@ def submit(visit: AnyVisit, lease: int) -> Response:
 
 
 @router.get("/work/readings/{lease}/image")
-def image(visit: AnyVisit, lease: int) -> Response:
-    return FileResponse(readings.lease_image(*caller(visit), lease))
+def image(visit: AnyVisit, lease: int, number: int = 0) -> Response:
+    return FileResponse(readings.lease_image(*caller(visit), lease, number))
 
 
 @router.post("/work/stop")

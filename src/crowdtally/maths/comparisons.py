@@ -1,0 +1,199 @@
+"""What comparisons say of items and workers, under Bradley-Terry with ties and guessing.
+
+A worker who judges picks left, right or a tie with odds `e^(z/2) : e^(-z/2) : e^ties` (Davidson's
+model), where z is the left score less the right one, plus their leaning. When they guess, z is
+their leaning alone.
+
+This is expectation propagation: each comparison stands in the posterior as a Gaussian measurement
+of its difference, which is made anew from what all the other comparisons say.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from crowdtally.maths.arrays import Floats, Ints
+from crowdtally.maths.compiled import kernel
+
+LEFT, TIE, RIGHT = 1, 0, -1
+
+RELIABILITIES = np.linspace(0, 1, 11)
+"""The shares of their answers that a worker may have judged, and not guessed."""
+
+_BLUR = math.pi / 8
+"""Averaging a logistic curve over a Gaussian of variance v flattens it by sqrt(1 + v * this)."""
+
+
+class Comparisons(NamedTuple):
+    """Comparisons in the order of their workers.
+
+    Attributes:
+        left: (n,), the item on the left.
+        right: (n,), the other.
+        outcome: (n,), `LEFT`, `TIE` or `RIGHT`.
+        bounds: (workers + 1,), where each worker's begin.
+    """
+
+    left: Ints
+    right: Ints
+    outcome: Ints
+    bounds: Ints
+
+
+class Pulls(NamedTuple):
+    """What the comparisons say, each given all the others.
+
+    Attributes:
+        sites: (2, n), each one's measurement: its precision, and that times its value.
+        precisions: (items,), what they add to each score's, allowing for doubt about its rivals.
+        habits: (workers, 4), slope and information for the leaning, and the same for the ties.
+        likelihood: (workers, reliabilities), up to a factor for each worker.
+        agreeing: (workers,), the wins that each gave to the item that the others put higher.
+    """
+
+    sites: Floats
+    precisions: Floats
+    habits: Floats
+    likelihood: Floats
+    agreeing: Floats
+
+
+def pulls(
+    comparisons: Comparisons, sites: Floats, items: Floats, workers: Floats, priors: Floats
+) -> Pulls:
+    """Weigh every comparison again.
+
+    Args:
+        sites: As in `Pulls`, those that gave `items`.
+        items: (items, 2), each score and its variance.
+        workers: (workers, 3): leaning, log odds of a tie, and a factor on the differences.
+        priors: (workers, reliabilities).
+    """
+    count = len(workers)
+    found = Pulls(
+        np.empty_like(sites),
+        np.zeros(len(items)),
+        np.zeros((count, 4)),
+        np.zeros(priors.shape),
+        np.zeros(count),
+    )
+    _add_pulls(*comparisons, sites, items, workers, priors, RELIABILITIES, *found)
+    return found
+
+
+def information(difference: Floats, variance: Floats, reliability: Floats | float) -> Floats:
+    """The precision that one more comparison should add to a difference that is so uncertain."""
+    slope = 1 / np.sqrt(1 + _BLUR * variance)
+    judged = (1 + np.tanh(slope * difference / 2)) / 2
+    wins = reliability * judged + (1 - reliability) / 2
+    change = reliability * judged * (1 - judged) * slope
+    return np.asarray(change**2 / np.maximum(wins * (1 - wins), 1e-12))
+
+
+@kernel
+def _chances(z: float, ties: float) -> tuple[float, float, float]:
+    """The chances of left, tie and right."""
+    odds = math.exp(min(max(z, -30.0), 30.0) / 2)
+    share = 1 / (odds * (odds + ties) + 1)
+    return odds * odds * share, ties * odds * share, share
+
+
+@kernel
+def _pick(outcome: int, chances: tuple[float, float, float]) -> float:
+    return chances[0] if outcome == LEFT else chances[1] if outcome == TIE else chances[2]
+
+
+@kernel
+def _weigh_reliabilities(gains: Floats, grid: Floats, likelihood: Floats) -> None:
+    """`gains` is how much likelier each answer is if it was judged than if it was guessed."""
+    logs, product = np.zeros(len(grid)), np.ones(len(grid))
+    for n in range(len(gains)):
+        for k in range(len(grid)):
+            product[k] *= 1 - grid[k] + grid[k] * gains[n]
+        if n % 16 == 15 or n == len(gains) - 1:  # Logs are dear, so they are seldom taken.
+            for k in range(len(grid)):
+                logs[k] += math.log(product[k])
+                product[k] = 1.0
+    most = logs.max()
+    for k in range(len(grid)):
+        likelihood[k] = math.exp(max(logs[k] - most, -200.0))
+
+
+@kernel
+def _reliability_without(gain: float, grid: Floats, prior: Floats, likelihood: Floats) -> float:
+    """A worker's expected reliability, from all their answers but one."""
+    total, weighted = 0.0, 0.0
+    for k in range(len(grid)):
+        chance = prior[k] * likelihood[k] / (1 - grid[k] + grid[k] * gain)
+        total += chance
+        weighted += chance * grid[k]
+    return weighted / total
+
+
+@kernel
+def _add_pulls(
+    left: Ints,
+    right: Ints,
+    outcomes: Ints,
+    bounds: Ints,
+    old: Floats,
+    items: Floats,
+    workers: Floats,
+    priors: Floats,
+    grid: Floats,
+    sites: Floats,
+    precisions: Floats,
+    habits: Floats,
+    likelihood: Floats,
+    agreeing: Floats,
+) -> None:
+    gains, seen = np.empty(len(left)), np.empty((len(left), 8))
+    for w in range(len(workers)):
+        leaning, ties, factor = workers[w, 0], math.exp(workers[w, 1]), workers[w, 2]
+        guessed, first, count = _chances(leaning, ties), bounds[w], bounds[w + 1] - bounds[w]
+        for m in range(count):
+            n = first + m
+            one, other, weight = items[left[n]], items[right[n]], old[0, n]
+            unsure = one[1] / max(1 - one[1] * weight / (1 + weight * other[1]), 0.3)
+            rival = other[1] / max(1 - other[1] * weight / (1 + weight * one[1]), 0.3)
+            gap = one[0] - other[0]
+            gap -= (unsure + rival) * (old[1, n] - weight * gap)
+            flat = 1 / math.sqrt(1 + _BLUR * factor**2 * (unsure + rival))
+            judged = _chances(flat * (factor * gap + leaning), ties)
+            gains[m] = _pick(outcomes[n], judged) / _pick(outcomes[n], guessed)
+            seen[m, 0], seen[m, 1], seen[m, 2], seen[m, 3] = gap, unsure, rival, flat
+            seen[m, 4], seen[m, 5], seen[m, 6] = judged
+        _weigh_reliabilities(gains[:count], grid, likelihood[w])
+        for m in range(count):
+            n = first + m
+            outcome, gap, unsure, rival, flat = (
+                outcomes[n],
+                seen[m, 0],
+                seen[m, 1],
+                seen[m, 2],
+                seen[m, 3],
+            )
+            judged = seen[m, 4], seen[m, 5], seen[m, 6]
+            reliability = _reliability_without(gains[m], grid, priors[w], likelihood[w])
+            was_judged = reliability * gains[m] / (1 - reliability + reliability * gains[m])
+            drift, told = judged[0] - judged[2], 0.0
+            for each in (LEFT, TIE, RIGHT):
+                part = reliability * _pick(each, judged)
+                whole = part + (1 - reliability) * _pick(each, guessed)
+                told += (factor * flat * part * (each - drift) / 2) ** 2 / whole
+            slope = factor * flat * was_judged * (outcome - drift) / 2
+            weight = told / (1 - told * (unsure + rival))
+            sites[0, n], sites[1, n] = (
+                weight,
+                weight * gap + slope * (1 + weight * (unsure + rival)),
+            )
+            precisions[left[n]] += weight / (1 + weight * rival)
+            precisions[right[n]] += weight / (1 + weight * unsure)
+            agreeing[w] += outcome * gap > 0
+            for share, chances, steep in (was_judged, judged, flat), (1 - was_judged, guessed, 1.0):
+                drift, tie = chances[0] - chances[2], chances[1]
+                habits[w, 0] += share * steep * (outcome - drift) / 2
+                habits[w, 1] += share * steep**2 * (1 - tie - drift**2) / 4
+                habits[w, 2] += share * ((outcome == TIE) - tie)
+                habits[w, 3] += share * tie * (1 - tie)

@@ -1,0 +1,197 @@
+"""Fitting scores to comparisons, with each worker's reliability, leaning and taste for ties.
+
+Scores have a Gaussian prior whose spread is learnt. Each group of workers has its own mix of
+careful workers, guessers and those in between, and its own usual leaning and ties.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from crowdtally.maths.arrays import Floats, Ints
+from crowdtally.maths.comparisons import RELIABILITIES, TIE, Comparisons, Pulls, pulls
+from crowdtally.maths.fixed_point import Convergence
+from crowdtally.maths.laplacian import Precision
+
+GOLD_FACTOR = 4.0
+"""Gold is a worker who never guesses, and sees differences so many times as large."""
+
+_SORTS = np.digitize(RELIABILITIES, [0.05, 0.55, 0.95]) == np.arange(4)[:, None]
+_SORTS = _SORTS / _SORTS.sum(axis=1, keepdims=True)
+"""The reliabilities of those who guess always, often, now and then, and never."""
+_USUAL_SORTS = np.array([0.1, 0.05, 0.25, 0.6])
+_PRIOR_WORKERS = 3.0
+"""A group starts from so many typical workers."""
+_USUAL_SPREAD, _PRIOR_ITEMS = 1.5, 2.0
+_HABIT_SPREADS = np.array([0.4, 1.0])
+"""How far workers' leanings, and their log odds of a tie, usually differ."""
+_SCALE_DOUBT = 0.75
+"""The scale's relative error over that of the workers' reliability, set on simulated crowds."""
+_NEVER = -25.0
+"""The log odds of a tie, where there are none."""
+_DAMPING, _TOLERANCE, _MOST_ITERATIONS = 0.8, 1e-3, 300
+
+
+class Workers(NamedTuple):
+    """What a fit makes of the workers.
+
+    Attributes:
+        reliability: (workers, reliabilities), the probability of each.
+        habits: (workers, 2), the leaning to the left, and the log odds of a tie.
+        habit_variances: (workers, 2).
+        newcomers: (groups + 1,), the mean reliability in each group, and among all.
+        agreeing: (workers,), the wins that each gave to the item that the others put higher.
+    """
+
+    reliability: Floats
+    habits: Floats
+    habit_variances: Floats
+    newcomers: Floats
+    agreeing: Floats
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A fit. Scores are log odds for a worker who judges, and their mean is 0.
+
+    Attributes:
+        scores: (items,).
+        precision: Of the scores, given their scale.
+        scale_variance: Of the log of a factor on all the scores.
+    """
+
+    scores: Floats
+    precision: Precision
+    scale_variance: float
+    workers: Workers
+    convergence: Convergence
+
+
+def fit_ranking(comparisons: Comparisons, items: int, groups: Ints) -> Ranking:
+    """Fit the model.
+
+    Args:
+        comparisons: Those of one more worker than `groups` has, who gives the gold.
+        groups: (workers,), each one's group, numbered from 0.
+    """
+    scores, crowd = _Scores(comparisons, items), _Crowd(comparisons, groups)
+    changes: list[float] = []
+    while len(changes) < _MOST_ITERATIONS and not (changes and changes[-1] < _TOLERANCE):
+        pulled = pulls(comparisons, scores.sites, scores.marginals(), *crowd.arrays())
+        changes.append(scores.follow(pulled))
+        crowd.follow(pulled)
+    convergence = Convergence(changes[-1] < _TOLERANCE, len(changes), changes)
+    workers = crowd.estimates(pulled)
+    scale_variance = _scale_variance(workers.reliability, np.diff(comparisons.bounds)[:-1])
+    return Ranking(scores.means, scores.precision, scale_variance, workers, convergence)
+
+
+def _scale_variance(reliability: Floats, counts: Ints) -> float:
+    """Wide gaps with many guesses look like narrow gaps with few, so the two are in doubt alike."""
+    means = reliability @ RELIABILITIES
+    spreads = np.sqrt(np.maximum(reliability @ RELIABILITIES**2 - means**2, 0))
+    return float(min(_SCALE_DOUBT * (counts @ spreads) / (counts @ means + 1e-9), 1) ** 2)
+
+
+class _Scores:
+    """The Gaussian that stands for the scores' posterior, and their prior."""
+
+    precision: Precision
+
+    def __init__(self, comparisons: Comparisons, items: int) -> None:
+        self._ends = comparisons.left, comparisons.right
+        self.sites = np.zeros((2, len(comparisons.left)))
+        self.means, self._told = np.zeros(items), np.zeros(items)
+        self._prior = _USUAL_SPREAD**-2
+
+    def marginals(self) -> Floats:
+        return np.column_stack([self.means, 1 / (self._prior + self._told)])
+
+    def follow(self, pulled: Pulls) -> float:
+        """Take up new sites, and return how far the scores moved."""
+        self.sites += _DAMPING * (pulled.sites - self.sites)
+        self._told += _DAMPING * (pulled.precisions - self._told)
+        weight, pull = self.sites
+        at_left, at_right = (np.bincount(end, weight, len(self.means)) for end in self._ends)
+        self.precision = Precision(
+            *self._ends, weight, self._prior, self._prior + at_left + at_right
+        )
+        at_left, at_right = (np.bincount(end, pull, len(self.means)) for end in self._ends)
+        before = self.means
+        self.means = self.precision.solve((at_left - at_right)[:, None], 0.05, before[:, None])[
+            :, 0
+        ]
+        self.means -= self.means.mean()
+        learnt = (self._told / (self._prior + self._told)).mean() * (len(self.means) - 1)
+        squares = (self.means**2).sum() + _PRIOR_ITEMS * _USUAL_SPREAD**2
+        self._prior = (learnt + _PRIOR_ITEMS) / squares
+        return float(np.sqrt(np.mean((self.means - before) ** 2)))
+
+
+class _Crowd:
+    """The workers' habits, and the priors of their groups."""
+
+    def __init__(self, comparisons: Comparisons, groups: Ints) -> None:
+        of_workers, of_gold = np.split(comparisons.outcome == TIE, comparisons.bounds[-2:-1])
+        ties = of_workers.mean()
+        self._usual = np.array([0.0, np.log(2 * ties / (1.001 - ties)) if ties else _NEVER])
+        self._gold = [0.0, 0.0 if of_gold.any() else _NEVER, GOLD_FACTOR]
+        self._groups = groups
+        self._habits = np.tile(self._usual, (len(groups), 1))
+        self._spreads = self._variances = _HABIT_SPREADS**2
+        self._everyone = _USUAL_SORTS[None]
+        self._mixes = np.tile(_USUAL_SORTS, (groups.max() + 1, 1))
+
+    def arrays(self) -> tuple[Floats, Floats]:
+        """The workers and their priors as `pulls` takes them, with the giver of gold last."""
+        workers = np.column_stack([self._habits, np.ones(len(self._habits))])
+        return np.vstack([workers, self._gold]), np.vstack([self._priors(), _SORTS[-1]])
+
+    def follow(self, pulled: Pulls) -> None:
+        by_sort = pulled.likelihood[:-1] @ _SORTS.T
+        self._everyone = _mix(self._everyone, by_sort, np.zeros_like(self._groups), _USUAL_SORTS)
+        if len(self._mixes) > 1:
+            self._mixes = _mix(self._mixes, by_sort, self._groups, self._everyone[0])
+        else:
+            self._mixes = self._everyone
+        self._follow_habits(pulled.habits[:-1, ::2], pulled.habits[:-1, 1::2])
+
+    def estimates(self, pulled: Pulls) -> Workers:
+        posterior = pulled.likelihood[:-1] * self._priors()
+        return Workers(
+            posterior / posterior.sum(axis=1, keepdims=True),
+            self._habits,
+            self._variances,
+            np.vstack([self._mixes, self._everyone]) @ _SORTS @ RELIABILITIES,
+            pulled.agreeing[:-1],
+        )
+
+    def _priors(self) -> Floats:
+        return np.asarray(self._mixes @ _SORTS)[self._groups]
+
+    def _follow_habits(self, slope: Floats, told: Floats) -> None:
+        """One Newton step, towards each group's mean as far as a worker's own answers leave room."""
+        self._variances = 1 / (told + 1 / self._spreads)
+        own = told * self._habits + slope  # Each worker's own estimate, times its information.
+        kept = self._variances / self._spreads
+        means = _by_group(kept * own, self._groups) + self._usual
+        means = (means / (_by_group(kept * told, self._groups) + 1))[self._groups]
+        step = self._variances * (own + means / self._spreads) - self._habits
+        self._habits = self._habits + np.clip(step, -1, 1)
+        squares = ((self._habits - means) ** 2).sum(axis=0) + 2 * _HABIT_SPREADS**2
+        self._spreads = squares / ((1 - kept).sum(axis=0) + 2)
+
+
+def _mix(mixes: Floats, likelihood: Floats, groups: Ints, usual: Floats) -> Floats:
+    """A few steps of EM for each group's shares of the sorts, from a (workers, sorts) likelihood."""
+    for _ in range(3):
+        chances = likelihood * mixes[groups]
+        counts = _by_group(chances / chances.sum(axis=1, keepdims=True), groups)
+        counts += _PRIOR_WORKERS * usual
+        mixes = counts / counts.sum(axis=1, keepdims=True)
+    return mixes
+
+
+def _by_group(values: Floats, groups: Ints) -> Floats:
+    return np.column_stack([np.bincount(groups, column) for column in values.T])

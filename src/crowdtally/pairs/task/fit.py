@@ -1,0 +1,108 @@
+"""The ranking of a campaign's entries, and the pairs that it should ask about next."""
+
+import math
+from collections import Counter, defaultdict
+from itertools import islice, takewhile
+from statistics import NormalDist
+
+import numpy as np
+import polars as pl
+
+from crowdtally.adaptive.policy import Policy
+from crowdtally.adaptive.stopping import worth_of
+from crowdtally.adaptive.values import numbered
+from crowdtally.data.items import Conclusion, Item, Known
+from crowdtally.notices import collecting
+from crowdtally.pairs.aggregate import PairResult
+from crowdtally.pairs.policy import LARGEST_BATCH, Doubts, Pair, PairValues
+from crowdtally.pairs.scoring import score_ranking
+from crowdtally.pairs.table import build_table
+from crowdtally.pairs.task.entries import (
+    OUTCOMES,
+    answer_for,
+    any_order,
+    ids_of,
+    listed_entries,
+)
+from crowdtally.pairs.task.simulate import true_scores
+from crowdtally.pairs.task.tables import comparison_table, entry_table, gold_table
+from crowdtally.task import Evidence
+
+_SMALLEST_BATCH = 20
+_CAREFUL_ODDS = 4.0
+"""On a pair that has a context of its own, how much a careful worker's vote multiplies the odds."""
+
+
+class PairFit:
+    """A `Fit` of the entries that somebody has compared."""
+
+    def __init__(self, evidence: Evidence, seed: int) -> None:
+        self._evidence, self._seed = evidence, seed
+        self._readings = Counter(item for item, _, _ in evidence.readings)
+        groups = evidence.groups if len(evidence.groups) else None
+        with collecting() as warnings:
+            pairs = comparison_table(evidence).drop("pair")
+            table = build_table(pairs, gold_table(evidence), groups, sides_known=True)
+            self.result = PairResult(table, seed, warnings, [None], entry_table(evidence))
+        self._codes = numbered(table.items.to_list())
+
+    def conclusions(self) -> dict[str, Conclusion]:
+        """The ranking answers a pair, unless the pair has a context: then its own readers do."""
+        scores, variances = self.result.ranking.scores, self.result.variances
+        found = self._by_vote()
+        for name in self._readings.keys() - found.keys():
+            first, second = (self._codes[each] for each in ids_of(self._evidence.items[name]))
+            gap = float(scores[first] - scores[second])
+            chance = NormalDist().cdf(abs(gap) / math.sqrt(variances[first] + variances[second]))
+            found[name] = Conclusion(answer_for(gap or 1), [chance], 1 - chance)
+        return found
+
+    def reading_values(self) -> PairValues:
+        names = sorted(self._readings)
+        ends = {name: pair for name in names if (pair := self._pair(self._evidence.items[name]))}
+        return PairValues.of(self.result, ends, np.array([self._readings[n] for n in names]))
+
+    def further_items(self, policy: Policy) -> list[Item]:
+        """Top up the unread pairs to about one for each entry, with those that teach most."""
+        items = self._evidence.items
+        entries = listed_entries(items.values())
+        waiting = [i for n, i in items.items() if i.role == "regular" and n not in self._readings]
+        room = min(max(len(entries), _SMALLEST_BATCH), LARGEST_BATCH) - len(waiting)
+        if room <= 0 or not entries:
+            return []
+        doubts, ids = Doubts.of(self.result), list(self._codes)
+        for pair in filter(None, map(self._pair, waiting)):
+            doubts.expect(pair)
+        doubts.stakes *= [each in entries for each in ids]
+        best = doubts.best_pairs({*filter(None, map(self._pair, items.values()))}, self._seed)
+        price = min(policy.price, *policy.group_prices.values(), math.inf)
+        worthy = takewhile(lambda offer: worth_of(policy, np.array(offer[1]), price) > 1, best)
+        chosen = ([entries.get(ids[code]) for code in pair] for pair, _ in worthy)
+        return list(islice((any_order(one, other) for one, other in chosen if one and other), room))
+
+    def score(self, truth: Known) -> float:
+        """With true scores every two entries count, since the pairs that were asked are close."""
+        items = self._evidence.items
+        if scores := true_scores(items, truth):
+            true = pl.DataFrame({"item": list(scores), "score": list(scores.values())})
+            return score_ranking(self.result.item_table, true).accuracy or 0.0
+        found = self.conclusions()
+        return sum(n in found and found[n].answer == truth[n] for n in truth) / len(truth)
+
+    def _pair(self, item: Item) -> Pair | None:
+        first, second = sorted(self._codes.get(each, -1) for each in ids_of(item))
+        return None if first < 0 else (first, second)
+
+    def _by_vote(self) -> dict[str, Conclusion]:
+        reliability = dict(self.result.worker_table["worker", "reliability"].rows())
+        votes: defaultdict[str, list[tuple[str, float]]] = defaultdict(list)
+        for item, worker, answer in self._evidence.readings:
+            if self._evidence.items[item].text:
+                votes[item].append((answer["better"], reliability[worker]))
+        found = {}
+        for item, given in votes.items():
+            weights = {key: math.fsum(w for said, w in given if said == key) for key in OUTCOMES}
+            best = max(given, key=lambda vote: (weights[vote[0]], vote[0]))[0]
+            chance = 1 / sum(_CAREFUL_ODDS ** (w - weights[best]) for w in weights.values())
+            found[item] = Conclusion({"better": best}, [chance], 1 - chance)
+        return found

@@ -1,0 +1,4 @@
+import { startEditor } from "../answer.js";
+import { Questions } from "../questions.js";
+
+startEditor(Questions);
