@@ -18,7 +18,7 @@ from crowdtally.formats.tables.item_rows import shown_columns
 from crowdtally.formats.tables.opening import read_table
 from crowdtally.notices import warn
 from crowdtally.reports.page import lead_with
-from crowdtally.reports.result import TEXTS_FILE
+from crowdtally.result import TEXTS_FILE
 
 _EARLIER_FIGURES = re.compile(r'<section id="checked-figures">.*?</section>\n*', re.DOTALL)
 

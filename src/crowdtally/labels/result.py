@@ -24,7 +24,7 @@ from crowdtally.notices import progress
 from crowdtally.reports.notebook import Cell, Preview, previewed
 from crowdtally.reports.page import counted
 from crowdtally.reports.ranking import with_ranks
-from crowdtally.reports.result import TEXTS_FILE
+from crowdtally.result import TEXTS_FILE
 
 MODEL_FILE = "model.crowdtally"
 RESTS_ON = (

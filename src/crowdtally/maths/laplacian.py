@@ -69,7 +69,7 @@ class Precision(NamedTuple):
             column -= np.bincount(self.right, pull, len(column))
         draws = self.solve(noise - noise.mean(axis=0), 1e-3)
         means = self._of_neighbours(draws - draws.mean(axis=0)) / self.diagonal[:, None]
-        return 1 / self.diagonal + (means**2).mean(axis=1)
+        return np.asarray(1 / self.diagonal + (means**2).mean(axis=1))
 
     def _times(self, values: Floats) -> Floats:
         return self.diagonal[:, None] * values - self._of_neighbours(values)

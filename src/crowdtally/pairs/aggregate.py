@@ -21,7 +21,7 @@ from crowdtally.pairs.model import fit_ranking
 from crowdtally.pairs.table import PairTable, agreement_rows, build_table
 from crowdtally.pairs.tables import item_table, warn_of_doubts, worker_table
 from crowdtally.reports.notebook import Preview, previewed
-from crowdtally.reports.result import MergedResult
+from crowdtally.result import MergedResult
 
 RESTS_ON = (
     "The 90% intervals are the model's own view, and cannot see a taste or a mistake that workers "

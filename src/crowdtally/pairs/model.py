@@ -91,12 +91,13 @@ def _scale_variance(reliability: Floats, counts: Ints) -> float:
     """Wide gaps with many guesses look like narrow gaps with few, so the two are in doubt alike."""
     means = reliability @ RELIABILITIES
     spreads = np.sqrt(np.maximum(reliability @ RELIABILITIES**2 - means**2, 0))
-    return float(min(_SCALE_DOUBT * (counts @ spreads) / (counts @ means + 1e-9), 1) ** 2)
+    return min(float(_SCALE_DOUBT * (counts @ spreads) / (counts @ means + 1e-9)), 1) ** 2
 
 
 class _Scores:
     """The Gaussian that stands for the scores' posterior, and their prior."""
 
+    means: Floats
     precision: Precision
 
     def __init__(self, comparisons: Comparisons, items: int) -> None:
@@ -113,20 +114,19 @@ class _Scores:
         self.sites += _DAMPING * (pulled.sites - self.sites)
         self._told += _DAMPING * (pulled.precisions - self._told)
         weight, pull = self.sites
-        at_left, at_right = (np.bincount(end, weight, len(self.means)) for end in self._ends)
-        self.precision = Precision(
-            *self._ends, weight, self._prior, self._prior + at_left + at_right
-        )
-        at_left, at_right = (np.bincount(end, pull, len(self.means)) for end in self._ends)
-        before = self.means
-        self.means = self.precision.solve((at_left - at_right)[:, None], 0.05, before[:, None])[
-            :, 0
-        ]
+        diagonal = self._prior + np.add(*self._at_each_end(weight))
+        self.precision = Precision(*self._ends, weight, self._prior, diagonal)
+        target, before = np.subtract(*self._at_each_end(pull)), self.means
+        self.means = self.precision.solve(target[:, None], 0.05, before[:, None])[:, 0]
         self.means -= self.means.mean()
         learnt = (self._told / (self._prior + self._told)).mean() * (len(self.means) - 1)
         squares = (self.means**2).sum() + _PRIOR_ITEMS * _USUAL_SPREAD**2
         self._prior = (learnt + _PRIOR_ITEMS) / squares
         return float(np.sqrt(np.mean((self.means - before) ** 2)))
+
+    def _at_each_end(self, values: Floats) -> tuple[Floats, Floats]:
+        left, right = (np.bincount(end, values, len(self.means)) for end in self._ends)
+        return left.astype(float), right.astype(float)
 
 
 class _Crowd:
@@ -171,7 +171,7 @@ class _Crowd:
         return np.asarray(self._mixes @ _SORTS)[self._groups]
 
     def _follow_habits(self, slope: Floats, told: Floats) -> None:
-        """One Newton step, towards each group's mean as far as a worker's own answers leave room."""
+        """One Newton step, with a prior around the mean of each worker's group."""
         self._variances = 1 / (told + 1 / self._spreads)
         own = told * self._habits + slope  # Each worker's own estimate, times its information.
         kept = self._variances / self._spreads
@@ -184,7 +184,7 @@ class _Crowd:
 
 
 def _mix(mixes: Floats, likelihood: Floats, groups: Ints, usual: Floats) -> Floats:
-    """A few steps of EM for each group's shares of the sorts, from a (workers, sorts) likelihood."""
+    """Some steps of EM for each group's shares of the sorts. `likelihood` is (workers, sorts)."""
     for _ in range(3):
         chances = likelihood * mixes[groups]
         counts = _by_group(chances / chances.sum(axis=1, keepdims=True), groups)

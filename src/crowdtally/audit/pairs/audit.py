@@ -177,7 +177,7 @@ class PairAudit(Audit):
         outcomes = np.array([_WRONG, _RIGHT, _TIED])
         strata = []
         for stratum, size in self.strata.rows():
-            said, true = checked.filter(stratum=stratum)["said", "answer"]
+            said, true = checked.filter(stratum=stratum)["said", "answer"].to_numpy().T
             right, tied = ((said == true) & (true != 0)).sum(), (true == 0).sum()
             found = np.array([len(true) - right - tied, right, tied], float)
             seen = found > 0
