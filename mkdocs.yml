@@ -1,10 +1,7 @@
+# The manual's settings, which Zensical reads.
 site_name: crowdtally
 site_description: Run a crowd's annotation campaign, and merge its noisy answers into a corpus.
 use_directory_urls: false
-hooks: [docs/hooks.py]
-exclude_docs: |
-  hooks.py
-  __pycache__/
 
 nav:
   - Home: index.md
@@ -59,13 +56,11 @@ nav:
       - code.md
 
 validation:
-  omitted_files: warn
-  absolute_links: warn
-  unrecognized_links: warn
-  anchors: warn
+  invalid_links: true
+  invalid_link_anchors: true
 
 theme:
-  name: material
+  variant: classic
   font: false # The reader's own fonts, so that nothing is loaded from another host.
   logo: images/logo.svg
   favicon: images/logo.svg
@@ -90,6 +85,9 @@ extra:
 
 extra_css:
   - stylesheets/manual.css
+extra_javascript:
+  - path: scripts/tables.js
+    type: module
 
 markdown_extensions:
   - pymdownx.highlight:
