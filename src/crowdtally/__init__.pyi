@@ -26,6 +26,8 @@ from .labels.scoring import score_labels as score_labels
 from .labels.simulate import simulate_crowd as simulate_crowd
 from .pairs.aggregate import aggregate_pairs as aggregate_pairs
 from .pairs.simulate import simulate_pairs as simulate_pairs
+from .ratings.aggregate import aggregate_ratings as aggregate_ratings
+from .ratings.simulate import simulate_ratings as simulate_ratings
 from .spans.aggregate import aggregate_spans as aggregate_spans
 from .spans.samples import sample_corpus as sample_corpus
 from .spans.scoring import score_corpus as score_corpus

@@ -18,10 +18,13 @@ from crowdtally.formats.source import Source
 from crowdtally.formats.tables.opening import header_keys
 from crowdtally.labels.task import LabelTask
 from crowdtally.pairs.task import PairTask
+from crowdtally.ratings.task import RatingTask
 from crowdtally.spans.task import SpanTask
 from crowdtally.task import Task
 
-TASKS: dict[str, type[Task]] = {task.kind: task for task in (SpanTask, LabelTask, PairTask)}
+TASKS: dict[str, type[Task]] = {
+    task.kind: task for task in (SpanTask, LabelTask, RatingTask, PairTask)
+}
 
 
 def task_settings() -> dict[str, Any]:

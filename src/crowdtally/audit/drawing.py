@@ -7,13 +7,19 @@ from crowdtally.audit.base import Audit
 from crowdtally.audit.labels.audit import LabelAudit
 from crowdtally.audit.labels.merged import Labels
 from crowdtally.audit.pairs.audit import PairAudit
+from crowdtally.audit.ratings.audit import RatingAudit
 from crowdtally.audit.spans.audit import SpanAudit
 from crowdtally.errors import InputError
 from crowdtally.files import is_path
 from crowdtally.labels.classes import Positive
 from crowdtally.spans.aggregate import SpanResult
 
-AUDITS: dict[str, type[Audit]] = {"spans": SpanAudit, "pairs": PairAudit, "labels": LabelAudit}
+AUDITS: dict[str, type[Audit]] = {
+    "spans": SpanAudit,
+    "ratings": RatingAudit,
+    "pairs": PairAudit,
+    "labels": LabelAudit,
+}
 """Each kind's audit. Labels come last, because they take whatever no other kind recognises."""
 
 

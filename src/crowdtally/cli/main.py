@@ -53,13 +53,21 @@ def build_app(wanted: str = "") -> typer.Typer:
 
 
 def _add_groups(app: typer.Typer) -> None:
-    from crowdtally.cli import aggregate_labels, aggregate_pairs, aggregate_spans, audit, prolific
+    from crowdtally.cli import (
+        aggregate_labels,
+        aggregate_pairs,
+        aggregate_ratings,
+        aggregate_spans,
+        audit,
+        prolific,
+    )
 
     aggregate = typer.Typer(
         no_args_is_help=True, help="Merge a crowd's labels, spans, ratings or pairs."
     )
     aggregate.command("labels")(aggregate_labels.command)
     aggregate.command("spans")(aggregate_spans.command)
+    aggregate.command("ratings")(aggregate_ratings.command)
     aggregate.command("pairs")(aggregate_pairs.command)
     app.add_typer(aggregate, name="aggregate", rich_help_panel=MERGING)
     app.add_typer(audit.app, name="audit", rich_help_panel=MERGING)
