@@ -1,1 +1,1 @@
-"""Ratings on ordered scales: their table, model, scores, report and task."""
+"""Ratings: steps on an ordered scale, and sliders."""

@@ -1,0 +1,152 @@
+"""Fitting the model: each question has its own items and traits, and all share who is guessing."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from crowdtally.maths.arrays import Floats, Ints
+from crowdtally.notices import progress
+from crowdtally.ratings.model.anchoring import Anchor, Gold, anchored, gold_messages
+from crowdtally.ratings.model.population import Population
+from crowdtally.ratings.model.propagation import FISHER_Z, ITEM, LOG_SPREAD, OFFSET, sweep
+from crowdtally.ratings.model.thresholds import Thresholds
+from crowdtally.ratings.table import QuestionRatings, RatingTable
+
+TOLERANCE = 1e-3
+"""The fit ends when ratings and their uncertainty move less, in standard deviations of the data."""
+MOST_SWEEPS = 100
+FEWEST_ALIKE = 8
+"""A worker who gives one value this often, and no other, says nothing of the typical worker."""
+
+_STEP = 0.7
+_GUESSERS, _CAREFUL = 0.5, 9.5
+"""The workers of each sort that every group is imagined to have had before."""
+_ITEM_PRIOR = np.array([1.0, 0.0])
+
+
+def moments(beliefs: Floats) -> tuple[Floats, Floats]:
+    """The means and variances of beliefs, whose last axis is (precision, precision * mean)."""
+    return beliefs[..., 1] / beliefs[..., 0], 1 / beliefs[..., 0]
+
+
+class QuestionFit:
+    """The beliefs about one question's items and raters, as `propagation` describes them.
+
+    Attributes:
+        items: (items, 2), by the ratings alone.
+        seen: (raters, 3, 2), what each one's ratings say of their traits.
+        evidence: (raters,), the log of how much likelier their ratings are if they do not guess.
+        unvaried: (raters,), whether they gave one value to many items, and nothing else.
+    """
+
+    def __init__(self, ratings: QuestionRatings, group: Ints, groups: int) -> None:
+        self.ratings, self.group = ratings, group
+        self.thresholds = Thresholds.of(ratings.value, ratings.scale)
+        self.population = Population.usual(groups)
+        self.items = np.tile(_ITEM_PRIOR, (len(ratings.items), 1))
+        self.seen, self.evidence = np.zeros((len(group), 3, 2)), np.zeros(len(group))
+        self.anchor = Anchor(np.array([0.0, 1.0]), np.zeros((2, 2)))
+        self.counts = np.bincount(ratings.rater)
+        some = np.empty(len(group))
+        some[ratings.rater] = ratings.value
+        others = np.bincount(ratings.rater, ratings.value != some[ratings.rater])
+        self.unvaried = (others == 0) & (self.counts >= FEWEST_ALIKE)
+        self._bounds = self.thresholds.bounds(ratings.value)
+        self._messages = np.zeros((len(ratings.value), 4, 2))
+        self._parts = np.zeros(len(ratings.value))
+        self._known = np.flatnonzero(~np.isnan(ratings.gold))
+        self._gold = Gold.of(ratings.gold[self._known], self.thresholds)
+        self._gold_messages = np.zeros((len(self._known), 2))
+
+    @property
+    def traits(self) -> Floats:
+        """(raters, 3, 2), supposing that each is not guessing."""
+        return self.seen + self.population.priors(self.group)
+
+    def places(self) -> tuple[Floats, Floats]:
+        """The mean and standard deviation of each item's rating, on the line."""
+        mean, variance = self.anchor.place(*moments(self.items))
+        return mean, np.sqrt(variance)
+
+    def others_say(self) -> Floats:
+        """(ratings,), the value of each rating's item by the other ratings and any gold."""
+        items = self.items.copy()
+        items[self._known] += self._gold_messages
+        return moments(items[self.ratings.item] - self._messages[:, ITEM])[0]
+
+    def update(self, elsewhere: Floats) -> None:
+        """Sweep once, given each rater's log odds against guessing apart from this question."""
+        ratings, priors = self.ratings, self.population.priors(self.group)
+        traits = self.seen + priors
+        careful = elsewhere - _log_mass(priors) + np.bincount(ratings.rater, self._parts)
+        self.items[self._known] += self._gold_messages
+        beliefs = (self.items, traits, careful)
+        sweep(ratings.item, ratings.rater, self._bounds, self._messages, self._parts, *beliefs, _STEP)
+        self.items[self._known] -= self._gold_messages
+        careful += _log_mass(traits)
+        self.seen, self.evidence = traits - priors, careful - elsewhere
+        weights = expit(careful) * ~self.unvaried + 1e-9
+        self.population = self.population.refitted(self.seen, self.group, weights)
+        self.anchor = self._typical(weights)
+        if len(self._known):
+            mean, variance = moments(self.items[self._known])
+            self.anchor = anchored(self.anchor, self._gold, mean, variance)
+            self._gold_messages = gold_messages(self.anchor, self._gold, mean)
+
+    def _typical(self, weights: Floats) -> Anchor:
+        """The mean careful worker. A few workers may all lean one way, which no rating can show."""
+        mean, variance = moments(self.traits)
+        shares = weights / weights.sum()
+        slopes = np.exp(mean[:, LOG_SPREAD] + variance[:, LOG_SPREAD] / 2) * np.tanh(mean[:, FISHER_Z])
+        slope = max(np.sum(shares * slopes), 1e-3)
+        among = self.population.variance[self.group]
+        unsure = [among[:, OFFSET], among[:, LOG_SPREAD] * slope**2]
+        covariance = np.diag([np.sum(shares**2 * each) for each in unsure])
+        return Anchor(np.array([np.sum(shares * mean[:, OFFSET]), slope]), covariance)
+
+
+class Fit(NamedTuple):
+    """The fitted model.
+
+    Attributes:
+        guessing: (workers,), the chance that each ignores the items.
+        guesser_shares: (groups,), the same for a newcomer to each group.
+    """
+
+    table: RatingTable
+    questions: list[QuestionFit]
+    guessing: Floats
+    guesser_shares: Floats
+    converged: bool
+    sweeps: int
+
+
+def fit(table: RatingTable) -> Fit:
+    """Sweep over the questions in turn until their ratings stop moving."""
+    group, groups = table.worker_groups, len(table.groups)
+    questions = [QuestionFit(q, group[q.raters], groups) for q in table.questions]
+    shares = np.full(groups, _GUESSERS / (_GUESSERS + _CAREFUL))
+    evidence, before = np.zeros(len(group)), np.inf
+    with progress("Fitting"):
+        for sweeps in range(1, MOST_SWEEPS + 1):
+            prior = -logit(shares)[group]
+            for question in questions:
+                raters = question.ratings.raters
+                evidence[raters] -= question.evidence
+                question.update(prior[raters] + evidence[raters])
+                evidence[raters] += question.evidence
+            guessing = expit(-prior - evidence)
+            shares = np.bincount(group, guessing) + _GUESSERS
+            shares /= np.bincount(group) + _GUESSERS + _CAREFUL
+            now = np.concatenate([np.column_stack(question.places()) for question in questions])
+            if np.sqrt(np.mean((now - before) ** 2)) < TOLERANCE:
+                return Fit(table, questions, guessing, shares, True, sweeps)
+            before = now
+    return Fit(table, questions, guessing, shares, False, MOST_SWEEPS)
+
+
+def _log_mass(traits: Floats) -> Floats:
+    """The log of the normalising constant of each belief about Fisher's z."""
+    mean, variance = moments(traits[:, FISHER_Z])
+    return (mean**2 / variance + np.log(variance)) / 2

@@ -1,0 +1,137 @@
+"""A scale of ratings: its ends, its steps, and any words for them."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+
+from crowdtally.data.classes import class_key
+from crowdtally.errors import InputError
+from crowdtally.maths.arrays import Floats
+
+MOST_STEPS = 11
+"""Numbers that take more values than this are a slider's, unless their steps are listed."""
+LARGEST = 1e15
+
+_NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_RANGE = re.compile(rf"({_NUMBER})\s*(?:\.\.\.?|…|-|\u2013|:|to)\s*({_NUMBER})")
+_NUMBERED_WORD = re.compile(r"([+-]?[0-9]+(?:\.[0-9]+)?)(?:\s*[-\u2013:=.)(]\s*|\s+)\(?[^\W\d].*")
+_HOW = "Write its steps from the lowest up, as in Poor,Fair,Good, or its ends, as in 0..100."
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A slider has no `steps`. `words` has one for each step, or none."""
+
+    low: float
+    high: float
+    steps: tuple[float, ...] = ()
+    words: tuple[str, ...] = ()
+
+    @classmethod
+    def of_steps(cls, names: Sequence[str]) -> Self:
+        """Steps count from 1, unless each is a number or starts with its own, as `0 None` does."""
+        numbers = [number for name in names if (number := number_in(name)) is not None]
+        if len(set(numbers)) < len(names):
+            numbers = [float(place) for place in range(1, len(names) + 1)]
+        steps, words = zip(*sorted(zip(numbers, names, strict=True)), strict=True)
+        is_bare = all(re.fullmatch(_NUMBER, name) for name in names)
+        return cls(steps[0], steps[-1], steps, () if is_bare else words)
+
+    @classmethod
+    def spanning(cls, used: Floats, low: float, high: float) -> Self:
+        """The scale between two ends, with steps if the distinct ratings that were `used` are few."""
+        for gap in 1.0, 0.5:
+            on_grid = not (np.append(used, [low, high]) % gap).any()
+            if on_grid and (high - low) / gap < MOST_STEPS:
+                return cls(low, high, tuple(np.arange(low, high + gap / 2, gap).tolist()))
+        steps = np.union1d(used, [low, high])
+        if len(steps) <= MOST_STEPS and np.allclose(np.diff(steps), (high - low) / max(len(steps) - 1, 1)):
+            return cls(low, high, tuple(steps.tolist()))
+        return cls(low, high)
+
+    @classmethod
+    def of_record(cls, record: Mapping[str, Any]) -> Self:
+        """The inverse of `dataclasses.asdict`, after a trip through JSON."""
+        return cls(record["low"], record["high"], tuple(record["steps"]), tuple(record["words"]))
+
+    @property
+    def width(self) -> float:
+        """From one end to the other."""
+        return self.high - self.low
+
+    @property
+    def tolerance(self) -> float:
+        """A rating that is out by more counts as an error: a fifth of the scale, or half a step."""
+        return max([self.width / 5, *((after - before) / 2 for before, after in pairwise(self.steps))])
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """What each step is called."""
+        return self.words or tuple(map(spelled, self.steps))
+
+    @property
+    def digits(self) -> int:
+        """The decimal places that show a rating to about a thousandth of the scale."""
+        return max(0, 2 - math.floor(math.log10(self.width / 2))) if self.width else 2
+
+    @property
+    def described(self) -> str:
+        """For a person to read."""
+        ends = [spelled(self.low), spelled(self.high)]
+        if self.words:
+            words = (self.words[0], self.words[-1])
+            ends = [w if number_in(w) is not None else f"{n} ({w})" for n, w in zip(ends, words, strict=True)]
+        return f"{len(self.steps)} steps from {ends[0]} to {ends[1]}" if self.steps[1:] else f"from {ends[0]} to {ends[1]}"
+
+    def nearest(self, ratings: Floats) -> list[str]:
+        """The name of the step that is nearest to each rating."""
+        steps, names = np.array(self.steps), self.names
+        return [names[place] for place in np.searchsorted((steps[1:] + steps[:-1]) / 2, ratings)]
+
+    def __str__(self) -> str:
+        """As `--scale` takes it."""
+        if not self.steps or (len(self.steps) == 2 and not self.words):
+            return f"{spelled(self.low)}..{spelled(self.high)}"
+        return listed(self.names)
+
+
+def parse_scale(given: str | Sequence[object]) -> Scale:
+    """Read steps from the lowest up, or two numbers, which are the ends of any ratings between."""
+    if not isinstance(given, str):
+        names = [str(name).strip() for name in given]
+    elif ends := _RANGE.fullmatch(given.strip().replace("..", " to ").replace("to .", "to ")):
+        names = list(ends.groups())
+    else:
+        names = [name.strip() for name in next(csv.reader([given.replace("\n", " ")], skipinitialspace=True), [])]
+    if len(names) < 2 or not all(names):
+        raise InputError(f"Cannot read the scale {given!r}.", _HOW)
+    keys = [class_key(name) for name in names]
+    if twice := [name for name, key in zip(names, keys, strict=True) if keys.count(key) > 1]:
+        raise InputError(f"The scale has {twice[0]!r} twice.", _HOW)
+    scale = Scale.of_steps(names)
+    return Scale(scale.low, scale.high) if len(names) == 2 and not scale.words else scale
+
+
+def number_in(label: str) -> float | None:
+    """The number that a label is, or that it starts with, as in `4 stars` or `5 - Excellent`."""
+    numbered = _NUMBERED_WORD.fullmatch(label)
+    text = numbered[1] if numbered else label
+    return float(text) if re.fullmatch(_NUMBER, text) and abs(float(text)) < LARGEST else None
+
+
+def spelled(number: float) -> str:
+    """A number with no needless digits."""
+    return f"{number:z.15g}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """Names with commas between, and quotation marks around any that has a comma itself."""
+    csv.writer(line := io.StringIO(), lineterminator="").writerow(names)
+    return line.getvalue()

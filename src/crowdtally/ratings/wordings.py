@@ -1,0 +1,34 @@
+"""The few scales in words whose order nobody would dispute."""
+
+from collections.abc import Iterable, Iterator
+
+from crowdtally.data.classes import class_key
+from crowdtally.ratings.scale import Scale
+
+_SIDES = [
+    ("Strongly", "disagree", "agree"),
+    ("Very", "dissatisfied", "satisfied"),
+    ("Very", "negative", "positive"),
+    ("Very", "unlikely", "likely"),
+]
+_OTHERS = [
+    ("Never", "Rarely", "Sometimes", "Often", "Always"),
+    ("Poor", "Fair", "Good", "Very good", "Excellent"),
+]
+
+
+def usual_scale(labels: Iterable[str]) -> Scale | None:
+    """The shortest well-known scale that has all these labels, if they are at least three."""
+    keys = set(map(class_key, labels))
+    fitting = [words for words in _wordings() if keys <= set(map(class_key, words))]
+    return Scale.of_steps(min(fitting, key=len)) if fitting and len(keys) > 2 else None
+
+
+def _wordings() -> Iterator[tuple[str, ...]]:
+    yield from _OTHERS
+    for very, low, high in _SIDES:
+        neither = (f"Neither {high} nor {low}", f"Neither {low} nor {high}")
+        for middle in [[], *([word] for word in ("Neutral", "Undecided", *neither))]:
+            for degrees in [very, ""], [very, "Somewhat"], [very, "", "Somewhat"], [very, "", "Slightly"]:
+                words = [*(f"{d} {low}" for d in degrees), *middle, *(f"{d} {high}" for d in degrees[::-1])]
+                yield tuple(word.strip().capitalize() for word in words)
