@@ -1,6 +1,5 @@
 """`crowdtally aggregate ratings`."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,11 +7,7 @@ from typer import Argument, Option
 
 from crowdtally.cli import console
 from crowdtally.cli.options import Groups, with_table_options
-from crowdtally.errors import InputError
 from crowdtally.formats.options import TableOptions
-
-_NAMED = re.compile(r'(?![-+\d.\s]+=)(?:"((?:[^"]|"")*)"|([^,="]+))=(.*)', re.DOTALL)
-"""A question's name and its scale. In `1=Poor,2=Good` the numbers belong to the steps."""
 
 
 @with_table_options
@@ -32,7 +27,8 @@ def command(
     ] = None,
     groups: Groups = None,
     items: Annotated[
-        Path | None, Option(metavar="FILE", help="Items' titles or text, for the report and audits.")
+        Path | None,
+        Option(metavar="FILE", help="Items' titles or text, for the report and audits."),
     ] = None,
     seed: Annotated[int, Option(metavar="N", min=0, help="Seeds the agreement's interval.")] = 0,
     *,
@@ -40,25 +36,20 @@ def command(
 ) -> None:
     """Merge ratings: a rating and an interval for each item, workers' leanings, and a report."""
     from crowdtally.ratings.aggregate import aggregate_ratings
+    from crowdtally.ratings.scale import scales_by_question
 
     result = aggregate_ratings(
-        file, scale=_by_question(scale or []), gold=gold, groups=groups, items=items, seed=seed, options=options
+        file,
+        scale=scales_by_question(scale or []),
+        gold=gold,
+        groups=groups,
+        items=items,
+        seed=seed,
+        options=options,
     )
     result.save(out)
     _show(result.summary)
     console.say(f"Results are in {out}; open {out / 'report.html'} in a browser.")
-
-
-def _by_question(scales: list[str]) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for given in scales:
-        named = _NAMED.fullmatch(given)
-        name = (named[2] or named[1].replace('""', '"')).strip() if named else ""
-        steps = named[3] if named else given
-        if found.setdefault(name, steps) != steps:
-            remedy = "Name each one's question, as in --scale clarity=1..5 --scale use=0..100."
-            raise InputError("Two different scales are given for the same ratings.", remedy)
-    return found
 
 
 def _show(summary: dict[str, Any]) -> None:
@@ -73,7 +64,9 @@ def _show(summary: dict[str, Any]) -> None:
         scale, width = Scale.of_record(question["scale"]), question["interval_width"]
         line = f"{question['question'] or 'Scale'}: {scale.described}."
         line += f" The mean rating is {question['mean_rating']:,.{scale.digits}f}"
-        console.say(line + (f", and the mean interval {width:,.{scale.digits}f} wide." if width else "."))
+        console.say(
+            line + (f", and the mean interval {width:,.{scale.digits}f} wide." if width else ".")
+        )
     if agreement["alpha"] is not None:
         console.say(f"Krippendorff's alpha, {agreement['level']}: {agreement['alpha']:.2f}.")
     console.say(summary["rests_on"])

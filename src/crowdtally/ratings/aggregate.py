@@ -73,11 +73,15 @@ def read_table(
 
 def parse_scales(scale: Steps | Mapping[str, Steps] | None) -> dict[str, Scale]:
     """The scales that were given, by question."""
-    named = scale if isinstance(scale, Mapping) else {} if scale is None else {EVERY_QUESTION: scale}
+    named = (
+        scale if isinstance(scale, Mapping) else {} if scale is None else {EVERY_QUESTION: scale}
+    )
     return {str(name): parse_scale(steps) for name, steps in named.items()}
 
 
-def result_of(fitted: Fit, seed: int, given: Sequence[Any], texts: pl.DataFrame | None) -> RatingResult:
+def result_of(
+    fitted: Fit, seed: int, given: Sequence[Any], texts: pl.DataFrame | None
+) -> RatingResult:
     """Tabulate a fit. `given` is as `MergedResult` takes it."""
     items, workers = item_table(fitted), worker_table(fitted)
     questions = describe_questions(items, workers, fitted)
@@ -86,5 +90,7 @@ def result_of(fitted: Fit, seed: int, given: Sequence[Any], texts: pl.DataFrame 
     summary = summarise(fitted, questions, items, workers, seed) | {"warnings": warnings}
     if not is_path(given[0]):
         whole = fitted.table.whole_ids
-        items, workers = (t.cast({k: v for k, v in whole.items() if k in t}) for t in (items, workers))
+        items, workers = (
+            t.cast({k: v for k, v in whole.items() if k in t}) for t in (items, workers)
+        )
     return RatingResult(items, workers, summary, given, texts)

@@ -37,8 +37,9 @@ def next_readings(
     fitted = fit(read_table(ratings, None, gold, groups, options))
     policy.check_groups(fitted.table.groups)
     rated = item_table(fitted)
-    listed = [] if items is None else read_items(items, options, companion=True)["item"]
-    undecided = {*rated.filter(~pl.col("gold"))["item"], *set(listed).difference(rated["item"])}
+    undecided = set(rated.filter(~pl.col("gold"))["item"])
+    if items is not None:
+        undecided |= set(read_items(items, options, companion=True)["item"]) - set(rated["item"])
     return advise(reading_values(fitted), policy, sorted(undecided))
 
 
@@ -66,7 +67,17 @@ def score(found: Path, truth: Path, seed: int, *, options: TableOptions) -> Scor
         (name, f"{s.items:,}", s.spearman, s.pearson, s.mean_absolute_error, s.bias, s.coverage)
         for name, s in (*(scores.items() if several else ()), ("All", overall))
     ]
-    header = ("Question" if several else "", "Items", "Spearman", "Pearson", "Error", "Bias", "Covered")
+    header = (
+        "Question" if several else "",
+        "Items",
+        "Spearman",
+        "Pearson",
+        "Error",
+        "Bias",
+        "Covered",
+    )
     named = {name: each._asdict() for name, each in scores.items() if name}
     note = "Error is the mean distance from the truth, and Covered the share inside the intervals."
-    return Scorecard(overall._asdict() | {"missing": missing, "questions": named}, {header: lines}, note)
+    return Scorecard(
+        overall._asdict() | {"missing": missing, "questions": named}, {header: lines}, note
+    )

@@ -6,6 +6,7 @@ from crowdtally.notices import warn
 from crowdtally.ratings.model.fitting import Fit
 from crowdtally.ratings.scale import spelled
 from crowdtally.ratings.table import QuestionRatings
+from crowdtally.reports.page import counted
 
 _FEW_ITEMS = 5
 _FEW_ON_A_SLIDER = 30
@@ -33,11 +34,17 @@ def _warn_of_design(question: QuestionRatings) -> None:
         )
     rest = "The intervals, and how far ratings move toward the middle, rest on assumptions."
     if np.ptp(question.value) == 0:
-        warn(f"Every rating{where} is {spelled(question.value[0])}, so nothing tells items apart, and the intervals mean little.")
+        warn(
+            f"Every rating{where} is {spelled(question.value[0])}, so nothing tells items apart, "
+            "and the intervals mean little."
+        )
     elif len(question.value) - repeats == items:
         warn(f"No item has ratings from two workers{where}, so noise cannot be measured. {rest}")
     elif items < _FEW_ITEMS:
-        warn(f"With only {items} {'item' if items == 1 else 'items'}{where}, little can be learned of the workers. {rest}")
+        warn(
+            f"With only {counted(items, 'item')}{where}, little can be learned of the workers. "
+            f"{rest}"
+        )
 
 
 def _warn_of_strays(question: QuestionRatings) -> None:

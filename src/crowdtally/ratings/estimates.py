@@ -79,7 +79,9 @@ def _workers(fit: Fit, question: QuestionFit) -> pl.DataFrame:
         return np.where(guessing < share, _reliability(z + ndtri(level) * z_spread), 0.0)
 
     reliability = (1 - guessing) * _reliability(z)
-    flags = np.select([_is_inverted(question), guessing > _SURELY_GUESSING], [INVERTED, GUESSER], "")
+    flags = np.select(
+        [_is_inverted(question), guessing > _SURELY_GUESSING], [INVERTED, GUESSER], ""
+    )
     table = {
         "worker": fit.table.workers.gather(ratings.raters),
         "question": ratings.name,
@@ -123,4 +125,5 @@ def _is_inverted(question: QuestionFit) -> Bools:
     )
     sizes = np.sqrt(np.bincount(rater, own**2) * np.bincount(rater, others**2))
     correlation = (np.bincount(rater, own * others) / (sizes + 1e-9)).clip(-0.99, 0.99)
-    return (correlation < -0.2) & (np.arctanh(correlation) * np.sqrt(np.maximum(counts - 3, 0)) < -3.5)
+    sureness = np.arctanh(correlation) * np.sqrt(np.maximum(counts - 3, 0))
+    return np.asarray((correlation < -0.2) & (sureness < -3.5))

@@ -15,13 +15,19 @@ from crowdtally.ratings.scale import Scale
 from crowdtally.ratings.table import one_each
 
 
-def read_merged(given: StrPath | Frame, name: str, options: TableOptions) -> dict[str, pl.DataFrame]:
+def read_merged(
+    given: StrPath | Frame, name: str, options: TableOptions
+) -> dict[str, pl.DataFrame]:
     """Each question's `item` and `rating`, with `low`, `high` and `gold` where they are given."""
     parts = {}
     for question, part in by_question(read_trusted(given, name, options)).items():
         rows = one_each(part, numbers(part, None)).rename({"value": "rating"})
         extra = part.frame.unique("item", keep="first", maintain_order=True).select(
-            *(pl.col(end).cast(pl.Float64, strict=False) for end in ("low", "high") if end in part.frame),
+            *(
+                pl.col(end).cast(pl.Float64, strict=False)
+                for end in ("low", "high")
+                if end in part.frame
+            ),
             *[pl.col("gold").str.to_lowercase().eq_missing("true")] * ("gold" in part.frame),
         )
         parts[question] = rows.with_columns(extra)

@@ -59,7 +59,9 @@ def reading_values(fit: Fit) -> RatingValues:
 def _spreads(question: QuestionFit, mean: Floats, variance: Floats) -> Floats:
     """Only what more ratings could remove, which leaves out any doubt about the anchor."""
     (offset, slope), thresholds = question.anchor.line, question.thresholds
-    low, high = (thresholds.to_scale(offset + slope * (mean + side * variance**0.5)) for side in (-1, 1))
+    low, high = (
+        thresholds.to_scale(offset + slope * (mean + side * variance**0.5)) for side in (-1, 1)
+    )
     return (high - low) / 2 / (question.ratings.scale.tolerance or 1)
 
 

@@ -34,7 +34,11 @@ _MOST_WORDS = 200
 
 
 def read_ratings(
-    given: StrPath | Frame, options: TableOptions, words: Collection[str] = (), *, with_gold: bool = False
+    given: StrPath | Frame,
+    options: TableOptions,
+    words: Collection[str] = (),
+    *,
+    with_gold: bool = False,
 ) -> tuple[Table, Table | None]:
     """Read `item`, `worker`, `label` and perhaps `question`, and any gold that an export marks.
 
@@ -69,7 +73,9 @@ def read_trusted(
     table = without_gaps(table, words)
     columns = [table.ids("item").cast(pl.String), label_column(table), *question_column(table)]
     if "rating" in table.frame and table.find("label") == "rating":  # As a merge writes it.
-        columns += [table.plain_numbers(table.text(n)) for n in ("low", "high", "gold") if n in table.frame]
+        columns += [
+            table.plain_numbers(table.text(n)) for n in ("low", "high", "gold") if n in table.frame
+        ]
     trusted = one_label_each(replace(table, frame=pl.DataFrame(columns)), "label")
     return trusted.filter(trusted.frame["label"].is_not_null())
 
@@ -106,13 +112,16 @@ def worded_scale(table: Table) -> Scale | None:
     return scale
 
 
-def numbers(table: Table, scale: Scale | None, *, on_steps: bool = False) -> Floats:
+def numbers(
+    table: Table, scale: Scale | None, *, on_steps: bool = False, slack: float = 0
+) -> Floats:
     """One question's ratings as numbers, of which a step in words may also be given by its own.
 
     Args:
         table: Its rows, none of which has an empty `label`.
         scale: Without one, any number will do.
         on_steps: Refuse what lies between the scale's steps.
+        slack: How far beyond its ends a rating may be.
     """
     labels = table.frame["label"]
     if not labels.dtype.is_integer():
@@ -121,16 +130,18 @@ def numbers(table: Table, scale: Scale | None, *, on_steps: bool = False) -> Flo
     if values.has_nulls() or (scale and scale.words):
         worded = labels if scale and scale.words else labels.filter(values.is_null())
         meanings = _meanings(distinct(worded).sort().head(_MOST_WORDS), scale, table)
-        meant = labels.cast(pl.String).replace_strict(meanings, default=None, return_dtype=pl.Float64)
+        meant = labels.cast(pl.String).replace_strict(
+            meanings, default=None, return_dtype=pl.Float64
+        )
         values = meant.fill_null(values)
     found = values.to_numpy()
     fits = np.abs(found) < LARGEST
     if scale:
-        fits &= (found >= scale.low) & (found <= scale.high)
+        fits &= (found >= scale.low - slack) & (found <= scale.high + slack)
         fits &= np.isin(found, scale.steps) if on_steps and scale.steps else True
     if not fits.all():
         raise _misfit(table, first(pl.Series(~fits)), scale, has_numbers=bool(fits.any()))
-    return found + 0.0
+    return np.asarray(found + 0.0)
 
 
 def _meanings(words: pl.Series, scale: Scale | None, table: Table) -> dict[str, float]:
@@ -140,18 +151,22 @@ def _meanings(words: pl.Series, scale: Scale | None, table: Table) -> dict[str, 
         return meanings
     numbered = {word: number for word in words if (number := number_in(word)) is not None}
     for word, number in list(numbered.items())[:1]:
-        warn(f"Ratings such as {word[:40]!r} were read by their number, {spelled(number)}.", table.source)
+        warn(
+            f"Ratings such as {word[:40]!r} were read by their number, {spelled(number)}.",
+            table.source,
+        )
     return numbered
 
 
 def _misfit(table: Table, row: int, scale: Scale | None, *, has_numbers: bool) -> Exception:
     label = str(table.frame["label"][row])[:60]
-    asked = f" to {table.frame['question'][row]!r}" if "question" in table.frame.columns else ""
+    asked = f" on {table.frame['question'][row]!r}" if "question" in table.frame.columns else ""
+    whose = f"The rating {label!r} of item {str(table.frame['item'][row])[:60]!r}{asked}"
     leave_out = f"leave it out with --recode {shlex.quote(label + '=')}."
     if scale:
-        problem = f"The rating {label!r}{asked} is not on the scale {scale}."
+        problem = f"{whose} is not on the scale {scale}."
         return table.error(problem, f"Correct it or the scale, or {leave_out}", row)
-    problem = f"The rating {label!r}{asked} is not a number."
+    problem = f"{whose} is not a number."
     found = distinct(table.frame["label"]).sort()
     if has_numbers:
         return table.error(problem, f"Correct it, or {leave_out}", row)
@@ -159,7 +174,9 @@ def _misfit(table: Table, row: int, scale: Scale | None, *, has_numbers: bool) -
         return table.error(problem, "Name the column of ratings with --label-column.", row)
     prefix = f"{table.frame['question'][row]}=" if asked else ""
     typed = shlex.quote(prefix + listed(found.to_list()))
-    return table.error(problem, f"Put its words in order, from the lowest up, in --scale {typed}", row)
+    return table.error(
+        problem, f"Put its words in order, from the lowest up, in --scale {typed}", row
+    )
 
 
 def _whole_cells(options: TableOptions) -> TableOptions:
@@ -179,4 +196,6 @@ def _is_wide_slider(table: Table) -> bool:
     cells = [distinct(table.plain_numbers(table.values(name))) for name in names]
     if len(cells) < 2 or any(each.cast(pl.Float64, strict=False).has_nulls() for each in cells):
         return False
-    return 2 * sum(len(each) > MOST_STEPS or 2 * len(each) > table.frame.height for each in cells) > len(cells)
+    return 2 * sum(
+        len(each) > MOST_STEPS or 2 * len(each) > table.frame.height for each in cells
+    ) > len(cells)

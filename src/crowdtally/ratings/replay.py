@@ -62,7 +62,10 @@ class RatingRecording(Recording):
             self._truth = item_table(fit(table)).select(*_KEYS, truth="rating")
             return
         parts = for_questions(read_trusted(truth, "truth", options), list(self._scales))
-        known = [true_ratings(part, self._scales[q]).with_columns(question=pl.lit(q)) for q, part in parts.items()]
+        known = [
+            true_ratings(part, self._scales[q]).with_columns(question=pl.lit(q))
+            for q, part in parts.items()
+        ]
         if not known or self._all.join(pl.concat(known), _KEYS).is_empty():
             problem = "None of these items was rated."
             raise InputError(problem, "Check their ids.", source=source_of(truth, "truth"))

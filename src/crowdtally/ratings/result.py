@@ -35,7 +35,9 @@ class RatingResult(MergedResult):
         return Preview("RatingResult", [*rows, ("warnings", len(self.summary["warnings"]))])
 
 
-def describe_questions(items: pl.DataFrame, workers: pl.DataFrame, fit: Fit) -> list[dict[str, Any]]:
+def describe_questions(
+    items: pl.DataFrame, workers: pl.DataFrame, fit: Fit
+) -> list[dict[str, Any]]:
     """What the summary says of each question."""
     judged = (pl.col("high") - pl.col("low")).filter(~pl.col("gold"))
     work = pl.col("n_labels")
@@ -52,12 +54,20 @@ def describe_questions(items: pl.DataFrame, workers: pl.DataFrame, fit: Fit) -> 
     rows = of_items.join(of_workers, "question", maintain_order="left")
     return [
         row | {"scale": asdict(question.scale)}
-        for row, question in zip(rows.with_columns(pl.selectors.float().round(8)).to_dicts(), fit.table.questions, strict=True)
+        for row, question in zip(
+            rows.with_columns(pl.selectors.float().round(8)).to_dicts(),
+            fit.table.questions,
+            strict=True,
+        )
     ]
 
 
 def summarise(
-    fit: Fit, questions: Sequence[dict[str, Any]], items: pl.DataFrame, workers: pl.DataFrame, seed: int
+    fit: Fit,
+    questions: Sequence[dict[str, Any]],
+    items: pl.DataFrame,
+    workers: pl.DataFrame,
+    seed: int,
 ) -> dict[str, Any]:
     """All of summary.json but its warnings."""
     table = fit.table

@@ -22,6 +22,10 @@ LARGEST = 1e15
 _NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _RANGE = re.compile(rf"({_NUMBER})\s*(?:\.\.\.?|…|-|\u2013|:|to)\s*({_NUMBER})")
 _NUMBERED_WORD = re.compile(r"([+-]?[0-9]+(?:\.[0-9]+)?)(?:\s*[-\u2013:=.)(]\s*|\s+)\(?[^\W\d].*")
+_NAMED = re.compile(
+    r'(?![-+\d.\s]+=[^=]*,[-+\d.\s]+=)(?:"((?:[^"]|"")*)"|([^,="]+))=(.*)', re.DOTALL
+)
+"""A question's name and its scale. In `1=Poor,2=Good` the numbers belong to the steps."""
 _HOW = "Write its steps from the lowest up, as in Poor,Fair,Good, or its ends, as in 0..100."
 
 
@@ -46,13 +50,15 @@ class Scale:
 
     @classmethod
     def spanning(cls, used: Floats, low: float, high: float) -> Self:
-        """The scale between two ends, with steps if the distinct ratings that were `used` are few."""
+        """The scale between two ends, with steps if few distinct ratings were `used`."""
         for gap in 1.0, 0.5:
             on_grid = not (np.append(used, [low, high]) % gap).any()
             if on_grid and (high - low) / gap < MOST_STEPS:
                 return cls(low, high, tuple(np.arange(low, high + gap / 2, gap).tolist()))
         steps = np.union1d(used, [low, high])
-        if len(steps) <= MOST_STEPS and np.allclose(np.diff(steps), (high - low) / max(len(steps) - 1, 1)):
+        if len(steps) <= MOST_STEPS and np.allclose(
+            np.diff(steps), (high - low) / max(len(steps) - 1, 1)
+        ):
             return cls(low, high, tuple(steps.tolist()))
         return cls(low, high)
 
@@ -69,7 +75,9 @@ class Scale:
     @property
     def tolerance(self) -> float:
         """A rating that is out by more counts as an error: a fifth of the scale, or half a step."""
-        return max([self.width / 5, *((after - before) / 2 for before, after in pairwise(self.steps))])
+        return max(
+            [self.width / 5, *((after - before) / 2 for before, after in pairwise(self.steps))]
+        )
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -87,8 +95,27 @@ class Scale:
         ends = [spelled(self.low), spelled(self.high)]
         if self.words:
             words = (self.words[0], self.words[-1])
-            ends = [w if number_in(w) is not None else f"{n} ({w})" for n, w in zip(ends, words, strict=True)]
-        return f"{len(self.steps)} steps from {ends[0]} to {ends[1]}" if self.steps[1:] else f"from {ends[0]} to {ends[1]}"
+            ends = [
+                w if number_in(w) is not None else f"{n} ({w})"
+                for n, w in zip(ends, words, strict=True)
+            ]
+        return (
+            f"{len(self.steps)} steps from {ends[0]} to {ends[1]}"
+            if self.steps[1:]
+            else f"from {ends[0]} to {ends[1]}"
+        )
+
+    def number_of(self, name: str) -> float | None:
+        """The number of the step that has this name, if one has."""
+        if not self.words:
+            return number_in(name)
+        return dict(zip(self.words, self.steps, strict=True)).get(name)
+
+    def written(self, number: float) -> str:
+        """A rating for a file: its number, unless numbers name other steps, as in `None,1,2`."""
+        steps = dict(zip(self.steps, self.names, strict=True))
+        is_clear = all(number_in(name) in (None, step) for step, name in steps.items())
+        return spelled(number) if is_clear else steps.get(number, spelled(number))
 
     def nearest(self, ratings: Floats) -> list[str]:
         """The name of the step that is nearest to each rating."""
@@ -109,7 +136,10 @@ def parse_scale(given: str | Sequence[object]) -> Scale:
     elif ends := _RANGE.fullmatch(given.strip().replace("..", " to ").replace("to .", "to ")):
         names = list(ends.groups())
     else:
-        names = [name.strip() for name in next(csv.reader([given.replace("\n", " ")], skipinitialspace=True), [])]
+        names = [
+            name.strip()
+            for name in next(csv.reader([given.replace("\n", " ")], skipinitialspace=True), [])
+        ]
     if len(names) < 2 or not all(names):
         raise InputError(f"Cannot read the scale {given!r}.", _HOW)
     keys = [class_key(name) for name in names]
@@ -117,6 +147,26 @@ def parse_scale(given: str | Sequence[object]) -> Scale:
         raise InputError(f"The scale has {twice[0]!r} twice.", _HOW)
     scale = Scale.of_steps(names)
     return Scale(scale.low, scale.high) if len(names) == 2 and not scale.words else scale
+
+
+def scales_by_question(options: Sequence[str]) -> dict[str, str]:
+    """Split each `--scale` from any `NAME=` in front of it."""
+    found: dict[str, str] = {}
+    for given in options:
+        named = _NAMED.fullmatch(given)
+        name = (named[2] or named[1].replace('""', '"')).strip() if named else ""
+        steps = named[3] if named else given
+        if found.setdefault(name, steps) != steps:
+            remedy = "Name each one's question, as in --scale clarity=1..5 --scale use=0..100."
+            raise InputError("Two different scales are given for the same ratings.", remedy)
+    return found
+
+
+def named_scale(question: str, scale: Scale) -> str:
+    """The `--scale` that gives a question this scale."""
+    is_plain = re.fullmatch(r'[^\W\d][^,="]*', question)
+    quoted = '"' + question.replace('"', '""') + '"'
+    return f"{question if is_plain else quoted}={scale}"
 
 
 def number_in(label: str) -> float | None:

@@ -31,7 +31,11 @@ class RatingScore(NamedTuple):
 def score_rows(rows: pl.DataFrame) -> RatingScore:
     """Score one question's `rating`, and any `low` and `high`, against its `truth`."""
     error, truth = pl.col("rating") - pl.col("truth"), pl.col("truth")
-    inside = truth.is_between("low", "high") if {"low", "high"} <= {*rows.columns} else pl.lit(None, pl.Boolean)
+    inside = (
+        truth.is_between("low", "high")
+        if {"low", "high"} <= {*rows.columns}
+        else pl.lit(None, pl.Boolean)
+    )
     figures = rows.sort("item").select(
         spearman=pl.corr(pl.col("rating").rank(), truth.rank()),
         pearson=pl.corr("rating", "truth"),
@@ -40,7 +44,9 @@ def score_rows(rows: pl.DataFrame) -> RatingScore:
         bias=error.mean(),
         coverage=inside.mean(),
     )
-    return RatingScore(rows.height, *figures.cast(pl.Float64).fill_nan(None).select(pl.all().round(10)).row(0))
+    return RatingScore(
+        rows.height, *figures.cast(pl.Float64).fill_nan(None).select(pl.all().round(10)).row(0)
+    )
 
 
 def mean_score(scores: list[RatingScore]) -> RatingScore:
@@ -49,7 +55,9 @@ def mean_score(scores: list[RatingScore]) -> RatingScore:
     means = []
     for figures in np.array([score[1:] for score in scores], float).T:
         known = ~np.isnan(figures)
-        means.append(float(np.average(figures[known], weights=weights[known])) if known.any() else None)
+        means.append(
+            float(np.average(figures[known], weights=weights[known])) if known.any() else None
+        )
     return RatingScore(int(weights.sum()), *means)
 
 

@@ -25,7 +25,9 @@ class SimulatedRatings(NamedTuple):
     workers: pl.DataFrame
 
     def _preview(self) -> Preview:
-        rows = [(name, each.height, ", ".join(each.columns)) for name, each in self._asdict().items()]
+        rows = [
+            (name, each.height, ", ".join(each.columns)) for name, each in self._asdict().items()
+        ]
         return Preview("SimulatedRatings", rows, ("", "rows", "columns"), rest="those tables")
 
 
@@ -51,7 +53,9 @@ def simulate_ratings(
     """
     is_sound = items > 0 and 0 < labels_per_item <= workers and (steps is None or steps > 1)
     if not (is_sound and noise >= 0 and 0 <= guessers <= 1):
-        remedy = "It needs an item, enough workers for each item, two steps, and shares from 0 to 1."
+        remedy = (
+            "It needs an item, enough workers for each item, two steps, and shares from 0 to 1."
+        )
         raise InputError("This crowd cannot exist.", remedy)
     random = np.random.default_rng(seed)
     low, high = (1, steps) if steps else (0, 100)
@@ -62,7 +66,9 @@ def simulate_ratings(
     guesses = random.permutation(workers) < round(guessers * workers)
     item = np.repeat(np.arange(items), labels_per_item)
     worker = _raters(items, workers, labels_per_item, random)
-    meant = random.normal(middle + offsets[worker] + slopes[worker] * (truth[item] - middle), noises[worker])
+    meant = random.normal(
+        middle + offsets[worker] + slopes[worker] * (truth[item] - middle), noises[worker]
+    )
     label = np.where(guesses[worker], random.integers(low, high + 1, len(item)), meant.round())
     traits = {"offset": offsets, "slope": slopes, "noise": noises, "guesser": guesses}
     return SimulatedRatings(

@@ -106,7 +106,9 @@ def for_questions(trusted: Table, names: Sequence[str]) -> dict[str, Table]:
 def one_each(trusted: Table, values: Floats) -> pl.DataFrame:
     """The `item` and `value` of one question's trusted ratings, each item once."""
     rows = trusted.frame.select("item", value=values)
-    if (differs := rows.select(pl.first("value").over("item") != pl.col("value")).to_series()).any():
+    if (
+        differs := rows.select(pl.first("value").over("item") != pl.col("value")).to_series()
+    ).any():
         problem = f"Item {rows['item'][first(differs)]!r} has two different ratings."
         remedy = "Keep one, or merge them first with `crowdtally aggregate ratings`."
         raise trusted.error(problem, remedy, first(differs))
@@ -124,7 +126,10 @@ def _question(name: str, part: Table, stated: Scale | None, gold: Table | None) 
         places = locate(rows["item"], items.names)
         known[places[places >= 0]] = rows["value"].to_numpy()[places >= 0]
         if len(strays := rows["item"].filter(places < 0).sort()):
-            warn(f"Gold for items that nobody rated was left out: {len(strays):,}, such as {strays[0]!r}.")
+            warn(
+                f"Gold for items that nobody rated was left out: {len(strays):,}, "
+                f"such as {strays[0]!r}."
+            )
     scale = stated if stated and stated.steps else _scale_of(np.unique(values), stated, known, gold)
     ordered = pl.DataFrame({"item": items.codes, "rater": rater, "value": values}).sort(pl.all())
     item, rater, value = (column.to_numpy(writable=True) for column in ordered)
@@ -152,8 +157,12 @@ def _scale_of(used: Floats, ends: Scale | None, known: Floats, gold: Table | Non
 def _memberships(groups: pl.DataFrame | None, workers: pl.Series) -> tuple[list[str], Codes]:
     if groups is None:
         return [""], np.zeros(len(workers), np.int32)
-    member = workers.replace_strict(groups["worker"], groups["group"], default="", return_dtype=pl.String)
+    member = workers.replace_strict(
+        groups["worker"], groups["group"], default="", return_dtype=pl.String
+    )
     if len(lost := workers.filter(member == "")):
-        warn(f"Workers with no group form a group of their own: {len(lost):,}, such as {lost[0]!r}.")
+        warn(
+            f"Workers with no group form a group of their own: {len(lost):,}, such as {lost[0]!r}."
+        )
     coded = encode(member)
     return coded.names.to_list(), coded.codes

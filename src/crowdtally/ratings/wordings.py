@@ -29,6 +29,15 @@ def _wordings() -> Iterator[tuple[str, ...]]:
     for very, low, high in _SIDES:
         neither = (f"Neither {high} nor {low}", f"Neither {low} nor {high}")
         for middle in [[], *([word] for word in ("Neutral", "Undecided", *neither))]:
-            for degrees in [very, ""], [very, "Somewhat"], [very, "", "Somewhat"], [very, "", "Slightly"]:
-                words = [*(f"{d} {low}" for d in degrees), *middle, *(f"{d} {high}" for d in degrees[::-1])]
+            for degrees in (
+                [very, ""],
+                [very, "Somewhat"],
+                [very, "", "Somewhat"],
+                [very, "", "Slightly"],
+            ):
+                words = [
+                    *(f"{d} {low}" for d in degrees),
+                    *middle,
+                    *(f"{d} {high}" for d in degrees[::-1]),
+                ]
                 yield tuple(word.strip().capitalize() for word in words)

@@ -71,7 +71,9 @@ def anchored(crowd: Anchor, gold: Gold, mean: Floats, variance: Floats) -> Ancho
     design = np.column_stack([np.ones_like(mean), mean])
     misses = gold.given(design @ crowd.line) - design @ crowd.line
     fits, moves, covariances, shareds = [], [], [], []
-    for (tilt, tilt_chance), (error, error_chance) in product(_TILTS.items(), _SHARED_ERRORS.items()):
+    for (tilt, tilt_chance), (error, error_chance) in product(
+        _TILTS.items(), _SHARED_ERRORS.items()
+    ):
         prior = crowd.covariance + (tilt**2 + 1e-8) * np.eye(2)
         noise = crowd.line[1] ** 2 * variance + gold.rounding + error**2
         pull = design.T @ (misses / noise)
@@ -91,5 +93,9 @@ def anchored(crowd: Anchor, gold: Gold, mean: Floats, variance: Floats) -> Ancho
 def gold_messages(anchor: Anchor, gold: Gold, mean: Floats) -> Floats:
     """(gold, 2), what each gold rating says of its item's value, whose mean is otherwise `mean`."""
     offset, slope = anchor.line
-    noise = gold.rounding + anchor.shared + anchor.covariance[0, 0] + anchor.covariance[1, 1] * mean**2
-    return np.column_stack([slope**2 / noise, slope * (gold.given(offset + slope * mean) - offset) / noise])
+    noise = (
+        gold.rounding + anchor.shared + anchor.covariance[0, 0] + anchor.covariance[1, 1] * mean**2
+    )
+    return np.column_stack(
+        [slope**2 / noise, slope * (gold.given(offset + slope * mean) - offset) / noise]
+    )

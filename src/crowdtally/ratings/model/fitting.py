@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from crowdtally.maths.arrays import Floats, Ints
+from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.notices import progress
 from crowdtally.ratings.model.anchoring import Anchor, Gold, anchored, gold_messages
 from crowdtally.ratings.model.population import Population
@@ -45,13 +45,14 @@ class QuestionFit:
         self.thresholds = Thresholds.of(ratings.value, ratings.scale)
         self.population = Population.usual(groups)
         self.items = np.tile(_ITEM_PRIOR, (len(ratings.items), 1))
-        self.seen, self.evidence = np.zeros((len(group), 3, 2)), np.zeros(len(group))
+        self.seen: Floats = np.zeros((len(group), 3, 2))
+        self.evidence: Floats = np.zeros(len(group))
         self.anchor = Anchor(np.array([0.0, 1.0]), np.zeros((2, 2)))
         self.counts = np.bincount(ratings.rater)
         some = np.empty(len(group))
         some[ratings.rater] = ratings.value
         others = np.bincount(ratings.rater, ratings.value != some[ratings.rater])
-        self.unvaried = (others == 0) & (self.counts >= FEWEST_ALIKE)
+        self.unvaried: Bools = (others == 0) & (self.counts >= FEWEST_ALIKE)
         self._bounds = self.thresholds.bounds(ratings.value)
         self._messages = np.zeros((len(ratings.value), 4, 2))
         self._parts = np.zeros(len(ratings.value))
@@ -82,7 +83,9 @@ class QuestionFit:
         careful = elsewhere - _log_mass(priors) + np.bincount(ratings.rater, self._parts)
         self.items[self._known] += self._gold_messages
         beliefs = (self.items, traits, careful)
-        sweep(ratings.item, ratings.rater, self._bounds, self._messages, self._parts, *beliefs, _STEP)
+        sweep(
+            ratings.item, ratings.rater, self._bounds, self._messages, self._parts, *beliefs, _STEP
+        )
         self.items[self._known] -= self._gold_messages
         careful += _log_mass(traits)
         self.seen, self.evidence = traits - priors, careful - elsewhere
@@ -98,7 +101,9 @@ class QuestionFit:
         """The mean careful worker. A few workers may all lean one way, which no rating can show."""
         mean, variance = moments(self.traits)
         shares = weights / weights.sum()
-        slopes = np.exp(mean[:, LOG_SPREAD] + variance[:, LOG_SPREAD] / 2) * np.tanh(mean[:, FISHER_Z])
+        slopes = np.exp(mean[:, LOG_SPREAD] + variance[:, LOG_SPREAD] / 2) * np.tanh(
+            mean[:, FISHER_Z]
+        )
         slope = max(np.sum(shares * slopes), 1e-3)
         among = self.population.variance[self.group]
         unsure = [among[:, OFFSET], among[:, LOG_SPREAD] * slope**2]
@@ -127,7 +132,7 @@ def fit(table: RatingTable) -> Fit:
     group, groups = table.worker_groups, len(table.groups)
     questions = [QuestionFit(q, group[q.raters], groups) for q in table.questions]
     shares = np.full(groups, _GUESSERS / (_GUESSERS + _CAREFUL))
-    evidence, before = np.zeros(len(group)), np.inf
+    evidence, before = np.zeros(len(group)), np.full((1, 2), np.inf)
     with progress("Fitting"):
         for sweeps in range(1, MOST_SWEEPS + 1):
             prior = -logit(shares)[group]

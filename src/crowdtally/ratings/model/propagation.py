@@ -95,7 +95,13 @@ def _without(belief: Floats, message: Floats) -> tuple[float, float]:
 
 @kernel
 def _send(
-    belief: Floats, message: Floats, mean: float, variance: float, pull: float, bend: float, step: float
+    belief: Floats,
+    message: Floats,
+    mean: float,
+    variance: float,
+    pull: float,
+    bend: float,
+    step: float,
 ) -> None:
     """Match the moments that a log likelihood with this gradient and curvature gives a belief."""
     gain = 1 / (1 - variance * bend)

@@ -41,7 +41,9 @@ class Thresholds(NamedTuple):
         unit = max(float(ratings.std()), scale.width / 100) or 1.0
         values = np.array(scale.steps)
         if not scale.steps:
-            values = np.unique(np.round((ratings - centre) / unit / _FINEST)) * _FINEST * unit + centre
+            values = (
+                np.unique(np.round((ratings - centre) / unit / _FINEST)) * _FINEST * unit + centre
+            )
         if len(values) == 1:
             values = values + _FINEST * unit * np.array([-1, 0, 1])
         borders = (values[1:] + values[:-1]) / 2

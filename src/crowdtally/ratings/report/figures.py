@@ -22,10 +22,29 @@ def ranked_items(axes: Axes, items: pl.DataFrame, scale: Scale) -> None:
     shown = items.sort("rating", "item")[ranks]
     size = 2.5 if len(ranks) > 50 else 4.5
     axes.vlines(ranks + 1, shown["low"], shown["high"], color=BLUE, alpha=0.3, linewidth=1.4)
-    axes.plot(ranks + 1, shown["mean"], "x", color=GREY, markersize=size, markeredgewidth=0.7, label="Plain mean")
-    axes.plot(ranks + 1, shown["rating"], "o", color=BLUE, markersize=size, label="Rating, with 90% interval")
+    axes.plot(
+        ranks + 1,
+        shown["mean"],
+        "x",
+        color=GREY,
+        markersize=size,
+        markeredgewidth=0.7,
+        label="Plain mean",
+    )
+    axes.plot(
+        ranks + 1,
+        shown["rating"],
+        "o",
+        color=BLUE,
+        markersize=size,
+        label="Rating, with 90% interval",
+    )
     margin = scale.width / 30 or 0.5
-    axes.set(xlabel="Items, from the lowest up", ylabel="Rating", ylim=(scale.low - margin, scale.high + margin))
+    axes.set(
+        xlabel="Items, from the lowest up",
+        ylabel="Rating",
+        ylim=(scale.low - margin, scale.high + margin),
+    )
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
     if scale.steps:
         axes.set_yticks(scale.steps[:: -(-len(scale.steps) // 11)])
@@ -37,15 +56,25 @@ def workers(axes: Axes, rows: pl.DataFrame) -> None:
     axes.axvline(0, color=GREY, linestyle=":", linewidth=1.2)
     sizes = rows.group_by("group").len().sort("len", "group", descending=[True, False])
     named = sizes["group"].head(len(_GROUP_COLOURS) - 1).to_list()
-    parts = [(name or ("No group" if named[1:] else "Workers"), pl.col("group") == name) for name in named]
+    parts = [
+        (name or ("No group" if named[1:] else "Workers"), pl.col("group") == name)
+        for name in named
+    ]
     parts.append(("Other groups", ~pl.col("group").is_in(named)))
     busiest = rows.sort("n_labels", "worker", descending=[True, False]).head(MOST_INTERVALS)
     for (name, member), colour, marker in zip(parts, _GROUP_COLOURS, MARKERS, strict=False):
         members, crossed = rows.filter(member), busiest.filter(member)
         if members.is_empty():
             continue
-        axes.hlines(*crossed["reliability", "bias_low", "bias_high"], color=colour, alpha=0.2, linewidth=1)
-        axes.vlines(*crossed["bias", "reliability_low", "reliability_high"], color=colour, alpha=0.2, linewidth=1)
+        axes.hlines(
+            *crossed["reliability", "bias_low", "bias_high"], color=colour, alpha=0.2, linewidth=1
+        )
+        axes.vlines(
+            *crossed["bias", "reliability_low", "reliability_high"],
+            color=colour,
+            alpha=0.2,
+            linewidth=1,
+        )
         axes.plot(
             *members["bias", "reliability"],
             marker,
@@ -57,5 +86,11 @@ def workers(axes: Axes, rows: pl.DataFrame) -> None:
             label=f"{name} ({members.height:,})",
         )
     if 0 < (flagged := rows.drop_nulls("flag")).height <= MOST_INTERVALS:
-        axes.plot(*flagged["bias", "reliability"], "x", color=RED, markersize=7, label=f"Flagged ({flagged.height})")
+        axes.plot(
+            *flagged["bias", "reliability"],
+            "x",
+            color=RED,
+            markersize=7,
+            label=f"Flagged ({flagged.height})",
+        )
     axes.set(xlabel="Bias", ylabel="Reliability", ylim=(-0.04, 1.02))

@@ -34,7 +34,9 @@ def render_report(
         "ratings/report/page.html",
         summary=summary,
         scales=scales,
-        questions=[each | {"scale": scales[each["question"]].described} for each in summary["questions"]],
+        questions=[
+            each | {"scale": scales[each["question"]].described} for each in summary["questions"]
+        ],
         digits=max(scale.digits for scale in scales.values()),
         pictures=pictures,
         most_items=figures.MOST_ITEMS,
@@ -62,6 +64,9 @@ def _first(items: pl.DataFrame, order: pl.Expr, texts: pl.DataFrame | None) -> p
 
 def _groups(workers: pl.DataFrame) -> pl.DataFrame:
     groups = workers.group_by("group", "question").agg(
-        pl.len().alias("workers"), pl.sum("n_labels"), pl.mean("bias", "reliability"), pl.count("flag")
+        pl.len().alias("workers"),
+        pl.sum("n_labels"),
+        pl.mean("bias", "reliability"),
+        pl.count("flag"),
     )
     return groups.sort("group", "question").with_columns(pl.col("group").replace("", "No group"))
