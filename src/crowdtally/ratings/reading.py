@@ -9,6 +9,7 @@ import polars as pl
 
 from crowdtally.data.classes import class_key
 from crowdtally.data.frames import Frame, index_columns
+from crowdtally.data.wordings import usual_wording
 from crowdtally.files import StrPath, is_path
 from crowdtally.formats.labels import answer_table, gold_in
 from crowdtally.formats.options import TableOptions
@@ -27,7 +28,6 @@ from crowdtally.formats.tables.table import MISSING, Table, distinct, first, res
 from crowdtally.maths.arrays import Floats
 from crowdtally.notices import warn
 from crowdtally.ratings.scale import LARGEST, MOST_STEPS, Scale, listed, number_in, spelled
-from crowdtally.ratings.wordings import usual_scale
 
 _NO_ANSWER = [*map(str.lower, MISSING), "n/a", "n.a.", "-", "\u2013", "?", "."]
 _MOST_WORDS = 200
@@ -107,7 +107,8 @@ def worded_scale(table: Table) -> Scale | None:
     """The well-known scale whose words a question's ratings are, if there is one."""
     labels = table.frame["label"]
     found = [] if labels.dtype.is_integer() else distinct(labels).head(MOST_STEPS).to_list()
-    if scale := usual_scale(found):
+    words = usual_wording(found)
+    if scale := Scale.of_steps(words) if words else None:
         warn(f"The ratings were read as steps from 1 up: {scale}. `--scale` gives another order.")
     return scale
 

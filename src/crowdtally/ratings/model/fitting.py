@@ -58,7 +58,7 @@ class QuestionFit:
         self._parts = np.zeros(len(ratings.value))
         self._known = np.flatnonzero(~np.isnan(ratings.gold))
         self._gold = Gold.of(ratings.gold[self._known], self.thresholds)
-        self._gold_messages = np.zeros((len(self._known), 2))
+        self._gold_messages: Floats = np.zeros((len(self._known), 2))
 
     @property
     def traits(self) -> Floats:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 
 from crowdtally.data.classes import class_key
-from crowdtally.ratings.scale import Scale
 
 _SIDES = [
     ("Strongly", "disagree", "agree"),
@@ -17,11 +16,11 @@ _OTHERS = [
 ]
 
 
-def usual_scale(labels: Iterable[str]) -> Scale | None:
-    """The shortest well-known scale that has all these labels, if they are at least three."""
+def usual_wording(labels: Iterable[str]) -> tuple[str, ...] | None:
+    """The steps of the shortest well-known scale that has all these labels, of three or more."""
     keys = set(map(class_key, labels))
     fitting = [words for words in _wordings() if keys <= set(map(class_key, words))]
-    return Scale.of_steps(min(fitting, key=len)) if fitting and len(keys) > 2 else None
+    return min(fitting, key=len) if fitting and len(keys) > 2 else None
 
 
 def _wordings() -> Iterator[tuple[str, ...]]:
