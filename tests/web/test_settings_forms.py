@@ -9,6 +9,7 @@ import pytest
 
 from crowdtally.campaign.settings_file import setting_names
 from crowdtally.campaign.template_list import TEMPLATES
+from crowdtally.kinds import task_settings
 from crowdtally.web.organiser import settings
 from tests.web.forms import SETTINGS, OpenForm
 from tests.web.sites import Visitor, organiser, serving
@@ -64,8 +65,8 @@ def test_every_setting_has_a_control_and_an_untouched_form_writes_nothing(desk):
     assert len(files) == 3 and [file.stat().st_ino for file in files] == stamps
     names = setting_names()
     leaves = {name for name in names if not any(other.startswith(f"{name}.") for other in names)}
-    other_kind = "questions" if "labels" in desk.values else "labels"
-    assert {name for name in leaves - controls if name.split(".")[0] != other_kind} == {
+    other_kinds = task_settings().keys() - desk.values.keys()
+    assert {name for name in leaves - controls if name.split(".")[0] not in other_kinds} == {
         "database.url"
     }
 

@@ -10,7 +10,7 @@ from crowdtally import __version__
 from crowdtally.agreement.summary import agreement_summary
 from crowdtally.ratings.model.fitting import Fit
 from crowdtally.reports.notebook import Preview, previewed
-from crowdtally.reports.result import MergedResult
+from crowdtally.result import MergedResult
 
 RESTS_ON = (
     "The 90% intervals are the model's own view, which cannot see a leaning that most workers "
