@@ -12,6 +12,7 @@ from crowdtally.files import StrPath, source_of
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.tables.table import Table
 from crowdtally.maths.arrays import Ints
+from crowdtally.notices import collecting
 from crowdtally.ratings.aggregate import read_table
 from crowdtally.ratings.estimates import item_table
 from crowdtally.ratings.model.fitting import fit
@@ -74,7 +75,8 @@ class RatingRecording(Recording):
     def fit(self, drawn: Ints) -> Refit:
         rows = self._rows(drawn)
         scales = {name: self._scales[name] for name in rows["question"].unique()}
-        fitted = fit(build_table(Table(rows, "ratings"), scales, None, self._groups))
+        with collecting(quiet=True):  # Any warning was given when the whole table was read.
+            fitted = fit(build_table(Table(rows, "ratings"), scales, None, self._groups))
         items = self._completed(item_table(fitted))
         return Refit(self._score(items), {"items": items}, partial(reading_values, fitted))
 
