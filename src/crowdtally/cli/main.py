@@ -14,7 +14,7 @@ from crowdtally.errors import CrowdtallyError
 
 MERGING, SAVING, RUNNING, TAGGING = "Merge answers", "Spend less", "Run a campaign", "Tag text"
 PANELS = {
-    MERGING: ["demo", "check", "convert", "duplicates", "score"],
+    MERGING: ["demo", "check", "convert", "duplicates", "score", "agreement"],
     SAVING: ["budget", "next", "replay"],
     RUNNING: ["init", "add", "serve", "rehearse", "export", "backup", "restore"],
     TAGGING: ["train", "tag"],
