@@ -78,35 +78,37 @@ def tally(answers: Answers) -> Tally:
     times = np.bincount(reading)
     shared_unit = np.zeros(len(times), dtype=np.int32)
     shared_unit[reading] = unit[again]
-    readers = np.bincount(unit) - np.bincount(shared_unit, times - 1, len(unit_part))
-    paired = readers > 1
+    readers = np.bincount(unit).astype(float) - np.bincount(shared_unit, times - 1, len(unit_part))
 
-    column_part, column_label, column = distinct_pairs(answers.part, answers.label)
-    once = np.ones(len(unit), dtype=np.int32)
-    once[again] = 0
-    counts = _counted(once, unit, column, (len(paired), len(column_part))).astype(np.float64)
-    shared = _counted(1 - once[again], reading, column[again], (len(times), len(column_part)))
+    part, label, column = distinct_pairs(answers.part, answers.label)
+    whole = np.ones(len(unit), dtype=np.int32)
+    whole[again] = 0
+    counts = _counted(whole, unit, column, (len(readers), len(part)))
+    shared = _counted(1 / times[reading], reading, column[again], (len(times), len(part)))
+    del whole, unit, column
+    counts = counts.astype(float)
     if len(times):
-        shared = sparse.diags_array(1 / times) @ shared
-        owners = np.ones(len(times)), shared_unit, np.arange(len(times))
-        counts = counts + _counted(*owners, (len(paired), len(times))) @ shared
-    if not paired.all():
-        counts, kept = counts[paired], paired[shared_unit]
-        used = counts.sum(axis=0) > 0
-        counts, shared = counts[:, used], shared[kept][:, used]
-        column_part, column_label = column_part[used], column_label[used]
-        shared_unit = (np.cumsum(paired) - 1)[shared_unit[kept]]
-    values = answers.values[column_label]
-    votes = Votes(
-        counts,
-        readers[paired].astype(float),
-        unit_part[paired],
-        values,
-        column_part,
-        shared,
-        shared_unit,
+        owners = np.ones(len(times)), shared_unit, np.arange(len(times), dtype=np.int32)
+        counts += _counted(*owners, (len(readers), len(times))) @ shared
+    votes = Votes(counts, readers, unit_part, answers.values[label], part, shared, shared_unit)
+    paired = readers > 1
+    lone, repeated = int((~paired).sum()), len(again) - len(times)
+    return Tally(_only(votes, paired) if lone else votes, unit_item[paired], lone, repeated)
+
+
+def _only(votes: Votes, units: Bools) -> Votes:
+    """Some units, with just the values that they were given."""
+    counts, kept = votes.counts[units], units[votes.shared_unit]
+    used = counts.sum(axis=0) > 0
+    return Votes(
+        counts[:, used],
+        votes.readers[units],
+        votes.unit_part[units],
+        votes.values[used],
+        votes.column_part[used],
+        votes.shared[kept][:, used],
+        (np.cumsum(units) - 1)[votes.shared_unit[kept]],
     )
-    return Tally(votes, unit_item[paired], int((~paired).sum()), len(again) - len(times))
 
 
 def distinct_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints, Codes]:
@@ -128,14 +130,12 @@ def _repeats(unit: Codes, worker: Codes) -> tuple[Ints, Codes]:
     keys = unit * width
     keys += worker
     keys.sort()
-    twice = np.unique(keys[1:][keys[1:] == keys[:-1]])
     suspect = np.zeros(unit.max(initial=0) + 1, dtype=bool)
-    suspect[twice // width] = True
+    suspect[keys[1:][keys[1:] == keys[:-1]] // width] = True
     rows = np.flatnonzero(suspect[unit])
-    keys = unit[rows] * width + worker[rows]
-    place = np.searchsorted(twice[:-1], keys)
-    found = twice[place] == keys
-    return rows[found], place[found].astype(np.int32)
+    reading = distinct_pairs(unit[rows], worker[rows])[2]
+    several = np.bincount(reading)[reading] > 1
+    return rows[several], compact(reading[several], len(rows))[1]
 
 
 def _counted(
@@ -152,7 +152,7 @@ def _values(labels: pl.Series, level: Level) -> tuple[Floats, Codes]:
     """Return the distinct values and each label's place. Classes are simply numbered."""
     if labels.dtype.is_numeric():
         numbers = labels.to_numpy()
-        values = np.unique(numbers)
+        values = labels.unique().sort().to_numpy()
         return values.astype(np.float64), np.searchsorted(values, numbers).astype(np.int32)
     names, codes = encode(labels)
     keys = [class_key(name) for name in names] if level == "nominal" else names.cast(pl.Float64)
