@@ -1,0 +1,188 @@
+"""Measuring agreement in a file or frame of any kind of answer."""
+
+from collections.abc import Mapping
+from typing import Any, get_args
+
+import polars as pl
+
+from crowdtally import notices
+from crowdtally.agreement.cohen import WorkerPairs, cohen_kappas
+from crowdtally.agreement.result import AgreementResult
+from crowdtally.agreement.summary import summarise
+from crowdtally.agreement.table import Answers
+from crowdtally.data.documents import Corpus
+from crowdtally.data.frames import Frame
+from crowdtally.data.model_limits import check_question_count
+from crowdtally.errors import InputError
+from crowdtally.files import StrPath, is_path, source_of
+from crowdtally.formats.corpus import Documents
+from crowdtally.formats.labels import questions_of, read_groups, read_labels
+from crowdtally.formats.options import DETECT, TableOptions
+from crowdtally.formats.pairs import read_pairs
+from crowdtally.formats.registry import detect
+from crowdtally.formats.source import Source
+from crowdtally.formats.tables.opening import frame_table
+from crowdtally.formats.tables.pair_rows import has_pairs
+from crowdtally.formats.tables.span_rows import has_spans
+from crowdtally.formats.tables.table import first
+from crowdtally.maths.agreement import Level
+from crowdtally.pairs.table import agreement_rows, build_table
+from crowdtally.ratings.aggregate import Steps, parse_scales
+from crowdtally.ratings.reading import by_question, numbers, read_ratings, worded_scale
+from crowdtally.ratings.scale import Scale, number_in
+from crowdtally.ratings.table import EVERY_QUESTION
+from crowdtally.ratings.wordings import usual_scale
+from crowdtally.spans.agreement import reader_pairs, span_agreement_summary
+from crowdtally.spans.inputs import read_crowd
+from crowdtally.spans.table import SpanTable
+
+LISTED_PAIRS = 1000
+"""The pairs of workers that the summary lists, from those who share the most items."""
+
+
+def measure_agreement(
+    answers: StrPath | Frame | Corpus,
+    *,
+    level: Level | None = None,
+    groups: StrPath | Frame | None = None,
+    scale: Steps | Mapping[str, Steps] | None = None,
+    documents: Documents | None = None,
+    seed: int = 0,
+    options: TableOptions = DETECT,
+) -> AgreementResult:
+    """Measure how far workers agree, as `crowdtally agreement` does.
+
+    Args:
+        answers: Labels, ratings, pairs or spans, as `aggregate` takes them.
+        level: `nominal`, `ordinal`, `interval` or `ratio`. Unless given, it is ordinal for pairs
+            or with a `scale`, and otherwise nominal.
+        groups: `worker` and `group`.
+        scale: The answers from the lowest up, for all questions or by question.
+        documents: The text of spans, where `answers` has only offsets.
+        seed: Seeds the intervals.
+        options: How to read the files.
+    """
+    if level not in (None, *get_args(Level)):
+        raise InputError(f"`level` is {level!r}.", f"Choose from {', '.join(get_args(Level))}.")
+    if seed < 0:
+        raise InputError(f"The seed is {seed}.", "Give 0 or more.")
+    scales = parse_scales(scale)
+    with notices.collecting() as warnings, notices.progress("Measuring agreement"):
+        kind = _kind_of(answers, options)
+        in_vain = {
+            "--scale": bool(scales) and kind != "labels",
+            "--documents": documents is not None and kind != "spans",
+            f"--level {level}": level not in (None, "nominal") and kind == "spans",
+        }
+        for flag in filter(in_vain.get, in_vain):
+            raise InputError(f"{flag} does not apply to {kind}.", "Leave it out.")
+        if kind == "spans":
+            crowd = read_crowd(answers, documents, options)
+            members = _members(groups, pl.Series(crowd.workers), options)
+            spans = SpanTable.from_corpus(crowd, groups=dict(members.rows()))
+            summary, pairs = span_agreement_summary(spans, seed), reader_pairs(spans)
+        else:
+            if kind == "pairs":
+                rows = agreement_rows(build_table(read_pairs(answers, options)))
+                level = level or "ordinal"
+            else:
+                rows, level = _labels(answers, level, scales, options)
+            table = Answers.of(rows, level)
+            summary = summarise(table, level, _members(groups, table.workers, options), seed)
+            pairs = cohen_kappas(table, level)
+        _warn_of_limits(summary, pairs)
+    summary["worker_pairs"] = pairs.record() | {"listed": pairs.table.head(LISTED_PAIRS).to_dicts()}
+    return AgreementResult(summary | {"warnings": warnings}, pairs.table, answers)
+
+
+def _kind_of(given: StrPath | Frame | Corpus, options: TableOptions) -> str:
+    """`spans`, `pairs`, or else `labels`, which ratings are too."""
+    if isinstance(given, Corpus):
+        return "spans"
+    if is_path(given):
+        with notices.collecting(quiet=True):  # Whoever reads the file next will hear them.
+            content = detect(Source(given, options)).content
+        return content if content in ("spans", "pairs") else "labels"
+    table = frame_table(given, "answers", options)
+    return "spans" if has_spans(table) else "pairs" if has_pairs(table) else "labels"
+
+
+def _labels(
+    given: StrPath | Frame,
+    level: Level | None,
+    scales: Mapping[str, Scale],
+    options: TableOptions,
+) -> tuple[pl.DataFrame, Level]:
+    """Read classes or ratings, and settle the level."""
+    if scales or level not in (None, "nominal"):
+        return _ratings(given, scales, level, options), level or "ordinal"
+    try:
+        rows = read_labels(given, options)
+    except InputError as refusal:  # A slider's numbers are too many to pass for classes.
+        try:
+            with notices.collecting(quiet=True):
+                rows = _ratings(given, {}, level, options)
+        except InputError:
+            raise refusal from None
+    check_question_count(questions_of(rows), source_of(given, "answers"))
+    if level is None and _looks_like_a_scale(rows):
+        notices.warn(
+            "The labels look like a scale, but were compared as unordered classes, so a near miss "
+            "counts as a full one. `--level ordinal` is probably meant."
+        )
+    return rows, "nominal"
+
+
+def _ratings(
+    given: StrPath | Frame, scales: Mapping[str, Scale], level: Level | None, options: TableOptions
+) -> pl.DataFrame:
+    """Read labels as numbers, just as `aggregate ratings` does."""
+    table, _ = read_ratings(given, options, [w for scale in scales.values() for w in scale.words])
+    table = table.filter(table.frame["label"].is_not_null())
+    if table.frame.is_empty():
+        raise table.error("There are no ratings here.", "Add a row for each rating.")
+    check_question_count(questions_of(table.frame), table.source)
+    parts = []
+    for name, part in by_question(table).items():
+        scale = scales.get(name) or scales.get(EVERY_QUESTION) or worded_scale(part)
+        values = pl.Series("label", numbers(part, scale, on_steps=True))
+        if level == "ratio" and (negative := values < 0).any():
+            problem = f"The ratio level has no place for {values[first(negative)]:g}, below zero."
+            raise part.error(problem, "Use --level interval.", first(negative))
+        parts.append(part.frame.with_columns(values))
+    return pl.concat(parts)
+
+
+def _looks_like_a_scale(rows: pl.DataFrame) -> bool:
+    question = "question" if "question" in rows.columns else pl.lit("")
+    found = rows.group_by(question).agg(pl.col("label").drop_nulls().unique().head(50))
+    return any(
+        usual_scale(labels)
+        or len({number_in(label) for label in labels} - {None}) > max(2, len(labels) - 2)
+        for labels in found["label"].cast(pl.List(pl.String))
+    )
+
+
+def _members(
+    groups: StrPath | Frame | None, workers: pl.Series, options: TableOptions
+) -> pl.DataFrame:
+    if groups is None:
+        return pl.DataFrame(schema={"worker": pl.String, "group": pl.String})
+    members = read_groups(groups, options)
+    if len(lost := workers.filter(~workers.is_in(members["worker"].implode()))):
+        message = f"Workers with no group count only overall: {len(lost):,}, such as {lost[0]!r}."
+        notices.warn(message, source_of(groups, "groups"))
+    return members
+
+
+def _warn_of_limits(summary: dict[str, Any], pairs: WorkerPairs) -> None:
+    if repeated := summary.get("repeated_labels"):
+        notices.warn(
+            f"Labels from a worker who had already answered that item: {repeated:,}. A worker's "
+            "answers on an item share one vote, and are not compared with each other."
+        )
+    if pairs.left_out:
+        notices.warn(
+            f"There are too many pairs of workers to compare them all, so the {pairs.left_out:,} "
+            "least busy workers are in no pair. Alpha still counts everybody."
+        )
