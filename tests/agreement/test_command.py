@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -65,6 +66,13 @@ def test_a_scale_is_mentioned_only_where_no_level_is_given(run):
         assert "`--level ordinal` is probably meant" in err
     assert run(ROWS, "--level", "nominal").err == ""
     assert run(ROWS.with_columns(pl.col("label") % 2)).err == ""
+    random = np.random.default_rng(0)
+    codes = np.where(
+        random.random((4, 400)) < 0.7,
+        random.integers(6, size=400),
+        random.integers(6, size=(4, 400)),
+    )
+    assert run(long(codes)).err == ""
 
 
 def test_words_take_their_order_from_the_scale(run):

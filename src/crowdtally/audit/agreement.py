@@ -6,13 +6,15 @@ from typing import Any, get_args
 import polars as pl
 
 from crowdtally import notices
+from crowdtally.agreement.bootstrap import coefficient
 from crowdtally.agreement.cohen import WorkerPairs, cohen_kappas
 from crowdtally.agreement.result import AgreementResult
 from crowdtally.agreement.summary import summarise
-from crowdtally.agreement.table import Answers
+from crowdtally.agreement.table import Answers, tally
 from crowdtally.data.documents import Corpus
 from crowdtally.data.frames import Frame
 from crowdtally.data.model_limits import check_question_count
+from crowdtally.data.wordings import usual_wording
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path, source_of
 from crowdtally.formats.corpus import Documents
@@ -24,20 +26,20 @@ from crowdtally.formats.source import Source
 from crowdtally.formats.tables.opening import frame_table
 from crowdtally.formats.tables.pair_rows import has_pairs
 from crowdtally.formats.tables.span_rows import has_spans
-from crowdtally.formats.tables.table import first
-from crowdtally.maths.agreement import Level
+from crowdtally.formats.tables.table import distinct, first
+from crowdtally.maths.agreement import Level, alpha_terms
 from crowdtally.pairs.table import agreement_rows, build_table
 from crowdtally.ratings.aggregate import Steps, parse_scales
 from crowdtally.ratings.reading import by_question, numbers, read_ratings, worded_scale
 from crowdtally.ratings.scale import Scale, number_in
 from crowdtally.ratings.table import EVERY_QUESTION
-from crowdtally.ratings.wordings import usual_scale
 from crowdtally.spans.agreement import reader_pairs, span_agreement_summary
 from crowdtally.spans.inputs import read_crowd
 from crowdtally.spans.table import SpanTable
 
 LISTED_PAIRS = 1000
 """The pairs of workers that the summary lists, from those who share the most items."""
+_SAMPLED_LABELS = 50
 
 
 def measure_agreement(
@@ -154,13 +156,22 @@ def _ratings(
 
 
 def _looks_like_a_scale(rows: pl.DataFrame) -> bool:
-    question = "question" if "question" in rows.columns else pl.lit("")
-    found = rows.group_by(question).agg(pl.col("label").drop_nulls().unique().head(50))
-    return any(
-        usual_scale(labels)
-        or len({number_in(label) for label in labels} - {None}) > max(2, len(labels) - 2)
-        for labels in found["label"].cast(pl.List(pl.String))
-    )
+    """Whether a question has the words of a well-known scale, or numbers in order."""
+    for part in rows.partition_by("question") if "question" in rows.columns else [rows]:
+        found = distinct(part["label"]).sort().head(_SAMPLED_LABELS).to_list()
+        steps = {number_in(label) for label in found} - {None}
+        if usual_wording(found) or (len(steps) > max(2, len(found) - 2) and not _are_codes(part)):
+            return True
+    return False
+
+
+def _are_codes(rows: pl.DataFrame) -> bool:
+    """Whether workers agree, and yet their many misses are no nearer than chance would put them."""
+    rows = rows.with_columns(pl.col("label").cast(pl.String).cast(pl.Float64, strict=False))
+    votes = tally(Answers.of(rows, "ordinal")).votes
+    nominal, ordinal = alpha_terms(votes, "nominal"), alpha_terms(votes, "ordinal")
+    unordered, ordered = coefficient(nominal) or 0, coefficient(ordinal) or 0
+    return nominal.observed.sum() > 100 and unordered > 0.2 and 1 - ordered > 0.9 * (1 - unordered)
 
 
 def _members(
