@@ -6,9 +6,8 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
-from json.scanner import py_make_scanner  # type: ignore[attr-defined]
-from typing import Any, cast
+from itertools import chain, repeat
+from typing import Any
 
 from crowdtally.errors import InputError
 from crowdtally.formats import limits
@@ -16,6 +15,8 @@ from crowdtally.formats.source import Source, once
 
 _SURROGATE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 _VALUE_START = re.compile(r"[^\s,\ufeff]")
+_STRING = r'"[^"]*+(?<!\\)"|"(?:[^"\\]++|\\.)*+"'  # The first is only a quicker case.
+_UP_TO_A_BRACE = re.compile(rf'(?:[^"{{}}]++|{_STRING})*+[{{}}]')
 _LONGEST_LITERAL = 2**20
 _EXPORT_AGAIN = "Mend it, or export the file again."
 
@@ -164,27 +165,27 @@ def _is_json_lines(source: Source) -> bool:
 
 def _decoder(text: str, source: Source, line: int) -> json.JSONDecoder:
     """A decoder that gives each object the line on which it opens."""
-    decoder: Any = json.JSONDecoder(
-        object_hook=lambda fields: Node(fields, source, line),
+    lines = _opening_lines(text, line) if "\n" in text else repeat(line)
+    return json.JSONDecoder(
+        object_hook=lambda fields: Node(fields, source, next(lines)),
         parse_constant=lambda name: None,
         strict=False,
     )
-    parse_object = decoder.parse_object
-    counted = 0
 
-    def parse_with_line(place: tuple[str, int], *hooks: Any) -> tuple[Node, int]:
-        nonlocal line, counted
-        line += text.count("\n", counted, place[1])
-        counted = place[1]
-        opens = line
-        node, end = parse_object(place, *hooks)
-        node.line = opens
-        return node, end
 
-    if "\n" in text:  # Unlike json's scanner in C, its scanner in Python tells where it is.
-        decoder.parse_object = parse_with_line
-        decoder.scan_once = py_make_scanner(decoder)
-    return cast(json.JSONDecoder, decoder)
+def _opening_lines(text: str, line: int) -> Iterator[int]:
+    """Where each object opens, in the order in which they close and so reach the decoder's hook.
+
+    It reads no further than the decoder has, so it meets only valid JSON.
+    """
+    unclosed = []
+    for stretch in _UP_TO_A_BRACE.finditer(text):
+        start, end = stretch.span()
+        line += text.count("\n", start, end)
+        if text[end - 1] == "{":
+            unclosed.append(line)
+        else:
+            yield unclosed.pop()
 
 
 def _check_depth(value: Any) -> None:
