@@ -38,6 +38,10 @@ from tests.campaign.postgres import cluster, find_programs
 
 WORKERS = 200
 GOLD_ITEMS = 60
+ITEMS_TO_A_GOLD = 10
+"""A small campaign gets less gold, since one that is all gold has no work to hand out."""
+PATIENCE = 300
+"""Seconds after which a server that keeps us waiting stops the benchmark."""
 BATCH = 50_000
 FOLDER = OUT / "load"
 
@@ -47,7 +51,7 @@ class Player:
 
     def __init__(self, address, name, crowd):
         self.name, self.crowd, self.acknowledged = name, crowd, 0
-        self.connection = http.client.HTTPConnection(urlsplit(address).netloc, timeout=300)
+        self.connection = http.client.HTTPConnection(urlsplit(address).netloc, timeout=PATIENCE)
         self.headers = {"Content-Type": "application/json"}
 
     def call(self, method, path, body=None):
@@ -69,14 +73,20 @@ class Player:
     def read(self, tickets, limit, patient):
         self.connection.close()  # It may have idled past the server's keep-alive.
         while next(tickets) < limit:
+            since = time.monotonic()
             while (step := self.call("GET", "next"))["stage"] == "wait" and patient:
-                time.sleep(step["retry_seconds"])
+                wait(step["retry_seconds"], since, "work")
             if step["stage"] != "reading":
                 return
             spans = self.crowd.mark(self.name, step["text"])
             marks = [{"start": span.start, "end": span.end} for span in spans]
             self.call("POST", f"readings/{step['lease']}", {"spans": marks})
             self.acknowledged += 1
+
+
+def wait(seconds, since, what):
+    assert time.monotonic() - since < PATIENCE, f"Waited {PATIENCE} s in vain for {what}."
+    time.sleep(seconds)
 
 
 def cpu_seconds(group):
@@ -102,7 +112,8 @@ def build(size, truth):
     """A campaign of real abstracts, repeated under new ids, of which the first few are gold."""
     folder, file, gold = FOLDER / f"{size}-items", FOLDER / "batch.txt", FOLDER / "gold.csv"
     documents = [Document(f"d{n}", text) for n, text in enumerate(islice(cycle(truth), size))]
-    write_corpus(Corpus.annotated({}, {d.id: truth[d.text] for d in documents[:GOLD_ITEMS]}), gold)
+    known = documents[: min(GOLD_ITEMS, size // ITEMS_TO_A_GOLD)]
+    write_corpus(Corpus.annotated({}, {d.id: truth[d.text] for d in known}), gold)
     with create_campaign(folder, "disease-mentions") as campaign:
         for start in range(0, size, BATCH):
             write_corpus(Corpus({d.id: d for d in documents[start : start + BATCH]}), file)
@@ -149,8 +160,9 @@ def measure(folder, crowd, readings, processes):
         invitation = roster.invite(campaign, "").token  # The open link admits fewer.
         list(pool.map(lambda player: player.qualify(invitation, key), players))
         play(WORKERS)
+        since = time.monotonic()
         while Overview(campaign).refitted_at is None:  # The first fit also loads the model's code.
-            time.sleep(1)
+            wait(1, since, "the first fit")
         phases = {"work in hand": play(readings)}
         if (left := readings - phases["work in hand"][0]) > WORKERS:
             phases["waiting on refits"] = play(left, patient=True)
@@ -172,6 +184,8 @@ def main():
     parser.add_argument("--items", type=int, nargs="+", default=[600, 100_000])
     parser.add_argument("--policies", nargs="+", default=["fixed", "adaptive"])
     options = parser.parse_args()
+    if min(options.items) < ITEMS_TO_A_GOLD:
+        parser.error(f"--items must be at least {ITEMS_TO_A_GOLD}, so that one can be gold.")
     os.environ.pop(URL_VARIABLE, None)
     shutil.rmtree(FOLDER, ignore_errors=True)
     with notices.collecting(quiet=True), ExitStack() as stack:
@@ -192,7 +206,9 @@ def main():
                 folder = prepare(source, policy, new_database and new_database())
                 phases = measure(folder, crowd, options.readings, 1 + options.postgres)
                 for phase, (made, cpu, wall) in phases.items():
-                    each = 1000 * cpu / max(made, 1)
+                    if not made:  # Every item was already full.
+                        continue
+                    each = 1000 * cpu / made
                     print(
                         f"{size:<8} {policy:9} {made:8} {each:12.1f} {made / wall:9.0f}  {phase}",
                         flush=True,
