@@ -69,7 +69,8 @@ class Replay:
 
     Attributes:
         tables: By name: `used`, the rows drawn in order, and their consensus.
-        curves: The method, cost and quality of each point. Cost is a share of the whole table's.
+        curves: The method, cost and quality of each point, method by method and cheapest first.
+            Cost is a share of the whole table's.
         summary: What was spent, why, and how good the result is.
     """
 
