@@ -60,6 +60,9 @@ _TABLE_OPTIONS = {
     "empty": _file(
         "--empty", None, "Whether choosing or marking nothing is an answer, or means unread."
     ),
+    "multiple": _file(
+        "--multiple", None, "Workers ticked all that apply: make each choice a question, 1 or 0."
+    ),
     "skip_bad_spans": _file("--skip-bad-spans", None, "Leave out faulty spans, and list them."),
     "trust_offsets": _file("--trust-offsets", None, "Take offsets just as they are written."),
 }

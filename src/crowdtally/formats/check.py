@@ -15,6 +15,7 @@ from crowdtally.data.model_limits import (
     check_question_count,
     check_size,
 )
+from crowdtally.data.ticks import warn_if_ticks
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.citations.records import holds_records
@@ -153,6 +154,11 @@ def _check_labels(name: str, frame: pl.DataFrame, *, gold: bool) -> Inspection:
     if counts["repeats"]:
         whose = "an item that already has one" if gold else "an item that their worker already did"
         notices.warn(f"Repeated labels, for {whose}: {counts['repeats']:,}.")
+        warn_if_ticks(
+            answers,
+            given.n_unique(["item", *asked, *["worker"] * (not gold), "label"]),
+            given.height,
+        )
     if not gold and given.height:
         sizes = given.group_by("item", *asked).len()["len"]
         counts |= {"workers": given["worker"].n_unique()} | _spread("labels", sizes.to_list())

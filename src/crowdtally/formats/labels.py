@@ -7,6 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from crowdtally.data.frames import Frame, index_columns
+from crowdtally.data.ticks import parent_of, tick_questions
 from crowdtally.files import StrPath, is_path
 from crowdtally.formats.oddities import usual_spellings
 from crowdtally.formats.options import DETECT, TableOptions
@@ -24,6 +25,8 @@ from crowdtally.formats.tables.label_rows import (
 from crowdtally.formats.tables.opening import frame_table, open_table
 from crowdtally.formats.tables.span_rows import has_spans
 from crowdtally.formats.tables.table import Table, distinct, first
+from crowdtally.formats.tables.tick_cells import with_label_column
+from crowdtally.formats.tables.ticks import gold_ticks, label_ticks, lists_questions
 
 _SPANS = "This holds spans, not labels.", "Merge spans with `crowdtally aggregate spans`."
 
@@ -46,9 +49,20 @@ def read_labels_and_gold(
     """Read labels, and gold for them: that given, or else what a tool's export marks as right."""
     if gold is None and is_path(given):
         source = Source(given, options)
-        return labels_in(source), gold_in(source)
+        labels = labels_in(source)
+        return labels, gold_in(source, questions_of(labels) if options.multiple else ())
     labels = read_labels(given, options)
-    return labels, None if gold is None else read_gold(gold, options, questions_of(labels))
+    return labels, None if gold is None else read_gold_for(labels, gold, options)
+
+
+def read_gold_for(
+    labels: pl.DataFrame, gold: StrPath | Frame, options: TableOptions
+) -> pl.DataFrame:
+    """Read gold for the questions that some labels answer, and as ticks if they are."""
+    questions = questions_of(labels)
+    if any(map(parent_of, questions)) and tick_questions(classes_of(labels)):
+        options = replace(options, multiple=True)
+    return read_gold(gold, options, questions)
 
 
 def read_gold(
@@ -67,13 +81,19 @@ def read_gold(
     if not is_path(given):
         return checked_gold(frame_table(given, "gold", options, companion=True), questions)
     source = Source(given, options, companion=True)
-    marked = gold_in(source)
+    marked = gold_in(source, questions if options.multiple else ())
     return checked_gold(answer_table(source), questions) if marked is None else marked
 
 
 def questions_of(labels: pl.DataFrame) -> list[str]:
     """The names of a table's questions, if it has any."""
     return distinct(labels["question"]).sort().to_list() if "question" in labels.columns else []
+
+
+def classes_of(labels: pl.DataFrame) -> dict[str, list[str]]:
+    """The different labels of each question in a table that names them."""
+    pairs = labels.select("question", "label").unique().drop_nulls().cast(pl.String)
+    return dict(pairs.group_by("question").agg("label").sort("question").rows())
 
 
 def read_groups(given: StrPath | Frame, options: TableOptions = DETECT) -> pl.DataFrame:
@@ -92,11 +112,11 @@ def labels_in(source: Source) -> pl.DataFrame:
     return checked_labels(table)
 
 
-def gold_in(source: Source) -> pl.DataFrame | None:
+def gold_in(source: Source, questions: Collection[str] | None = ()) -> pl.DataFrame | None:
     """Read the answers that an open file marks as right, if it marks any."""
     table = detect(source).format.gold(source)
     source.warnings.report()
-    return None if table is None else checked_gold(table, ())
+    return None if table is None else checked_gold(table, questions)
 
 
 def answer_table(source: Source) -> Table:
@@ -127,6 +147,7 @@ def checked_gold(table: Table, questions: Collection[str] | None = None) -> pl.D
     """Return a table's trusted labels, with its other columns after them."""
     if has_spans(table):
         raise table.error(_SPANS[0], "Give a table with item and label.")
+    table = with_label_column(table) if table.options.multiple else table
     used = {table.find(role) for role in ("item", "label", "question")}
     others = [
         table.plain_numbers(table.text(name))
@@ -137,6 +158,10 @@ def checked_gold(table: Table, questions: Collection[str] | None = None) -> pl.D
     ]
     columns = [table.ids("item"), label_column(table), *question_column(table), *others]
     gold = replace(table, frame=pl.DataFrame(columns))
+    if questions and (table.options.multiple or lists_questions(gold, questions)):
+        return gold_ticks(gold, questions).frame
+    if table.options.multiple:
+        return label_ticks(gold).frame
     if questions is None and not table.has("probability"):  # A result has one class in a cell.
         return one_label_each(gold, table.require("label"), blanks_answer=False).frame
     return gold_for(gold, questions or ()).frame

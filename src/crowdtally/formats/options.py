@@ -32,6 +32,7 @@ class TableOptions:
             `answer`, or that the item is `unread`.
         skip_bad_spans: Leave out the spans that are faulty, in place of refusing the file.
         trust_offsets: Take offsets as code points, whatever quotations or word edges suggest.
+        multiple: Workers ticked all the choices that apply, so each choice is a question.
     """
 
     item: str | None = None
@@ -50,6 +51,7 @@ class TableOptions:
     empty: Literal["auto", "answer", "unread"] = "auto"
     skip_bad_spans: bool = False
     trust_offsets: bool = False
+    multiple: bool = False
 
     def named_columns(self) -> dict[str, str]:
         """The columns that the user named, by their role."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from math import inf
 from os import fspath
 from typing import Any
@@ -21,9 +21,11 @@ from crowdtally.labels.branches.reading import read_branches
 from crowdtally.labels.classes import Positive
 from crowdtally.labels.inputs import Classes, Repeats, build_table
 from crowdtally.labels.models import model_class
+from crowdtally.labels.models.auto import AutoLabels
 from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.models.correlated import Covariance, QuestionSharing
 from crowdtally.labels.models.saving import load_model
+from crowdtally.labels.models.ticks import SeveralTicks
 from crowdtally.labels.result import LabelResult
 from crowdtally.labels.table import LabelTable
 from crowdtally.notices import collecting, progress, warn
@@ -54,6 +56,7 @@ def aggregate_labels(
     refit: bool = True,
     max_iterations: int | None = None,
     seed: int = 0,
+    multiple: bool = False,
     options: TableOptions = DETECT,
 ) -> LabelResult:
     """Merge a crowd's labels, as `crowdtally aggregate labels` does. Nothing is written.
@@ -66,8 +69,9 @@ def aggregate_labels(
         branches: Which questions follow which answers: `question`, `after` and `label`. A follow-up
             gets a label only where the merged answers lead to it. True finds the branches from
             who answered what, and False merges each question alone.
-        model: `auto`, `majority`, `dawid-skene`, `two-coin`, `hybrid-confusion` or
-            `correlated`; or an estimator whose settings to use.
+        model: `auto`, `majority`, `dawid-skene`, `two-coin`, `hybrid-confusion`,
+            `correlated` or `ticks`, which `auto` chooses where workers tick several; or an
+            estimator whose settings to use.
         covariance: `full` (the default) or `diagonal`, for `auto` and `correlated`.
         questions: `joint` (the default), `separate` or `pooled`, for the same two.
         positive: The positive class of two, for all questions or by question.
@@ -81,9 +85,12 @@ def aggregate_labels(
         refit: False scores the labels by `start` as it is.
         max_iterations: When the fit gives up.
         seed: Seeds `hybrid-confusion`. The other models draw no random numbers.
+        multiple: Workers ticked all the choices that apply. Each choice becomes a question,
+            with the label 1 or 0.
         options: How to read the files.
     """
     check_cost_or_recall(miss_cost, recall)
+    options = replace(options, multiple=multiple or options.multiple)
     arguments = {"labels": labels, "gold": gold, "groups": groups, "items": items}
     arguments["branches"] = branches
     files = {name: given for name, given in arguments.items() if is_path(given)}
@@ -110,7 +117,10 @@ def aggregate_labels(
                 classes=classes,
                 repeats=repeats,
                 earlier=None if earlier is None else earlier.table_,
+                multiple=options.multiple,
             )
+        if table.ticks and type(estimator) is AutoLabels:
+            estimator = SeveralTicks(**estimator.get_params())
         conditions = _branches(branches, table)
         if earlier is None or refit:
             estimator.fit_table(table, earlier)

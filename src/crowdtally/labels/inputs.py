@@ -11,6 +11,7 @@ from scipy import sparse
 from crowdtally.data.codes import Coded, Codes, compact, extend
 from crowdtally.data.frames import Frame
 from crowdtally.data.model_limits import check_class_count, check_question_count, check_size
+from crowdtally.data.ticks import TICKED, UNTICKED, tick_questions, warn_if_ticks
 from crowdtally.errors import InputError
 from crowdtally.labels.classes import (
     Label,
@@ -49,6 +50,7 @@ def build_table(
     items: Frame | None = None,
     earlier: LabelTable | None = None,
     adding: bool = False,
+    multiple: bool = False,
 ) -> LabelTable:
     """Validate and code a table of labels. Most arguments are those of `LabelModel.fit`.
 
@@ -56,6 +58,7 @@ def build_table(
         earlier: A table whose workers and items keep their codes. An item that `labels`
             names again loses its earlier labels, unless `adding`.
         adding: Add the labels to `earlier`'s.
+        multiple: Questions that take 1 and 0 are choices to tick, whatever their names.
     """
     features = None if items is None else checked_features(items)
     check_setting("repeats", repeats, Repeats)
@@ -75,10 +78,13 @@ def build_table(
         questions = {
             name: replace(old, history=np.ones_like(old.history)) for name, old in questions.items()
         }
-    for index, name in enumerate(asked.names):
-        mine = slice(None) if len(asked.names) == 1 else np.flatnonzero(asked.codes == index)
+    parts = dict(zip(asked.names, _rows_of_each(asked), strict=True))
+    given_to = {name: _subset(label, mine) for name, mine in parts.items()}
+    ticks = tick_questions({n: given.names for n, given in given_to.items()}, multiple=multiple)
+    declared |= dict.fromkeys(ticks, (UNTICKED, TICKED))
+    for name, mine in parts.items():
         old = questions.get(name) or QuestionLabels.empty(name)
-        given = _subset(label, mine)
+        given = given_to[name]
         check_class_count(given.names, name, "labels")
         names, codes = settle_classes(old, given, declared.get(name, ()), golds[name]["label"])
         check_size(len(workers.names), len(names), name, "labels")
@@ -87,12 +93,19 @@ def build_table(
         question, repeats_here = _add_labels(
             wider, _subset(item, mine), columns, unread, repeats, adding
         )
-        question = replace(question, positive=positive_class(question, positive, codes))
+        question = replace(
+            question,
+            positive=positive_class(question, positive, codes),
+            is_tick=question.classes == (UNTICKED, TICKED) and (old.is_tick or name in ticks),
+        )
         questions[name] = with_gold(question, golds[name])
         repeated += repeats_here
 
     check_positive(positive, {name: question.classes for name, question in questions.items()})
     _warn_of_counts(repeated, empty, repeats)
+    if repeated and not (multiple or earlier.questions):
+        different = sum(question.counts.nnz for question in questions.values())
+        warn_if_ticks(rows.height - repeated, different, rows.height)
     return LabelTable(
         workers.names,
         *memberships(groups, workers.names, earlier),
@@ -130,6 +143,13 @@ def _questions(rows: pl.DataFrame) -> Coded:
     asked = coded_ids(rows, "question", "labels")
     check_question_count(asked.names, "labels")
     return asked
+
+
+def _rows_of_each(asked: Coded) -> Sequence[slice | np.ndarray]:
+    if len(asked.names) == 1:
+        return [slice(None)]
+    order = np.argsort(asked.codes.astype(np.uint16), kind="stable")  # A radix sort.
+    return np.split(order, np.cumsum(np.bincount(asked.codes))[:-1])
 
 
 def _subset(column: Coded, rows: slice | np.ndarray) -> Coded:

@@ -36,6 +36,7 @@ class QuestionLabels:
         history: (items,) true for items that are here only as an earlier fit's history.
         prior_shift: (items, classes), what each item's features add to the log prior, or None.
         copy_sets: (workers,) a number shared by workers who copy each other; None if none do.
+        is_tick: It asks whether one choice of several was ticked.
     """
 
     name: str
@@ -47,6 +48,7 @@ class QuestionLabels:
     history: Bools
     prior_shift: Floats | None = None
     copy_sets: Ints | None = None
+    is_tick: bool = False
 
     @classmethod
     def empty(cls, name: str) -> "QuestionLabels":
@@ -148,10 +150,15 @@ class LabelTable:
     features: pl.DataFrame | None = None
     only_added: bool = False
 
-    @property
+    @cached_property
     def offsets(self) -> list[int]:
         """Where each question's classes start, and the last ones end, when laid side by side."""
         return [0, *np.cumsum([len(q.classes) for q in self.questions]).tolist()]
+
+    @cached_property
+    def ticks(self) -> list[int]:
+        """The questions that are choices to tick."""
+        return [q for q, question in enumerate(self.questions) if question.is_tick]
 
     @property
     def layout(self) -> Sequence[object]:

@@ -8,6 +8,7 @@ import polars as pl
 
 from crowdtally import notices
 from crowdtally.data.classes import class_key
+from crowdtally.data.ticks import UNTICKED, choice_question
 from crowdtally.formats import limits
 from crowdtally.formats.options import TableOptions
 from crowdtally.formats.platforms.submissions import Submission, named, refuse_drawings
@@ -21,6 +22,7 @@ from crowdtally.formats.syntax.choice_cells import (
 from crowdtally.formats.tables.choices import gold_for, one_label_each
 from crowdtally.formats.tables.item_rows import is_prose
 from crowdtally.formats.tables.table import Table
+from crowdtally.formats.tables.ticks import label_ticks
 
 _REMARKS = re.compile(r"comment|feedback|remark|explanation|justification|^notes?$|^submit")
 _ANY_FIELD = "answer"  # The one question of fields that stand for items.
@@ -47,7 +49,10 @@ def labels(submissions: list[Submission], source: Source, *, lists: bool) -> Tab
     for question, replies in questions.items():
         own = [(s, choices) for s, choices in replies if s.trusted == only_gold]
         rows += _rows(question, own, source, lists=lists)
-    table = one_label_each(_table(_fields_as_items(rows, source), source), _ANY_FIELD)
+    table = _table(_fields_as_items(rows, source), source)
+    if source.options.multiple:
+        return _ticks(table, done, source, only_gold=only_gold)
+    table = one_label_each(table, _ANY_FIELD)
     table = _only_offered(table, done, source)
     blank = table.frame["label"].is_null()
     if blank.any():
@@ -83,11 +88,28 @@ def gold(
         given = {(s.item, frozenset(choices)) for s, choices in replies if s.trusted and choices}
         what = f"Gold for {question!r} left out because a later one differs"
         source.warnings.add(what, count=len(given) - len({item for item, _ in given}))
+    if source.options.multiple:
+        table = replace(_table(list(latest.values()), source), companion=True)
+        return _ticks(table, submissions, source, only_gold=True) if latest else None
     asked = sorted(set(theirs.frame["question"])) if "question" in theirs.frame else []
     table = gold_for(replace(_table(list(latest.values()), source), companion=True), asked)
     table = _only_offered(table.filter(table.frame["label"].is_not_null()), submissions, source)
     lone = ["question"] * (not asked)
     return None if table.frame.is_empty() else _finished(table, ["worker", *lone])
+
+
+def _ticks(table: Table, work: list[Submission], source: Source, *, only_gold: bool) -> Table:
+    """Spread the workers' ticks over the choices. Gold waits until it is known which those are."""
+    if only_gold or table.companion:
+        options = replace(table.options, item=None, worker=None, label=None, question=None)
+        return replace(table, frame=table.frame.drop(["worker"] * only_gold), options=options)
+    asked = table.frame["question"].unique()
+    table = _only_offered(label_ticks(table, row_each=True), work, source)
+    names = pl.col("question").cast(pl.String)
+    if len(asked) == 1:
+        names = names.str.strip_prefix(choice_question(asked[0], ""))
+    table = replace(table, frame=table.frame.with_columns(names))
+    return _finished(table.filter(table.frame["label"].is_not_null()), [])
 
 
 def _refuse_as_empty(submissions: list[Submission], source: Source) -> None:
@@ -181,7 +203,7 @@ def _only_offered(table: Table, submissions: list[Submission], source: Source) -
     def was_asked(item: str, name: str, label: str | None) -> bool:
         question, _, option = name.partition(": ")
         own = offered.get((item, question))
-        return not (own and option and label == "no") or class_key(option) in own
+        return not (own and option and label in ("no", UNTICKED)) or class_key(option) in own
 
     rows = table.frame.select("item", "question", "label").iter_rows()
     return table.filter(pl.Series([was_asked(*row) for row in rows], dtype=pl.Boolean))

@@ -44,7 +44,7 @@ def one_label_each(table: Table, name: str, *, blanks_answer: bool = True) -> Ta
     if empty == "answer" and labels.has_nulls():
         table = _with_labels(table, labels.cast(pl.String).fill_null(as_list([])))
     elif labels.dtype.is_integer() or not distinct(labels).str.contains(MAY_HOLD_SEVERAL).any():
-        return _recoded(table)
+        return recoded_labels(table)
     chosen, separator = {}, table.options.choice_separator
     whole = [old for old in table.options.recode if re.search(MAY_HOLD_SEVERAL, old)]
     for question, written in _cells(table).items():
@@ -56,7 +56,7 @@ def one_label_each(table: Table, name: str, *, blanks_answer: bool = True) -> Ta
         if doubt:
             _ask_about(*doubt, table)
     if all(names == [cell] for cells in chosen.values() for cell, names in cells.items()):
-        return _recoded(table)
+        return recoded_labels(table)
     chosen = _renamed(chosen, table)
     options = {}
     for question, cells in chosen.items():
@@ -69,7 +69,7 @@ def one_label_each(table: Table, name: str, *, blanks_answer: bool = True) -> Ta
 def gold_for(table: Table, questions: Collection[str]) -> Table:
     """Split and recode gold, so that it answers the questions that the workers' labels became."""
     if table.frame["label"].dtype.is_integer() and not any(": " in each for each in questions):
-        return _recoded(table)
+        return recoded_labels(table)
     chosen, options = {}, {}
     for question, written in _cells(table).items():
         known = _options_among(questions, question)
@@ -102,7 +102,8 @@ def _with_labels(table: Table, labels: pl.Series) -> Table:
     return replace(table, frame=table.frame.with_columns(label=labels))
 
 
-def _recoded(table: Table) -> Table:
+def recoded_labels(table: Table) -> Table:
+    """Give whole labels the names that the user asked for."""
     if not table.options.recode:
         return table
     labels = table.frame["label"]

@@ -16,6 +16,8 @@ from crowdtally.formats.tables.choices import one_label_each
 from crowdtally.formats.tables.columns import REPEAT, count_roles, name_key, usual_columns
 from crowdtally.formats.tables.doubts import report_doubts
 from crowdtally.formats.tables.table import MISSING, Table, distinct, is_unnamed, respell
+from crowdtally.formats.tables.tick_cells import with_label_column
+from crowdtally.formats.tables.ticks import label_ticks
 
 _RATER = re.compile(
     r"(worker|annotator|rater|coder|judge|reviewer|labell?er|screener|reader|observer|expert"
@@ -65,6 +67,8 @@ def with_index(table: Table, index: pl.DataFrame | None) -> Table:
 def long_labels(table: Table) -> Table:
     """Return a table with just the columns item, worker, label and perhaps question."""
     _refuse_headless(table)
+    if table.options.multiple and table.has("worker") and table.options.layout != "wide":
+        table = with_label_column(table)
     if is_wide(table):
         table = _unpivot(table)
     elif not table.has("worker") and not table.options.worker:
@@ -73,7 +77,12 @@ def long_labels(table: Table) -> Table:
         report_doubts(table)
     columns = [table.ids("item"), table.ids("worker"), label_column(table), *question_column(table)]
     report_lookalike_workers(distinct(columns[1]).to_list(), table.source)
-    return one_label_each(replace(table, frame=pl.DataFrame(columns)), table.require("label"))
+    long = replace(table, frame=pl.DataFrame(columns))
+    return (
+        label_ticks(long)
+        if table.options.multiple
+        else one_label_each(long, table.require("label"))
+    )
 
 
 def label_column(table: Table) -> pl.Series:
@@ -95,7 +104,8 @@ def label_column(table: Table) -> pl.Series:
         separator = table.options.choice_separator
         said = separator or table.options.decimal or table.decimal_comma
         unsaid = not said and len(found) <= limits.CLASSES
-        if separator == "," or (unsaid and are_numbered_choices(set(found))):
+        is_listed = separator == "," or (table.options.multiple and not table.options.decimal)
+        if is_listed or (unsaid and are_numbered_choices(set(found))):
             return labels.alias("label")
     return table.plain_numbers(labels).alias("label")
 

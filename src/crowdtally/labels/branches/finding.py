@@ -14,6 +14,7 @@ from scipy import sparse
 from scipy.special import betaln
 
 from crowdtally.data.codes import locate
+from crowdtally.data.ticks import parent_of
 from crowdtally.labels.branches.following import Branches, in_order, with_inherited
 from crowdtally.labels.table import LabelTable
 from crowdtally.maths.arrays import Bools, Floats, Ints
@@ -33,13 +34,14 @@ _SELDOM = 0.05
 def find_branches(table: LabelTable) -> Branches:
     """The branches that the labels plainly show."""
     names = [question.name for question in table.questions]
-    if len(names) == 1:
+    if len(names) == 1 or (len(table.ticks) == len(names) and len({*map(parent_of, names)}) == 1):
         return {}
-    readings = _Readings(table)
+    readings, ticks = _Readings(table), set(table.ticks)
     exact: Branches = {}
     loose: Branches = {}
     for p, q in permutations(range(len(names)), 2):
-        leads = readings.leading(p, q)
+        is_same = p in ticks and q in ticks and parent_of(names[p]) == parent_of(names[q])
+        leads = None if is_same else readings.leading(p, q)
         if leads is None:
             continue
         leading = [name for name, on in zip(table.questions[p].classes, leads, strict=True) if on]

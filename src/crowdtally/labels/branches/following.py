@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from crowdtally.data.codes import locate
+from crowdtally.data.ticks import TICKED, parent_of
 from crowdtally.labels.table import LabelTable
 from crowdtally.maths.arrays import Bools, Floats, Ints
 
@@ -14,6 +15,7 @@ Branches = dict[str, dict[str, list[str]]]
 """By follow-up question, and then by earlier question, the answers that lead on.
 
 Any other answer to the earlier question rules the follow-up out. No answer to it rules nothing out.
+Where ticks on several choices of one question lead on, any of them is enough.
 """
 
 
@@ -44,10 +46,17 @@ def chance_of_applying(
     """
     question = table.questions[q]
     conditions, chance = branches.get(question.name, {}), np.ones(len(question.items))
+    none_ticked: dict[str, Floats] = {}
     for p, earlier in enumerate(table.questions):
         if earlier.name in conditions:
             against = answers[p] @ ~np.isin(earlier.classes, conditions[earlier.name])
-            chance *= 1 - np.append(against, 0)[locate(question.items, earlier.items)]
+            against = np.append(against, 0)[locate(question.items, earlier.items)]
+            if parent := _ticked_in(earlier.name, conditions[earlier.name]):
+                none_ticked[parent] = none_ticked.get(parent, 1) * against
+            else:
+                chance *= 1 - against
+    for against in none_ticked.values():
+        chance *= 1 - against
     return chance
 
 
@@ -66,7 +75,16 @@ def followed(answers: pl.DataFrame, branches: Branches) -> pl.DataFrame:
     """Keep the rows of `item`, `question` and `label` that no earlier answer rules out."""
     question = pl.col("question")
     for name in in_order(list(branches), branches):
+        closed: dict[str, list[pl.Expr]] = {}
         for earlier, leading in branches.get(name, {}).items():
             against = (question == earlier) & ~pl.col("label").is_in(leading)
-            answers = answers.filter((question != name) | ~against.any().over("item"))
+            ways = closed.setdefault(_ticked_in(earlier, leading) or earlier, [])
+            ways.append(against.any().over("item"))
+        for ways in closed.values():
+            answers = answers.filter((question != name) | ~pl.all_horizontal(ways))
     return answers
+
+
+def _ticked_in(earlier: str, leading: list[str]) -> str:
+    """The question of which a condition asks for a choice to be ticked, if it does."""
+    return parent_of(earlier) if leading == [TICKED] else ""

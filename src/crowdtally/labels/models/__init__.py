@@ -18,6 +18,7 @@ MODELS = {
     "two-coin": "two_coin:TwoCoin",
     "hybrid-confusion": "hybrid_confusion:HybridConfusion",
     "correlated": "correlated:CorrelatedWorkers",
+    "ticks": "ticks:SeveralTicks",
 }
 """Each model's `name`, and its file and class. The command line and saved models go by this."""
 

@@ -114,18 +114,26 @@ class AutoLabels(CorrelatedWorkers):
         scales = np.full(len(counts), FIRST_SCALE)
         if last is not None:
             old = np.exp(last["log_scale"])
-            scales = np.array(list(map(self._next_scale, counts, old)))
+            scales = self._next_scales(table, counts, old)
             counts = [
-                each if q in self._misleading else self._with_prior(each, old[q], prior)
+                self._with_vote(each, prior, self._vote_weight(table, q, old[q]))
                 for q, (each, prior) in enumerate(zip(counts, self._vote_priors, strict=True))
             ]
         return super()._m_step(table, counts, last) | {"log_scale": np.log(scales)}
 
-    def _with_prior(self, counts: ExpectedCounts, scale: float, prior: VotePrior) -> ExpectedCounts:
+    def _vote_weight(self, table: LabelTable, q: int, scale: float) -> float:
         """Shared errors, or few items, let the hidden classes drift from what the labels mean."""
+        prior = self._vote_priors[q]
         own = (1 - softening.excess_error(scale)) * max(prior.model_weight, LEAST_MODEL_WEIGHT)
-        weight = (1 - own) * prior.compared
+        return 0 if q in self._misleading else (1 - own) * prior.compared
+
+    def _with_vote(self, counts: ExpectedCounts, prior: VotePrior, weight: float) -> ExpectedCounts:
+        if not weight:
+            return counts
         return counts.toward(prior.counts(counts.items.sum(axis=1)).spread(self._levels), weight)
+
+    def _next_scales(self, table: LabelTable, counts: list[ExpectedCounts], old: Floats) -> Floats:
+        return np.array(list(map(self._next_scale, counts, old)))
 
     def _next_scale(self, counts: ExpectedCounts, scale: float) -> float:
         """MacKay's update: what the levels were found to be, over how much could be found."""

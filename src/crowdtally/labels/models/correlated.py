@@ -132,7 +132,7 @@ class CorrelatedWorkers(LabelModel):
         )
         right = (under + over) / 2
         variance = ((high - low) / (2 * Z)) ** 2
-        coupling = _coupling(final.covariance[:, mine, mine], spread, _memberships(table))
+        coupling = _coupling(final.covariance[:, mine, mine], spread, memberships(table))
         return WorkerRates(*_confusion(table, fitted, q, right, variance), low, high, coupling)
 
     def _final_estimates(self) -> Pooled:
@@ -166,7 +166,7 @@ class CorrelatedWorkers(LabelModel):
             tolerance=2 * self.tolerance,
             max_iterations=30,
         )
-        final, groups = _unpack(parameters), _memberships(table)
+        final, groups = _unpack(parameters), memberships(table)
         borrowed = np.minimum(final.variance / np.einsum("gkk->gk", final.covariance)[groups], 1)
         return final._replace(variance=final.variance + borrowed**2 * final.mean_variance[groups])
 
@@ -188,19 +188,19 @@ class CorrelatedWorkers(LabelModel):
         new = Pooled(*(np.zeros_like(part) for part in last))
         for columns in self._populations(table):
             first, every = columns[0], columns.ravel()
-            update = pool(
-                last.select(first),
-                gradient[:, columns].sum(axis=1),
-                curvature[:, columns].sum(axis=1),
-                _memberships(table),
-                self._hyperprior(table, first),
-                self._factors(columns),
-            )
+            slopes = gradient[:, columns].sum(axis=1), curvature[:, columns].sum(axis=1)
+            update = self._pool_population(table, columns, last.select(first), *slopes)
             for whole, part in zip(new[:4], update[:4], strict=True):
                 whole[:, columns] = part[:, None]
             copies = len(columns)
             new.covariance[:, every[:, None], every] = np.tile(update.covariance, (copies, copies))
         return new
+
+    def _pool_population(
+        self, table: LabelTable, columns: Ints, last: Pooled, gradient: Floats, curvature: Floats
+    ) -> Pooled:
+        prior = self._hyperprior(table, columns[0])
+        return pool(last, gradient, curvature, memberships(table), prior, self._factors(columns))
 
     def _populations(self, table: LabelTable) -> list[Ints]:
         """The sets of logits that share a normal, each as (copies that are tied, logits)."""
@@ -260,7 +260,7 @@ def _vote_share(question: QuestionLabels, workers: int) -> float:
     return float(unchecked**2 * min(0.5, 30 * workers / max(single, 1)))
 
 
-def _memberships(table: LabelTable) -> Ints:
+def memberships(table: LabelTable) -> Ints:
     """The group of each worker, and then of each group's newcomer."""
     return np.concatenate([table.worker_groups, np.arange(len(table.groups))])
 

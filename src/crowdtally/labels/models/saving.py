@@ -59,6 +59,7 @@ def save_model(model: LabelModel, path: StrPath, *, inputs: Iterable[StrPath | N
                 "classes": q.classes,
                 "positive": q.positive,
                 "items": q.items.to_list(),
+                "is_tick": q.is_tick,
             }
             for q in table.questions
         ],
@@ -106,6 +107,7 @@ def _table(contents: dict[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Labe
                 arrays[f"{q}/gold"],
                 arrays[f"{q}/earlier"],
                 arrays.get(f"{q}/leaning"),
+                is_tick=saved.get("is_tick", False),
             )
         )
     known = {str(dtype): dtype for dtype in KEPT_DTYPES}
