@@ -124,7 +124,11 @@ def _show(summary: dict[str, Any]) -> None:
     ending = "converged" if fit["converged"] else "did not converge"
     console.say(f"{sizes.capitalize()}. The fit {ending} in {fit['iterations']} iterations.")
     console.say(summary["reason"])
+    if ticks := [each for each in summary["questions"] if each["question"] in summary["ticks"]]:
+        _show_ticks(ticks)
     for question in summary["questions"]:
+        if question in ticks:
+            continue
         shares = sorted(question["class_shares"].items(), key=lambda pair: -pair[1])
         line = ", ".join(f"{name!r} {share:.1%}" for name, share in shares[:6])
         line = f"{question['question'] or 'Classes'}: {line}{', …' * (len(shares) > 6)}."
@@ -136,3 +140,14 @@ def _show(summary: dict[str, Any]) -> None:
             )
         console.say(line)
     console.say(summary["rests_on"])
+
+
+def _show_ticks(choices: list[dict[str, Any]]) -> None:
+    shares = {choice["question"]: choice["class_shares"]["1"] for choice in choices}
+    commonest = sorted(shares, key=lambda name: -shares[name])
+    line = ", ".join(f"{name!r} {shares[name]:.1%}" for name in commonest[:8])
+    missed = sum(choice.get("expected_missed_positives", 0) for choice in choices)
+    console.say(
+        f"Items that each choice applies to: {line}{', …' * (len(shares) > 8)}. "
+        f"Ticks that the model expects to miss: {missed:,.0f}."
+    )

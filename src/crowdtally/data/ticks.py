@@ -9,6 +9,8 @@ from crowdtally.notices import warn
 
 TICKED, UNTICKED = "1", "0"
 NONE_OF_THESE = "None of these"
+ALL_CHOICES = "All choices"
+"""What reports call the choices when they are taken together."""
 JOINER = ": "
 """What stands between the name of a question and its choice."""
 

@@ -28,6 +28,9 @@ from crowdtally.formats.tables.table import Table, distinct, first
 from crowdtally.formats.tables.tick_cells import with_label_column
 from crowdtally.formats.tables.ticks import gold_ticks, label_ticks, lists_questions
 
+AS_TICKS = "as_ticks"
+"""A column of gold that has been read as ticks, for questions that were given."""
+
 _SPANS = "This holds spans, not labels.", "Merge spans with `crowdtally aggregate spans`."
 
 
@@ -159,7 +162,7 @@ def checked_gold(table: Table, questions: Collection[str] | None = None) -> pl.D
     columns = [table.ids("item"), label_column(table), *question_column(table), *others]
     gold = replace(table, frame=pl.DataFrame(columns))
     if questions and (table.options.multiple or lists_questions(gold, questions)):
-        return gold_ticks(gold, questions).frame
+        return gold_ticks(gold, questions).frame.with_columns(pl.lit(True).alias(AS_TICKS))
     if table.options.multiple:
         return label_ticks(gold).frame
     if questions is None and not table.has("probability"):  # A result has one class in a cell.

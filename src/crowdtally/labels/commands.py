@@ -8,14 +8,17 @@ import polars as pl
 
 from crowdtally.adaptive.policy import Policy
 from crowdtally.adaptive.stopping import advise
+from crowdtally.data.ticks import ALL_CHOICES, TICKED
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.labels.aggregate import aggregate_labels
 from crowdtally.labels.policy import reading_values
 from crowdtally.labels.replay import LabelRecording
-from crowdtally.labels.scoring import score_labels
+from crowdtally.labels.scoring import LabelScores, score_labels
 from crowdtally.task import Scorecard
 
 record = LabelRecording
+
+_MICRO = "Precision, recall and F of all choices are micro averages: every tick counts alike."
 
 
 def next_readings(
@@ -40,7 +43,7 @@ def next_readings(
     )
     policy.check_groups(result.model.table_.groups)
     undecided = result.items.filter(~pl.col("gold"))["item"].cast(pl.String).unique().sort()
-    values = reading_values(result.model, result.summary["settings"]["branches"])
+    values = reading_values(result.model, result.outline["settings"]["branches"])
     return advise(values, policy, undecided.to_list())
 
 
@@ -63,7 +66,20 @@ def score(
         ("Question" if several else "", "Items", "Accuracy", "Balanced", "Brier", "AUC"): questions,
         ("Class", "Items", "Precision", "Recall", "F"): classes,
     }
+    note = ""
+    if several and scores.overall.positive == TICKED:
+        tables, note = _tick_tables(scores), _MICRO
     named = {name: asdict(score) for name, score in scores.by_question.items() if name}
     return Scorecard(
-        asdict(scores.overall) | {"missing": scores.missing, "questions": named}, tables
+        asdict(scores.overall) | {"missing": scores.missing, "questions": named}, tables, note
     )
+
+
+def _tick_tables(scores: LabelScores) -> dict[tuple[str, ...], Sequence[Sequence[object]]]:
+    rows = [
+        (name, f"{s.classes[TICKED].items:,}", s.precision, s.recall, s.f, s.accuracy, s.auc)
+        if s.positive
+        else (name, "0", None, None, None, s.accuracy, None)
+        for name, s in (*scores.by_question.items(), (ALL_CHOICES, scores.overall))
+    ]
+    return {("Choice", "Applies to", "Precision", "Recall", "F", "Accuracy", "AUC"): rows}

@@ -1,15 +1,18 @@
 """Saying what a label model did and why, and where the data contradict its assumptions."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from crowdtally.labels.models.auto import AutoLabels
 from crowdtally.labels.models.base import LabelModel
-from crowdtally.labels.models.gold_check import FEWEST_GOLD
+from crowdtally.labels.models.gold_check import CANDIDATES, FEWEST_GOLD
 from crowdtally.labels.models.majority_vote import MajorityVote
 from crowdtally.labels.models.softening import shared_error
+from crowdtally.labels.models.ticks import SeveralTicks
+from crowdtally.labels.scale_hint import warn_of_scales
 from crowdtally.labels.table import NO_GOLD, QuestionLabels
 from crowdtally.maths.arrays import Floats
 from crowdtally.notices import warn
@@ -17,24 +20,22 @@ from crowdtally.notices import warn
 NOTICEABLE_SHARED_ERROR = 0.05
 STRONG_SHARED_ERROR = 0.15
 MOST_NAMED = 10
+_NO_AGREEMENT = (
+    "agree with each other hardly more than by chance, so the consensus may mean little. Check "
+    "the instructions, and look for guessing or inverted workers."
+)
 
 
 def reason(model: LabelModel) -> str:
     """Say in a few sentences which model was used, and why."""
     if not isinstance(model, AutoLabels):
         return f"The {model.name} model was asked for by name."
-    shared = [shared_error(scale) for scale in model.difficulty_scales_]
-    low, high = f"{min(shared):.2f}", f"{max(shared):.2f}"
-    figure = f"error correlation {low}" + ("" if low == high else f" to {high}")
-    sentences = ["auto fitted the correlated worker model with item difficulty."]
-    if max(shared) >= NOTICEABLE_SHARED_ERROR:
+    ticks = model.table_.ticks if isinstance(model, SeveralTicks) else []
+    sentences = _softening(np.delete(model.difficulty_scales_, ticks))
+    if ticks:
         sentences.append(
-            f"Workers tend to err on the same items ({figure}), so it softened its probabilities."
-        )
-    else:
-        sentences.append(
-            f"There is little sign that workers err on the same items ({figure}), so it "
-            "softened its probabilities only a little."
+            f"The ticks model fitted the {len(ticks):,} choices together, so what a worker shows "
+            "on one counts on all."
         )
     if any(question.prior_shift is not None for question in model.table_.questions):
         features = model.record_["features"]
@@ -46,7 +47,15 @@ def reason(model: LabelModel) -> str:
         if f"{q}/vote_misleads" in model.parameters_
     ]
     where = {question.name: question.where for question in model.table_.questions}
-    for check in model.record_.get("gold_checks", ()):
+    checks = model.record_.get("gold_checks", ())
+    if ticks and len(checks) > 1:
+        changed = sum(check["chosen"] != CANDIDATES[0] for check in checks)
+        sentences.append(
+            f"Cross-validation on gold changed how {changed:,} of {len(checks):,} questions' "
+            "answers are formed."
+        )
+        checks = ()
+    for check in checks:
         briers = {each["name"]: each["brier"] for each in check["candidates"]}
         chosen, rival = briers.pop(check["chosen"]), min(briers, key=briers.__getitem__)
         sentences.append(
@@ -58,6 +67,21 @@ def reason(model: LabelModel) -> str:
     if "gold_checks" not in model.record_:
         sentences.append(f"With {FEWEST_GOLD} gold items or more it would check this choice.")
     return " ".join(sentences)
+
+
+def _softening(scales: Floats) -> list[str]:
+    shared = [shared_error(scale) for scale in scales]
+    if not shared:
+        return []
+    low, high = f"{min(shared):.2f}", f"{max(shared):.2f}"
+    figure = f"error correlation {low}" + ("" if low == high else f" to {high}")
+    return [
+        "auto fitted the correlated worker model with item difficulty.",
+        f"Workers tend to err on the same items ({figure}), so it softened its probabilities."
+        if max(shared) >= NOTICEABLE_SHARED_ERROR
+        else f"There is little sign that workers err on the same items ({figure}), so it "
+        "softened its probabilities only a little.",
+    ]
 
 
 def ruled_out(questions: Sequence[Mapping[str, Any]]) -> str:
@@ -81,14 +105,34 @@ def warn_of_doubts(model: LabelModel) -> None:
         )
     if unnamed := model.table_.copies[MOST_NAMED:]:
         warn(f"workers.csv names more sets of workers who seem to copy: {len(unnamed):,}.")
+    warn_of_scales(model.table_)
+    _check_ticks(model)
     for q, question in enumerate(model.table_.questions):
+        if question.is_tick:
+            continue
         _check_overlap(question)
-        _check_agreement(question)
+        if _is_chance_agreement(question):
+            warn(f"Workers{question.where} {_NO_AGREEMENT}")
         _check_against_gold(question)
         if not isinstance(model, MajorityVote):
             _check_against_vote(question, model.probabilities_[q])
         if isinstance(model, AutoLabels):
             _check_shared_errors(question, model.difficulty_scales_[q])
+
+
+def _check_ticks(model: LabelModel) -> None:
+    """One warning for all the choices. That a vote is overruled is no sign: it misses many."""
+    choices = [model.table_.questions[q] for q in model.table_.ticks]
+    if not choices:
+        return
+    busiest = replace(max(choices, key=lambda choice: choice.counts.nnz), name="")
+    _check_overlap(busiest)
+    _check_against_gold(busiest)
+    if isinstance(model, AutoLabels):
+        _check_shared_errors(busiest, model.difficulty_scales_[model.table_.ticks].max())
+    if names := [repr(choice.name) for choice in choices if _is_chance_agreement(choice)]:
+        listed = ", ".join(names[:MOST_NAMED]) + ", …" * (len(names) > MOST_NAMED)
+        warn(f"Workers on {listed} {_NO_AGREEMENT}")
 
 
 def _check_overlap(question: QuestionLabels) -> None:
@@ -103,19 +147,14 @@ def _check_overlap(question: QuestionLabels) -> None:
         )
 
 
-def _check_agreement(question: QuestionLabels) -> None:
+def _is_chance_agreement(question: QuestionLabels) -> bool:
     several = question.n_labels > 1
     votes, n_labels = question.votes[several], question.n_labels[several]
     if len(votes) < 30:
-        return
+        return False
     agreement = np.mean(np.einsum("ik,ik->i", votes, votes - 1) / (n_labels * (n_labels - 1)))
     chance = np.sum((np.einsum("ik,i->k", votes, 1 / n_labels) / len(votes)) ** 2)
-    if chance <= 0.999 and agreement - chance <= 0.03 * (1 - chance):
-        warn(
-            f"Workers{question.where} agree with each other hardly more than by chance, so the "
-            "consensus may mean little. Check the instructions, and look for guessing or inverted "
-            "workers."
-        )
+    return bool(chance <= 0.999 and agreement - chance <= 0.03 * (1 - chance))
 
 
 def _check_against_gold(question: QuestionLabels) -> None:

@@ -1,5 +1,7 @@
 """Pointing out the workers whose labels tell nothing, or the opposite of the truth."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -7,7 +9,7 @@ from scipy import sparse
 
 from crowdtally.data.codes import Codes
 from crowdtally.labels.models.base import LabelModel
-from crowdtally.labels.table import NO_GOLD
+from crowdtally.labels.table import NO_GOLD, QuestionLabels
 from crowdtally.maths.arrays import Floats, Ints
 
 GUESSER, INVERTED = "likely guesser", "likely inverted"
@@ -16,6 +18,9 @@ _NEAR_CHANCE = 0.2
 """Informedness this close to 0 is of little use to anyone."""
 _SURELY_WRONG = 0.2
 _FEWEST_LABELS, _FEWEST_WRONG = 8, 3
+_TICKING = ["never ticks", "ticks everything"]
+
+_Evidence = tuple[sparse.csr_array, Floats, Codes]
 
 
 def flag_workers(
@@ -59,10 +64,10 @@ def flag_workers(
 def flagged_workers(model: LabelModel) -> pl.DataFrame:
     """The `worker`, `question` and `flag` of each flag that is raised."""
     parts = []
-    for question, probabilities in zip(model.table_.questions, model.probabilities_, strict=True):
-        flags = flag_workers(question.counts, probabilities, question.gold)
-        rows = {"worker": model.table_.workers, "question": question.name, "flag": flags}
-        parts.append(pl.DataFrame(rows).filter(pl.col("flag") != ""))
+    for questions, evidence in _judged_together(model):
+        flags = pl.DataFrame({"worker": model.table_.workers, "flag": flag_workers(*evidence)})
+        raised = flags.filter(pl.col("flag") != "")
+        parts += [raised.select("worker", question=pl.lit(q.name), flag="flag") for q in questions]
     return pl.concat(parts)
 
 
@@ -70,13 +75,25 @@ def warning_signs(model: LabelModel) -> dict[str, str]:
     """A few words on each flagged worker, from the first question that flags them."""
     names = model.table_.workers
     signs: dict[str, str] = {}
-    for question, probabilities in zip(model.table_.questions, model.probabilities_, strict=True):
-        flags = flag_workers(question.counts, probabilities, question.gold)
-        only = _only_answers(question.counts, probabilities, question.gold)
+    for (question, *_), evidence in _judged_together(model):
+        flags, only = flag_workers(*evidence), _only_answers(*evidence)
+        habits = _TICKING if question.is_tick else [f"always “{c}”" for c in question.classes]
         for worker in np.flatnonzero(flags).tolist():
-            always = f"always “{question.classes[only[worker]]}”"
-            signs.setdefault(names[worker], always if only[worker] >= 0 else str(flags[worker]))
+            sign = habits[only[worker]] if only[worker] >= 0 else str(flags[worker])
+            signs.setdefault(names[worker], sign)
     return signs
+
+
+def _judged_together(model: LabelModel) -> Iterator[tuple[list[QuestionLabels], _Evidence]]:
+    """Each question alone, but all choices as one: an honest worker may never tick a rare one."""
+    table = model.table_
+    for question, probabilities in zip(table.questions, model.probabilities_, strict=True):
+        if not question.is_tick:
+            yield [question], (question.counts, probabilities, question.gold)
+    if choices := [table.questions[q] for q in table.ticks]:
+        counts = sparse.vstack([choice.counts for choice in choices], format="csr")
+        probabilities = np.vstack([model.probabilities_[q] for q in table.ticks])
+        yield choices, (counts, probabilities, np.concatenate([choice.gold for choice in choices]))
 
 
 def _only_answers(counts: sparse.csr_array, probabilities: Floats, gold: Codes | None) -> Ints:

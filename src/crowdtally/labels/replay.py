@@ -11,7 +11,7 @@ from crowdtally.adaptive.policy import Policy
 from crowdtally.adaptive.replay import Recording, Refit, quietly
 from crowdtally.data.frames import Frame
 from crowdtally.files import StrPath
-from crowdtally.formats.labels import questions_of, read_gold, read_groups, read_labels
+from crowdtally.formats.labels import read_gold_for, read_groups, read_labels
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.labels.aggregate import aggregate_labels
 from crowdtally.labels.branches.finding import find_branches
@@ -44,7 +44,7 @@ class LabelRecording(Recording):
     ) -> None:
         given = read_labels(labels, options)
         members = None if groups is None else read_groups(groups, options)
-        table = build_table(given, groups=members, positive=positive)
+        table = build_table(given, groups=members, positive=positive, multiple=options.multiple)
         self._questions, self._branches = table.questions, find_branches(table)
         self._labels = given.drop_nulls("label").cast(pl.String).sort(given.columns)
         self._settings: dict[str, Any] = {
@@ -53,9 +53,14 @@ class LabelRecording(Recording):
             "positive": positive,
             "miss_cost": None if policy.miss_cost == 1 else policy.miss_cost,
             "seed": policy.seed,
+            "multiple": options.multiple,
         }
         group_of = {} if members is None else dict(members.rows())
-        readings = self._labels.group_by("item", "worker", maintain_order=True).len("size")
+        size = pl.len()
+        if ticks := [table.questions[q].name for q in table.ticks]:  # Together they are one label.
+            is_tick = pl.col("question").is_in(ticks)
+            size = (~is_tick).sum() + is_tick.any()
+        readings = self._labels.group_by("item", "worker", maintain_order=True).agg(size=size)
         self.readings = readings.with_columns(
             group=pl.Series([group_of.get(worker, "") for worker in readings["worker"]])
         )
@@ -63,7 +68,7 @@ class LabelRecording(Recording):
         model = "auto" if truth is None else "majority"
         whole = quietly(lambda drawn: self._merge(drawn, model), np.arange(readings.height))
         merged = followed(whole.items.select(_ANSWER), self._branches)
-        self._truth = merged if truth is None else read_gold(truth, options, questions_of(given))
+        self._truth = merged if truth is None else read_gold_for(given, truth, options)
         if truth is not None:  # Say now, and once, where it does not match the table.
             score_labels(whole.items, truth, options=options)
 
@@ -90,7 +95,7 @@ class LabelRecording(Recording):
 
     def _completed(self, result: LabelResult) -> pl.DataFrame:
         """The fit's items, and those that nobody has read, which get the commonest class."""
-        known = {part["question"]: part["class_shares"] for part in result.summary["questions"]}
+        known = {part["question"]: part["class_shares"] for part in result.outline["questions"]}
         parts: list[pl.DataFrame] = [result.items]
         for question in self._questions:
             even = dict.fromkeys(question.classes, 1 / len(question.classes))

@@ -13,6 +13,7 @@ from crowdtally.errors import InputError
 from crowdtally.files import StrPath, new_files
 from crowdtally.formats.output import write_csv, write_json
 from crowdtally.labels import diagnosis
+from crowdtally.labels.agreement import label_agreement
 from crowdtally.labels.branches.following import Branches, in_order, led_to
 from crowdtally.labels.flags import flagged_workers
 from crowdtally.labels.models.base import LabelModel
@@ -41,7 +42,7 @@ class LabelResult:
         items: Each item's label and probabilities.
         workers: Each worker's rates, with 90% intervals, any flag, and their rank.
         confusion: Each worker's confusion matrix.
-        summary: Settings, counts, convergence and warnings, as plain data.
+        summary: Settings, counts, convergence, agreement and warnings, as plain data.
         model: The fitted estimator.
         texts: Each item's title, abstract, text or image, if `items` had any, as a Polars frame.
     """
@@ -58,7 +59,13 @@ class LabelResult:
         aims = settings["miss_cost"], settings["recall"]
         chosen, questions = _decide(model, *aims, settings.get("branches", {}))
         self._items = model.item_table(chosen)
-        self.summary = _summary(model, settings, questions, warnings)
+        self.outline = _summary(model, settings, questions, warnings)
+        """The summary without its agreement, which a campaign's refits have no use for."""
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        agreement = label_agreement(self.model.table_, self.outline["settings"]["seed"])
+        return self.outline | {"agreement": agreement}
 
     @cached_property
     def items(self) -> Frame:
@@ -203,6 +210,7 @@ def _summary(
             "iterations": model.convergence_.iterations,
         },
         "questions": questions,
+        "ticks": [table.questions[q].name for q in table.ticks],
         "rests_on": RESTS_ON,
         "copies": table.copies,
         "cross_validation": model.record_.get("gold_checks", []),

@@ -1,7 +1,7 @@
 """Labels against truth: accuracy, precision and recall by class, Brier score and AUC."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -12,9 +12,10 @@ from crowdtally import notices
 from crowdtally.data.classes import class_key, class_order, obvious_positive
 from crowdtally.data.dois import with_known_dois
 from crowdtally.data.frames import Frame
+from crowdtally.data.ticks import TICKED, UNTICKED, parent_of, tick_questions
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, source_of
-from crowdtally.formats.labels import questions_of, read_gold
+from crowdtally.formats.labels import AS_TICKS, classes_of, read_gold, read_gold_for
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.output import text_table
 from crowdtally.maths import metrics
@@ -44,6 +45,7 @@ class LabelScore:
         accuracy: The share that are right.
         balanced_accuracy: The mean recall of the classes that occur in the truth.
         precision: For the positive class if there is one, or else the mean over classes.
+            Over choices to tick it is the micro average, in which every tick counts alike.
         recall: Likewise.
         f: Likewise.
         brier: The squared error of the probabilities, summed over classes. None without them.
@@ -102,7 +104,9 @@ def score_labels(
     """
     source, truth_source = source_of(found, "found"), source_of(truth, "truth")
     ours = _answers(read_gold(found, options), source)
-    theirs = _answers(read_gold(truth, options, questions_of(ours)), truth_source)
+    theirs = _answers(read_gold_for(ours, truth, options), truth_source)
+    ticks = tick_questions(classes_of(theirs), multiple=AS_TICKS in theirs.columns)
+    ours = _with_unticked(ours, ticks)
     theirs = _with_matching_questions(theirs, ours, truth_source).select(*_KEYS, truth="label")
     theirs = theirs.with_columns(with_known_dois(theirs["item"], ours["item"]))
     extras = pl.selectors.starts_with("p_") | pl.selectors.by_name("gold", require_all=False)
@@ -129,7 +133,41 @@ def score_labels(
         class_key(score.positive or "") == class_key(positive) for score in by_question.values()
     ):
         raise InputError(f"No label is {positive!r}.", "Give --positive one of the classes.")
-    return LabelScores(_combined(list(by_question.values())), by_question, missing)
+    overall = _combined(list(by_question.values()))
+    if by_question.keys() <= set(ticks):
+        overall = _over_all_choices(overall, pairs)
+    return LabelScores(overall, by_question, missing)
+
+
+def _with_unticked(found: pl.DataFrame, ticks: Collection[str]) -> pl.DataFrame:
+    """A choice that nobody ticked has no rows, and is missed wherever it applies."""
+    asked = set(found["question"].unique())
+    parents = set(map(parent_of, asked))
+    absent = [name for name in ticks if name not in asked and parent_of(name) in parents]
+    if not absent or asked.isdisjoint(ticks):
+        return found
+    rows = found.select(pl.col("item").unique()).join(
+        pl.DataFrame({"question": absent}), how="cross"
+    )
+    sure = {f"p_{UNTICKED}": "1", f"p_{TICKED}": "0"}
+    cells = {name: pl.lit(cell) for name, cell in sure.items() if name in found.columns}
+    return pl.concat(
+        [found, rows.with_columns(label=pl.lit(UNTICKED), **cells)], how="diagonal_relaxed"
+    )
+
+
+def _over_all_choices(means: LabelScore, pairs: pl.DataFrame) -> LabelScore:
+    """Micro precision, recall and F, in which every tick counts alike."""
+    said, real = ((pairs[name] == TICKED).to_numpy() for name in ("label", "truth"))
+    micro = _class_score(said, real, None, 1)
+    return replace(
+        means,
+        precision=micro.precision,
+        recall=micro.recall,
+        f=micro.f,
+        positive=TICKED,
+        classes={TICKED: micro},
+    )
 
 
 def _after_errors(truth: pl.DataFrame, pairs: pl.DataFrame) -> str:

@@ -1,7 +1,7 @@
 """Drawing labels to check, and the measures that the answers give."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from crowdtally.audit.labels.merged import MergedLabels, read_merged, read_store
 from crowdtally.audit.labels.sheets import KEYS, as_gold, label_sheet, read_answers
 from crowdtally.audit.sheets import Answers
 from crowdtally.data.items import Known
+from crowdtally.data.ticks import ALL_CHOICES
 from crowdtally.errors import InputError
 from crowdtally.formats.options import TableOptions
 from crowdtally.maths.metrics import wilson_interval
@@ -44,6 +45,7 @@ class LabelAudit(Audit):
     classes: dict[str, list[str]]
     positive: dict[str, str]
     expected: dict[str, dict[str, float | None]]
+    ticks: list[str] = field(default_factory=list)
 
     read = staticmethod(read_merged)
     read_stored = staticmethod(read_stored)
@@ -54,15 +56,16 @@ class LabelAudit(Audit):
 
     @classmethod
     def _draw(cls, merged: MergedLabels, size: int, seed: int, first_size: int) -> Self:
-        """Share `size` checks among the questions, and draw each one's."""
+        """Share `size` checks among the questions, and draw each one's. Choices count as one."""
         error = (1 - pl.col("probability")).clip(LEAST_ERROR, 1 - LEAST_ERROR)
-        rows = merged.rows.with_columns(
+        part = pl.when(~pl.col("question").is_in(merged.ticks)).then("question")
+        rows = merged.rows.with_columns(part=part).with_columns(
             merged.lots("audit", seed),
             doubt=1 - pl.col("probability"),
             spread=(error * (1 - error)).sqrt(),
-            group=pl.col("label").rank("dense").over("question").cast(pl.Int64) - 1,
+            group=pl.col("label").rank("dense").over("part").cast(pl.Int64) - 1,
         )
-        parts = rows.filter(~pl.col("gold")).partition_by("question")
+        parts = rows.filter(~pl.col("gold")).partition_by("part")
         if not parts:
             raise InputError("Every item is gold already.", "There is nothing left to check.")
         if size < len(parts):
@@ -81,7 +84,11 @@ class LabelAudit(Audit):
             strata=rows.group_by(cells).len("size").sort(cells),
             classes=merged.classes,
             positive=merged.positive,
-            expected={question: _expected(merged, question) for question in merged.classes},
+            expected={
+                name: _expected(merged, each)
+                for name, each in _scopes(merged.classes, merged.ticks).items()
+            },
+            ticks=list(merged.ticks),
         )
 
     def _match(self, answers: Answers, options: TableOptions) -> tuple[pl.DataFrame, list[str]]:
@@ -115,24 +122,34 @@ class LabelAudit(Audit):
     def _measures(self, checked: pl.DataFrame) -> Iterator[Measure]:
         gold = self.strata.filter(stratum=sampling.KNOWN).with_columns(answer="label")
         known = pl.concat([checked.with_columns(size=1), gold], how="diagonal_relaxed")
-        for question, classes in self.classes.items():
-            items, seen = (each.filter(question=question) for each in (self.strata, known))
+        for question, scope in _scopes(self.classes, self.ticks).items():
+            items, seen = (
+                each.filter(pl.col("question").is_in(scope)) for each in (self.strata, known)
+            )
+            classes = self.classes[scope[0]]
             plans: dict[str, tuple[str | None, Outcome]]
             plans = {f"share:{name}": (name, _share) for name in classes}
             if len(classes) == 2:  # By the same draws, so that the two shares add up.
                 plans[f"share:{classes[0]}"] = classes[1], lambda said, true: (not true, 1)
             plans["accuracy"] = None, _share
-            if (positive := self.positive.get(question)) is not None:
+            if (positive := self.positive.get(scope[0])) is not None:
                 plans |= {name: (positive, outcome) for name, outcome in _DETECTION.items()}
+            if scope[1:]:
+                plans["f"] = positive, lambda said, true: (2 * (said and true), said + true)
             for name, plan in plans.items():
                 scale = int(items["size"].sum()) if name == "missed" else 1
                 expected = self.expected[question].get(name)
                 yield Measure(question, name, _strata(items, seen, *plan), scale, expected)
 
 
-def _expected(merged: MergedLabels, question: str) -> dict[str, float | None]:
+def _scopes(questions: Iterable[str], ticks: Sequence[str]) -> dict[str, list[str]]:
+    """The questions that each set of figures covers: all the choices, and then each question."""
+    return ({ALL_CHOICES: list(ticks)} if ticks[1:] else {}) | {name: [name] for name in questions}
+
+
+def _expected(merged: MergedLabels, scope: Sequence[str]) -> dict[str, float | None]:
     """The figures that would hold if the model's probabilities were right."""
-    rows = merged.rows.filter(question=question)
+    question, rows = scope[0], merged.rows.filter(pl.col("question").is_in(scope))
     figures = {"accuracy": pl.mean("probability")}
     if (positive := merged.positive.get(question)) is not None:
         said, chance = pl.col("label") == positive, pl.col("chance")

@@ -1,7 +1,7 @@
 """A merged result of labels, as an audit needs it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from crowdtally.audit.sampling import lots
 from crowdtally.data.classes import class_key, class_order, obvious_positive
 from crowdtally.data.frames import Frame, blank_like, like
 from crowdtally.data.items import Conclusion, Known
+from crowdtally.data.ticks import TICKED, tick_questions
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path, source_of
 from crowdtally.formats.labels import checked_gold, read_gold
@@ -36,12 +37,14 @@ class MergedLabels:
         classes: By question.
         positive: For the questions that have a positive class.
         blank: Stands for the type of frame that the caller gave.
+        ticks: The questions that are choices to tick.
     """
 
     rows: pl.DataFrame
     classes: dict[str, list[str]]
     positive: dict[str, str]
     blank: Frame
+    ticks: Sequence[str] = ()
 
     def given_back(self, rows: pl.DataFrame) -> Frame:
         """Some of `rows` as the caller would name them, with nothing of the crowd's answer."""
@@ -82,7 +85,8 @@ def read_merged(results: Labels, positive: Positive | None) -> MergedLabels:
     stated = {each["question"]: each["positive"] for each in summary.get("questions", ())}
     positives = _positives(table, classes, positive, stated)
     rows = [_rows(part, classes[name], positives.get(name), source) for name, part in parts.items()]
-    return MergedLabels(pl.concat(rows), classes, positives, blank_like(results))
+    ticks = [name for name in summary.get("ticks") or tick_questions(classes) if name in classes]
+    return MergedLabels(pl.concat(rows), classes, positives, blank_like(results), ticks)
 
 
 def read_stored(task: LabelTask, merged: Mapping[str, Conclusion], known: Known) -> MergedLabels:
@@ -97,9 +101,15 @@ def read_stored(task: LabelTask, merged: Mapping[str, Conclusion], known: Known)
     rows += [(item, q, label, 1.0, True) for item in known for q, label in known[item].items()]
     schema = {"item": str, "question": str, "label": str, "probability": float, "gold": bool}
     table = pl.DataFrame(rows, schema, orient="row")
-    asked = [question for question in task.questions if question.name in table["question"]]
-    classes = {question.name: list(question.choices) for question in asked}
-    return of_table(table, classes, {q.name: q.positive for q in asked if q.positive})
+    answered = set(table["question"])
+    parts = [(q, *part) for q in task.questions for part in q.parts.items() if part[0] in answered]
+    classes = {name: list(choices) for _, name, choices in parts}
+    ticks = [name for question, name, _ in parts if question.multiple]
+    positive = {name: q.positive for q, name, _ in parts if q.positive} | dict.fromkeys(
+        ticks, TICKED
+    )
+    table = table.filter(pl.col("question").is_in(list(classes)))
+    return replace(of_table(table, classes, positive), ticks=ticks)
 
 
 def of_table(

@@ -1,15 +1,18 @@
 """An expert's labels: the sheet that asks for them, and reading them back."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from crowdtally.audit.sheets import LONGEST_CELL, Answers, each_of, open_sheet, sheet_ids
 from crowdtally.data.classes import class_key
+from crowdtally.data.ticks import tick_questions
 from crowdtally.errors import InputError, located
 from crowdtally.formats.options import DETECT, TableOptions
-from crowdtally.formats.tables.label_rows import question_column
+from crowdtally.formats.tables.label_rows import label_column, question_column
 from crowdtally.formats.tables.table import MISSING, Table
+from crowdtally.formats.tables.ticks import gold_ticks, lists_questions
 
 KEYS = ["question", "item"]
 
@@ -65,6 +68,7 @@ def read_answers(
 
 
 def _answers(table: Table, classes: Mapping[str, Sequence[str]]) -> pl.DataFrame:
+    table = _by_choice(table, classes)
     labels = table.plain_numbers(table.values(table.require("label"))).cast(pl.String)
     real = {class_key(name) for names in classes.values() for name in names}
     labels = labels.replace([gap for gap in MISSING if class_key(gap) not in real], None)
@@ -86,6 +90,17 @@ def _answers(table: Table, classes: Mapping[str, Sequence[str]]) -> pl.DataFrame
     given = given.select("question", "answer", spelled=pl.Series(spelled, dtype=pl.String))
     rows = rows.join(given, on=["question", "answer"], maintain_order="left")
     return rows.with_columns(answer="spelled").select(*_ANSWERS)
+
+
+def _by_choice(table: Table, classes: Mapping[str, Sequence[str]]) -> Table:
+    """Where the questions are choices, answers may list each item's ticks, as gold may."""
+    choices = tick_questions(classes, multiple=True)
+    if not choices or table.has("question"):
+        return table
+    listed = replace(table, frame=pl.DataFrame([sheet_ids(table), label_column(table)]))
+    if not (table.options.multiple or lists_questions(listed, choices) or tick_questions(classes)):
+        return table
+    return replace(gold_ticks(listed, choices), options=DETECT)
 
 
 def _spelled(row: Mapping[str, str], classes: Sequence[str]) -> str:

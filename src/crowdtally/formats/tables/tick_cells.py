@@ -131,8 +131,8 @@ def _report_conflicts(rows: pl.DataFrame, cells: Mapping[str, list[str]], table:
         several=label.is_in(lists),
     )
     readings = marked.group_by(READING).agg(
-        both=pl.any("none") & pl.any("tick"),
-        again=(label.n_unique() < pl.len()) | (pl.any("several") & (pl.len() > 1)),
+        both=pl.col("none").any() & pl.col("tick").any(),
+        again=(label.n_unique() < pl.len()) | (pl.col("several").any() & (pl.len() > 1)),
     )
     meanings = {
         "both": "Readings that say none and yet have ticks, which are kept",

@@ -18,8 +18,8 @@ UNTICKED_DIFFICULTY = 0.7
 """Difficulty hides a choice that applies more than it suggests one that does not."""
 VOTE_READINGS = 50.0
 """What the vote is worth beside the model, in readings."""
-POOLED_ITEMS = 2.0
-"""What the share of all choices that apply is worth to each one's own share, in items."""
+
+_RIGHT_OR_WRONG = np.array([[1.0, -1.0], [-1.0, 1.0]])[:, :, None]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -72,14 +72,15 @@ class SeveralTicks(AutoLabels):
     def _m_step(
         self, table: LabelTable, counts: list[ExpectedCounts], last: Parameters | None
     ) -> Parameters:
+        """A choice's prior is one item to which it applies, among as many as is usual for one."""
         parameters = super()._m_step(table, counts, last)
-        shares = {q: np.exp(parameters[f"{q}/log_shares"]) for q in table.ticks}
-        sizes = {q: counts[q].items.sum() for q in shares}
-        # Take out the even prior of one item in each class, which would inflate a rare choice.
-        in_class = {q: np.maximum(shares[q] * (sizes[q] + 2) - 1, 0) for q in shares}
-        usual = sum(in_class.values(), np.ones(2))
+        in_class = {
+            q: np.exp(parameters[f"{q}/log_shares"]) * (counts[q].items.sum() + 2)
+            for q in table.ticks
+        }
+        usual = sum(in_class.values(), np.zeros(2))
         for q, items in in_class.items():
-            pooled = items + POOLED_ITEMS * usual / usual.sum()
+            pooled = items + usual / usual.min() - 1  # They have one item in each class already.
             parameters[f"{q}/log_shares"] = np.log(pooled / pooled.sum())
         return parameters
 
@@ -94,8 +95,8 @@ class SeveralTicks(AutoLabels):
         mine = slice(*table.offsets[q : q + 2])
         logits = parameters["worker/mode"][:, mine, None] + self._effects(table, parameters)[mine]
         logits /= np.sqrt(1 + np.pi / 8 * np.exp(parameters["worker/log_variance"][:, mine, None]))
-        log_right = log_expit(logits)[:, None]
-        return np.where(np.eye(2, dtype=bool)[:, :, None], log_right, log_right - logits[:, None])
+        likelihood: Floats = log_expit(_RIGHT_OR_WRONG * logits[:, None])
+        return likelihood
 
     def _softened(self, q: int, fitted: Floats) -> Floats:
         return fitted if self.table_.questions[q].is_tick else super()._softened(q, fitted)

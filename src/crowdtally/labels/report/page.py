@@ -10,6 +10,7 @@ from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.models.gold_check import checked_rows, held_out_probabilities
 from crowdtally.labels.models.output_tables import likeliest
 from crowdtally.labels.report import figures
+from crowdtally.labels.report.ticks import choice_table
 from crowdtally.labels.report.workers import MOST_PICTURES, describe_workers
 from crowdtally.labels.table import QuestionLabels
 from crowdtally.maths import metrics
@@ -42,12 +43,18 @@ def render_label_report(
         for check in summary["cross_validation"]
         for each in check["candidates"]
     ]
-    questions = [_describe_question(*part, items) for part in parts]
+    agreement = summary["agreement"]
+    alphas = {row["question"]: row["alpha"] for row in agreement["questions"]}
+    questions = [
+        _describe_question(*part, items) | {"alpha": alphas.get(part[1].name, agreement["alpha"])}
+        for part in parts
+    ]
     return page.render(
         "labels/report/page.html",
         summary=summary,
         questions=questions,
         classes=pl.concat(question["by_class"] for question in questions),
+        choices=choice_table(model, items) if model.table_.ticks else None,
         answers=items.height,
         most_pictures=MOST_PICTURES,
         expected_accuracy=probability.mean() if judged.height else 1.0,
@@ -87,7 +94,7 @@ def _describe_question(
     return about | {
         "n_classes": len(classes),
         "misses": None if misses is None else round(misses),
-        "alpha": metrics.krippendorff_alpha(question.votes),
+        "is_tick": question.is_tick,
         "expected_accuracy": rows["probability"].mean(),
         "decided": decided,
         "confusion": confusion,

@@ -6,10 +6,12 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
+from crowdtally.data.ticks import ALL_CHOICES
 from crowdtally.labels.flags import GUESSER, INVERTED
 from crowdtally.labels.models.auto import AutoLabels
 from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.report import figures
+from crowdtally.labels.report.ticks import over_all_choices
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.mixture import difficulty_levels
 from crowdtally.reports.page import MOST_ROWS
@@ -24,23 +26,31 @@ _LEAST_SHARED = 5
 
 def describe_workers(model: LabelModel, workers: pl.DataFrame) -> dict[str, Any]:
     """Gather the workers' pictures, tables and counts for the template."""
+    ticks, questions = model.table_.ticks, model.table_.questions
+    whole = [q for q in range(len(questions)) if q not in ticks]
+    if ticks:
+        others = workers.filter(pl.col("question").is_in([questions[q].name for q in whole]))
+        workers = pl.concat([over_all_choices(model, workers), others])
     copying = pl.format("copy, in the set of {}", "copies")
     rows = workers.with_columns(
         note=pl.concat_str("flag", copying, separator="; ", ignore_nulls=True)
     )
     by_question = rows.partition_by("question", as_dict=True)
-    parts = [by_question[question.name,] for question in model.table_.questions]
-    sizes = parts[0].group_by("group").len().sort("len", "group", descending=[True, False])
+    parts = [by_question[questions[q].name,] for q in whole]
+    sizes = (
+        rows.unique("worker").group_by("group").len().sort("len", "group", descending=[True, False])
+    )
     groups = sizes["group"].to_list()
+    pictured = [*zip(whole, parts, strict=True)][:MOST_PICTURES]
+    if ticks:
+        pictured.insert(0, (ticks[0], by_question[ALL_CHOICES,]))
     return {
         "pictures": [
-            _picture(model, index, part, groups)
-            for index, part in enumerate(parts[:MOST_PICTURES])
-            if part["n_labels"].sum()
+            _picture(model, q, part, groups) for q, part in pictured if part["n_labels"].sum()
         ],
         "most_intervals": figures.MOST_INTERVALS,
         "most_ellipses": figures.MOST_GROUPS,
-        "has_ellipses": model.population_ is not None,
+        "has_ellipses": bool(whole) and model.population_ is not None,
         "worst": worst_workers(rows, "accuracy"),
         "table": _worker_table(rows),
         "rows": rows.height,
@@ -48,7 +58,7 @@ def describe_workers(model: LabelModel, workers: pl.DataFrame) -> dict[str, Any]
         "guessers": rows.filter(flag=GUESSER)["worker"].n_unique(),
         "inverted": rows.filter(flag=INVERTED)["worker"].n_unique(),
         "copies": sum(map(len, model.table_.copies)),
-        "correlations": _correlations(model, parts) if len(parts) > 1 else {},
+        "correlations": _correlations(model, parts) if len(parts) > 1 and not ticks else {},
     }
 
 
@@ -60,10 +70,14 @@ def _picture(model: LabelModel, q: int, workers: pl.DataFrame, groups: list[str]
     if question.positive is None:
         html = figures.worker_accuracy(active, groups, len(question.classes))
     else:
-        outlines = _outlines(model, q, question.positive)
+        outlines = {} if question.is_tick else _outlines(model, q, question.positive)
         outlines = {name: outlines[name] for name in active["group"].unique() if name in outlines}
         html = figures.worker_rates(active, groups, outlines)
-    return {"question": question.name, "html": html, "binary": question.positive is not None}
+    return {
+        "question": workers["question"][0],
+        "html": html,
+        "binary": question.positive is not None,
+    }
 
 
 def _outlines(model: LabelModel, index: int, positive: int) -> dict[str, Floats]:

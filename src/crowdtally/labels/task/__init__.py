@@ -1,11 +1,13 @@
-"""Choice questions in a campaign. An answer is stored and sent as {question: choice}."""
+"""Choice questions in a campaign. An answer is stored and sent as {question: choice}.
 
-import math
+Several ticks are sent as a list, and stored as `ticks.py` says.
+"""
+
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import prod
 from pathlib import Path
-from random import Random
 from typing import TYPE_CHECKING, Annotated
 
 import polars as pl
@@ -14,6 +16,7 @@ from pydantic import Field, TypeAdapter
 from crowdtally.data.items import IMAGE_FOLDER, Item, Known, StoredAnswer
 from crowdtally.data.keywords import Keywords
 from crowdtally.data.sections import check_distinct
+from crowdtally.data.ticks import TICKED, UNTICKED, parent_of
 from crowdtally.errors import Refusal
 from crowdtally.formats.options import TableOptions
 from crowdtally.formats.output import text_table, write_csv
@@ -25,6 +28,15 @@ from crowdtally.labels.task.questions import (
     branch_table,
     check_branches,
 )
+from crowdtally.labels.task.simulation import simulated_answer
+from crowdtally.labels.task.ticks import (
+    SEVERAL,
+    checked_ticks,
+    outdated_tick,
+    stored_ticks,
+    tick_score,
+    ticks_of,
+)
 from crowdtally.task import (
     Evidence,
     Fit,
@@ -32,7 +44,6 @@ from crowdtally.task import (
     Json,
     Ranker,
     Screening,
-    SimulatedWorker,
     Simulator,
     Tally,
     Task,
@@ -42,13 +53,8 @@ if TYPE_CHECKING:
     from crowdtally.adaptive.values import ReadingValues
     from crowdtally.labels.task.fit import LabelFit
 
-_CHOICES = TypeAdapter(dict[str, str])
+_CHOICES = TypeAdapter(dict[str, str | list[str]])
 _EXCERPT = 300
-_LOGIT_ACCURACY = 1.8
-"""A typical simulated worker on a typical item is right about 86% of the time."""
-_EXPERT_GAIN = 1.5
-_HEDGING = {True: 0.1, False: 0.4}
-"""How often a simulated worker who would include says Maybe, when they are right and wrong."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,7 @@ class LabelTask(Task):
 
     def __post_init__(self) -> None:
         check_distinct((question.name for question in self.questions), "question name")
+        check_distinct((name for q in self.questions for name in q.parts), "question name")
         check_branches(self.questions)
         if any(question.maybe or question.reasons for question in self.questions[1:]):
             raise ValueError("only the first question can have `maybe` and `reasons`")
@@ -87,6 +94,22 @@ class LabelTask(Task):
         """Whether this key answers some question."""
         return any(key in question.shortcuts.values() for question in self.questions)
 
+    def chips(
+        self, sent: Json, probabilities: Sequence[float]
+    ) -> Iterator[tuple[str, str, float | None]]:
+        """Each question and choice of an answer, with its part of a conclusion's probabilities."""
+        asked = [question for question in self.questions if question.name in sent]
+        names = [name for question in asked for name in question.parts]
+        # They differ where a choice was added after the item was read.
+        chances = (
+            dict(zip(names, probabilities, strict=True)) if len(names) == len(probabilities) else {}
+        )
+        for question in asked:
+            given = sent[question.name]
+            for choice in given if question.multiple else [given]:
+                own = [question.boxes[choice]] if choice in question.boxes else question.parts
+                yield question.name, choice, prod(chances[n] for n in own) if chances else None
+
     def read_items(self, source: Path | pl.DataFrame, options: TableOptions) -> list[Item]:
         return items_in(source, self.questions, options)
 
@@ -94,41 +117,80 @@ class LabelTask(Task):
         return answers_in(path, self.questions, options)
 
     def from_form(self, form: Mapping[str, str]) -> Json:
-        given = ((q.name, form.get(f"answer-{number}")) for number, q in enumerate(self.questions))
-        return {name: choice for name, choice in given if choice}
+        given: dict[str, Json] = {}
+        for number, question in enumerate(self.questions):
+            field = f"answer-{number}"
+            ticks = [value for name, value in form.items() if name.startswith(f"{field}-")]
+            given[question.name] = ticks if question.multiple else form.get(field)
+        return {name: choice for name, choice in given.items() if choice}
+
+    def from_sample(self, item: Item) -> Item:
+        """A sample lists its ticks, as a worker does."""
+        gold: dict[str, str] = {}
+        for question in self.questions:
+            if (given := (item.gold or {}).get(question.name)) is not None:
+                gold |= (
+                    stored_ticks(question, given) if question.multiple else {question.name: given}
+                )
+        return item._replace(gold=gold or None)
+
+    def as_sent(self, answer: StoredAnswer) -> Json:
+        sent = dict(answer)
+        for question in self.questions:
+            if question.multiple and (ticks := ticks_of(question, answer)):
+                sent = {k: v for k, v in sent.items() if parent_of(k) != question.name}
+                sent[question.name] = ticks
+        return {q.name: sent[q.name] for q in self.questions if q.name in sent} | sent
 
     def check(self, item: Item, given: Json) -> StoredAnswer:
         choices = _CHOICES.validate_python(given)
         answers: dict[str, str] = {}
         for question in self.questions:
-            if question.is_asked(self.definite(answers)):
-                if choices.get(question.name) not in question.answers:
-                    raise Refusal(
-                        "invalid",
-                        f"The question {question.name!r} needs an answer.",
-                        f"Its choices are {', '.join(question.answers)}.",
-                    )
-                answers[question.name] = choices[question.name]
-        if stray := sorted(choices.keys() - answers.keys()):
+            if not question.is_asked(self.definite(answers)):
+                continue
+            choice = choices.pop(question.name, None)
+            if question.multiple:
+                answers |= checked_ticks(question, choice)
+            elif isinstance(choice, str) and choice in question.answers:
+                answers[question.name] = choice
+            else:
+                raise Refusal(
+                    "invalid",
+                    f"The question {question.name!r} needs an answer.",
+                    f"Its choices are {', '.join(question.answers)}.",
+                )
+        if stray := sorted(choices):
             raise Refusal("invalid", f"The question {stray[0]!r} was not asked.", "Leave it out.")
         return answers
 
     def grade(self, item: Item, answer: StoredAnswer, gold: StoredAnswer) -> Grade:
-        """The share that is right, of the questions that the worker was asked and gold answers."""
-        given = self.definite(answer).items()
-        verdicts = [choice == gold[name] for name, choice in given if name in gold]
-        return Grade(sum(verdicts) / max(len(verdicts), 1), {"gold_answers": gold})
+        """The mean score on the questions that the worker was asked and gold answers."""
+        given = self.definite(answer)
+        scores = [
+            tick_score(question, given, gold)
+            if question.multiple
+            else given[question.name] == gold[question.name]
+            for question in self.questions
+            if question.parts.keys() & given.keys() & gold.keys()
+        ]
+        return Grade(sum(scores) / max(len(scores), 1), {"gold_answers": self.as_sent(gold)})
 
     def tally(self, answers: Sequence[StoredAnswer]) -> Tally:
         """Count the answers to each question that anybody was asked. Only a choice can win."""
-        made = Counter(pair for answer in answers for pair in answer.items())
+        made = Counter(
+            (name, choice)
+            for answer in answers
+            for name, given in self.as_sent(answer).items()
+            for choice in ([given] if isinstance(given, str) else given)
+        )
         counts = {q.name: {c: made[q.name, c] for c in q.answers} for q in self.questions}
         counts = {name: votes for name, votes in counts.items() if any(votes.values())}
         meant = Counter(pair for answer in answers for pair in self.definite(answer).items())
         leaders = {
-            question.name: max(question.choices, key=lambda choice: meant[question.name, choice])
+            name: max(classes, key=lambda choice: meant[name, choice])
             for question in self.questions
-            if question.name in counts
+            for name, classes in question.parts.items()
+            if any(meant[name, choice] for choice in classes)
         }
         return Tally(counts, along_branches(self.questions, leaders))
 
@@ -159,17 +221,27 @@ class LabelTask(Task):
 
     def headline(self, answer: StoredAnswer) -> str:
         """The choice made for the first question."""
-        return str(answer.get(self.questions[0].name, ""))
+        first = self.questions[0]
+        if not first.multiple:
+            return str(answer.get(first.name, ""))
+        ticks = ticks_of(first, answer)
+        return SEVERAL if ticks[1:] else "".join(ticks)
 
     def outdated(self, answer: StoredAnswer) -> Iterator[str]:
         for name, choice in answer.items():
-            if not any(q.name == name and choice in q.answers for q in self.questions):
+            if any(q.name == name and q.multiple for q in self.questions):
+                yield f"{name!r} as a question that takes one choice"
+            elif any(q.name == name and choice in q.answers for q in self.questions):
+                continue
+            elif parent_of(name) and choice in (TICKED, UNTICKED):
+                yield from outdated_tick(self.questions, name, choice)
+            else:
                 yield f"the choice {choice!r} of {name!r}"
 
     def fit(self, evidence: Evidence, seed: int = 0, truth: Known | None = None) -> Fit:
         from crowdtally.labels.task.fit import LabelFit  # The models are slow to import.
 
-        labels, gold = self._label_table(evidence), _gold_table(evidence.gold())
+        labels, gold = self._label_table(evidence), self._gold_table(evidence.gold())
         fit = LabelFit(self.questions, labels, gold, evidence.groups, evidence.miss_cost, seed)
         fit.result.texts = _title_table(evidence)  # For the report. The model never sees them.
         return fit
@@ -196,36 +268,13 @@ class LabelTask(Task):
         ]
         write_csv(text_table(("item", "title", "text", "image"), contents), folder / "contents.csv")
         write_csv(self._label_table(evidence), folder / self.answers_file)
-        write_csv(_gold_table(evidence.gold(unread=True)), folder / "gold.csv")
+        write_csv(self._gold_table(evidence.gold(unread=True)), folder / "gold.csv")
         write_csv(branch_table(self.questions), folder / "branches.csv")
 
     def simulate(self, items: Mapping[str, Item], truth: Known, seed: int) -> Simulator:
-        """Workers answer by their skill and the item's difficulty, along their own branches."""
-
-        def answer(worker: SimulatedWorker, item: str) -> StoredAnswer:
-            skill = Random(f"{seed}/skill/{worker.name}").gauss(_LOGIT_ACCURACY, 0.5)
-            skill += _EXPERT_GAIN * worker.expert
-            random = Random(f"{seed}/{worker.name}/{item}")
-            given: dict[str, str] = {}
-            for question in self.questions:
-                if not question.is_asked(given):
-                    continue
-                right = None if worker.guesser else truth[item].get(question.name)
-                difficulty = Random(f"{seed}/difficulty/{item}/{question.name}").gauss(0, 0.7)
-                if right is not None and random.random() < 1 / (1 + math.exp(difficulty - skill)):
-                    given[question.name] = right
-                else:
-                    given[question.name] = random.choice(
-                        [c for c in question.choices if c != right]
-                    )
-            first = self.questions[0]
-            if first.maybe and given[first.name] == first.positive:
-                is_right = truth[item].get(first.name) == first.positive
-                if random.random() < _HEDGING[is_right]:
-                    given[first.name] = first.maybe
-            return given
-
-        return answer
+        return lambda worker, item: simulated_answer(
+            self.questions, worker, item, truth[item], seed
+        )
 
     def _label_table(self, evidence: Evidence) -> pl.DataFrame:
         rows = [
@@ -233,15 +282,19 @@ class LabelTask(Task):
             for item, worker, answer in evidence.readings
             for question, label in self.definite(answer).items()
         ]
-        return text_table(("item", "worker", "label", "question"), rows)
+        return self._still_asked(text_table(("item", "worker", "label", "question"), rows))
+
+    def _gold_table(self, gold: Known) -> pl.DataFrame:
+        rows = [(item, label, q) for item, answer in gold.items() for q, label in answer.items()]
+        return self._still_asked(text_table(("item", "label", "question"), rows))
+
+    def _still_asked(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """A choice that nobody ticked may have been taken away."""
+        names = [name for question in self.questions for name in question.parts]
+        return rows.filter(pl.col("question").is_in(names))
 
 
 def _title_table(evidence: Evidence) -> pl.DataFrame | None:
     titles = ((item.name, item.title or item.text[:_EXCERPT]) for item in evidence.items.values())
     rows = [row for row in titles if row[1]]
     return text_table(("item", "title"), rows) if rows else None
-
-
-def _gold_table(gold: Known) -> pl.DataFrame:
-    rows = [(item, label, q) for item, answer in gold.items() for q, label in answer.items()]
-    return text_table(("item", "label", "question"), rows)

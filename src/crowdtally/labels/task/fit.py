@@ -25,15 +25,18 @@ class LabelFit:
         seed: int,
     ) -> None:
         answered = labels["question"].unique().to_list()
-        self._questions = [question for question in questions if question.name in answered]
+        self._questions = [question for question in questions if question.parts.keys() & answered]
+        branches = branch_table(self._questions)
         gold = gold.filter(pl.col("question").is_in(answered))
         is_weighed = miss_cost != 1 and any(question.is_two_way for question in self._questions)
         self.result = aggregate_labels(
             labels,
             gold=gold if len(gold) else None,
             groups=groups if len(groups) else None,
-            branches=branch_table(self._questions),
-            classes={q.name: list(q.choices) for q in self._questions},
+            branches=branches.filter(
+                pl.all_horizontal(pl.col("question", "after").is_in(answered))
+            ),
+            classes={name: each for q in self._questions for name, each in q.parts.items()},
             positive={q.name: q.positive for q in self._questions if q.positive},
             miss_cost=miss_cost if is_weighed else None,
             seed=seed,
@@ -56,7 +59,7 @@ class LabelFit:
         return warning_signs(self.result.model)
 
     def reading_values(self) -> LabelValues:
-        return reading_values(self.result.model, self.result.summary["settings"]["branches"])
+        return reading_values(self.result.model, self.result.outline["settings"]["branches"])
 
     def score(self, truth: Known) -> float:
         found = set(self.result.items.select("item", "question", "label").rows())

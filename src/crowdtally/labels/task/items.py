@@ -1,6 +1,7 @@
 """Reading a campaign's items, and the choices already known for them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -8,12 +9,14 @@ import polars as pl
 from crowdtally import notices
 from crowdtally.data.classes import class_key, obvious_positive
 from crowdtally.data.items import Item, Known
+from crowdtally.data.ticks import JOINER, TICKED, UNTICKED, means_none, parent_of
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, source_of
 from crowdtally.formats.images import image_path
 from crowdtally.formats.items import read_items
 from crowdtally.formats.labels import read_gold
 from crowdtally.formats.options import TableOptions
+from crowdtally.formats.syntax.choice_cells import split_cells
 from crowdtally.labels.task.questions import Question, along_branches
 
 
@@ -24,14 +27,24 @@ def items_in(
     table = read_items(source, options)
     path = source_of(source, "items")
     found = [_item(row, path) for row in table.iter_rows(named=True)]
-    known = _in_columns(asked, table, path)
+    known = _in_columns(asked, table, path, options.choice_separator)
     return [item._replace(gold=known.get(item.name)) for item in found]
 
 
 def answers_in(path: Path, asked: Sequence[Question], options: TableOptions) -> Known:
     """Read a table of trusted answers."""
-    gold = read_gold(path, options, [question.name for question in asked])
+    options = replace(options, multiple=any(question.multiple for question in asked))
+    gold = read_gold(path, options, [question.name for question in _parts(asked)])
     return _known_choices(asked, _gold_rows(asked, gold, path), path)
+
+
+def _parts(asked: Sequence[Question]) -> list[Question]:
+    """The questions as they are stored, with one for each choice that can be ticked."""
+    return [
+        question.model_copy(update={"name": name, "choices": classes, "multiple": False})
+        for question in asked
+        for name, classes in question.parts.items()
+    ]
 
 
 def _item(row: Mapping[str, str | None], path: StrPath) -> Item:
@@ -44,30 +57,72 @@ def _item(row: Mapping[str, str | None], path: StrPath) -> Item:
     )
 
 
-def _in_columns(asked: Sequence[Question], table: pl.DataFrame, path: StrPath) -> Known:
+def _in_columns(
+    asked: Sequence[Question], table: pl.DataFrame, path: StrPath, separator: str | None
+) -> Known:
     """A column holds answers if it is named after a question, or is `label` for the only one."""
-    questions = {class_key(question.name): question for question in asked}
+    questions = {class_key(question.name): question for question in (*asked, *_parts(asked))}
     if len(asked) == 1:
         questions.setdefault("label", asked[0])
     rows: list[tuple[str, Question, str]] = []
     for column in table.columns[1:]:
         if question := questions.get(class_key(column)):
             cells = table.select("item", column).filter(pl.col(column) != "").rows()
-            if any(_choice(question, value) for _, value in cells):
+            if question.multiple and (ticks := _tick_rows(question, cells, separator, path)):
+                rows += ticks
+            elif not question.multiple and any(_choice(question, value) for _, value in cells):
                 rows += [(item, question, value) for item, value in cells]
             elif cells:
                 notices.warn(f"The column {column!r} holds none of the choices: left out.", path)
     return _known_choices(asked, rows, path)
 
 
+def _tick_rows(
+    question: Question, cells: Sequence[tuple[str, str]], separator: str | None, path: StrPath
+) -> list[tuple[str, Question, str]]:
+    """A 1 or a 0 for each choice, from cells that list the ticks; or nothing, if none does."""
+    listed = split_cells(
+        dict.fromkeys(cell for _, cell in cells), separator, question.answers
+    ).choices
+    keys = {
+        cell: {class_key(name): name for name in names if not means_none(name)}
+        for cell, names in listed.items()
+    }
+    parts = dict(zip(map(class_key, question.boxes), _parts([question]), strict=True))
+    if all(named and named.keys().isdisjoint(parts) for named in keys.values()):
+        return []
+    for item, cell in cells:
+        if strays := [name for key, name in keys[cell].items() if key not in parts]:
+            raise _no_choice(item, strays[0], question, path)
+    return [
+        (item, part, TICKED if key in keys[cell] else UNTICKED)
+        for item, cell in cells
+        for key, part in parts.items()
+    ]
+
+
+def _no_choice(item: str, value: str, question: Question, path: StrPath) -> InputError:
+    choices = question.answers if question.multiple else question.choices
+    return InputError(
+        f"Item {item} has the answer {value[:80]!r}, which is no choice of {question.name!r}.",
+        f"Use {', '.join(choices)}, or leave it empty.",
+        source=path,
+    )
+
+
 def _gold_rows(
     asked: Sequence[Question], gold: pl.DataFrame, path: StrPath
 ) -> Iterable[tuple[str, Question, str]]:
-    questions = {class_key(question.name): question for question in asked}
-    if len(asked) == 1:
+    questions = {class_key(question.name): question for question in _parts(asked)}
+    ticked = {question.name: question for question in asked if question.multiple}
+    if len(questions) == 1:
         questions[""] = asked[0]
     for row in gold.drop_nulls("label").cast(pl.String).iter_rows(named=True):
         name = row.get("question") or ""
+        if class_key(name) not in questions and parent_of(name) in ticked:
+            if row["label"] == UNTICKED:
+                continue
+            raise _no_choice(row["item"], name.partition(JOINER)[2], ticked[parent_of(name)], path)
         if class_key(name) not in questions:
             raise InputError(
                 f"The campaign has no question {name!r}." if name else "A row names no question.",
@@ -84,12 +139,7 @@ def _known_choices(
     for item, question, value in rows:
         choice = _choice(question, value)
         if choice is None:
-            raise InputError(
-                f"Item {item} has the answer {value[:80]!r}, which is no choice of "
-                f"{question.name!r}.",
-                f"Use {', '.join(question.choices)}, or leave it empty.",
-                source=path,
-            )
+            raise _no_choice(item, value, question, path)
         if given.setdefault(item, {}).setdefault(question.name, choice) != choice:
             raise InputError(
                 f"Item {item} has two different answers to {question.name!r}.",

@@ -1,17 +1,35 @@
 """A campaign's choice questions, and the branches between them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Annotated, Self
+from functools import lru_cache
+from typing import Annotated, Any, Self
 
 import polars as pl
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import (
+    Field,
+    SerializerFunctionWrapHandler,
+    StringConstraints,
+    model_serializer,
+    model_validator,
+)
 
 from crowdtally.data.classes import class_key
 from crowdtally.data.sections import Name, Section, check_distinct
+from crowdtally.data.ticks import (
+    JOINER,
+    NONE_OF_THESE,
+    TICKED,
+    UNTICKED,
+    choice_question,
+    means_none,
+    parent_of,
+)
+from crowdtally.formats import limits
 from crowdtally.formats.output import text_table
 
 MOST_REASONS = 30
 DIGITS = tuple("123456789")
+NONE_KEY = "0"
 
 
 class Question(Section):
@@ -24,6 +42,11 @@ class Question(Section):
     text: str = Field(title="Question", description="As readers see it.")
     choices: tuple[Name, ...] = Field(
         min_length=2, title="Choices", description="One on each line."
+    )
+    multiple: bool = Field(
+        default=False,
+        title="Tick all that apply",
+        description="Readers may tick several choices, or “None of these”, which is added for you.",
     )
     positive: Name | None = Field(
         default=None,
@@ -68,6 +91,8 @@ class Question(Section):
         check_distinct(map(str.casefold, self.keys), "key")
         if self.keys and len(self.keys) != len(self.choices):
             raise ValueError("give one key for each choice")
+        if self.multiple:
+            self._check_ticks()
         if self.positive is not None and not (self.is_two_way and self.positive in self.choices):
             raise ValueError("`positive` must be one of exactly two choices")
         if (self.maybe or self.reasons) and self.positive is None:
@@ -76,15 +101,52 @@ class Question(Section):
             )
         return self
 
+    def _check_ticks(self) -> None:
+        if self.positive or self.maybe or self.reasons:
+            raise ValueError("a question with `multiple` has no `positive`, `maybe` or `reasons`")
+        if not 2 <= len(self.boxes) <= limits.CHOICES:
+            raise ValueError(f"`multiple` needs 2 to {limits.CHOICES} choices besides none of them")
+        if len(self.choices) > len(self.boxes) + 1:
+            raise ValueError("only one choice can say that none of the others applies")
+        if JOINER in self.name:
+            raise ValueError(f"the name of a question with `multiple` cannot have {JOINER!r} in it")
+
+    @model_serializer(mode="wrap")
+    def _as_stored(self, dump: SerializerFunctionWrapHandler) -> Any:
+        """Settings that were stored before there was a `multiple` must not seem to have changed."""
+        return {key: value for key, value in dump(self).items() if key != "multiple" or value}
+
+    @property
+    def boxes(self) -> dict[str, str]:
+        """The choices that can be ticked together, each with the name of its own question."""
+        return _boxes(self.name, self.choices) if self.multiple else {}
+
+    @property
+    def none(self) -> str:
+        """The answer that excludes every tick: one of the choices, or else the usual words."""
+        return next((choice for choice in self.choices if choice not in self.boxes), NONE_OF_THESE)
+
+    @property
+    def parts(self) -> dict[str, tuple[str, ...]]:
+        """The questions under which its answer is stored and merged, with their classes."""
+        if self.multiple:
+            return dict.fromkeys(self.boxes.values(), (UNTICKED, TICKED))
+        return {self.name: self.choices}
+
     @property
     def answers(self) -> tuple[str, ...]:
         """All that a worker can say: the choices, which are the model's classes, and any Maybe."""
+        if self.multiple:
+            return (*self.boxes, self.none)
         return (*self.choices, self.maybe) if self.maybe else self.choices
 
     @property
     def shortcuts(self) -> dict[str, str]:
         """The key of each answer that has one. Among other letters, Maybe has its initial."""
         keys = [key.lower() for key in self.keys] or DIGITS
+        if self.multiple:
+            own = dict(zip(self.choices if self.keys else self.boxes, keys, strict=False))
+            return own if NONE_KEY in keys else {self.none: NONE_KEY} | own
         if self.keys and self.maybe:
             spare = (key for key in (self.maybe[0].lower(), *DIGITS) if key not in keys)
             keys = [*keys, next(spare)]
@@ -101,12 +163,28 @@ class Question(Section):
 
     @property
     def is_two_way(self) -> bool:
-        """Whether it has two choices, of which one can be missed."""
-        return len(self.choices) == 2
+        """Whether it, or each of its parts, has two choices, of which one can be missed."""
+        return self.multiple or len(self.choices) == 2
 
     def is_asked(self, answers: Mapping[str, str]) -> bool:
-        """Whether these answers to earlier questions lead to this one."""
-        return all(answers.get(name) in leading for name, leading in self.conditions.items())
+        """Whether these stored answers to earlier questions lead to this one."""
+        return all(
+            any(_was_given(answers, name, choice) for choice in leading)
+            for name, leading in self.conditions.items()
+        )
+
+
+@lru_cache(maxsize=256)
+def _boxes(name: str, choices: tuple[str, ...]) -> dict[str, str]:
+    return {choice: choice_question(name, choice) for choice in choices if not means_none(choice)}
+
+
+def _was_given(answers: Mapping[str, str], name: str, choice: str) -> bool:
+    if name in answers:
+        return answers[name] == choice
+    if means_none(choice):
+        return {label for part, label in answers.items() if parent_of(part) == name} == {UNTICKED}
+    return answers.get(choice_question(name, choice)) == TICKED
 
 
 def check_branches(questions: Iterable[Question]) -> None:
@@ -121,26 +199,36 @@ def check_branches(questions: Iterable[Question]) -> None:
                     f"`when` of {question.name!r} needs choices of {name!r}: "
                     + ", ".join(earlier[name])
                 )
-        earlier[question.name] = question.choices
+        earlier[question.name] = question.answers if question.multiple else question.choices
 
 
 def along_branches(questions: Iterable[Question], choices: Mapping[str, str]) -> dict[str, str]:
     """Keep the choices for the questions that the earlier choices lead to."""
     reached: dict[str, str] = {}
     for question in questions:
-        if question.name in choices and question.is_asked(reached):
-            reached[question.name] = choices[question.name]
+        if question.is_asked(reached):
+            reached |= {name: choices[name] for name in question.parts if name in choices}
     return reached
 
 
 def branch_table(questions: Sequence[Question]) -> pl.DataFrame:
     """The branches among these questions, as `aggregate_labels` takes them."""
-    names = {question.name for question in questions}
+    named = {question.name: question for question in questions}
     rows = [
-        (question.name, earlier, choice)
+        (name, *condition)
         for question in questions
         for earlier, leading in question.conditions.items()
-        for choice in leading
-        if earlier in names
+        if earlier in named
+        for condition in _leading_labels(named[earlier], leading)
+        for name in question.parts
     ]
     return text_table(("question", "after", "label"), rows)
+
+
+def _leading_labels(earlier: Question, leading: Sequence[str]) -> list[tuple[str, str]]:
+    """A table cannot say "this tick, or none at all", so that condition rules nothing out."""
+    if not earlier.multiple:
+        return [(earlier.name, choice) for choice in leading]
+    if earlier.none not in leading:
+        return [(earlier.boxes[choice], TICKED) for choice in leading]
+    return [] if leading[1:] else [(name, UNTICKED) for name in earlier.parts]
