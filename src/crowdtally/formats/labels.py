@@ -125,6 +125,9 @@ def gold_in(source: Source, questions: Collection[str] | None = ()) -> pl.DataFr
 def answer_table(source: Source) -> Table:
     """Open the answers in a file, whatever its format."""
     found = detect(source)
+    if found.content == "pairs":
+        problem = "This holds comparisons of two items, not labels."
+        raise source.error(problem, "Merge them with `crowdtally aggregate pairs`.")
     if found.format.labels is None:
         if found.content == "spans":
             raise source.error(*_SPANS)
