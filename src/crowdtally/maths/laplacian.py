@@ -10,7 +10,7 @@ from crowdtally.maths.compiled import kernel
 MOST_INVERTED = 1500
 """With more nodes than this, the precision matrix is never formed."""
 
-_PROBES = 16
+_PROBES = 12
 _MOST_STEPS = 200
 
 
@@ -67,7 +67,7 @@ class Precision(NamedTuple):
             pull = root * random.choice([-1.0, 1.0], len(root))
             column += np.bincount(self.left, pull, len(column))
             column -= np.bincount(self.right, pull, len(column))
-        draws = self.solve(noise - noise.mean(axis=0), 1e-3)
+        draws = self.solve(noise - noise.mean(axis=0), 5e-3)
         means = self._of_neighbours(draws - draws.mean(axis=0)) / self.diagonal[:, None]
         return np.asarray(1 / self.diagonal + (means**2).mean(axis=1))
 

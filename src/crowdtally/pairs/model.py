@@ -24,6 +24,8 @@ _USUAL_SORTS = np.array([0.1, 0.05, 0.25, 0.6])
 _PRIOR_WORKERS = 3.0
 """A group starts from so many typical workers."""
 _USUAL_SPREAD, _PRIOR_ITEMS = 1.5, 2.0
+_WIDEST_SPREAD = 4.0
+"""Where no comparison ever contradicts another, the learnt spread would grow without end."""
 _HABIT_SPREADS = np.array([0.4, 1.0])
 """How far workers' leanings, and their log odds of a tie, usually differ."""
 _SCALE_DOUBT = 0.75
@@ -104,15 +106,15 @@ class _Scores:
         self._ends = comparisons.left, comparisons.right
         self.sites = np.zeros((2, len(comparisons.left)))
         self.means, self._told = np.zeros(items), np.zeros(items)
-        self._prior = _USUAL_SPREAD**-2
+        self._prior, self._damping, self._moved = _USUAL_SPREAD**-2, _DAMPING, np.zeros(items)
 
     def marginals(self) -> Floats:
         return np.column_stack([self.means, 1 / (self._prior + self._told)])
 
     def follow(self, pulled: Pulls) -> float:
-        """Take up new sites, and return how far the scores moved."""
-        self.sites += _DAMPING * (pulled.sites - self.sites)
-        self._told += _DAMPING * (pulled.precisions - self._told)
+        """Take up new sites, and return how far the scores moved. If they swing, go slower."""
+        self.sites += self._damping * (pulled.sites - self.sites)
+        self._told += self._damping * (pulled.precisions - self._told)
         weight, pull = self.sites
         diagonal = self._prior + np.add(*self._at_each_end(weight))
         self.precision = Precision(*self._ends, weight, self._prior, diagonal)
@@ -121,8 +123,13 @@ class _Scores:
         self.means -= self.means.mean()
         learnt = (self._told / (self._prior + self._told)).mean() * (len(self.means) - 1)
         squares = (self.means**2).sum() + _PRIOR_ITEMS * _USUAL_SPREAD**2
-        self._prior = (learnt + _PRIOR_ITEMS) / squares
-        return float(np.sqrt(np.mean((self.means - before) ** 2)))
+        self._prior = max((learnt + _PRIOR_ITEMS) / squares, _WIDEST_SPREAD**-2)
+        moved, last = self.means - before, self._moved
+        change = np.sqrt(np.mean(moved**2)) * _DAMPING / self._damping
+        swings = moved @ last < -0.6 * (last @ last)
+        self._damping = self._damping / 2 if swings else min(1.1 * self._damping, _DAMPING)
+        self._moved = moved
+        return float(change)
 
     def _at_each_end(self, values: Floats) -> tuple[Floats, Floats]:
         left, right = (np.bincount(end, values, len(self.means)) for end in self._ends)

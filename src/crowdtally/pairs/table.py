@@ -101,7 +101,7 @@ def agreement_rows(table: PairTable) -> pl.DataFrame:
     left, right = rows["left"].to_numpy(), rows["right"].to_numpy()
     return pl.DataFrame(
         {
-            "item": left.astype(np.int64) * len(table.items) + right,
+            "item": pl.Series(left.astype(np.int64) * len(table.items) + right).rank("dense"),
             "worker": table.workers.cast(pl.Enum(table.workers)).gather(rows["worker"]),
             "label": rows["outcome"].to_numpy() * np.where(_by_lot(left, right), 1, -1),
         }

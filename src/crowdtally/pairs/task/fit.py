@@ -63,7 +63,10 @@ class PairFit:
         return PairValues.of(self.result, ends, np.array([self._readings[n] for n in names]))
 
     def further_items(self, policy: Policy) -> list[Item]:
-        """Top up the unread pairs to about one for each entry, with those that teach most."""
+        """Top up the unread pairs to about one for each entry, with those that teach most.
+
+        A pair that has been read needs no new item, while there are workers left to read it.
+        """
         items = self._evidence.items
         entries = listed_entries(items.values())
         waiting = [i for n, i in items.items() if i.role == "regular" and n not in self._readings]
@@ -74,11 +77,17 @@ class PairFit:
         for pair in filter(None, map(self._pair, waiting)):
             doubts.expect(pair)
         doubts.stakes *= [each in entries for each in ids]
-        best = doubts.best_pairs({*filter(None, map(self._pair, items.values()))}, self._seed)
+        most = min(policy.max_readings, len(self.result.table.workers) / 2)
+        made = {self._pair(item): name for name, item in items.items()}
+        is_open = {name for name, count in self._readings.items() if count < most}
+        is_open -= self._evidence.gold().keys()
+        barred = {pair for pair, name in made.items() if pair and name not in is_open}
+        best = doubts.best_pairs(barred, self._seed)
         price = min(policy.price, *policy.group_prices.values(), math.inf)
         worthy = takewhile(lambda offer: worth_of(policy, np.array(offer[1]), price) > 1, best)
-        chosen = ([entries.get(ids[code]) for code in pair] for pair, _ in worthy)
-        return list(islice((any_order(one, other) for one, other in chosen if one and other), room))
+        listed = (pair for pair, _ in worthy if all(ids[code] in entries for code in pair))
+        new = (pair for pair in islice(listed, room) if pair not in made)
+        return [any_order(*(entries[ids[code]] for code in pair)) for pair in new]
 
     def score(self, truth: Known) -> float:
         """With true scores every two entries count, since the pairs that were asked are close."""
