@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
@@ -128,15 +128,15 @@ class Audit(ABC):
         return checked
 
     def figures(
-        self, checked: pl.DataFrame, *, foresee: bool = False, only: Collection[str] = ()
+        self, checked: pl.DataFrame, *, foresee: bool = False, shares: bool = True
     ) -> pl.DataFrame:
         """The table of estimates; with `foresee`, of `more_checks` and `model_expected` too.
 
-        It has every measure, unless `only` names some.
+        Without `shares`, it leaves out the share of each class.
         """
         rows = []
         for question, name, strata, scale, expected in self._measures(checked):
-            if only and name not in only:
+            if name.startswith("share:") and not shares:
                 continue
             row = stratified.interval(strata)._asdict()
             if scale > 1:

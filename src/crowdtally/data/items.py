@@ -62,7 +62,8 @@ class Conclusion(NamedTuple):
 
     Attributes:
         answer: The consensus.
-        probabilities: One for each part of it, such as a span or a choice.
+        probabilities: Numbers from 0 to 1 that its kind's views and audit understand, such as the
+            probability of each span or choice.
         doubt: The number of errors that it is expected to hold.
     """
 

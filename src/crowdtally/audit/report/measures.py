@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 _TITLES = {"f": "F", "missed": "Missed positives"}
+_FORMS = {"missed": "{:,.0f}"} | dict.fromkeys(("mean_rating", "mean_error", "bias"), "{:z,.2f}")
+"""How to spell the measures that are not shares."""
 
 
 def spelled(summary: Mapping[str, Any]) -> list[dict[str, str]]:
@@ -11,12 +13,12 @@ def spelled(summary: Mapping[str, Any]) -> list[dict[str, str]]:
     rows = []
     for row in summary["measures"]:
         name, question = row["measure"], row.get("question", "")
-        title = _TITLES.get(name, name.capitalize())
+        title = _TITLES.get(name, name.replace("_", " ").capitalize())
         if name.startswith("share:"):
             title = f"Share of “{name.removeprefix('share:')}”"
         elif name in ("recall", "precision") and question in summary["positive"]:
             title += f" of “{summary['positive'][question]}”"
-        form = "{:,.0f}" if name == "missed" else "{:.1%}"
+        form = _FORMS.get(name, "{:.1%}")
         estimate, low, high, expected = (
             "" if row.get(key) is None else form.format(row[key])
             for key in ("estimate", "low", "high", "model_expected")

@@ -22,8 +22,6 @@ LEAST_SIZE, USUAL_SIZE, MOST_SIZE = 10, 150, 3000
 CHECKS_A_LOOK = 10
 """The figures move only after so many checks, or they would give away each merged answer."""
 
-_MEASURES = ("recall", "precision", "missed", "accuracy", "f")
-
 
 def audit_type(task: Task) -> "type[Audit] | None":
     """The audit of this task's kind of answer, if there is one."""
@@ -114,7 +112,7 @@ def _look(task: Task, db: Transaction, audit: StoredAudit) -> dict[str, Any]:
     checked = drawn.checked_stored(audits.answers(db, audit.id))
     if checked.is_empty():
         return {"checked": 0}
-    figures = drawn.figures(checked, foresee=True, only=_MEASURES)
+    figures = drawn.figures(checked, foresee=True, shares=False)
     if not audit.plan["by_model"]:
         figures = figures.with_columns(model_expected=None)
     rows = figures.to_dicts()

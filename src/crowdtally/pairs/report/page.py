@@ -75,7 +75,7 @@ def _workers(axes: Axes, workers: pl.DataFrame) -> None:
         if len(some := workers.filter(pl.col("flag").is_not_null() == is_flagged)):
             label = "Flagged" if is_flagged else "Workers"
             places = some[across], some["reliability"]
-            axes.plot(*places, marker, color=colour, alpha=0.6, label=label)
+            axes.plot(*places, marker, color=colour, alpha=1 if is_flagged else 0.5, label=label)
     if has_sides:
         reach = 1.1 * max(abs(workers["leaning"].to_numpy()).max(), 0.5)
         axes.axvline(0, linestyle=":", color=GREY, linewidth=1.2)
