@@ -6,6 +6,8 @@ from itertools import combinations, permutations
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from crowdtally.agreement import cohen
 from crowdtally.agreement.summary import NO_VARIATION, NOBODY_SHARES, agreement_summary
@@ -87,6 +89,14 @@ def test_repeated_answers_share_a_vote_and_are_never_paired(level):
     assert found["repeated_labels"] == rows.drop_nans().height - rows.drop_nans().n_unique(
         ["item", "worker"]
     )
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 3)] * 3), max_size=16), st.sampled_from(LEVELS))
+def test_alpha_equals_a_count_of_every_pair(answers, level):
+    rows = pl.DataFrame(answers, dict.fromkeys(("item", "worker", "label"), pl.Int64), orient="row")
+    observed, expected = enumerated(rows, level)
+    alpha = agreement_summary(rows, level)["alpha"]
+    assert alpha == (pytest.approx(1 - observed / expected, abs=1e-9) if expected else None)
 
 
 def test_fleiss_kappa_is_the_well_known_examples():

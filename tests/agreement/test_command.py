@@ -121,6 +121,15 @@ def test_an_undefined_alpha_is_null_and_no_fault(run):
     assert "undefined, since the answers never vary" in run(rows).out
 
 
+def test_each_choice_of_several_ticks_is_a_question(run):
+    ticks = [(1, "x", "cat"), (1, "x", "dog"), (1, "y", "cat"), (2, "x", None), (2, "y", "dog")]
+    rows = pl.DataFrame(ticks, ["item", "worker", "label"], orient="row")
+    found = json.loads(run(rows, "--multiple", "--level", "interval", "--json").out)
+    alphas = {row["question"]: row["alpha"] for row in found["questions"]}
+    assert alphas == pytest.approx({"cat": 1, "dog": -0.5})
+    assert "give --multiple" in run(rows).err
+
+
 def test_pairs_agree_whichever_side_they_were_shown_on(run):
     rows = [(f"a{n}", f"b{n}", f"{'ab'[n % 2]}{n}") for n in range(12)]
     shown = [("x", a, b, won) for a, b, won in rows] + [("y", b, a, won) for a, b, won in rows]

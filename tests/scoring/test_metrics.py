@@ -1,6 +1,6 @@
 """Metrics against enumeration and published figures."""
 
-from itertools import permutations, product
+from itertools import product
 
 import numpy as np
 import pytest
@@ -9,31 +9,6 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from crowdtally.maths import metrics
-from crowdtally.maths.metrics import krippendorff_alpha
-
-
-def votes_of(*coders):
-    units = [[int(v) for v in unit if v != "."] for unit in zip(*coders, strict=True)]
-    return np.array([np.bincount(np.array(unit, int), minlength=6) for unit in units])
-
-
-def test_alpha_matches_krippendorffs_worked_example():
-    # Four observers, twelve units and missing data; his nominal alpha is 0.743.
-    votes = votes_of("123321412...", "1233224125.3", ".3332342251.", "12332441251.")
-    assert krippendorff_alpha(votes) == pytest.approx(0.743, abs=5e-4)
-
-
-@given(st.lists(st.lists(st.integers(0, 2), max_size=5), min_size=1, max_size=8))
-def test_alpha_equals_a_count_of_every_pair(units):
-    votes = np.array([np.bincount(np.array(unit, int), minlength=3) for unit in units])
-    paired = [unit for unit in units if len(unit) > 1]
-    values = [value for unit in paired for value in unit]
-    if len(set(values)) < 2:
-        assert krippendorff_alpha(votes) is None
-        return
-    within = sum(sum(a != b for a, b in permutations(u, 2)) / (len(u) - 1) for u in paired)
-    between = np.mean([a != b for a, b in permutations(values, 2)])
-    assert krippendorff_alpha(votes) == pytest.approx(1 - within / len(values) / between)
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.booleans()), min_size=1, max_size=20))

@@ -98,9 +98,11 @@ def measure_agreement(
 
 
 def _kind_of(given: StrPath | Frame | Corpus, options: TableOptions) -> str:
-    """`spans`, `pairs`, or else `labels`, which ratings are too."""
+    """`spans`, `ticks`, `pairs`, or else `labels`, which ratings are too."""
     if isinstance(given, Corpus):
         return "spans"
+    if options.multiple:
+        return "ticks"
     if is_path(given):
         with notices.collecting(quiet=True):  # Whoever reads the file next will hear them.
             content = detect(Source(given, options)).content
@@ -116,6 +118,8 @@ def _labels(
     options: TableOptions,
 ) -> tuple[pl.DataFrame, Level]:
     """Read classes or ratings, and settle the level."""
+    if options.multiple:  # Each answer is 1 or 0, which all levels measure alike.
+        return read_labels(given, options), level or "nominal"
     if scales or level not in (None, "nominal"):
         return _ratings(given, scales, level, options), level or "ordinal"
     try:
@@ -144,8 +148,10 @@ def _ratings(
     if table.frame.is_empty():
         raise table.error("There are no ratings here.", "Add a row for each rating.")
     check_question_count(questions_of(table.frame), table.source)
-    parts = []
-    for name, part in by_question(table).items():
+    questions, parts = by_question(table), []
+    for name in sorted(scales.keys() - {EVERY_QUESTION, *questions}):
+        notices.warn(f"There is a scale for {name!r}, but nobody answered a question of that name.")
+    for name, part in questions.items():
         scale = scales.get(name) or scales.get(EVERY_QUESTION) or worded_scale(part)
         values = pl.Series("label", numbers(part, scale, on_steps=True))
         if level == "ratio" and (negative := values < 0).any():
@@ -190,7 +196,8 @@ def _warn_of_limits(summary: dict[str, Any], pairs: WorkerPairs) -> None:
     if repeated := summary.get("repeated_labels"):
         notices.warn(
             f"Labels from a worker who had already answered that item: {repeated:,}. A worker's "
-            "answers on an item share one vote, and are not compared with each other."
+            "answers on an item share one vote, and are not compared with each other. If "
+            "they are several ticks, give --multiple."
         )
     if pairs.left_out:
         notices.warn(

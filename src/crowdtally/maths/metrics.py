@@ -1,4 +1,4 @@
-"""How well labels and probabilities match the truth, and how far workers agree."""
+"""How well labels and probabilities match the truth."""
 
 from typing import NamedTuple
 
@@ -49,21 +49,3 @@ def wilson_interval(shares: Floats, counts: Ints, z: float = 1.645) -> tuple[Flo
     middle = (shares + pull / 2) / (1 + pull)
     half = np.sqrt(pull * shares * (1 - shares) + pull**2 / 4) / (1 + pull)
     return np.clip(middle - half, 0, shares), np.clip(middle + half, shares, 1)
-
-
-def krippendorff_alpha(votes: Floats | Ints) -> float | None:
-    """Krippendorff's alpha for unordered classes: 1 is full agreement, and 0 is chance.
-
-    Args:
-        votes: (items, K), how many labels of each class each item got.
-
-    Returns:
-        None where it is undefined: no item has two labels, or those labels are all one class.
-    """
-    paired = votes[votes.sum(axis=1) > 1].astype(np.float64)
-    sizes, totals = paired.sum(axis=1), paired.sum(axis=0)
-    if np.count_nonzero(totals) < 2:
-        return None
-    observed = np.sum((sizes**2 - np.square(paired).sum(axis=1)) / (sizes - 1))
-    expected = (totals.sum() ** 2 - np.square(totals).sum()) / (totals.sum() - 1)
-    return float(1 - observed / expected)
