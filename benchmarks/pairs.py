@@ -79,9 +79,7 @@ def choosing(seeds=16):
         for rounds in 10, 20, 30:
             tau = at_random[rounds - 1]
             share = np.interp(tau, chosen, np.arange(1, 31)) / rounds
-            print(
-                f"spread {spread}: tau {tau:.3f} from {rounds}00 pairs; chosen, {share:.0%}"
-            )
+            print(f"spread {spread}: tau {tau:.3f} from {rounds}00 pairs; chosen, {share:.0%}")
 
 
 def timed(work, repeats=3):

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from crowdtally.campaign.creating import create_campaign
 from crowdtally.campaign.fitting.refit import refit
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.people import joining
@@ -16,7 +17,7 @@ from crowdtally.campaign.work import path, readings
 from crowdtally.pairs.task.entries import Entry, first_pairs, ids_of
 from crowdtally.store import items
 from tests.campaign.helpers import arrive, work
-from tests.web.sites import organiser, serving
+from tests.web.sites import Site, organiser, serving
 
 SETTINGS = """
 title = "Sizes"
@@ -82,6 +83,18 @@ def test_one_reader_ranks_two_lists_as_one_with_pairs_that_the_campaign_makes(
     ranked = pl.read_csv(tmp_path / "out/merged/items.csv")
     assert ranked["piece"].max() == 1
     assert ranked.select(pl.corr("score", pl.col("item").str.slice(1).cast(int))).item() > 0.97
+
+
+def test_a_newcomer_gets_gold_and_then_work_without_waiting_for_a_refit(tmp_path):
+    with create_campaign(tmp_path, "pairs") as campaign:
+        refit(campaign)
+        worker, _ = Site("", campaign).qualified("ada")
+
+        def shorter(step):
+            return {"better": min(step.payload["entries"], key=lambda e: len(e["text"]))["key"]}
+
+        roles = [feedback.role for feedback in work(campaign, worker, shorter)]
+    assert roles[4] == "gold" and roles.count("regular") == 12
 
 
 def test_each_reader_gets_sides_of_their_own_and_the_export_has_them(cli, folder, tmp_path):

@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 from crowdtally.campaign.records.sources import list_sources
 from crowdtally.campaign.uploads import actions, bundles, job, receiving
 from crowdtally.campaign.uploads.status import UploadFolder
+from crowdtally.pairs.task.entries import entries_of
 from crowdtally.web.organiser import upload_stream
 from tests.campaign.searches import assert_adds_up, look_alike, pairs_in, paper, ris_text, search
 from tests.campaign.test_adding import PNG, contents
@@ -187,6 +188,17 @@ def test_a_table_gets_only_the_images_that_came_with_it(lead, tmp_path):
     lead.add()
     images = [lead.campaign.folder / "items" / i.image for i in contents(lead.campaign).values()]
     assert [image.read_bytes() for image in images] == list(pictures.values())
+
+
+def test_pictures_to_compare_keep_their_names_in_every_pair(lead):
+    lead = lead("pairs")
+    pictures = {f"{name}.png": PNG + name.encode() for name in ("ant", "bee 2", "cat")}
+    lead.send(*pictures.items())
+    lead.add()
+    pairs = contents(lead.campaign).values()
+    entries = {entry for item in pairs for entry in entries_of(item)}
+    copies = {e.id: (lead.campaign.folder / "items" / e.image).read_bytes() for e in entries}
+    assert len(pairs) == 3 and copies == {name[:-4]: data for name, data in pictures.items()}
 
 
 def test_an_error_points_to_an_option_and_known_answers_are_recognised(lead):

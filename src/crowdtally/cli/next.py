@@ -19,7 +19,7 @@ _SHOWN = 20
 @shared.with_table_options
 @shared.with_policy_options(Policy())
 def command(
-    file: Annotated[Path, Argument(help="The labels or spans so far.")],
+    file: Annotated[Path, Argument(help="The answers so far.")],
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the whole list to this CSV file.")
     ] = None,
@@ -54,7 +54,7 @@ def command(
         with new_file(out, inputs=(file, items, gold, groups, documents)) as scratch:
             write_csv(listed, scratch)
     if listed.height:
-        shown = listed.head(_SHOWN)
+        shown = listed.head(_SHOWN).drop("left", "right", strict=False)
         shown = shown if listed["group"].ne("").any() else shown.drop("group")
         console.say_table([name.title() for name in shown.columns], shown.rows())
         console.say()

@@ -18,7 +18,7 @@ _EAGER = Policy(error_cost=1000.0, max_readings=1000)
 @shared.with_table_options
 @shared.with_policy_options(_EAGER)
 def command(
-    file: Annotated[Path, Argument(help="A finished table of labels or spans.")],
+    file: Annotated[Path, Argument(help="A finished table of answers.")],
     budget: Annotated[
         float, Option(metavar="SHARE", help="The share of its cost to spend, such as 0.5.")
     ],

@@ -13,8 +13,8 @@ from crowdtally.formats.options import TableOptions
 
 @with_table_options
 def command(
-    found: Annotated[Path, Argument(help="Labels or spans, such as items.csv or spans.csv.")],
-    truth: Annotated[Path, Argument(help="The true labels or spans.")],
+    found: Annotated[Path, Argument(help="A result, such as items.csv or spans.csv.")],
+    truth: Annotated[Path, Argument(help="The true answers.")],
     positive: Annotated[
         str | None, Option(metavar="LABEL", help="Labels: the class whose scores lead.")
     ] = None,
@@ -33,7 +33,7 @@ def command(
     *,
     options: TableOptions,
 ) -> None:
-    """Score labels or spans against the truth."""
+    """Score merged answers against the truth."""
     from crowdtally.kinds import job_for
 
     score = job_for(

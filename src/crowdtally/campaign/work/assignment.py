@@ -64,7 +64,10 @@ def ordinary_work(
     found = work_for(campaign, db, reader, current)
     if found == "no_work" and room is not None:
         unbounded = work_for(campaign, db, Reader(standing.id, standing.group), current)
-        return "newcomers" if isinstance(unbounded, Pick) else unbounded
+        found = "newcomers" if isinstance(unbounded, Pick) else unbounded
+    may_grow = campaign.settings.grows and current.revision != current.fitted_revision
+    if found == "no_work" and may_grow and not _refit_is_late(campaign, current):
+        return "refit"
     return found
 
 
@@ -203,13 +206,15 @@ def _adaptive(
         if choice := source(campaign, db, reader):
             return choice
     place = reader.first(picks.unjudged, db, most=settings.max_readings)
-    is_late = current.refit_error or campaign.clock() > current.refit_due_at + PATIENCE_SECONDS
     if place is None:
-        may_grow = settings.grows and current.revision != current.fitted_revision
-        return "refit" if may_grow and not is_late else "no_work"
-    if is_late:
+        return "no_work"
+    if _refit_is_late(campaign, current):
         return Pick(place.item, "regular", "fallback", "The model could not be refitted in time.")
     return "refit"
+
+
+def _refit_is_late(campaign: Campaign, current: State) -> bool:
+    return bool(current.refit_error) or campaign.clock() > current.refit_due_at + PATIENCE_SECONDS
 
 
 def _below_quota(campaign: Campaign, db: Transaction, reader: Reader) -> Pick | None:
