@@ -41,12 +41,14 @@ def read_trusted(given: StrPath | Frame, name: str, options: TableOptions) -> pl
 
 def scores_in(table: Table, column: str) -> pl.DataFrame:
     """Each `item` that has a number in this column, with it as its `score`."""
-    written = table.values(column).cast(pl.String).replace(MISSING, None)
+    written = table.values(column).cast(pl.String).replace([*MISSING, "N/A", "n/a"], None)
     scores = table.plain_numbers(written).cast(pl.Float64, strict=False)
-    if (odd := written.is_not_null() & ~scores.is_finite().fill_null(False)).any():
-        problem = f"{written[first(odd)][:60]!r} under {column!r} is not a number."
-        raise table.error(problem, "Give a score, where higher is better.", first(odd))
     rows = pl.DataFrame({"item": table.ids("item").cast(pl.String), "score": scores})
+    if (odd := written.is_not_null() & ~scores.is_finite().fill_null(False)).any():
+        row = first(odd)
+        problem = f"{written[row][:60]!r} under {column!r} is not a number."
+        remedy = f"Give item {rows['item'][row]!r} a score, where higher is better, or none."
+        raise table.error(problem, remedy, row)
     differs = rows.select(pl.col("score") != pl.col("score").drop_nulls().first().over("item"))
     if differs["score"].any():
         row = first(differs["score"].fill_null(False))

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -61,13 +60,7 @@ def items_in(source: Path | pl.DataFrame, partners: int, options: TableOptions) 
     if len(entries) * min(partners, len(entries)) > 2 * MOST_PAIRS:
         problem = f"These entries make more than {MOST_PAIRS:,} first pairs, the limit."
         raise InputError(problem, "Lower `partners`, or split the file.", source=path)
-    column = next((c for c in rows.columns if name_key(c) in ("label", "score")), None)
-    scores = (
-        scores_in(Table(rows, path, options=replace(options, item=None)), column)
-        if column
-        else None
-    )
-    known = clear_pairs(entries, {} if scores is None else dict(scores.rows()))
+    known = clear_pairs(entries, _known_scores(Table(rows, path, options=options, companion=True)))
     return list({i.name: i for i in (*first_pairs([*entries.values()], partners), *known)}.values())
 
 
@@ -116,6 +109,21 @@ def refuse_changed_entries(new: Sequence[Item], stored: Iterable[Item]) -> None:
                 f"The id {entry.id} already stands for an entry with different content.",
                 "An entry never changes, so give the new one another id. Nothing was added.",
             )
+
+
+def _known_scores(listed: Table) -> dict[str, float]:
+    """The numbers in a list's `score` or `label` column."""
+    column = next((c for c in listed.frame.columns if name_key(c) in ("label", "score")), None)
+    if column is None:
+        return {}
+    if not listed.text(column).str.contains("[0-9]").any():
+        notices.warn(f"The column {column!r} holds no scores: left out.", listed.source)
+        return {}
+    try:
+        return dict(scores_in(listed, column).rows())
+    except InputError as error:
+        error.line = None  # The items no longer know their lines, so the message names one.
+        raise
 
 
 def _entries(rows: pl.DataFrame, path: StrPath) -> list[Entry]:
