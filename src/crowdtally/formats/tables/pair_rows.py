@@ -50,8 +50,6 @@ def has_pairs(table: Table) -> bool:
 
 def checked_pairs(table: Table) -> pl.DataFrame:
     """Return `left`, `right`, an `outcome` among `OUTCOMES`, and `worker` if there is one."""
-    if table.frame.is_empty():
-        raise table.error("There are no comparisons here.", "Add a row for each.")
     table = without_self_pairs(table)
     columns = [*sides_of(table), outcomes_of(table)]
     if table.find("worker"):
@@ -78,6 +76,8 @@ def sides_of(table: Table) -> tuple[pl.Series, pl.Series]:
 
 def without_self_pairs(table: Table) -> Table:
     """Leave out the rows that compare an item with itself."""
+    if table.frame.is_empty():
+        raise table.error("There are no comparisons here.", "Add a row for each.")
     left, right = sides_of(table)
     if (same := left == right).all():
         raise table.error("Every row compares an item with itself.", "Check the two columns.")

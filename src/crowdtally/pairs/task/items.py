@@ -161,10 +161,10 @@ def _ready_pairs(table: Table) -> Iterator[Item]:
             column(*(key for noun in nouns for key in (word + noun, *(noun + end for end in ends))))
             for nouns in _PARTS.values()
         )
-        if not any(texts) and not any(images):
-            texts = list(map(storable, ids))
         paths = [cell and str(image_path(cell, cell, table.source)) for cell in images]
         sides.append([Entry(n, "", t, p) for n, t, p in zip(ids, texts, paths, strict=True)])
+    if not any(entry.text or entry.image for side in sides for entry in side):
+        sides = [[entry._replace(text=storable(entry.id)) for entry in side] for side in sides]
     winners = winner_column(table)
     is_known = table.values(winners).is_not_null() if winners else [False] * table.frame.height
     outcomes = iter(outcomes_of(table.filter(pl.Series(is_known))) if any(is_known) else ())
