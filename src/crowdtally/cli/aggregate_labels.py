@@ -48,7 +48,9 @@ def command(
     ] = None,
     classes: Annotated[
         str | None,
-        typer.Option(metavar="A,B,…", help="Classes to allow for, even if nobody gave them."),
+        typer.Option(
+            metavar="A,B,…", help="Classes or choices to allow for, even if nobody gave them."
+        ),
     ] = None,
     repeats: Annotated[
         Literal["all", "share"],

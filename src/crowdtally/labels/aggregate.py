@@ -7,6 +7,8 @@ from math import inf
 from os import fspath
 from typing import Any
 
+import polars as pl
+
 from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path
@@ -28,6 +30,7 @@ from crowdtally.labels.models.saving import load_model
 from crowdtally.labels.models.ticks import SeveralTicks
 from crowdtally.labels.result import LabelResult
 from crowdtally.labels.table import LabelTable
+from crowdtally.labels.unticked import with_unticked
 from crowdtally.notices import collecting, progress, warn
 
 NO_GUARANTEE = (
@@ -76,6 +79,7 @@ def aggregate_labels(
         questions: `joint` (the default), `separate` or `pooled`, for the same two.
         positive: The positive class of two, for all questions or by question.
         classes: Classes to allow for even if nobody gave them, for all questions or by question.
+            With `multiple`, a list names choices.
         repeats: Whether a worker's repeated answers `all` count, or `share` one vote.
         keep_copies: For `auto`: count in full the workers who seem to copy each other.
         miss_cost: How many false alarms one missed positive is worth; sets the threshold.
@@ -108,6 +112,8 @@ def aggregate_labels(
         with progress("Reading"):
             described = None if items is None else read_items(items, options, companion=True)
             answers, trusted = read_labels_and_gold(labels, gold, options)
+            if options.multiple:
+                answers, classes = _with_known_choices(answers, classes, earlier)
             table = build_table(
                 answers,
                 gold=trusted,
@@ -151,6 +157,16 @@ def _blaming(files: Mapping[str, StrPath]) -> Iterator[None]:
         if error.source is not None and error.source in files:
             error.source = fspath(files[error.source])
         raise
+
+
+def _with_known_choices(
+    answers: pl.DataFrame, classes: Classes | None, earlier: LabelModel | None
+) -> tuple[pl.DataFrame, Classes | None]:
+    """Add the choices that an earlier fit had, or that a list of `classes` names, and uses up."""
+    known = [q.name for q in earlier.table_.questions if q.is_tick] if earlier else []
+    if classes and not isinstance(classes, Mapping):
+        known, classes = [*known, *map(str, classes)], None
+    return with_unticked(answers, dict.fromkeys(known)) if known else answers, classes
 
 
 def _branches(given: StrPath | Frame | bool, table: LabelTable) -> Branches:

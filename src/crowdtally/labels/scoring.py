@@ -12,12 +12,13 @@ from crowdtally import notices
 from crowdtally.data.classes import class_key, class_order, obvious_positive
 from crowdtally.data.dois import with_known_dois
 from crowdtally.data.frames import Frame
-from crowdtally.data.ticks import TICKED, UNTICKED, parent_of, tick_questions
+from crowdtally.data.ticks import TICKED, UNTICKED, tick_questions
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, source_of
 from crowdtally.formats.labels import AS_TICKS, classes_of, read_gold, read_gold_for
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.output import text_table
+from crowdtally.labels.unticked import with_unticked
 from crowdtally.maths import metrics
 from crowdtally.maths.arrays import Bools, Floats
 from crowdtally.reports.notebook import Preview, previewed
@@ -106,7 +107,7 @@ def score_labels(
     ours = _answers(read_gold(found, options), source)
     theirs = _answers(read_gold_for(ours, truth, options), truth_source)
     ticks = tick_questions(classes_of(theirs), multiple=AS_TICKS in theirs.columns)
-    ours = _with_unticked(ours, ticks)
+    ours = _with_missed_choices(ours, ticks) if ticks else ours
     theirs = _with_matching_questions(theirs, ours, truth_source).select(*_KEYS, truth="label")
     theirs = theirs.with_columns(with_known_dois(theirs["item"], ours["item"]))
     extras = pl.selectors.starts_with("p_") | pl.selectors.by_name("gold", require_all=False)
@@ -139,20 +140,15 @@ def score_labels(
     return LabelScores(overall, by_question, missing)
 
 
-def _with_unticked(found: pl.DataFrame, ticks: Collection[str]) -> pl.DataFrame:
-    """A choice that nobody ticked has no rows, and is missed wherever it applies."""
-    asked = set(found["question"].unique())
-    parents = set(map(parent_of, asked))
-    absent = [name for name in ticks if name not in asked and parent_of(name) in parents]
-    if not absent or asked.isdisjoint(ticks):
-        return found
-    rows = found.select(pl.col("item").unique()).join(
-        pl.DataFrame({"question": absent}), how="cross"
-    )
+def _with_missed_choices(found: pl.DataFrame, ticks: Collection[str]) -> pl.DataFrame:
+    """A choice that nobody ticked is missed wherever it applies."""
+    whole = with_unticked(found, ticks)
+    is_added = pl.int_range(pl.len()) >= found.height
     sure = {f"p_{UNTICKED}": "1", f"p_{TICKED}": "0"}
-    cells = {name: pl.lit(cell) for name, cell in sure.items() if name in found.columns}
-    return pl.concat(
-        [found, rows.with_columns(label=pl.lit(UNTICKED), **cells)], how="diagonal_relaxed"
+    return whole.with_columns(
+        pl.when(is_added).then(pl.lit(cell)).otherwise(name).alias(name)
+        for name, cell in sure.items()
+        if name in found.columns
     )
 
 

@@ -12,7 +12,7 @@ from crowdtally.data.ticks import JOINER, TICKED, UNTICKED
 from crowdtally.errors import Refusal
 from crowdtally.labels.task.questions import Question
 
-SEVERAL = "Several"
+SEVERAL = "Several ticks"
 """The headline of an answer with more than one tick."""
 
 _OVERLOOKING, _CAUTION = 0.4, 1.4
