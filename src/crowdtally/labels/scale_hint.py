@@ -3,11 +3,14 @@
 import numpy as np
 
 from crowdtally.data.classes import class_order
+from crowdtally.data.wordings import usual_wording
 from crowdtally.labels.table import LabelTable, QuestionLabels
 from crowdtally.notices import warn
 
-_NEARER = 0.8
-"""On a scale, two labels that differ are at most this share as far apart as chance puts them."""
+_NEARER = 0.08
+"""On a scale, differing labels lie nearer than by chance, by this many standard deviations."""
+_GAP = 0.3
+"""Neighbours that are confused under this share as often as other classes are no neighbours."""
 _FEWEST_PAIRS = 20
 """Fewer disagreements than this can show no order, so numbers are taken at their word."""
 _FEW_STEPS = 7
@@ -27,16 +30,18 @@ def _is_scale(question: QuestionLabels) -> bool:
     if len(keys) < 3:
         return False
     if any(is_word for is_word, _, _ in keys):
-        return False
+        return usual_wording(question.classes) is not None
     votes = question.votes[:, sorted(range(len(keys)), key=keys.__getitem__)]
     low, high = np.triu_indices(len(keys), 1)
     totals = votes.sum(axis=0)
     confused, by_chance = (votes.T @ votes)[low, high], totals[low] * totals[high]
     if confused.sum() < _FEWEST_PAIRS:
         return bool(confused.any())
-    steps = high - low
-    if np.average(steps, weights=confused) > _NEARER * np.average(steps, weights=by_chance):
+    steps, pairs = high - low, confused.sum()
+    shares = by_chance / by_chance.sum()
+    beyond = steps - steps @ shares
+    if -(beyond @ confused) / pairs <= np.sqrt(beyond**2 @ shares) * max(_NEARER, 2.5 / pairs**0.5):
         return False
     # Classes that are confused in pairs may be numbered side by side. A scale has no such gaps.
-    lift, is_next = confused / np.maximum(by_chance, 1e-9), steps == 1
-    return len(keys) > _FEW_STEPS or bool(lift[is_next].min() >= np.median(lift[~is_next]))
+    has_gap = (confused < _GAP * pairs * shares)[(steps == 1) & (pairs * shares > 10)].any()
+    return len(keys) > _FEW_STEPS or not has_gap

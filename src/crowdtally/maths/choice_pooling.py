@@ -89,7 +89,7 @@ def _means(
     for group in range(n_groups):
         rows = groups == group
         root = np.linalg.cholesky(doubt[rows])
-        explained = np.einsum("wck,wkf->wfck", precision[rows], root).reshape(-1, size)
+        explained = (precision[rows, None] * root.transpose(0, 2, 1)[:, :, None]).reshape(-1, size)
         pulled = np.einsum("wk,wkf->wf", shift[rows].sum(axis=1), root).ravel()
         own = np.diag(precision[rows].sum(axis=0).ravel()) - explained.T @ explained
         places = np.r_[:size, size + 2 * group, size + 2 * group + 1]

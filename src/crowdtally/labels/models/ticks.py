@@ -19,7 +19,7 @@ UNTICKED_DIFFICULTY = 0.7
 VOTE_READINGS = 50.0
 """What the vote is worth beside the model, in readings."""
 
-_RIGHT_OR_WRONG = np.array([[1.0, -1.0], [-1.0, 1.0]])[:, :, None]
+_IS_WRONG = 1 - np.eye(2)[:, :, None]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -95,7 +95,7 @@ class SeveralTicks(AutoLabels):
         mine = slice(*table.offsets[q : q + 2])
         logits = parameters["worker/mode"][:, mine, None] + self._effects(table, parameters)[mine]
         logits /= np.sqrt(1 + np.pi / 8 * np.exp(parameters["worker/log_variance"][:, mine, None]))
-        likelihood: Floats = log_expit(_RIGHT_OR_WRONG * logits[:, None])
+        likelihood: Floats = log_expit(logits)[:, None] - _IS_WRONG * logits[:, None]
         return likelihood
 
     def _softened(self, q: int, fitted: Floats) -> Floats:
