@@ -1,5 +1,6 @@
 """Fixtures for every test."""
 
+import gc
 import os
 import shutil
 import signal
@@ -17,6 +18,12 @@ from tests.databases import sharing_set_up
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector from searching the modules and tests, which stay to the end."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 class Run(NamedTuple):
