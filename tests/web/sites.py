@@ -5,6 +5,7 @@ import re
 import socket
 import ssl
 import threading
+import tomllib
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -73,7 +74,7 @@ def marking(text, *phrases, label="Disease"):
 def make_campaign(folder, template="disease-mentions", documents=(), **changes):
     """`documents` replace the samples, and are named doc-00, doc-01 and so on."""
     create_campaign(folder, template).close()
-    settings = tomlkit.parse((folder / "campaign.toml").read_text(encoding="utf-8")).unwrap()
+    settings = tomllib.loads((folder / "campaign.toml").read_text(encoding="utf-8"))
     for name, value in changes.items():
         settings[name] = settings.get(name, {}) | value if isinstance(value, dict) else value
     (folder / "campaign.toml").write_text(tomlkit.dumps(settings), encoding="utf-8")
