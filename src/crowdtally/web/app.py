@@ -60,8 +60,7 @@ def create_app(folder: StrPath) -> ASGIApp:
             yield
 
     app = create_api(lifespan=lifespan)
-    app.include_router(worker_pages.router)
-    app.include_router(routes.router)
+    app.router.routes += [*worker_pages.router.routes, *routes.router.routes]
     for kind, task in TASKS.items():
         app.mount(f"/static/{kind}", _PublicFiles(directory=task.browser / "static"))
     app.mount("/static", _PublicFiles(packages=[(name, "static") for name in _WITH_STATIC_FILES]))
@@ -74,7 +73,7 @@ def create_api(campaign: Campaign | None = None, **options: Any) -> FastAPI:
     """The workers' JSON API alone, for a campaign that is open or that a `lifespan` will open."""
     app = FastAPI(openapi_url=None, exception_handlers=dict.fromkeys(_ERRORS, _answer), **options)
     app.state.campaign = campaign
-    app.include_router(api.router)
+    app.router.routes += api.router.routes  # `include_router` would analyse each one again.
     return app
 
 
