@@ -199,8 +199,9 @@ def refused_others(folder):
     long.sink_parquet(folder / "long.parquet")
     cases[folder / "long.parquet"] = BOMB
     (texts := folder / "texts").mkdir()
+    squeezed = gzip.compress(b"gout " * 800_000)
     for number in range(100):
-        (texts / f"{number}.txt").write_bytes(gzip.compress(b"gout " * 800_000))
+        (texts / f"{number}.txt").write_bytes(squeezed)
     (pmids := folder / "pmids.txt").write_text("\n".join(map(str, range(1, limits.PMIDS + 2))))
     return cases | {texts: BOMB, pmids: "100,000 PMIDs"}
 
