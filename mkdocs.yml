@@ -17,10 +17,14 @@ nav:
           - guides/duplicates.md
           - guides/merge-labels.md
           - guides/label-report.md
+          - guides/ticks.md
+          - guides/ratings.md
+          - guides/pairs.md
           - guides/merge-spans.md
           - guides/tagger.md
           - guides/python.md
       - Check a result:
+          - guides/agreement.md
           - guides/audit.md
           - guides/certify-recall.md
           - guides/score.md
@@ -45,6 +49,8 @@ nav:
       - worker-api.md
   - How it works:
       - how-it-works/label-models.md
+      - how-it-works/rating-model.md
+      - how-it-works/pair-model.md
       - how-it-works/span-model.md
       - how-it-works/tagger.md
       - how-it-works/audits.md
