@@ -99,6 +99,18 @@ def test_a_comma_in_the_name_of_a_choice_stays_where_each_tick_has_a_row(save, h
     assert ticked(read_labels(save(text), MULTIPLE))["1", "a"] == {"Law, crime", "Sport"}
 
 
+def test_lists_are_split_even_where_no_choice_occurs_alone(save, heard):
+    labels = read_labels(save('item,worker,label\n1,a,"cat, dog"\n1,b,"owl, emu"\n'), MULTIPLE)
+    assert ticked(labels)["1", "b"] == {"owl", "emu"} and "read as 2 ticks" in heard[0]
+
+
+def test_a_column_for_a_choice_is_never_lost_for_one_odd_cell(save, heard):
+    with pytest.raises(InputError, match=r"line 3.*'maybe' in 'cat' is neither"):
+        read_labels(save(column_each(1, 0).replace("1,b,1", "1,b,maybe")), MULTIPLE)
+    with pytest.raises(InputError, match="no worker column"):
+        read_labels(save("item,cat,dog\n1,1,0\n2,1,1\n"), MULTIPLE)
+
+
 def test_a_question_with_one_choice_in_every_reading_stays_whole(save, heard):
     text = "item,worker,question,label\n1,a,pets,cat\n1,a,pets,dog\n1,a,mood,calm\n1,b,mood,sad\n"
     labels = read_labels(save(text), MULTIPLE).cast(pl.String)

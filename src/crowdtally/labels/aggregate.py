@@ -125,7 +125,7 @@ def aggregate_labels(
                 earlier=None if earlier is None else earlier.table_,
                 multiple=options.multiple,
             )
-        if table.ticks and type(estimator) is AutoLabels:
+        if table.ticks and type(estimator) is AutoLabels and estimator.questions == "joint":
             estimator = SeveralTicks(**estimator.get_params())
         conditions = _branches(branches, table)
         if earlier is None or refit:

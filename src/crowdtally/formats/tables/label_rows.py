@@ -67,7 +67,10 @@ def with_index(table: Table, index: pl.DataFrame | None) -> Table:
 def long_labels(table: Table) -> Table:
     """Return a table with just the columns item, worker, label and perhaps question."""
     _refuse_headless(table)
-    if table.options.multiple and table.has("worker") and table.options.layout != "wide":
+    may_be_wide = table.options.layout == "wide" or (
+        table.has("question") and not table.has("worker")
+    )
+    if table.options.multiple and not may_be_wide:
         table = with_label_column(table)
     if is_wide(table):
         table = _unpivot(table)

@@ -1,5 +1,6 @@
 """The choices that each reading of one question ticks, from rows, lists, or a column for each."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -13,12 +14,17 @@ from crowdtally.formats import limits
 from crowdtally.formats.oddities import usual_spellings
 from crowdtally.formats.recoding import recoded
 from crowdtally.formats.syntax.choice_cells import NO_SEPARATOR, as_list, listed, split_cells
+from crowdtally.formats.tables.columns import name_key
 from crowdtally.formats.tables.free_text import refuse_free_text
-from crowdtally.formats.tables.table import MISSING, Table, distinct
+from crowdtally.formats.tables.table import MISSING, Table, first
 
 READING = "_reading"
 """A column that has, for each row, the number of the first row of its reading."""
 
+_SEPARATORS = (";", "\n", ",")
+_REMARKS = re.compile(r"notes?|comments?|remarks?")
+_ODD_SHARE = 0.3
+"""A column with more cells than this that say neither yes nor no is not a choice."""
 _MARKS = ("x", "✓", "✔", "on", "checked", "ticked", "selected")
 _GAPS = ("off", "unchecked", "unticked", "not selected", *map(class_key, MISSING))
 
@@ -65,16 +71,22 @@ def with_label_column(table: Table) -> Table:
 
 def _marks(table: Table, name: str) -> pl.Series | None:
     """Where a column is ticked, if it holds nothing but marks, yes and no, or its own name."""
-    if table.frame[name].dtype.is_nested():
+    if table.frame[name].dtype.is_nested() or _REMARKS.fullmatch(name_key(name)):
         return None
     cells = table.values(name).cast(pl.String)
     meanings = dict.fromkeys((*_MARKS, class_key(name)), TICKED) | dict.fromkeys(_GAPS, UNTICKED)
-    found = {
-        cell: meanings.get(class_key(cell)) or one_or_zero(cell)
-        for cell in distinct(cells).head(20)
-    }
-    ticks = [cell for cell, meaning in found.items() if meaning == TICKED]
-    return cells.is_in(ticks).fill_null(False) if all(found.values()) else None
+    commonest = cells.drop_nulls().value_counts(sort=True, name="_count").head(50).to_series()
+    found = {cell: meanings.get(class_key(cell)) or one_or_zero(cell) for cell in commonest}
+    is_odd = ~cells.is_in([cell for cell in found if found[cell]]).fill_null(True)
+    if is_odd.sum() > _ODD_SHARE * cells.count():
+        return None
+    if is_odd.any():
+        problem = (
+            f"{cells[first(is_odd)][:40]!r} in {name!r} is neither a tick nor the lack of one."
+        )
+        remedy = "Use 1 or 0, or remove the column if it is not a choice."
+        raise table.error(problem, remedy, first(is_odd))
+    return cells.is_in([cell for cell in found if found[cell] == TICKED]).fill_null(False)
 
 
 def _split(
@@ -88,12 +100,16 @@ def _split(
         if len({name for names in sample.values() for name in names}) > limits.CLASSES:
             refuse_free_text(replace(table, frame=rows.select("label")))
     cells, doubt = split_cells(written, separator, whole)
-    if doubt and rows[READING].is_unique().all():
-        if known or any(names[1:] for names in cells.values()):
+    if rows[READING].is_unique().all():
+        usual = (mark for mark in _SEPARATORS if any(mark in cell for cell in written))
+        mark = doubt[1] if doubt else next(usual, None)
+        is_only = "question" not in table.frame.columns or table.frame["question"].n_unique() == 1
+        is_sure = is_only and not (known or separator or any(each[1:] for each in cells.values()))
+        if mark and is_sure:  # Nothing else in the file could be several ticks.
+            cells = split_cells(written, mark, whole).choices
+        elif doubt:
             remedy = "If it is several, use --choice-separator."
             notices.warn(f"{doubt[0][:60]!r} is read as one choice. {remedy}", table.source)
-        else:  # Nothing else in the file could be several ticks.
-            cells = split_cells(written, doubt[1], whole).choices
     cut = next((cell for cell, names in cells.items() if names[1:] and not listed(cell)), None)
     if cut and not (known or separator):
         notices.warn(

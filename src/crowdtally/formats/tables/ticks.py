@@ -27,6 +27,8 @@ def label_ticks(table: Table, *, row_each: bool = False) -> Table:
         table: `item`, `label`, and perhaps `worker` and `question`.
         row_each: A row is a whole reading, even if its worker has another for that item.
     """
+    if table.frame.is_empty():
+        return table
     answered = _answered_by_choice(table)
     parts = {q: rows for q, rows in _by_question(table, row_each).items() if q not in answered}
     ticks = {question: ticks_in(rows, table) for question, rows in parts.items()}
