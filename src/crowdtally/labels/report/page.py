@@ -43,12 +43,7 @@ def render_label_report(
         for check in summary["cross_validation"]
         for each in check["candidates"]
     ]
-    agreement = summary["agreement"]
-    alphas = {row["question"]: row["alpha"] for row in agreement["questions"]}
-    questions = [
-        _describe_question(*part, items) | {"alpha": alphas.get(part[1].name, agreement["alpha"])}
-        for part in parts
-    ]
+    questions = [_describe_question(*part, items) for part in parts]
     return page.render(
         "labels/report/page.html",
         summary=summary,

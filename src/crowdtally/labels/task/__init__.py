@@ -6,7 +6,6 @@ Several ticks are sent as a list, and stored as `ticks.py` says.
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,10 +15,9 @@ from pydantic import Field, TypeAdapter
 from crowdtally.data.items import IMAGE_FOLDER, Item, Known, StoredAnswer
 from crowdtally.data.keywords import Keywords
 from crowdtally.data.sections import check_distinct
-from crowdtally.data.ticks import TICKED, UNTICKED, parent_of
-from crowdtally.errors import Refusal
 from crowdtally.formats.options import TableOptions
 from crowdtally.formats.output import text_table, write_csv
+from crowdtally.labels.task import forms
 from crowdtally.labels.task.items import answers_in, items_in
 from crowdtally.labels.task.questions import (
     DIGITS,
@@ -29,14 +27,7 @@ from crowdtally.labels.task.questions import (
     check_branches,
 )
 from crowdtally.labels.task.simulation import simulated_answer
-from crowdtally.labels.task.ticks import (
-    SEVERAL,
-    checked_ticks,
-    outdated_tick,
-    stored_ticks,
-    tick_score,
-    ticks_of,
-)
+from crowdtally.labels.task.ticks import SEVERAL, stored_ticks, tick_score, ticks_of
 from crowdtally.task import (
     Evidence,
     Fit,
@@ -94,21 +85,9 @@ class LabelTask(Task):
         """Whether this key answers some question."""
         return any(key in question.shortcuts.values() for question in self.questions)
 
-    def chips(
-        self, sent: Json, probabilities: Sequence[float]
-    ) -> Iterator[tuple[str, str, float | None]]:
-        """Each question and choice of an answer, with its part of a conclusion's probabilities."""
-        asked = [question for question in self.questions if question.name in sent]
-        names = [name for question in asked for name in question.parts]
-        # They differ where a choice was added after the item was read.
-        chances = (
-            dict(zip(names, probabilities, strict=True)) if len(names) == len(probabilities) else {}
-        )
-        for question in asked:
-            given = sent[question.name]
-            for choice in given if question.multiple else [given]:
-                own = [question.boxes[choice]] if choice in question.boxes else question.parts
-                yield question.name, choice, prod(chances[n] for n in own) if chances else None
+    def chips(self, sent: Json, probabilities: Sequence[float]) -> Iterator[forms.Chip]:
+        """What the organiser's pages show of an answer."""
+        return forms.chips(self.questions, sent, probabilities)
 
     def read_items(self, source: Path | pl.DataFrame, options: TableOptions) -> list[Item]:
         return items_in(source, self.questions, options)
@@ -135,33 +114,10 @@ class LabelTask(Task):
         return item._replace(gold=gold or None)
 
     def as_sent(self, answer: StoredAnswer) -> Json:
-        sent = dict(answer)
-        for question in self.questions:
-            if question.multiple and (ticks := ticks_of(question, answer)):
-                sent = {k: v for k, v in sent.items() if parent_of(k) != question.name}
-                sent[question.name] = ticks
-        return {q.name: sent[q.name] for q in self.questions if q.name in sent} | sent
+        return forms.as_sent(self.questions, answer)
 
     def check(self, item: Item, given: Json) -> StoredAnswer:
-        choices = _CHOICES.validate_python(given)
-        answers: dict[str, str] = {}
-        for question in self.questions:
-            if not question.is_asked(self.definite(answers)):
-                continue
-            choice = choices.pop(question.name, None)
-            if question.multiple:
-                answers |= checked_ticks(question, choice)
-            elif isinstance(choice, str) and choice in question.answers:
-                answers[question.name] = choice
-            else:
-                raise Refusal(
-                    "invalid",
-                    f"The question {question.name!r} needs an answer.",
-                    f"Its choices are {', '.join(question.answers)}.",
-                )
-        if stray := sorted(choices):
-            raise Refusal("invalid", f"The question {stray[0]!r} was not asked.", "Leave it out.")
-        return answers
+        return forms.checked(self.questions, _CHOICES.validate_python(given))
 
     def grade(self, item: Item, answer: StoredAnswer, gold: StoredAnswer) -> Grade:
         """The mean score on the questions that the worker was asked and gold answers."""
@@ -228,15 +184,7 @@ class LabelTask(Task):
         return SEVERAL if ticks[1:] else "".join(ticks)
 
     def outdated(self, answer: StoredAnswer) -> Iterator[str]:
-        for name, choice in answer.items():
-            if any(q.name == name and q.multiple for q in self.questions):
-                yield f"{name!r} as a question that takes one choice"
-            elif any(q.name == name and choice in q.answers for q in self.questions):
-                continue
-            elif parent_of(name) and choice in (TICKED, UNTICKED):
-                yield from outdated_tick(self.questions, name, choice)
-            else:
-                yield f"the choice {choice!r} of {name!r}"
+        return forms.outdated(self.questions, answer)
 
     def fit(self, evidence: Evidence, seed: int = 0, truth: Known | None = None) -> Fit:
         from crowdtally.labels.task.fit import LabelFit  # The models are slow to import.
