@@ -9,9 +9,9 @@ from scipy.special import softmax
 from crowdtally.maths.arrays import Floats
 from crowdtally.ratings.model.thresholds import Thresholds
 
-_TILTS = {0.0: 0.8, 0.6: 0.2}
+_TILTS = {0.0: 0.95, 0.5: 0.05}
 """How far the gold's offset and slope may be from the crowd's, and the prior chance of each."""
-_SHARED_ERRORS = {0.0: 0.7, 0.12: 0.06, 0.25: 0.06, 0.4: 0.06, 0.6: 0.06, 0.9: 0.06}
+_SHARED_ERRORS = {0.0: 0.92, 0.12: 0.03, 0.25: 0.025, 0.4: 0.015, 0.6: 0.007, 0.9: 0.003}
 """The same for how far an item's gold may be from all that the crowd sees in it."""
 
 
