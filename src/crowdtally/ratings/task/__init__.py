@@ -120,7 +120,9 @@ class RatingTask(Task):
     def headline(self, answer: StoredAnswer) -> str:
         """The step, or the slider's band, for the first question."""
         first = self.scales[0]
-        return first.band(answer[first.name]) if first.name in answer else ""
+        if first.name not in answer:
+            return ""
+        return ("" if first.scale.words else "rated ") + first.band(answer[first.name])
 
     def outdated(self, answer: StoredAnswer) -> Iterator[str]:
         for name, rating in answer.items():

@@ -20,8 +20,8 @@ _Caption = Annotated[str, StringConstraints(strip_whitespace=True, max_length=20
 _MOST_POSITIONS = 10_000
 _BANDS = 5
 _LONGEST_IN_A_ROW = 3
-_NEAR_MISS = 0.4
-"""A miss by this share of the scale scores 1/e. One step of five scores 0.68, and two 0.21."""
+_NEAR_MISS = 0.35
+"""A miss by this share of the scale scores 1/e. One step of five scores 0.60, and two 0.13."""
 _MIDDLE = 0.05
 
 

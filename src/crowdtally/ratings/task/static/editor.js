@@ -5,6 +5,8 @@ import { startEditor } from "../answer.js";
 import { Questions } from "../questions.js";
 
 class Slider {
+  #pressed = false;
+
   constructor(question, restored) {
     this.question = question;
     this.range = question.querySelector("[type=range]");
@@ -13,11 +15,15 @@ class Slider {
     if (restored) this.answer.value = this.range.value = restored;
     this.range.addEventListener("input", () => this.#take());
     // A press that leaves the thumb where it was, or on the track in iOS, changes no value.
-    this.range.addEventListener("click", (event) => this.#settle(event.detail && this.#under(event)));
+    this.range.addEventListener("pointerdown", (event) => (this.#pressed = event.button === 0));
+    this.range.addEventListener("pointerup", (event) => {
+      if (this.#pressed) this.#settle(this.#under(event));
+      this.#pressed = false;
+    });
     this.range.addEventListener("keydown", (event) => {
       if (event.key !== " ") return;
       event.preventDefault();
-      this.#settle();
+      if (!event.repeat) this.#settle();
     });
   }
 
