@@ -13,7 +13,7 @@ GUESSER, INVERTED = "likely guesser", "likely inverted"
 
 _TAIL = 0.05
 _Z = float(ndtri(1 - _TAIL))
-_SURELY_GUESSING = 0.95
+_SURELY_GUESSING = 0.9
 _FEWEST_MISSES = 3
 
 

@@ -7,8 +7,11 @@ import numpy as np
 from scipy.special import softmax
 
 from crowdtally.maths.arrays import Floats
+from crowdtally.ratings.model.propagation import FISHER_Z, LOG_SPREAD, OFFSET
 from crowdtally.ratings.model.thresholds import Thresholds
 
+_LEAST_SQUARES = 0.01
+"""Keeps a few workers who happen to agree from seeming to speak for all."""
 _TILTS = {0.0: 0.95, 0.5: 0.05}
 """How far the gold's offset and slope may be from the crowd's, and the prior chance of each."""
 _SHARED_ERRORS = {0.0: 0.92, 0.12: 0.03, 0.25: 0.025, 0.4: 0.015, 0.6: 0.007, 0.9: 0.003}
@@ -57,6 +60,25 @@ class Gold(NamedTuple):
     def given(self, expected: Floats) -> Floats:
         """Gold at an end of the scale agrees with whatever is expected beyond it."""
         return np.where(self.end * (expected - self.place) > 0, expected, self.place)
+
+
+def typical(mean: Floats, variance: Floats, weights: Floats) -> Anchor:
+    """The anchor of the mean worker, who is unsure as any mean of a sample is.
+
+    Args:
+        mean, variance: (workers, 3), of their traits.
+        weights: (workers,), how far each counts.
+    """
+    spread, r = (
+        np.exp(mean[:, LOG_SPREAD] + variance[:, LOG_SPREAD] / 2),
+        np.tanh(mean[:, FISHER_Z]),
+    )
+    lines = np.column_stack([mean[:, OFFSET], spread * r])
+    doubts = np.column_stack([variance[:, OFFSET], variance[:, LOG_SPREAD] * (spread * r) ** 2])
+    line, count = np.average(lines, axis=0, weights=weights), max(weights.sum(), 1)
+    squares = count * np.average((lines - line) ** 2 + doubts, axis=0, weights=weights)
+    among = (squares + _LEAST_SQUARES) / max(count - 2, 1)
+    return Anchor(np.array([line[0], max(line[1], 1e-3)]), np.diag(among / count))
 
 
 def anchored(crowd: Anchor, gold: Gold, mean: Floats, variance: Floats) -> Anchor:

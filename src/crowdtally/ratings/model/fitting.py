@@ -7,9 +7,9 @@ from scipy.special import expit, logit
 
 from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.notices import progress
-from crowdtally.ratings.model.anchoring import Anchor, Gold, anchored, gold_messages
+from crowdtally.ratings.model.anchoring import Anchor, Gold, anchored, gold_messages, typical
 from crowdtally.ratings.model.population import Population
-from crowdtally.ratings.model.propagation import FISHER_Z, ITEM, LOG_SPREAD, OFFSET, sweep
+from crowdtally.ratings.model.propagation import FISHER_Z, ITEM, sweep
 from crowdtally.ratings.model.thresholds import Thresholds
 from crowdtally.ratings.table import QuestionRatings, RatingTable
 
@@ -18,6 +18,8 @@ TOLERANCE = 1e-3
 MOST_SWEEPS = 100
 FEWEST_ALIKE = 8
 """A worker who gives one value this often, and no other, says nothing of the typical worker."""
+_INVERTED = -0.15
+"""Nor does one whose Fisher's z is below this, and who has the scale upside down."""
 
 _STEP = 0.7
 _GUESSERS, _CAREFUL = 0.5, 9.5
@@ -89,26 +91,14 @@ class QuestionFit:
         self.items[self._known] -= self._gold_messages
         careful += _log_mass(traits)
         self.seen, self.evidence = traits - priors, careful - elsewhere
-        weights = expit(careful) * ~self.unvaried + 1e-9
+        is_usual = ~self.unvaried & (moments(traits)[0][:, FISHER_Z] > _INVERTED)
+        weights = expit(careful) * is_usual + 1e-9
         self.population = self.population.refitted(self.seen, self.group, weights)
-        self.anchor = self._typical(weights)
+        self.anchor = typical(*moments(self.traits), weights)
         if len(self._known):
             mean, variance = moments(self.items[self._known])
             self.anchor = anchored(self.anchor, self._gold, mean, variance)
             self._gold_messages = gold_messages(self.anchor, self._gold, mean)
-
-    def _typical(self, weights: Floats) -> Anchor:
-        """The mean careful worker. A few workers may all lean one way, which no rating can show."""
-        mean, variance = moments(self.traits)
-        shares = weights / weights.sum()
-        slopes = np.exp(mean[:, LOG_SPREAD] + variance[:, LOG_SPREAD] / 2) * np.tanh(
-            mean[:, FISHER_Z]
-        )
-        slope = max(np.sum(shares * slopes), 1e-3)
-        among = self.population.variance[self.group]
-        unsure = [among[:, OFFSET], among[:, LOG_SPREAD] * slope**2]
-        covariance = np.diag([np.sum(shares**2 * each) for each in unsure])
-        return Anchor(np.array([np.sum(shares * mean[:, OFFSET]), slope]), covariance)
 
 
 class Fit(NamedTuple):

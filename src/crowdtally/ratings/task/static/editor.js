@@ -5,7 +5,7 @@ import { startEditor } from "../answer.js";
 import { Questions } from "../questions.js";
 
 class Slider {
-  #pressed = false;
+  #beforePress = null;
 
   constructor(question, restored) {
     this.question = question;
@@ -15,10 +15,20 @@ class Slider {
     if (restored) this.answer.value = this.range.value = restored;
     this.range.addEventListener("input", () => this.#take());
     // A press that leaves the thumb where it was, or on the track in iOS, changes no value.
-    this.range.addEventListener("pointerdown", (event) => (this.#pressed = event.button === 0));
+    this.range.addEventListener("pointerdown", (event) => {
+      const { checked, value } = this.answer;
+      this.#beforePress = event.button === 0 ? { checked, value } : null;
+    });
     this.range.addEventListener("pointerup", (event) => {
-      if (this.#pressed) this.#settle(this.#under(event));
-      this.#pressed = false;
+      if (this.#beforePress) this.#settle(this.#under(event));
+      this.#beforePress = null;
+    });
+    // A finger that lands on the track moves the thumb, even if it only meant to scroll the page.
+    this.range.addEventListener("pointercancel", () => {
+      Object.assign(this.answer, this.#beforePress);
+      this.#beforePress = null;
+      this.show();
+      this.#tell();
     });
     this.range.addEventListener("keydown", (event) => {
       if (event.key !== " ") return;
@@ -46,6 +56,10 @@ class Slider {
     if (this.answer.checked) return;
     if (place) this.range.value = place;
     this.#take();
+    this.#tell();
+  }
+
+  #tell() {
     this.range.dispatchEvent(new Event("change", { bubbles: true }));
   }
 
