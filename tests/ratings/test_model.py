@@ -118,6 +118,19 @@ def test_groups_help_where_each_worker_rates_little():
     assert errors[0] < 0.9 * errors[1]
 
 
+@pytest.mark.parametrize("team", [3, 6])
+def test_a_team_that_was_given_the_poor_items_is_not_taken_for_harsh(team):
+    random = np.random.default_rng(0)
+    truth, item = np.sort(random.uniform(1, 5, 300)), np.repeat(np.arange(300), 3)
+    worker = item // 30 * team + np.argsort(random.random((300, team)))[:, :3].ravel()
+    label = random.normal(truth[item] + random.normal(0, 0.2, 10 * team)[worker], 0.6)
+    result = merged(
+        pl.DataFrame({"item": item, "worker": worker, "label": label.round().clip(1, 5)})
+    )
+    covered, error, plain = against(result, pl.DataFrame({"item": range(300), "label": truth}))
+    assert covered > 0.8 and error < plain
+
+
 def test_a_guesser_found_on_one_question_is_distrusted_on_another():
     crowd = simulate_ratings(300, 10, noise=0.1, guessers=0.2)
     few = crowd.labels.head(20).with_columns(question=pl.lit("rare"))
@@ -169,7 +182,6 @@ def test_neither_the_order_of_rows_nor_the_unit_changes_anything():
             [(i, w, n) for n, i in enumerate("abcde") for w in "vvw"],
             "had already rated that item: 5",
         ),
-        ([(str(n // 2), str(n % 2), 99 if n == 7 else n % 5) for n in range(40)], "99 is far from"),
     ],
 )
 def test_thin_ratings_give_finite_answers_and_a_warning(rows, warning):

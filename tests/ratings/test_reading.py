@@ -64,6 +64,7 @@ def test_cells_become_the_numbers_that_they_mean(read, text, scale, values):
         (long("1", "", "6"), "1..5", "line 4: .* not on the scale 1..5"),
         (long("1", "2.5"), "1,2,3", "line 3: .* not on the scale 1,2,3"),
         (long("Bad", "Fine"), "Bad,Good", "line 3: .*'Fine'"),
+        (long(*"123451", "99"), None, "line 8: .* from 1 to 5.* --recode=99=.* --scale=1..99"),
         (long("N/A"), None, "no ratings here"),
         (long("1"), "Good", "Cannot read the scale"),
         (long("1"), "Bad,,Good", "Cannot read the scale"),

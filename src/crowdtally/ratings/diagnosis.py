@@ -9,7 +9,6 @@ from crowdtally.ratings.table import QuestionRatings
 from crowdtally.reports.page import counted
 
 _FEW_ITEMS = 5
-_FEW_ON_A_SLIDER = 30
 _LITTLE_RELIABILITY = 0.05
 
 
@@ -17,7 +16,6 @@ def warn_of_doubts(fit: Fit, reliabilities: list[float]) -> None:
     """Say what the ratings cannot show. `reliabilities` is the workers' mean, by question."""
     for question, reliability in zip(fit.table.questions, reliabilities, strict=True):
         _warn_of_design(question)
-        _warn_of_strays(question)
         if reliability < _LITTLE_RELIABILITY:
             warn(f"Workers hardly agree{question.where}, so the ratings tell little of the items.")
     if not fit.converged:
@@ -45,18 +43,3 @@ def _warn_of_design(question: QuestionRatings) -> None:
             f"With only {counted(items, 'item')}{where}, little can be learned of the workers. "
             f"{rest}"
         )
-
-
-def _warn_of_strays(question: QuestionRatings) -> None:
-    """A code such as 99 for "no answer" lies beyond a gap that is much wider than all the rest."""
-    if question.scale.steps or len(question.value) < _FEW_ON_A_SLIDER:
-        return
-    used = np.unique(question.value)
-    if len(used) < 4:
-        return
-    for stray, next_to, far in used[[[0, 1, -1], [-1, -2, 0]]]:
-        if abs(stray - next_to) > abs(next_to - far):
-            warn(
-                f"The rating {spelled(stray)}{question.where} is far from all others. If it stands "
-                f"for no answer, leave it out with --recode={spelled(stray)}=."
-            )

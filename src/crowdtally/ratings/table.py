@@ -1,5 +1,6 @@
 """The validated table of who gave which rating to which item."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from crowdtally.ratings.scale import Scale, spelled
 
 EVERY_QUESTION = ""
 """The name under which a scale holds for the questions that have none of their own."""
+_STRAY = 5
 
 
 class QuestionRatings(NamedTuple):
@@ -118,6 +120,8 @@ def one_each(trusted: Table, values: Floats) -> pl.DataFrame:
 def _question(name: str, part: Table, stated: Scale | None, gold: Table | None) -> QuestionRatings:
     stated = stated or worded_scale(part)
     values = numbers(part, stated, on_steps=True)
+    if not stated:
+        _refuse_strays(part, values)
     items, workers = encode(part.frame["item"]), part.frame["worker"].to_numpy()
     raters, rater = compact(workers, int(workers.max()) + 1)
     known = np.full(len(items.names), np.nan)
@@ -134,6 +138,31 @@ def _question(name: str, part: Table, stated: Scale | None, gold: Table | None) 
     ordered = pl.DataFrame({"item": items.codes, "rater": rater, "value": values}).sort(pl.all())
     item, rater, value = (column.to_numpy(writable=True) for column in ordered)
     return QuestionRatings(name, scale, items.names, raters, item, rater, value, known)
+
+
+def _refuse_strays(part: Table, values: Floats) -> None:
+    """A slip, or a code such as 99 for no answer, lies beyond a gap that dwarfs the other ratings."""
+    used = np.unique(values)
+    if len(used) < 4:
+        return
+    widest = np.diff(used).argmax()
+    is_above = values > used[widest]
+    is_stray = is_above if is_above.mean() < 0.5 else ~is_above
+    rest = np.unique(values[~is_stray])
+    if (
+        len(rest) > 2
+        and is_stray.mean() < 0.2
+        and used[widest + 1] - used[widest] > _STRAY * np.ptp(rest)
+    ):
+        row = int(is_stray.argmax())
+        stray = str(part.frame["label"][row])
+        raise part.error(
+            f"The rating {stray} is far from the others, which run from {spelled(rest[0])} to "
+            f"{spelled(rest[-1])}.",
+            f"If it is no rating, leave it out with --recode={shlex.quote(stray + '=')}. If it is "
+            f"one, give the ends with --scale={Scale(used[0], used[-1])}.",
+            row,
+        )
 
 
 def _scale_of(used: Floats, ends: Scale | None, known: Floats, gold: Table | None) -> Scale:

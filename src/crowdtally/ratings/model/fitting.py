@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.notices import progress
 from crowdtally.ratings.model.anchoring import Anchor, Gold, anchored, gold_messages, typical
+from crowdtally.ratings.model.batches import item_priors
 from crowdtally.ratings.model.population import Population
 from crowdtally.ratings.model.propagation import FISHER_Z, ITEM, sweep
 from crowdtally.ratings.model.thresholds import Thresholds
@@ -22,9 +23,10 @@ _INVERTED = -0.15
 """Nor does one whose Fisher's z is below this, and who has the scale upside down."""
 
 _STEP = 0.7
+_BRISK_SWEEPS = 15
+"""After these the steps shrink, which settles a fit that would swing between two readings."""
 _GUESSERS, _CAREFUL = 0.5, 9.5
 """The workers of each sort that every group is imagined to have had before."""
-_ITEM_PRIOR = np.array([1.0, 0.0])
 
 
 def moments(beliefs: Floats) -> tuple[Floats, Floats]:
@@ -46,7 +48,9 @@ class QuestionFit:
         self.ratings, self.group = ratings, group
         self.thresholds = Thresholds.of(ratings.value, ratings.scale)
         self.population = Population.usual(groups)
-        self.items = np.tile(_ITEM_PRIOR, (len(ratings.items), 1))
+        self.items = item_priors(
+            ratings.item, ratings.rater, self.thresholds.to_line(ratings.value)
+        )
         self.seen: Floats = np.zeros((len(group), 3, 2))
         self.evidence: Floats = np.zeros(len(group))
         self.anchor = Anchor(np.array([0.0, 1.0]), np.zeros((2, 2)))
@@ -72,28 +76,45 @@ class QuestionFit:
         mean, variance = self.anchor.place(*moments(self.items))
         return mean, np.sqrt(variance)
 
+    def outline(self) -> Floats:
+        """(items, 2), each rating less and plus its standard deviation, in those of the data."""
+        mean, spread = self.places()
+        ends = np.column_stack([mean - spread, mean + spread])
+        return self.thresholds.to_scale(ends) / self.thresholds.unit
+
     def others_say(self) -> Floats:
         """(ratings,), the value of each rating's item by the other ratings and any gold."""
         items = self.items.copy()
         items[self._known] += self._gold_messages
         return moments(items[self.ratings.item] - self._messages[:, ITEM])[0]
 
-    def update(self, elsewhere: Floats) -> None:
-        """Sweep once, given each rater's log odds against guessing apart from this question."""
+    def update(self, elsewhere: Floats, pace: float) -> None:
+        """Sweep once.
+
+        Args:
+            elsewhere: (raters,), the log odds against guessing, apart from this question.
+            pace: The share of a usual step to take.
+        """
         ratings, priors = self.ratings, self.population.priors(self.group)
         traits = self.seen + priors
         careful = elsewhere - _log_mass(priors) + np.bincount(ratings.rater, self._parts)
         self.items[self._known] += self._gold_messages
         beliefs = (self.items, traits, careful)
         sweep(
-            ratings.item, ratings.rater, self._bounds, self._messages, self._parts, *beliefs, _STEP
+            ratings.item,
+            ratings.rater,
+            self._bounds,
+            self._messages,
+            self._parts,
+            *beliefs,
+            _STEP * pace,
         )
         self.items[self._known] -= self._gold_messages
         careful += _log_mass(traits)
         self.seen, self.evidence = traits - priors, careful - elsewhere
         is_usual = ~self.unvaried & (moments(traits)[0][:, FISHER_Z] > _INVERTED)
         weights = expit(careful) * is_usual + 1e-9
-        self.population = self.population.refitted(self.seen, self.group, weights)
+        self.population = self.population.refitted(self.seen, self.group, weights, pace)
         self.anchor = typical(*moments(self.traits), weights)
         if len(self._known):
             mean, variance = moments(self.items[self._known])
@@ -129,12 +150,12 @@ def fit(table: RatingTable) -> Fit:
             for question in questions:
                 raters = question.ratings.raters
                 evidence[raters] -= question.evidence
-                question.update(prior[raters] + evidence[raters])
+                question.update(prior[raters] + evidence[raters], min(1, _BRISK_SWEEPS / sweeps))
                 evidence[raters] += question.evidence
             guessing = expit(-prior - evidence)
             shares = np.bincount(group, guessing) + _GUESSERS
             shares /= np.bincount(group) + _GUESSERS + _CAREFUL
-            now = np.concatenate([np.column_stack(question.places()) for question in questions])
+            now = np.concatenate([question.outline() for question in questions])
             if np.sqrt(np.mean((now - before) ** 2)) < TOLERANCE:
                 return Fit(table, questions, guessing, shares, True, sweeps)
             before = now
