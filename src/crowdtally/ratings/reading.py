@@ -175,9 +175,8 @@ def _misfit(table: Table, row: int, scale: Scale | None, *, has_numbers: bool) -
         return table.error(problem, "Name the column of ratings with --label-column.", row)
     prefix = f"{table.frame['question'][row]}=" if asked else ""
     typed = shlex.quote(prefix + listed(found.to_list()))
-    return table.error(
-        problem, f"Put its words in order, from the lowest up, in --scale {typed}", row
-    )
+    remedy = "Give each word a number with --recode, or put them in order, from the lowest up, in"
+    return table.error(problem, f"{remedy} --scale {typed}", row)
 
 
 def _whole_cells(options: TableOptions) -> TableOptions:

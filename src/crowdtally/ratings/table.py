@@ -141,7 +141,7 @@ def _question(name: str, part: Table, stated: Scale | None, gold: Table | None) 
 
 
 def _refuse_strays(part: Table, values: Floats) -> None:
-    """A slip, or a code such as 99 for no answer, lies beyond a gap that dwarfs the other ratings."""
+    """A slip, or a code such as 99 for no answer, lies beyond a gap that dwarfs the rest."""
     used = np.unique(values)
     if len(used) < 4:
         return

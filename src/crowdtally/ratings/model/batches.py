@@ -39,5 +39,5 @@ def item_priors(item: Ints, rater: Ints, places: Floats) -> Floats:
     expected = np.bincount(item, shrunk) / ratings
     noise = np.sum((places - means) ** 2) / (compared + 1e-9)
     signal = max(places.var() - noise, np.mean(expected**2) / _MOST_BETWEEN, 1e-9)
-    precision = 1 / (1 - np.mean(expected**2) / signal)
+    precision = 1 / float(1 - np.mean(expected**2) / signal)
     return precision * np.column_stack([np.ones(len(ratings)), expected / np.sqrt(signal)])
