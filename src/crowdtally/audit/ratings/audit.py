@@ -155,8 +155,9 @@ class RatingAudit(Audit):
             found: dict[str, list[Stratum]] = {}
             for row in strata:
                 errors = seen.filter(stratum=row["stratum"])["error"].to_numpy()
-                # The worst that an unchecked rating could be out by, downward and upward.
-                worst = np.append(errors, [row["least"] - scale.high, row["most"] - scale.low])
+                # At worst, all the unchecked items belong at one end of the scale.
+                worst = np.append(errors, [row["mean"] - scale.high, row["mean"] - scale.low])
+                furthest = max(scale.high - row["least"], row["most"] - scale.low, *np.abs(errors))
                 under, over = worst.min(), worst.max()
                 outcomes = {
                     "mean_rating": (
@@ -166,7 +167,7 @@ class RatingAudit(Audit):
                         row["mean"],
                     ),
                     "bias": (errors, under, over, 0),
-                    "mean_error": (np.abs(errors), 0, max(over, -under), 0),
+                    "mean_error": (np.abs(errors), 0, furthest, 0),
                     "accuracy": (np.abs(errors) <= scale.tolerance + 1e-9, 0, 1, 1),
                 }
                 for name, each in outcomes.items():

@@ -4,6 +4,8 @@ Items are often handed out in batches of a kind, such as all from one source. A 
 them for a random draw would see harsh workers where there is only a poor batch.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from crowdtally.maths.arrays import Floats, Ints
@@ -13,11 +15,28 @@ _UNSEEN_OFFSETS = 0.1
 _MOST_BETWEEN = 0.9
 
 
-def item_priors(item: Ints, rater: Ints, places: Floats) -> Floats:
-    """(items, 2), the prior beliefs, given each rating's place on the line.
+class Batches(NamedTuple):
+    """How the items' batches differ.
 
-    They are standard normal, unless workers' items differ by more than luck and those workers'
-    offsets can explain. The excess is estimated by the method of moments.
+    Attributes:
+        expected: (items,), how far each one's batch is from the middle of the line.
+        signal: The standard deviation of all items on the line.
+    """
+
+    expected: Floats
+    signal: float
+
+    def priors(self, slope: float) -> Floats:
+        """(items, 2), the beliefs that keep batches in their places, given the anchor's slope."""
+        precision = 1 / (1 - float(np.mean(self.expected**2)) / self.signal**2)
+        means = self.expected / max(slope, self.signal / 2)
+        return precision * np.column_stack([np.ones(len(means)), means])
+
+
+def find_batches(item: Ints, rater: Ints, places: Floats) -> Batches | None:
+    """Estimate by the method of moments, given each rating's place on the line.
+
+    There are none unless workers' items differ by more than luck and their offsets can explain.
     """
     ratings, work = np.bincount(item), np.bincount(rater)
     places = places - places.mean()
@@ -31,7 +50,7 @@ def item_priors(item: Ints, rater: Ints, places: Floats) -> Floats:
     variance = np.mean(means**2)
     between = np.average((totals / work) ** 2 - variance / work - leanings, weights=work)
     if between <= 0:
-        return np.tile([1.0, 0.0], (len(ratings), 1))
+        return None
 
     others = work[rater] - 1
     within = max(variance - between, 0) + 1e-9
@@ -39,5 +58,4 @@ def item_priors(item: Ints, rater: Ints, places: Floats) -> Floats:
     expected = np.bincount(item, shrunk) / ratings
     noise = np.sum((places - means) ** 2) / (compared + 1e-9)
     signal = max(places.var() - noise, np.mean(expected**2) / _MOST_BETWEEN, 1e-9)
-    precision = 1 / float(1 - np.mean(expected**2) / signal)
-    return precision * np.column_stack([np.ones(len(ratings)), expected / np.sqrt(signal)])
+    return Batches(expected, float(np.sqrt(signal)))

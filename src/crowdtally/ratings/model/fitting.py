@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.notices import progress
 from crowdtally.ratings.model.anchoring import Anchor, Gold, anchored, gold_messages, typical
-from crowdtally.ratings.model.batches import item_priors
+from crowdtally.ratings.model.batches import find_batches
 from crowdtally.ratings.model.population import Population
 from crowdtally.ratings.model.propagation import FISHER_Z, ITEM, sweep
 from crowdtally.ratings.model.thresholds import Thresholds
@@ -48,9 +48,11 @@ class QuestionFit:
         self.ratings, self.group = ratings, group
         self.thresholds = Thresholds.of(ratings.value, ratings.scale)
         self.population = Population.usual(groups)
-        self.items = item_priors(
+        self._batches = find_batches(
             ratings.item, ratings.rater, self.thresholds.to_line(ratings.value)
         )
+        self._item_priors: Floats = np.tile([1.0, 0.0], (len(ratings.items), 1))
+        self.items = self._item_priors.copy()
         self.seen: Floats = np.zeros((len(group), 3, 2))
         self.evidence: Floats = np.zeros(len(group))
         self.anchor = Anchor(np.array([0.0, 1.0]), np.zeros((2, 2)))
@@ -59,6 +61,7 @@ class QuestionFit:
         some[ratings.rater] = ratings.value
         others = np.bincount(ratings.rater, ratings.value != some[ratings.rater])
         self.unvaried: Bools = (others == 0) & (self.counts >= FEWEST_ALIKE)
+        self._slope = 1.0
         self._bounds = self.thresholds.bounds(ratings.value)
         self._messages = np.zeros((len(ratings.value), 4, 2))
         self._parts = np.zeros(len(ratings.value))
@@ -98,6 +101,10 @@ class QuestionFit:
         ratings, priors = self.ratings, self.population.priors(self.group)
         traits = self.seen + priors
         careful = elsewhere - _log_mass(priors) + np.bincount(ratings.rater, self._parts)
+        if self._batches:
+            self.items -= self._item_priors
+            self._item_priors = self._batches.priors(self._slope)
+            self.items += self._item_priors
         self.items[self._known] += self._gold_messages
         beliefs = (self.items, traits, careful)
         sweep(
@@ -116,6 +123,7 @@ class QuestionFit:
         weights = expit(careful) * is_usual + 1e-9
         self.population = self.population.refitted(self.seen, self.group, weights, pace)
         self.anchor = typical(*moments(self.traits), weights)
+        self._slope = float(self.anchor.line[1])
         if len(self._known):
             mean, variance = moments(self.items[self._known])
             self.anchor = anchored(self.anchor, self._gold, mean, variance)
