@@ -92,8 +92,8 @@ def timed(work, repeats=3):
 
 
 def speed():
-    labels = crowdtally.simulate_crowd(items=200_000, workers=1000).labels
-    usual = timed(lambda: crowdtally.aggregate_labels(labels))
+    labels = crowdtally.simulate_crowd(200_000, 2000, 5, class_shares=(0.7, 0.3)).labels
+    usual = timed(lambda: crowdtally.aggregate_labels(labels).workers)
     print(f"{labels.height:,} labels: {usual:.2f} s")
     for items in 100, 10_000, 100_000:
         pairs = crowdtally.simulate_pairs(items, 1000, 1_000_000).pairs
@@ -105,11 +105,11 @@ def peers():
     import pandas as pd
     from crowdkit.aggregation import NoisyBradleyTerry
 
-    pairs = crowdtally.simulate_pairs(10_000, 1000, 100_000).pairs
+    pairs = crowdtally.simulate_pairs(1000, 200, 20_000).pairs
     frame = pd.DataFrame(pairs.to_dict(as_series=False))
     ours = timed(lambda: crowdtally.aggregate_pairs(frame))
     theirs = timed(lambda: NoisyBradleyTerry().fit_predict(frame), repeats=1)
-    print(f"100,000 pairs: {ours:.2f} s; crowd-kit {theirs:.1f} s, {theirs / ours:.0f} times that")
+    print(f"20,000 pairs: {ours:.2f} s; crowd-kit {theirs:.1f} s, {theirs / ours:.0f} times that")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -10,6 +11,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from crowdtally.campaign.creating import create_campaign
+from crowdtally.campaign.fitting.evidence import load_evidence
+from crowdtally.campaign.fitting.matching import policy_of
 from crowdtally.campaign.fitting.refit import refit
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.people import joining
@@ -70,12 +73,18 @@ def test_one_reader_ranks_two_lists_as_one_with_pairs_that_the_campaign_makes(
         assert cli("add", folder, sizes(tmp_path / name, numbers)).status == 0
     first = len(stored(folder))
     with open_campaign(folder) as campaign:
+        for leaver in "bcdef":
+            work(campaign, arrive(campaign, leaver), larger, limit=1)
         worker = arrive(campaign, "ada")
         refit(campaign)  # As a server would, or the next one would look overdue.
         while work(campaign, worker, larger):
             assert path.next_step(campaign, worker).reason == "refit"
             refit(campaign)
         assert path.next_step(campaign, worker).stage == "end"
+        with campaign.database.read() as db:
+            evidence = load_evidence(db, campaign.settings)
+        policy = replace(policy_of(campaign.settings), max_readings=1)  # Nothing is asked again.
+        assert campaign.settings.task.fit(evidence).further_items(policy) == []
     made = stored(folder)
     assert first < len(made) == len({frozenset(ids_of(item)) for item in made}) < 16 * 15 / 2
     merge = cli("export", folder, "--out", tmp_path / "out").out.split("crowdtally ")[-1].split()
@@ -141,12 +150,17 @@ def test_ready_pairs_keep_their_context_and_are_never_recombined(cli, folder, tm
     with open_campaign(folder) as campaign:
         work(campaign, arrive(campaign), larger)
         refit(campaign)
-    found = {item.name: (item.text, item.gold) for item in stored(folder)}
-    assert found == {
-        "x vs y": ("One?", None),
-        "x vs y (2)": ("Two?", None),
-        "y vs z": ("Three?", {"better": "first"}),
-    }
+    file.write_text(
+        "prompt,model_a,model_b,response_a,response_b,winner_model_a,winner_model_b\n"
+        "One?,x,y,size 1,size 2,0,0\nFour?,x,y,size 7,size 8,0,1\n"
+    )
+    assert cli("add", folder, file).status == 0
+    assert sorted((item.text, ids_of(item), item.gold) for item in stored(folder)) == [
+        ("Four?", ("x", "y"), {"better": "second"}),
+        ("One?", ("x", "y"), None),
+        ("Three?", ("y", "z"), {"better": "first"}),
+        ("Two?", ("x", "y"), None),
+    ]
 
 
 @pytest.mark.parametrize(

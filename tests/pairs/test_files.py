@@ -44,6 +44,27 @@ def test_every_spelling_reads_alike(tmp_path, text):
     assert read(tmp_path, text) == READ
 
 
+def test_a_tie_beside_a_winner_and_a_loser_is_a_tie(tmp_path):
+    rows = read(tmp_path, "worker,winner,loser,tie\nw,x,y,False\nw,y,z,True\n")
+    assert [row[3] for row in rows] == [1, 0]
+
+
+def test_agreement_is_on_one_prompt_whatever_other_ids_a_file_has():
+    pairs = crowdtally.simulate_pairs(6, 10, 200).pairs
+    alpha = crowdtally.measure_agreement(pairs).alpha
+    assert crowdtally.measure_agreement(pairs.with_row_index("id")).alpha == alpha
+    assert crowdtally.measure_agreement(pairs.with_row_index("question_id")).alpha is None
+    with pytest.warns(crowdtally.CrowdtallyWarning, match="look like comparisons"):
+        crowdtally.read_labels(pairs.with_row_index("id"))
+
+
+def test_an_empty_row_of_a_sheet_is_no_tie():
+    drawn = crowdtally.draw_audit(crowdtally.aggregate_pairs(crowdtally.simulate_pairs().pairs), 20)
+    sheet = drawn.sample.with_columns(label=pl.Series(["left"] * 8 + [None] * 12))
+    with pytest.warns(crowdtally.CrowdtallyWarning, match="no answer: 12 of 20"):
+        drawn.estimate(sheet)
+
+
 def test_ids_that_look_like_sides_are_ids(tmp_path):
     rows = read(tmp_path, "worker,left,right,label\nw,b,a,a\nw,tie,a,tie\nw,a,b,tie\n")
     assert [row[3] for row in rows] == [-1, 1, 0]

@@ -64,8 +64,9 @@ def test_with_known_scores_the_likelihood_and_slopes_are_those_of_the_formula():
     assert ours == pytest.approx(slopes, abs=1e-5)
 
 
-def test_a_careful_crowd_gives_plain_bradley_terrys_scores():
-    crowd = simulate_pairs(8, 4, 6000, spread=1, guessers=0, leaning=0)
+@pytest.mark.parametrize("workers", [1, 4])
+def test_a_careful_crowd_gives_plain_bradley_terrys_scores(workers):
+    crowd = simulate_pairs(8, workers, 6000, spread=1, guessers=0, leaning=0)
     left, right = (crowd.pairs[s].str.slice(5).cast(int).to_numpy() - 1 for s in ("left", "right"))
     signs = np.where(crowd.pairs["label"] == crowd.pairs["left"], 1, -1)
     best = minimize(lambda s: -log_expit(signs * (s[left] - s[right])).sum(), np.zeros(8)).x
@@ -157,6 +158,30 @@ def test_a_crowd_that_never_errs_gets_finite_scores_in_the_right_order():
     result = aggregate_pairs(frame(*((w, a, b, min(a, b)) for a, b in ways for w in "uvwxyz")))
     assert "".join(result.items["item"]) == "abcdefghi" and result.items["score"].max() < 20
     assert result.summary["convergence"]["converged"]
+
+
+def test_a_baseline_that_is_always_on_the_right_is_not_taken_for_a_leaning():
+    rates = {"a": 70, "b": 80, "c": 60}
+    rows = [(n, n if k < wins else "base") for n, wins in rates.items() for k in range(100)]
+    result = aggregate_pairs(
+        frame(*((str(k % 7), n, "base", won) for k, (n, won) in enumerate(rows * 10)))
+    )
+    scores = dict(result.items["item", "score"].rows())
+    for name, wins in rates.items():
+        assert scores[name] - scores["base"] == pytest.approx(np.log(wins / (100 - wins)), abs=0.1)
+    assert "hardly ever change sides" in result.summary["warnings"][0]
+
+
+def test_a_ladder_of_close_neighbours_is_not_taken_for_guessing():
+    random, scores = np.random.default_rng(0), np.arange(30) / 4
+    left, right = random.permuted(random.integers(29, size=3000) + np.array([[0], [1]]), axis=0)
+    won = np.where(random.logistic(scores[left] - scores[right]) > 0, left, right)
+    workers = random.integers(20, size=3000)
+    result = aggregate_pairs(
+        pl.DataFrame({"worker": workers, "left": left, "right": right, "label": won})
+    )
+    assert result.items.select(pl.corr("score", pl.col("item").cast(int))).item() > 0.97
+    assert result.workers["flag"].count() == 0
 
 
 def test_winners_that_are_always_listed_first_are_not_taken_for_a_leaning():

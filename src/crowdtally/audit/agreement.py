@@ -23,8 +23,8 @@ from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.pairs import read_pairs
 from crowdtally.formats.registry import detect
 from crowdtally.formats.source import Source
-from crowdtally.formats.tables.opening import frame_table
-from crowdtally.formats.tables.pair_rows import has_pairs
+from crowdtally.formats.tables.opening import frame_table, open_table
+from crowdtally.formats.tables.pair_rows import has_pairs, names_winners
 from crowdtally.formats.tables.span_rows import has_spans
 from crowdtally.formats.tables.table import distinct, first
 from crowdtally.maths.agreement import Level, alpha_terms
@@ -105,10 +105,15 @@ def _kind_of(given: StrPath | Frame | Corpus, options: TableOptions) -> str:
         return "ticks"
     if is_path(given):
         with notices.collecting(quiet=True):  # Whoever reads the file next will hear them.
-            content = detect(Source(given, options)).content
-        return content if content in ("spans", "pairs") else "labels"
-    table = frame_table(given, "answers", options)
-    return "spans" if has_spans(table) else "pairs" if has_pairs(table) else "labels"
+            found = detect(source := Source(given, options))
+            if not found.is_table:
+                return found.content if found.content in ("spans", "pairs") else "labels"
+            table = open_table(source)
+    else:
+        table = frame_table(given, "answers", options)
+    if has_spans(table):
+        return "spans"
+    return "pairs" if has_pairs(table) or names_winners(table) else "labels"
 
 
 def _labels(
@@ -196,8 +201,9 @@ def _warn_of_limits(summary: dict[str, Any], pairs: WorkerPairs) -> None:
     if repeated := summary.get("repeated_labels"):
         notices.warn(
             f"Labels from a worker who had already answered that item: {repeated:,}. A worker's "
-            "answers on an item share one vote, and are not compared with each other. If "
-            "they are several ticks, give --multiple."
+            "answers on an item share one vote, and are not compared with each other."
+            + " If they are several ticks, give --multiple."
+            * (summary["level"] == "nominal")
         )
     if pairs.left_out:
         notices.warn(

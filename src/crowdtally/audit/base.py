@@ -87,6 +87,11 @@ class Audit(ABC):
         return int(self.strata["size"].sum())
 
     @property
+    def has_one_question(self) -> bool:
+        """Whether each check is of a whole item, and not of one of its several answers."""
+        return "question" not in self.strata or self.strata["question"].n_unique() == 1
+
+    @property
     def settings(self) -> dict[str, Any]:
         """The fields that this kind of audit adds, which are plain data."""
         return {f.name: getattr(self, f.name) for f in fields(self) if f not in fields(Audit)}

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -12,11 +12,15 @@ import polars as pl
 
 from crowdtally import files
 from crowdtally.errors import InputError, OutputError
+from crowdtally.files import StrPath
 from crowdtally.formats.items import read_items
+from crowdtally.formats.options import DETECT
 from crowdtally.formats.output import write_json
+from crowdtally.formats.registry import detect
+from crowdtally.formats.source import Source
 from crowdtally.formats.tables.item_rows import shown_columns
-from crowdtally.formats.tables.opening import read_table
-from crowdtally.notices import warn
+from crowdtally.formats.tables.opening import header_keys, read_table
+from crowdtally.notices import collecting, warn
 from crowdtally.reports.page import lead_with
 from crowdtally.result import TEXTS_FILE
 
@@ -78,6 +82,20 @@ class ResultsFolder(NamedTuple):
             warn(f"The result's own report was left as it is. {error}")
             return None
         return report
+
+
+def items_file(results: StrPath) -> Path:
+    """A result's table of items, given that or its folder."""
+    return Path(results, "items.csv") if Path(results).is_dir() else Path(results)
+
+
+def has_columns(results: Any, columns: Iterable[str]) -> bool:
+    """Whether a result's items have these columns. It may be a result, a frame, file or folder."""
+    found = getattr(getattr(results, "item_table", results), "columns", ())
+    if files.is_path(results) and (path := items_file(results)).is_file():
+        with collecting(quiet=True):
+            found = header_keys(source) if detect(source := Source(path, DETECT)).is_table else ()
+    return {*columns} <= {*found}
 
 
 def read_summary(folder: Path) -> dict[str, Any]:

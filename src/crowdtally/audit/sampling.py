@@ -38,6 +38,20 @@ def with_strata(rows: pl.DataFrame, size: int, first_size: int) -> pl.DataFrame:
     return rows.with_columns(drawn=pl.col("lot").rank("ordinal").over("stratum") <= checks[strata])
 
 
+def with_strata_by(column: str, rows: pl.DataFrame, size: int, first_size: int) -> pl.DataFrame:
+    """As `with_strata`, with the checks shared evenly by a column. `gold` rows need none."""
+    parts = rows.filter(~pl.col("gold")).partition_by(column)
+    if not parts:
+        raise InputError("Every item is gold already.", "There is nothing left to check.")
+    if size < len(parts):
+        problem = f"{size} checks cannot cover {len(parts):,} questions."
+        raise InputError(problem, "Give a larger `--size`: it counts every question's checks.")
+    room, evenly = np.array([part.height for part in parts]), np.ones(len(parts))
+    sizes = (stratified.allocate(room, evenly, each).tolist() for each in (size, first_size))
+    known = rows.filter("gold").with_columns(stratum=KNOWN, drawn=False)
+    return pl.concat([*map(with_strata, parts, *sizes), known], how="vertical_relaxed")
+
+
 def shuffled(drawn: pl.DataFrame) -> pl.DataFrame:
     """Put drawn rows in an order that tells nothing of their strata, as their lots would."""
     random = np.random.default_rng((drawn["lot"] * 2**32).cast(pl.UInt64).to_list())

@@ -23,10 +23,12 @@ from crowdtally.formats.tables.label_rows import (
     with_index,
 )
 from crowdtally.formats.tables.opening import frame_table, open_table
+from crowdtally.formats.tables.pair_rows import names_winners
 from crowdtally.formats.tables.span_rows import has_spans
 from crowdtally.formats.tables.table import Table, distinct, first
 from crowdtally.formats.tables.tick_cells import with_label_column
 from crowdtally.formats.tables.ticks import gold_ticks, label_ticks, lists_questions
+from crowdtally.notices import warn
 
 AS_TICKS = "as_ticks"
 """A column of gold that has been read as ticks, for questions that were given."""
@@ -142,6 +144,9 @@ def checked_labels(table: Table) -> pl.DataFrame:
     """Return a table's labels, one a row."""
     if has_spans(table):
         raise table.error(_SPANS[0], f"{_SPANS[1]} To ignore start and end, use --layout long.")
+    if names_winners(table):
+        message = "These look like comparisons of two items, but are read as labels. To rank the "
+        warn(message + "items, use `aggregate pairs`, or `--kind pairs`.", table.source)
     table = long_labels(table)
     if table.frame.is_empty():
         raise table.error("There are no labels here.", "Add a row for each label.")

@@ -32,7 +32,7 @@ def read_trusted(given: StrPath | Frame, name: str, options: TableOptions) -> pl
     """Read trusted comparisons, `left`, `right` and `outcome`; or else `item` and `score`."""
     table = table_of(given, name, options, companion=True)
     if side_columns(table):
-        return checked_pairs(table).drop("worker", strict=False)
+        return checked_pairs(table).drop("worker", "pair", strict=False)
     if not (table.has("item") and table.has("label")):
         problem = f"There are neither comparisons nor scores among {table.listing()}."
         raise table.error(problem, "Give left, right and label; or item, and a number under label.")

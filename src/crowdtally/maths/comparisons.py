@@ -16,6 +16,8 @@ import numpy as np
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.compiled import kernel
 
+Triple = tuple[float, float, float]
+
 LEFT, TIE, RIGHT = 1, 0, -1
 
 RELIABILITIES = np.linspace(0, 1, 11)
@@ -78,7 +80,7 @@ def pulls(
         np.zeros(priors.shape),
         np.zeros(count),
     )
-    _add_pulls(*comparisons, sites, items, workers, priors, RELIABILITIES, *found)
+    _add_pulls(comparisons, sites, items, workers, priors, found)
     return found
 
 
@@ -92,7 +94,7 @@ def information(difference: Floats, variance: Floats, reliability: Floats | floa
 
 
 @kernel
-def _chances(z: float, ties: float) -> tuple[float, float, float]:
+def _chances(z: float, ties: float) -> Triple:
     """The chances of left, tie and right."""
     odds = math.exp(min(max(z, -30.0), 30.0) / 2)
     share = 1 / (odds * (odds + ties) + 1)
@@ -100,13 +102,14 @@ def _chances(z: float, ties: float) -> tuple[float, float, float]:
 
 
 @kernel
-def _pick(outcome: int, chances: tuple[float, float, float]) -> float:
+def _pick(outcome: int, chances: Triple) -> float:
     return chances[0] if outcome == LEFT else chances[1] if outcome == TIE else chances[2]
 
 
 @kernel
-def _weigh_reliabilities(gains: Floats, grid: Floats, likelihood: Floats) -> None:
+def _weigh_reliabilities(gains: Floats, likelihood: Floats) -> None:
     """`gains` is how much likelier each answer is if it was judged than if it was guessed."""
+    grid = RELIABILITIES
     logs, product = np.zeros(len(grid)), np.ones(len(grid))
     for n in range(len(gains)):
         for k in range(len(grid)):
@@ -121,9 +124,9 @@ def _weigh_reliabilities(gains: Floats, grid: Floats, likelihood: Floats) -> Non
 
 
 @kernel
-def _reliability_without(gain: float, grid: Floats, prior: Floats, likelihood: Floats) -> float:
+def _reliability_without(gain: float, prior: Floats, likelihood: Floats) -> float:
     """A worker's expected reliability, from all their answers but one."""
-    total, weighted = 0.0, 0.0
+    total, weighted, grid = 0.0, 0.0, RELIABILITIES
     for k in range(len(grid)):
         chance = prior[k] * likelihood[k] / (1 - grid[k] + grid[k] * gain)
         total += chance
@@ -132,68 +135,82 @@ def _reliability_without(gain: float, grid: Floats, prior: Floats, likelihood: F
 
 
 @kernel
+def _without_site(one: Floats, other: Floats, weight: float, pull: float) -> Triple:
+    """Two items' gap and their variances, with one comparison's own measurement taken out."""
+    first = one[1] / max(1 - one[1] * weight / (1 + weight * other[1]), 0.3)
+    second = other[1] / max(1 - other[1] * weight / (1 + weight * one[1]), 0.3)
+    gap = one[0] - other[0]
+    return gap - (first + second) * (pull - weight * gap), first, second
+
+
+@kernel
+def _told(reliability: float, judged: Triple, guessed: Triple) -> float:
+    """The information that an answer is expected to hold on z."""
+    drift, total = judged[0] - judged[2], 0.0
+    for each in (LEFT, TIE, RIGHT):
+        part = reliability * _pick(each, judged)
+        total += (part * (each - drift) / 2) ** 2 / (
+            part + (1 - reliability) * _pick(each, guessed)
+        )
+    return total
+
+
+@kernel
+def _add_habits(habits: Floats, outcome: int, share: float, chances: Triple, flat: float) -> None:
+    """Add a `share` of an answer that had these chances."""
+    drift, tie = chances[0] - chances[2], chances[1]
+    habits[0] += share * flat * (outcome - drift) / 2
+    habits[1] += share * flat**2 * (1 - tie - drift**2) / 4
+    habits[2] += share * ((outcome == TIE) - tie)
+    habits[3] += share * tie * (1 - tie)
+
+
+@kernel
 def _add_pulls(
-    left: Ints,
-    right: Ints,
-    outcomes: Ints,
-    bounds: Ints,
-    old: Floats,
+    comparisons: Comparisons,
+    sites: Floats,
     items: Floats,
     workers: Floats,
     priors: Floats,
-    grid: Floats,
-    sites: Floats,
-    precisions: Floats,
-    habits: Floats,
-    likelihood: Floats,
-    agreeing: Floats,
+    found: Pulls,
 ) -> None:
-    gains, seen = np.empty(len(left)), np.empty((len(left), 8))
+    """Go over each worker's answers twice: to learn their reliability, and then to apply it."""
+    left, right, outcomes, bounds = comparisons
+    most = np.diff(bounds).max()
+    gains, flats, others, chances = (
+        np.empty(most),
+        np.empty(most),
+        np.empty((most, 3)),
+        np.empty((most, 3)),
+    )
     for w in range(len(workers)):
         leaning, ties, factor = workers[w, 0], math.exp(workers[w, 1]), workers[w, 2]
-        guessed, first, count = _chances(leaning, ties), bounds[w], bounds[w + 1] - bounds[w]
+        guessed, count = _chances(leaning, ties), bounds[w + 1] - bounds[w]
         for m in range(count):
-            n = first + m
-            one, other, weight = items[left[n]], items[right[n]], old[0, n]
-            unsure = one[1] / max(1 - one[1] * weight / (1 + weight * other[1]), 0.3)
-            rival = other[1] / max(1 - other[1] * weight / (1 + weight * one[1]), 0.3)
-            gap = one[0] - other[0]
-            gap -= (unsure + rival) * (old[1, n] - weight * gap)
-            flat = 1 / math.sqrt(1 + _BLUR * factor**2 * (unsure + rival))
-            judged = _chances(flat * (factor * gap + leaning), ties)
+            n = bounds[w] + m
+            gap, first, second = _without_site(
+                items[left[n]], items[right[n]], sites[0, n], sites[1, n]
+            )
+            flats[m] = 1 / math.sqrt(1 + _BLUR * factor**2 * (first + second))
+            judged = _chances(flats[m] * (factor * gap + leaning), ties)
             gains[m] = _pick(outcomes[n], judged) / _pick(outcomes[n], guessed)
-            seen[m, 0], seen[m, 1], seen[m, 2], seen[m, 3] = gap, unsure, rival, flat
-            seen[m, 4], seen[m, 5], seen[m, 6] = judged
-        _weigh_reliabilities(gains[:count], grid, likelihood[w])
+            others[m, 0], others[m, 1], others[m, 2] = gap, first, second
+            chances[m, 0], chances[m, 1], chances[m, 2] = judged
+        prior, likelihood, habits = priors[w], found.likelihood[w], found.habits[w]
+        _weigh_reliabilities(gains[:count], likelihood)
         for m in range(count):
-            n = first + m
-            outcome, gap, unsure, rival, flat = (
-                outcomes[n],
-                seen[m, 0],
-                seen[m, 1],
-                seen[m, 2],
-                seen[m, 3],
-            )
-            judged = seen[m, 4], seen[m, 5], seen[m, 6]
-            reliability = _reliability_without(gains[m], grid, priors[w], likelihood[w])
+            n = bounds[w] + m
+            gap, first, second = others[m, 0], others[m, 1], others[m, 2]
+            judged, steep = (chances[m, 0], chances[m, 1], chances[m, 2]), factor * flats[m]
+            reliability = _reliability_without(gains[m], prior, likelihood)
             was_judged = reliability * gains[m] / (1 - reliability + reliability * gains[m])
-            drift, told = judged[0] - judged[2], 0.0
-            for each in (LEFT, TIE, RIGHT):
-                part = reliability * _pick(each, judged)
-                whole = part + (1 - reliability) * _pick(each, guessed)
-                told += (factor * flat * part * (each - drift) / 2) ** 2 / whole
-            slope = factor * flat * was_judged * (outcome - drift) / 2
-            weight = told / (1 - told * (unsure + rival))
-            sites[0, n], sites[1, n] = (
-                weight,
-                weight * gap + slope * (1 + weight * (unsure + rival)),
-            )
-            precisions[left[n]] += weight / (1 + weight * rival)
-            precisions[right[n]] += weight / (1 + weight * unsure)
-            agreeing[w] += outcome * gap > 0
-            for share, chances, steep in (was_judged, judged, flat), (1 - was_judged, guessed, 1.0):
-                drift, tie = chances[0] - chances[2], chances[1]
-                habits[w, 0] += share * steep * (outcome - drift) / 2
-                habits[w, 1] += share * steep**2 * (1 - tie - drift**2) / 4
-                habits[w, 2] += share * ((outcome == TIE) - tie)
-                habits[w, 3] += share * tie * (1 - tie)
+            slope = steep * was_judged * (outcomes[n] - judged[0] + judged[2]) / 2
+            told = steep**2 * _told(reliability, judged, guessed)
+            weight = told / (1 - told * (first + second))
+            found.sites[0, n] = weight
+            found.sites[1, n] = weight * gap + slope * (1 + weight * (first + second))
+            found.precisions[left[n]] += weight / (1 + weight * second)
+            found.precisions[right[n]] += weight / (1 + weight * first)
+            found.agreeing[w] += outcomes[n] * gap > 0
+            _add_habits(habits, outcomes[n], was_judged, judged, flats[m])
+            _add_habits(habits, outcomes[n], 1 - was_judged, guessed, 1.0)

@@ -26,13 +26,15 @@ _PRIOR_WORKERS = 3.0
 _USUAL_SPREAD, _PRIOR_ITEMS = 1.5, 2.0
 _WIDEST_SPREAD = 4.0
 """Where no comparison ever contradicts another, the learnt spread would grow without end."""
+_MOSTLY_GUESSING = 0.35
 _HABIT_SPREADS = np.array([0.4, 1.0])
 """How far workers' leanings, and their log odds of a tie, usually differ."""
 _SCALE_DOUBT = 0.75
 """The scale's relative error over that of the workers' reliability, set on simulated crowds."""
 _NEVER = -25.0
 """The log odds of a tie, where there are none."""
-_DAMPING, _TOLERANCE, _MOST_ITERATIONS = 0.8, 1e-3, 300
+_DAMPING, _TOLERANCE, _MOST_ITERATIONS = 0.8, 2e-3, 300
+_ROUGHLY, _MOST_WARM_UP = 0.05, 20
 
 
 class Workers(NamedTuple):
@@ -60,11 +62,13 @@ class Ranking:
     Attributes:
         scores: (items,).
         precision: Of the scores, given their scale.
+        is_plain: Nobody could be told from a guesser, so all workers were taken as careful.
         scale_variance: Of the log of a factor on all the scores.
     """
 
     scores: Floats
     precision: Precision
+    is_plain: bool
     scale_variance: float
     workers: Workers
     convergence: Convergence
@@ -77,16 +81,36 @@ def fit_ranking(comparisons: Comparisons, items: int, groups: Ints) -> Ranking:
         comparisons: Those of one more worker than `groups` has, who gives the gold.
         groups: (workers,), each one's group, numbered from 0.
     """
-    scores, crowd = _Scores(comparisons, items), _Crowd(comparisons, groups)
+    found = _fit(comparisons, items, groups, plain=False)
+    reliability, counts = found.workers.reliability, np.diff(comparisons.bounds)[:-1]
+    is_anyone_sound = reliability[:, RELIABILITIES > 0.5].sum(axis=1).max() > 0.99
+    if (
+        is_anyone_sound
+        or np.average(reliability @ RELIABILITIES, weights=counts) > _MOSTLY_GUESSING
+    ):
+        return found
+    # Close pairs look like guessing too. Discounting everybody would lose what they do show.
+    return _fit(comparisons, items, groups, plain=True)
+
+
+def _fit(comparisons: Comparisons, items: int, groups: Ints, *, plain: bool) -> Ranking:
+    scores, crowd = _Scores(comparisons, items, learns=not plain), _Crowd(comparisons, groups)
     changes: list[float] = []
-    while len(changes) < _MOST_ITERATIONS and not (changes and changes[-1] < _TOLERANCE):
-        pulled = pulls(comparisons, scores.sites, scores.marginals(), *crowd.arrays())
+    # Against scores that have not settled, everyone would seem to guess, and then go on seeming so.
+    is_rough, converged = True, False
+    while len(changes) < _MOST_ITERATIONS and not converged:
+        workers, priors = crowd.arrays(careful=plain or is_rough)
+        pulled = pulls(comparisons, scores.sites, scores.marginals(), workers, priors)
         changes.append(scores.follow(pulled))
-        crowd.follow(pulled)
-    convergence = Convergence(changes[-1] < _TOLERANCE, len(changes), changes)
-    workers = crowd.estimates(pulled)
-    scale_variance = _scale_variance(workers.reliability, np.diff(comparisons.bounds)[:-1])
-    return Ranking(scores.means, scores.precision, scale_variance, workers, convergence)
+        converged = changes[-1] < _TOLERANCE and not is_rough
+        is_rough = is_rough and changes[-1] > _ROUGHLY and len(changes) < _MOST_WARM_UP
+        if not is_rough:
+            crowd.follow(pulled, sorts=not plain)
+    found = crowd.estimates(pulled)
+    counts = np.diff(comparisons.bounds)[:-1]
+    scale_variance = 0.0 if plain else _scale_variance(found.reliability, counts)
+    convergence = Convergence(converged, len(changes), changes)
+    return Ranking(scores.means, scores.precision, plain, scale_variance, found, convergence)
 
 
 def _scale_variance(reliability: Floats, counts: Ints) -> float:
@@ -102,7 +126,8 @@ class _Scores:
     means: Floats
     precision: Precision
 
-    def __init__(self, comparisons: Comparisons, items: int) -> None:
+    def __init__(self, comparisons: Comparisons, items: int, *, learns: bool) -> None:
+        self._learns = learns
         self._ends = comparisons.left, comparisons.right
         self.sites = np.zeros((2, len(comparisons.left)))
         self.means, self._told = np.zeros(items), np.zeros(items)
@@ -123,7 +148,8 @@ class _Scores:
         self.means -= self.means.mean()
         learnt = (self._told / (self._prior + self._told)).mean() * (len(self.means) - 1)
         squares = (self.means**2).sum() + _PRIOR_ITEMS * _USUAL_SPREAD**2
-        self._prior = max((learnt + _PRIOR_ITEMS) / squares, _WIDEST_SPREAD**-2)
+        spread = np.sqrt(squares / (learnt + _PRIOR_ITEMS))
+        self._prior = (min(spread, _WIDEST_SPREAD) if self._learns else _WIDEST_SPREAD) ** -2
         moved, last = self.means - before, self._moved
         change = np.sqrt(np.mean(moved**2)) * _DAMPING / self._damping
         swings = moved @ last < -0.6 * (last @ last)
@@ -150,19 +176,23 @@ class _Crowd:
         self._everyone = _USUAL_SORTS[None]
         self._mixes = np.tile(_USUAL_SORTS, (groups.max() + 1, 1))
 
-    def arrays(self) -> tuple[Floats, Floats]:
+    def arrays(self, *, careful: bool = False) -> tuple[Floats, Floats]:
         """The workers and their priors as `pulls` takes them, with the giver of gold last."""
         workers = np.column_stack([self._habits, np.ones(len(self._habits))])
-        return np.vstack([workers, self._gold]), np.vstack([self._priors(), _SORTS[-1]])
+        priors = np.tile(_SORTS[-1], (len(workers), 1)) if careful else self._priors()
+        return np.vstack([workers, self._gold]), np.vstack([priors, _SORTS[-1]])
 
-    def follow(self, pulled: Pulls) -> None:
+    def follow(self, pulled: Pulls, *, sorts: bool) -> None:
+        """Learn the workers' habits, and perhaps how many are of each sort."""
+        self._follow_habits(pulled.habits[:-1, ::2], pulled.habits[:-1, 1::2])
+        if not sorts:
+            return
         by_sort = pulled.likelihood[:-1] @ _SORTS.T
         self._everyone = _mix(self._everyone, by_sort, np.zeros_like(self._groups), _USUAL_SORTS)
         if len(self._mixes) > 1:
             self._mixes = _mix(self._mixes, by_sort, self._groups, self._everyone[0])
         else:
             self._mixes = self._everyone
-        self._follow_habits(pulled.habits[:-1, ::2], pulled.habits[:-1, 1::2])
 
     def estimates(self, pulled: Pulls) -> Workers:
         posterior = pulled.likelihood[:-1] * self._priors()

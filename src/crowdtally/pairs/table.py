@@ -10,12 +10,14 @@ from crowdtally.errors import InputError
 from crowdtally.formats.pairs import VERSUS
 from crowdtally.maths.arrays import Ints
 from crowdtally.maths.comparisons import LEFT, RIGHT, TIE, Comparisons
+from crowdtally.maths.laplacian import Precision
 from crowdtally.notices import warn
 
 PAIR_NAMES = pl.concat_str("left", "right", separator=VERSUS)
 
 _FEWEST_TO_TELL = 12
 """So many wins, all on one side, are taken to be the table's layout and not the workers' habit."""
+_MOST_IMITATED = 0.85
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,8 @@ class PairTable:
         groups: The groups' names. Workers who have none share the empty name.
         group: (workers,), each one's group.
         comparisons: The workers', and then the gold as those of one more worker.
-        has_sides: Whether left and right are as the workers saw them.
+        occasion: (comparisons,), tells apart the times that two items met, as on two prompts.
+        has_sides: Whether left and right are as the workers saw them, and items changed sides.
     """
 
     items: pl.Series
@@ -34,6 +37,7 @@ class PairTable:
     groups: pl.Series
     group: Ints
     comparisons: Comparisons
+    occasion: Ints
     has_sides: bool
 
     @property
@@ -71,19 +75,21 @@ def build_table(
     rows = pl.DataFrame({"worker": worker, "left": left, "right": right}).with_columns(
         pairs["outcome"].cast(pl.Int8)
     )
-    winners = rows["outcome"].filter(rows["outcome"] != TIE)
-    has_sides = sides_known or len(winners) < _FEWEST_TO_TELL or winners.n_unique() > 1
-    if not has_sides:
-        warn("The winner is always on one side, so sides are taken as unknown, with no leanings.")
+    rows = rows.with_columns(
+        pair=encode(pairs["pair"].fill_null("")).codes if "pair" in pairs else 0
+    )
+    layout = None if sides_known else _fixed_layout(rows, len(items))
+    if layout:
+        warn(f"{layout}, so a leaning to one side cannot be measured, nor allowed for.")
         rows = _turned(rows, _by_lot(left, right))
     if gold is not None:
-        trusted = _gold_rows(gold, items, rows).with_columns(worker=len(workers))
+        trusted = _gold_rows(gold, items, rows).with_columns(worker=len(workers), pair=0)
         rows = pl.concat([rows, trusted.select(rows.columns).cast(rows.schema)])
     worker, *columns = (column.to_numpy().copy() for column in rows.sort(rows.columns))
     bounds = np.searchsorted(worker, np.arange(len(workers) + 2))
     names, group = encode(_groups_of(workers, groups))
     comparisons = Comparisons(columns[0], columns[1], columns[2], bounds)
-    return PairTable(items, workers, names, group, comparisons, has_sides)
+    return PairTable(items, workers, names, group, comparisons, columns[3], not layout)
 
 
 def in_order(pairs: pl.DataFrame) -> pl.DataFrame:
@@ -99,13 +105,33 @@ def agreement_rows(table: PairTable) -> pl.DataFrame:
     """
     rows = in_order(table.crowd)
     left, right = rows["left"].to_numpy(), rows["right"].to_numpy()
+    pair = pl.Series(left.astype(np.int64) * len(table.items) + right).rank("dense").to_numpy()
+    if table.occasion.any():
+        met = pair.astype(np.int64) * (table.occasion.max() + 1) + table.occasion[: len(pair)]
+        pair = pl.Series(met).rank("dense").to_numpy()
     return pl.DataFrame(
         {
-            "item": pl.Series(left.astype(np.int64) * len(table.items) + right).rank("dense"),
+            "item": pair,
             "worker": table.workers.cast(pl.Enum(table.workers)).gather(rows["worker"]),
             "label": rows["outcome"].to_numpy() * np.where(_by_lot(left, right), 1, -1),
         }
     )
+
+
+def _fixed_layout(rows: pl.DataFrame, items: int) -> str | None:
+    """Why a leaning would be mistaken for the items' scores, or the reverse, if it would."""
+    winners = rows["outcome"].filter(rows["outcome"] != TIE)
+    if len(winners) < _FEWEST_TO_TELL:
+        return None
+    if winners.n_unique() == 1:
+        return "The winner is always on one side"
+    # Find the scores that best imitate a lead for whatever is on the left.
+    left, right = rows["left"].to_numpy(writable=True), rows["right"].to_numpy(writable=True)
+    on_left, on_right = (np.bincount(side, minlength=items).astype(float) for side in (left, right))
+    graph = Precision(left, right, np.ones(len(left)), 2.0, 2.0 + on_left + on_right)
+    imitation = graph.solve((on_left - on_right)[:, None], 0.05)[:, 0]
+    is_imitated = imitation @ (on_left - on_right) > _MOST_IMITATED * len(left)
+    return "The items hardly ever change sides" if is_imitated else None
 
 
 def _by_lot(left: Ints, right: Ints) -> pl.Series:

@@ -100,5 +100,10 @@ def warn_of_doubts(table: PairTable, ranking: Ranking, items: pl.DataFrame) -> N
     gaps = ranking.scores[gold["left"].to_numpy()] - ranking.scores[gold["right"].to_numpy()]
     if against := int((gaps * gold["outcome"].to_numpy() < 0).sum()):
         warn(f"The other comparisons outweigh {against:,} of the {gold.height:,} gold ones.")
+    if ranking.is_plain:
+        warn(
+            "No worker does clearly better than guessing, so either the pairs are all close or the "
+            "workers did not try. All were counted alike. A few clear pairs would tell which."
+        )
     if not ranking.convergence.converged:
         warn("The fit did not converge, so treat its figures as rough.")

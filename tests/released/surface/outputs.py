@@ -20,6 +20,13 @@ COMMANDS = {
     "aggregate spans": "aggregate spans annotations.csv --gold span_gold.csv "
     "--truth span_truth.csv --groups groups.csv --out merged-spans",
     "aggregate spans, vote": "aggregate spans annotations.csv --model vote --out vote",
+    "aggregate ticks": "aggregate labels ticks.csv --multiple --out merged-ticks",
+    "aggregate ratings": "aggregate ratings ratings.csv --out merged-ratings",
+    "aggregate pairs": "aggregate pairs pairs.csv --out merged-pairs",
+    "agreement": "agreement labels.csv --groups groups.csv --json",
+    "score ratings": "score merged-ratings/items.csv rating_truth.csv --json",
+    "score pairs": "score merged-pairs/items.csv pair_truth.csv --json",
+    "next pairs": "next pairs.csv --out next-pairs.csv",
     "score labels": "score merged-labels/items.csv label_truth.csv --json",
     "score spans": "score merged-spans/spans.csv span_truth.csv --json",
     "check labels": "check labels.csv --json",

@@ -35,13 +35,18 @@ MEMBERS = dict.fromkeys(LABEL_MODELS, _MODEL) | {
     "Span": "start end label concept probability",
     "Tagger": "fit tag candidates save load labels_ n_documents_ n_spans_",
     "aggregate_labels": "items workers confusion summary model report save",
+    "aggregate_pairs": "items workers summary report save",
+    "aggregate_ratings": "items workers summary report save",
     "aggregate_spans": "spans candidates workers corpus summary report save",
     "draw_audit": "sample estimate checks_to_halve",
     "find_duplicates": "records unique doubtful counts save save_doubtful",
+    "measure_agreement": "alpha low high summary questions groups pairs",
     "score_corpus": "overall by_label n_documents",
     "score_labels": "overall by_question missing",
     "screen_next": "done batch read found total left methods",
     "simulate_crowd": "labels truth workers groups",
+    "simulate_pairs": "pairs truth workers",
+    "simulate_ratings": "labels truth workers",
 }
 
 
@@ -73,13 +78,18 @@ def _examples():
         "Span": lambda call: call(0, 4, "Disease"),
         "Tagger": lambda call: call(epochs=1).fit(crowdtally.read_corpus(spans)),
         "aggregate_labels": lambda call: call(labels),
+        "aggregate_pairs": lambda call: call(INPUTS / "pairs.csv"),
+        "aggregate_ratings": lambda call: call(INPUTS / "ratings.csv"),
         "aggregate_spans": lambda call: call(INPUTS / "annotations.csv"),
         "draw_audit": lambda call: call(merged, 20),
         "find_duplicates": lambda call: call(INPUTS / "search.ris"),
+        "measure_agreement": lambda call: call(labels),
         "score_corpus": lambda call: call(spans, spans),
         "score_labels": lambda call: call(merged, truth),
         "screen_next": lambda call: call(merged),
         "simulate_crowd": lambda call: call(20, 5, 2),
+        "simulate_pairs": lambda call: call(5, 3, 20),
+        "simulate_ratings": lambda call: call(20, 5, 2),
     }
 
 

@@ -14,10 +14,9 @@ from crowdtally.audit.labels.sheets import KEYS, as_gold, label_sheet, read_answ
 from crowdtally.audit.sheets import Answers
 from crowdtally.data.items import Known
 from crowdtally.data.ticks import ALL_CHOICES
-from crowdtally.errors import InputError
 from crowdtally.formats.options import TableOptions
 from crowdtally.maths.metrics import wilson_interval
-from crowdtally.maths.stratified import Stratum, allocate
+from crowdtally.maths.stratified import Stratum
 
 LEAST_ERROR = 0.02
 """The draw supposes this much error even where the model sees none."""
@@ -65,17 +64,7 @@ class LabelAudit(Audit):
             spread=(error * (1 - error)).sqrt(),
             group=pl.col("label").rank("dense").over("part").cast(pl.Int64) - 1,
         )
-        parts = rows.filter(~pl.col("gold")).partition_by("part")
-        if not parts:
-            raise InputError("Every item is gold already.", "There is nothing left to check.")
-        if size < len(parts):
-            problem = f"{size} checks cannot cover {len(parts):,} questions."
-            raise InputError(problem, "Give a larger `--size`: it counts every question's checks.")
-        room = np.array([part.height for part in parts])
-        evenly = np.ones(len(parts))
-        sizes = (allocate(room, evenly, each).tolist() for each in (size, first_size))
-        known = rows.filter("gold").with_columns(stratum=sampling.KNOWN, drawn=False)
-        rows = pl.concat([*map(sampling.with_strata, parts, *sizes), known], how="vertical_relaxed")
+        rows = sampling.with_strata_by("part", rows, size, first_size)
         drawn = sampling.shuffled(rows.filter("drawn"))
         cells = ["question", "stratum", "label"]
         return cls(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,6 +11,7 @@ from scipy.special import ndtr
 from crowdtally.audit import sampling
 from crowdtally.audit.base import Audit, Measure
 from crowdtally.audit.labels.audit import LEAST_ERROR
+from crowdtally.audit.results import has_columns, items_file
 from crowdtally.audit.sheets import LONGEST_CELL, Answers, each_of, open_sheet
 from crowdtally.data.frames import Frame, blank_like, like
 from crowdtally.data.items import Conclusion, Known
@@ -19,7 +19,7 @@ from crowdtally.errors import InputError
 from crowdtally.files import is_path
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.pairs import VERSUS, table_of
-from crowdtally.formats.tables.pair_rows import outcomes_of, sides_of, winner_column, with_winners
+from crowdtally.formats.tables.pair_rows import is_answered, outcomes_of, sides_of, with_winners
 from crowdtally.maths.metrics import wilson_interval
 from crowdtally.maths.stratified import Stratum
 from crowdtally.pairs.aggregate import PairResult
@@ -56,19 +56,14 @@ class PairAudit(Audit):
 
     @staticmethod
     def recognises(results: Any) -> bool:
-        if isinstance(results, PairResult):
-            return True
-        if is_path(results):
-            path = _table_path(results)
-            results = table_of(path, "results", DETECT).frame if path.is_file() else None
-        return {*PairTask.merged_columns} <= {*getattr(results, "columns", ())}
+        return has_columns(results, PairTask.merged_columns)
 
     @staticmethod
     def read(results: Any, positive: Any) -> MergedPairs:
         if positive is not None:
             raise InputError("A ranking has no positive class.", "Leave out --positive.")
         given = results.items if isinstance(results, PairResult) else results
-        table = table_of(_table_path(given) if is_path(given) else given, "results", DETECT)
+        table = table_of(items_file(given) if is_path(given) else given, "results", DETECT)
         numbers = (table.plain_numbers(table.text(c)) for c in ("score", "low", "high"))
         items = pl.DataFrame([table.ids("item").cast(pl.String), *numbers]).sort("item")
         items = items.with_columns(pl.exclude("item").cast(pl.Float64, strict=False))
@@ -149,7 +144,8 @@ class PairAudit(Audit):
             sides = names.to_frame("item").join(self.drawn, "item", "left", maintain_order="left")
             whole = (sides[side].fill_null(table.text(side)) for side in ("left", "right"))
             table = replace(table, frame=table.frame.with_columns(whole))
-            table = table.filter(table.values(winner_column(table) or "ref").is_not_null())
+        if {"ref", "row", "item"} & {*table.frame.columns}:
+            table = table.filter(is_answered(table))
         if table.frame.is_empty():
             return pl.DataFrame(schema={"item": pl.String, "answer": pl.Int8})
         rows = pl.DataFrame([*sides_of(table), outcomes_of(table)])
@@ -183,10 +179,6 @@ class PairAudit(Audit):
             seen = found > 0
             strata.append(Stratum(size, outcomes[seen], found[seen], outcomes[:2], outcomes[1]))
         yield Measure("", "accuracy", strata, expected=self.expected)
-
-
-def _table_path(results: Any) -> Path:
-    return Path(results, PairAudit.table_name) if Path(results).is_dir() else Path(results)
 
 
 def _pairs_among(count: int) -> np.ndarray:

@@ -19,7 +19,7 @@ from crowdtally.formats.options import TableOptions
 from crowdtally.formats.tables.label_rows import label_column, question_column
 from crowdtally.formats.tables.table import Table
 from crowdtally.maths.arrays import Floats
-from crowdtally.maths.stratified import Stratum, allocate
+from crowdtally.maths.stratified import Stratum
 from crowdtally.ratings.reading import numbers, without_gaps
 from crowdtally.ratings.scale import Scale, spelled
 from crowdtally.ratings.table import for_questions, one_each
@@ -64,16 +64,7 @@ class RatingAudit(Audit):
             spread=doubt + _LEAST_DOUBT,
             group=0,
         )
-        parts = rows.filter(~pl.col("gold")).partition_by("question")
-        if not parts:
-            raise InputError("Every item is gold already.", "There is nothing left to check.")
-        if size < len(parts):
-            problem = f"{size} checks cannot cover {len(parts):,} questions."
-            raise InputError(problem, "Give a larger `--size`: it counts every question's checks.")
-        room = np.array([part.height for part in parts])
-        sizes = (allocate(room, np.ones(len(parts)), each).tolist() for each in (size, first_size))
-        known = rows.filter("gold").with_columns(stratum=sampling.KNOWN, drawn=False)
-        rows = pl.concat([*map(sampling.with_strata, parts, *sizes), known], how="vertical_relaxed")
+        rows = sampling.with_strata_by("question", rows, size, first_size)
         drawn = sampling.shuffled(rows.filter("drawn"))
         strata = rows.group_by("question", "stratum").agg(
             size=pl.len(),

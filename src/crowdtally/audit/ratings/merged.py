@@ -2,21 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from crowdtally.audit.results import has_columns, items_file
 from crowdtally.data.frames import Frame, blank_like, to_polars
 from crowdtally.data.items import Conclusion, Known
 from crowdtally.errors import InputError
-from crowdtally.files import StrPath, is_path, source_of
+from crowdtally.files import is_path, source_of
 from crowdtally.formats.options import DETECT
-from crowdtally.formats.registry import detect
-from crowdtally.formats.source import Source
-from crowdtally.formats.tables.opening import header_keys
 from crowdtally.labels.classes import Positive
-from crowdtally.notices import collecting
 from crowdtally.ratings.merged import read_merged, scales_beside, scales_in
 from crowdtally.ratings.result import RatingResult
 from crowdtally.ratings.scale import Scale
@@ -44,11 +40,7 @@ class MergedRatings:
 
 def recognises(results: Any) -> bool:
     """Whether this is a result of ratings, its folder, its items.csv or its `items`."""
-    columns = getattr(results, "columns", ())
-    if is_path(results) and (path := _table_in(results)).is_file():
-        with collecting(quiet=True):
-            columns = header_keys(source) if detect(source := Source(path, DETECT)).is_table else ()
-    return isinstance(results, RatingResult) or {*RatingTask.merged_columns} <= {*columns}
+    return has_columns(results, RatingTask.merged_columns)
 
 
 def read_result(results: Any, positive: Positive | None) -> MergedRatings:
@@ -58,7 +50,7 @@ def read_result(results: Any, positive: Positive | None) -> MergedRatings:
     if isinstance(results, RatingResult):
         results, scales = results.items, scales_in(results.summary)
     else:
-        results = _table_in(results) if is_path(results) else results
+        results = items_file(results) if is_path(results) else results
         scales = scales_beside(results)
     parts = [
         part.with_columns(
@@ -99,7 +91,3 @@ def read_stored(task: RatingTask, merged: Mapping[str, Conclusion], known: Known
     table = pl.DataFrame(rows, _ROWS, orient="row").sort("question", "item")
     scales = {name: each.scale for name, each in questions.items() if name in table["question"]}
     return MergedRatings(table, scales, blank_like(table))
-
-
-def _table_in(results: StrPath) -> Path:
-    return Path(results) / "items.csv" if Path(results).is_dir() else Path(results)

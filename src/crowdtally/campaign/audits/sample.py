@@ -51,7 +51,7 @@ def start(campaign: Campaign, size: int) -> None:
         "seed": seed,
         "in_pairs": campaign.settings.in_pairs,
         "by_model": all(item.conclusion is item.fitted for item in merged if item.conclusion),
-        "unit": "answer" if len(drawn.settings.get("classes", ())) > 1 else drawn.unit,
+        "unit": drawn.unit if drawn.has_one_question else "answer",
         "population": drawn.population,
         "drawable": _drawable(drawn),
         "what_is_right": drawn.what_is_right,

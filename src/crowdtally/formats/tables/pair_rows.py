@@ -24,6 +24,7 @@ _SIDES = (
 _WINNERS = ("winner", "preferred", "preference", "chosen", "better")
 _TICKED = ("winnermodela", "winnermodelb", "winnertie")
 """Arena's releases for competitions have a column of ones and zeros for each outcome."""
+_OCCASIONS = ("pair", "questionid", "promptid", "prompt", "task", "taskid")
 _TIES = ("tie", "tied", "tiebothbad", "bothbad", "draw", "equal", "same", "both", "neither", "=")
 _WORDS = dict.fromkeys(_TIES, OUTCOMES["tie"]) | {
     word: OUTCOMES[side]
@@ -38,8 +39,18 @@ def side_columns(table: Table) -> tuple[str, str] | None:
     return next(((names[a], names[b]) for a, b in _SIDES if a in names and b in names), None)
 
 
+def names_winners(table: Table) -> bool:
+    """Whether a table's labels are the ids of a left or a right item, as far as its start shows."""
+    sides = side_columns(table)
+    if sides is None or not table.has("label") or sides[0] == table.find("label"):
+        return False
+    start = replace(table, frame=table.frame.head(1000))
+    label, left, right = (start.text(name) for name in (table.require("label"), *sides))
+    return bool(label.count()) and ((label == left) | (label == right)).all()
+
+
 def has_pairs(table: Table) -> bool:
-    """Whether a table holds comparisons. One with items and labels may only have such names."""
+    """Whether a table holds comparisons, and cannot be read as labels of items."""
     if side_columns(table) is None:
         return False
     keys = set(map(name_key, table.frame.columns))
@@ -49,12 +60,18 @@ def has_pairs(table: Table) -> bool:
 
 
 def checked_pairs(table: Table) -> pl.DataFrame:
-    """Return `left`, `right`, an `outcome` among `OUTCOMES`, and `worker` if there is one."""
+    """Return `left`, `right`, an `outcome` among `OUTCOMES`, and any `worker` and `pair`.
+
+    `pair` tells apart the occasions on which the same two items met, such as prompts.
+    """
     table = without_self_pairs(table)
     columns = [*sides_of(table), outcomes_of(table)]
     if table.find("worker"):
         columns.insert(0, table.ids("worker"))
         report_lookalike_workers(distinct(columns[0]).to_list(), table.source)
+    names = {name_key(name): name for name in table.frame.columns}
+    if occasion := next((names[key] for key in _OCCASIONS if key in names), None):
+        columns.append(table.text(occasion).alias("pair"))
     asked = next((c for c in table.frame if name_key(c.name) in ("question", "criterion")), None)
     if asked is not None and asked.n_unique() > 1:
         message = f"All the values of {asked.name!r} count towards one ranking."
@@ -96,11 +113,22 @@ def winner_column(table: Table) -> str | None:
     return rest.find("label") if is_said else next(named, None) or rest.find("label")
 
 
+def is_answered(table: Table) -> pl.Series:
+    """Which rows say who won, or that it was a tie, in a table where a blank says nothing."""
+    if name_key(_require_sides(table)[0]) == "winner":
+        return pl.repeat(True, table.frame.height, eager=True)
+    if column := winner_column(table):
+        return table.values(column).is_not_null()
+    ticks = (_ticked(table, name) for name in table.frame.columns if name_key(name) in _TICKED)
+    return sum(ticks, pl.zeros(table.frame.height, pl.Int8, eager=True)) > 0
+
+
 def outcomes_of(table: Table) -> pl.Series:
     """Each row's outcome. A winner is named by its id, or in every row by its side."""
     left, right = sides_of(table)
     if name_key(_require_sides(table)[0]) == "winner":
-        return pl.repeat(OUTCOMES["left"], len(left), dtype=pl.Int8, eager=True).alias("outcome")
+        tied = (_ticked(table, c) for c in table.frame.columns if name_key(c) in (*_TIES, "istie"))
+        return (1 - next(tied, pl.zeros(len(left), pl.Int8, eager=True))).alias("outcome")
     if (column := winner_column(table)) is None:
         return _from_ticks(table)
     said = table.values(column).cast(pl.String)
@@ -169,9 +197,17 @@ def _from_ticks(table: Table) -> pl.Series:
     if not names.keys() >= {*_TICKED[:2]}:
         problem = f"There is no column of winners among {table.listing()}."
         raise table.error(problem, "Call it label, or name it with --label-column.")
-    left, right = (table.text(names[key]) for key in _TICKED[:2])
-    left, right = (c.is_in([v for v in distinct(c) if is_true(v)]) for c in (left, right))
-    if (both := (left & right).fill_null(False)).any():
+    left, right = (_ticked(table, names[key]) for key in _TICKED[:2])
+    if (both := left + right > 1).any():
         raise table.error("Both sides win here.", "Keep one, or neither for a tie.", first(both))
-    wins = (side.fill_null(False).cast(pl.Int8) for side in (left, right))
-    return (next(wins) - next(wins)).alias("outcome")
+    return (left - right).alias("outcome")
+
+
+def _ticked(table: Table, column: str) -> pl.Series:
+    """1 where a flag is set, and otherwise 0."""
+    cells = table.text(column)
+    return (
+        cells.is_in([cell for cell in distinct(cells) if is_true(cell)])
+        .fill_null(False)
+        .cast(pl.Int8)
+    )

@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter, defaultdict
-from itertools import islice, takewhile
+from collections.abc import Iterator
+from itertools import islice
 from statistics import NormalDist
 
 import numpy as np
@@ -41,7 +42,7 @@ class PairFit:
         self._readings = Counter(item for item, _, _ in evidence.readings)
         groups = evidence.groups if len(evidence.groups) else None
         with collecting() as warnings:
-            pairs = comparison_table(evidence).drop("pair")
+            pairs = comparison_table(evidence)
             table = build_table(pairs, gold_table(evidence), groups, sides_known=True)
             self.result = PairResult(table, seed, warnings, [None], entry_table(evidence))
         self._codes = numbered(table.items.to_list())
@@ -73,20 +74,15 @@ class PairFit:
         room = min(max(len(entries), _SMALLEST_BATCH), LARGEST_BATCH) - len(waiting)
         if room <= 0 or not entries:
             return []
-        doubts, ids = Doubts.of(self.result), list(self._codes)
-        for pair in filter(None, map(self._pair, waiting)):
-            doubts.expect(pair)
-        doubts.stakes *= [each in entries for each in ids]
-        most = min(policy.max_readings, len(self.result.table.workers) / 2)
-        made = {self._pair(item): name for name, item in items.items()}
-        is_open = {name for name, count in self._readings.items() if count < most}
-        is_open -= self._evidence.gold().keys()
-        barred = {pair for pair, name in made.items() if pair and name not in is_open}
-        best = doubts.best_pairs(barred, self._seed)
-        price = min(policy.price, *policy.group_prices.values(), math.inf)
-        worthy = takewhile(lambda offer: worth_of(policy, np.array(offer[1]), price) > 1, best)
-        listed = (pair for pair, _ in worthy if all(ids[code] in entries for code in pair))
-        new = (pair for pair in islice(listed, room) if pair not in made)
+        made = {pair: name for name, item in items.items() if (pair := self._pair(item))}
+        most = min(policy.max_readings, len(self.result.table.workers))
+        again = {name for name, count in self._readings.items() if count < most}
+        again -= self._evidence.gold().keys()
+        barred = {pair for pair, name in made.items() if name not in again}
+        new = [p for p in islice(self._worthy(waiting, barred, policy), room) if p not in made]
+        if len(new) < room / 4:  # Those who could read the old pairs again may have left.
+            new = list(islice(self._worthy(waiting, set(made), policy), math.ceil(room / 4)))
+        ids = list(self._codes)
         return [any_order(*(entries[ids[code]] for code in pair)) for pair in new]
 
     def score(self, truth: Known) -> float:
@@ -101,6 +97,20 @@ class PairFit:
     def _pair(self, item: Item) -> Pair | None:
         first, second = sorted(self._codes.get(each, -1) for each in ids_of(item))
         return None if first < 0 else (first, second)
+
+    def _worthy(self, waiting: list[Item], barred: set[Pair], policy: Policy) -> Iterator[Pair]:
+        """Pairs of listed entries from the best down, for as long as they are worth their price."""
+        doubts, entries = Doubts.of(self.result), listed_entries(self._evidence.items.values())
+        is_listed = np.array([each in entries for each in self._codes])
+        doubts.stakes *= is_listed
+        for pair in filter(None, map(self._pair, waiting)):
+            doubts.expect(pair)
+        price = min([policy.price, *policy.group_prices.values()])
+        for pair, gain in doubts.best_pairs(barred, self._seed):
+            if worth_of(policy, np.array(gain), price) <= 1:
+                return
+            if is_listed[list(pair)].all():
+                yield pair
 
     def _by_vote(self) -> dict[str, Conclusion]:
         reliability = dict(self.result.worker_table["worker", "reliability"].rows())

@@ -1,7 +1,8 @@
 """Reading what a campaign compares, as a list of entries or as ready pairs, and known answers."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from hashlib import blake2b
 from pathlib import Path
 
 import polars as pl
@@ -19,10 +20,10 @@ from crowdtally.formats.source import Source
 from crowdtally.formats.tables.columns import name_key
 from crowdtally.formats.tables.opening import open_table
 from crowdtally.formats.tables.pair_rows import (
+    is_answered,
     outcomes_of,
     side_columns,
     sides_of,
-    winner_column,
     without_self_pairs,
 )
 from crowdtally.formats.tables.table import Table
@@ -54,7 +55,7 @@ def items_in(source: Path | pl.DataFrame, partners: int, options: TableOptions) 
                 open_table(opened)
             )
         if has_sides:
-            return list(_ready_pairs(table_of(source, "items", options)))
+            return _ready_pairs(table_of(source, "items", options))
     rows, path = read_items(source, options), source_of(source, "items")
     entries = {entry.id: entry for entry in _entries(rows, path)}
     if len(entries) * min(partners, len(entries)) > 2 * MOST_PAIRS:
@@ -99,7 +100,12 @@ def answers_in(
 
 def refuse_changed_entries(new: Sequence[Item], stored: Iterable[Item]) -> None:
     """The ranking goes by ids, so two lists must not use one id for two things."""
-    seen = listed_entries(stored)
+    seen, fresh = listed_entries(stored), listed_entries(new)
+    if seen and fresh and seen.keys().isdisjoint(fresh):
+        notices.warn(
+            "No pair links these entries to the earlier ones yet. The adaptive policy will add "
+            "some. Under the fixed policy, put a few earlier entries in the same file."
+        )
     for entry in (entry for item in filter(is_listed, new) for entry in entries_of(item)):
         old = seen.setdefault(entry.id, entry)
         # Until it has been copied, an image has a path, which says nothing of its content.
@@ -139,13 +145,14 @@ def _entries(rows: pl.DataFrame, path: StrPath) -> list[Entry]:
         raise InputError(problem, "Name the column of text with --text-column.", source=path)
     if len(kept) == 1:
         problem = "There is only one entry here, and nothing to compare it with."
-        raise InputError(problem, "Give a table or a folder of two or more.", source=path)
+        remedy = "Give a table or a folder of two or more. It may repeat earlier entries."
+        raise InputError(problem, remedy, source=path)
     if empty := len(entries) - len(kept):
         notices.warn(f"Entries left out because they have nothing to show: {empty:,}.", path)
     return kept
 
 
-def _ready_pairs(table: Table) -> Iterator[Item]:
+def _ready_pairs(table: Table) -> list[Item]:
     """A row may have a text or an image for each side, a text above both, and the winner."""
     table = without_self_pairs(table)
     names = {name_key(name): name for name in table.frame.columns}
@@ -163,23 +170,30 @@ def _ready_pairs(table: Table) -> Iterator[Item]:
         )
         paths = [cell and str(image_path(cell, cell, table.source)) for cell in images]
         sides.append([Entry(n, "", t, p) for n, t, p in zip(ids, texts, paths, strict=True)])
-    if not any(entry.text or entry.image for side in sides for entry in side):
+    contexts = column(*_CONTEXT)
+    if shows_ids := not any(entry.text or entry.image for side in sides for entry in side):
+        message = "No column has a text or an image for each side, so workers will see the ids."
+        notices.warn(f"{message} To show others, add left_text and right_text.", table.source)
         sides = [[entry._replace(text=storable(entry.id)) for entry in side] for side in sides]
-    winners = winner_column(table)
-    is_known = table.values(winners).is_not_null() if winners else [False] * table.frame.height
-    outcomes = iter(outcomes_of(table.filter(pl.Series(is_known))) if any(is_known) else ())
-    made: Counter[str] = Counter()
-    rows = zip(*sides, column("pair", "item", "id"), column(*_CONTEXT), is_known, strict=True)
+    is_known = is_answered(table)
+    outcomes = iter(outcomes_of(table.filter(is_known)) if is_known.any() else ())
+    made: dict[str, Item] = {}
+    rows = zip(*sides, column("pair", "item", "id"), contexts, is_known, strict=True)
     for row, (first, second, name, context, known) in enumerate(rows):
         if not all((entry.text + entry.image).strip() for entry in (first, second)):
             raise table.error("One side has nothing to show.", "Fill it in.", row)
         item = pair_of(first, second, listed=False)
-        made[key := name or item.name] += 1
-        if name and made[key] > 1:
-            raise table.error(f"The id {name!r} is used again.", "Give each pair its own.", row)
-        name = key if made[key] == 1 else f"{key} ({made[key]})"
-        gold = answer_for(next(outcomes)) if known else None
-        yield item._replace(name=name, text=context, gold=gold)
+        if not name:  # The same two may meet again, here or in a later file, over another text.
+            shown = [context, *(each.text + Path(each.image).name for each in (first, second))]
+            ending = blake2b(repr(shown).encode(), digest_size=4).hexdigest()
+            name = item.name if shows_ids and not context else f"{item.name} ({ending})"
+        item = item._replace(
+            name=name, text=context, gold=answer_for(next(outcomes)) if known else None
+        )
+        if made.setdefault(name, item) != item:
+            problem = f"The pair {name[:80]!r} comes again, with other content or another winner."
+            raise table.error(problem, "Keep one, or give each its own id under `pair`.", row)
+    return list(made.values())
 
 
 def _compared(trusted: pl.DataFrame, items: Mapping[str, Item], path: Path) -> Known:
