@@ -93,10 +93,13 @@ def timed(work, repeats=3):
 
 def speed():
     labels = crowdtally.simulate_crowd(200_000, 2000, 5, class_shares=(0.7, 0.3)).labels
+    labels = labels.with_columns(
+        pl.format(name + "-{}", name).alias(name) for name in ("item", "worker")
+    )
     usual = timed(lambda: crowdtally.aggregate_labels(labels).workers)
     print(f"{labels.height:,} labels: {usual:.2f} s")
     for items in 100, 10_000, 100_000:
-        pairs = crowdtally.simulate_pairs(items, 1000, 1_000_000).pairs
+        pairs = crowdtally.simulate_pairs(items, 2000, 1_000_000).pairs
         took = timed(lambda pairs=pairs: crowdtally.aggregate_pairs(pairs))
         print(f"a million pairs of {items:,} items: {took:.2f} s, {took / usual:.1f} times that")
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.compiled import kernel
+from crowdtally.maths.threads import in_threads
 
 Triple = tuple[float, float, float]
 
@@ -23,6 +24,7 @@ LEFT, TIE, RIGHT = 1, 0, -1
 RELIABILITIES = np.linspace(0, 1, 11)
 """The shares of their answers that a worker may have judged, and not guessed."""
 
+_MANY, _PARTS = 50_000, 8
 _BLUR = math.pi / 8
 """Averaging a logistic curve over a Gaussian of variance v flattens it by sqrt(1 + v * this)."""
 
@@ -80,8 +82,14 @@ def pulls(
         np.zeros(priors.shape),
         np.zeros(count),
     )
-    _add_pulls(comparisons, sites, items, workers, priors, found)
-    return found
+
+    def add(part: Ints) -> Floats:
+        own = found._replace(precisions=np.zeros(len(items)))  # Only items are shared.
+        _add_pulls(comparisons, part, sites, items, workers, priors, own)
+        return own.precisions
+
+    parts = np.array_split(np.arange(count), _PARTS if len(comparisons.left) > _MANY else 1)
+    return found._replace(precisions=np.sum(list(in_threads(add, parts)), axis=0))
 
 
 def information(difference: Floats, variance: Floats, reliability: Floats | float) -> Floats:
@@ -135,11 +143,10 @@ def _reliability_without(gain: float, prior: Floats, likelihood: Floats) -> floa
 
 
 @kernel
-def _without_site(one: Floats, other: Floats, weight: float, pull: float) -> Triple:
+def _without_site(gap: float, one: float, other: float, weight: float, pull: float) -> Triple:
     """Two items' gap and their variances, with one comparison's own measurement taken out."""
-    first = one[1] / max(1 - one[1] * weight / (1 + weight * other[1]), 0.3)
-    second = other[1] / max(1 - other[1] * weight / (1 + weight * one[1]), 0.3)
-    gap = one[0] - other[0]
+    first = one / max(1 - one * weight / (1 + weight * other), 0.3)
+    second = other / max(1 - other * weight / (1 + weight * one), 0.3)
     return gap - (first + second) * (pull - weight * gap), first, second
 
 
@@ -168,6 +175,7 @@ def _add_habits(habits: Floats, outcome: int, share: float, chances: Triple, fla
 @kernel
 def _add_pulls(
     comparisons: Comparisons,
+    part: Ints,
     sites: Floats,
     items: Floats,
     workers: Floats,
@@ -176,6 +184,7 @@ def _add_pulls(
 ) -> None:
     """Go over each worker's answers twice: to learn their reliability, and then to apply it."""
     left, right, outcomes, bounds = comparisons
+    new, precisions, all_habits, likelihoods, agreeing = found
     most = np.diff(bounds).max()
     gains, flats, others, chances = (
         np.empty(most),
@@ -183,20 +192,21 @@ def _add_pulls(
         np.empty((most, 3)),
         np.empty((most, 3)),
     )
-    for w in range(len(workers)):
+    for w in part:
         leaning, ties, factor = workers[w, 0], math.exp(workers[w, 1]), workers[w, 2]
         guessed, count = _chances(leaning, ties), bounds[w + 1] - bounds[w]
         for m in range(count):
             n = bounds[w] + m
+            i, j = left[n], right[n]
             gap, first, second = _without_site(
-                items[left[n]], items[right[n]], sites[0, n], sites[1, n]
+                items[i, 0] - items[j, 0], items[i, 1], items[j, 1], sites[0, n], sites[1, n]
             )
             flats[m] = 1 / math.sqrt(1 + _BLUR * factor**2 * (first + second))
             judged = _chances(flats[m] * (factor * gap + leaning), ties)
             gains[m] = _pick(outcomes[n], judged) / _pick(outcomes[n], guessed)
             others[m, 0], others[m, 1], others[m, 2] = gap, first, second
             chances[m, 0], chances[m, 1], chances[m, 2] = judged
-        prior, likelihood, habits = priors[w], found.likelihood[w], found.habits[w]
+        prior, likelihood, habits = priors[w], likelihoods[w], all_habits[w]
         _weigh_reliabilities(gains[:count], likelihood)
         for m in range(count):
             n = bounds[w] + m
@@ -207,10 +217,10 @@ def _add_pulls(
             slope = steep * was_judged * (outcomes[n] - judged[0] + judged[2]) / 2
             told = steep**2 * _told(reliability, judged, guessed)
             weight = told / (1 - told * (first + second))
-            found.sites[0, n] = weight
-            found.sites[1, n] = weight * gap + slope * (1 + weight * (first + second))
-            found.precisions[left[n]] += weight / (1 + weight * second)
-            found.precisions[right[n]] += weight / (1 + weight * first)
-            found.agreeing[w] += outcomes[n] * gap > 0
+            new[0, n] = weight
+            new[1, n] = weight * gap + slope * (1 + weight * (first + second))
+            precisions[left[n]] += weight / (1 + weight * second)
+            precisions[right[n]] += weight / (1 + weight * first)
+            agreeing[w] += outcomes[n] * gap > 0
             _add_habits(habits, outcomes[n], was_judged, judged, flats[m])
             _add_habits(habits, outcomes[n], 1 - was_judged, guessed, 1.0)

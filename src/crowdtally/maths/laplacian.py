@@ -6,11 +6,12 @@ import numpy as np
 
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.compiled import kernel
+from crowdtally.maths.threads import in_threads
 
 MOST_INVERTED = 1500
 """With more nodes than this, the precision matrix is never formed."""
 
-_PROBES = 12
+_PROBES, _AT_ONCE = 12, 6
 _MOST_STEPS = 200
 
 
@@ -34,7 +35,7 @@ class Precision(NamedTuple):
         """Solve for each column of (nodes, k), by conjugate gradients scaled by the diagonal."""
         scale = 1 / self.diagonal[:, None]
         found = np.zeros_like(target) if start is None else start.copy()
-        residual = target - self._times(found)
+        residual = target - (0 if start is None else self._times(found))
         direction = scale * residual
         size = first = _dots(residual, direction)
         for _ in range(_MOST_STEPS):
@@ -61,15 +62,19 @@ class Precision(NamedTuple):
         A node's variance given its neighbours is known, so only the variance of their weighted
         mean is estimated, which is usually the far smaller part.
         """
-        noise = np.sqrt(self.prior) * random.standard_normal((len(self.diagonal), _PROBES))
+        squares = in_threads(self._squared_means, random.spawn(_PROBES // _AT_ONCE))
+        return np.asarray(1 / self.diagonal + sum(squares) / _PROBES)
+
+    def _squared_means(self, random: np.random.Generator) -> Floats:
+        noise = np.sqrt(self.prior) * random.standard_normal((len(self.diagonal), _AT_ONCE))
         root = np.sqrt(self.weight)
         for column in noise.T:
-            pull = root * random.choice([-1.0, 1.0], len(root))
+            pull = root * (2 * random.integers(2, size=len(root), dtype=np.int8) - 1)
             column += np.bincount(self.left, pull, len(column))
             column -= np.bincount(self.right, pull, len(column))
-        draws = self.solve(noise - noise.mean(axis=0), 5e-3)
+        draws = self.solve(noise - noise.mean(axis=0), 1e-2)
         means = self._of_neighbours(draws - draws.mean(axis=0)) / self.diagonal[:, None]
-        return np.asarray(1 / self.diagonal + (means**2).mean(axis=1))
+        return np.asarray((means**2).sum(axis=1))
 
     def _times(self, values: Floats) -> Floats:
         return self.diagonal[:, None] * values - self._of_neighbours(values)

@@ -10,6 +10,8 @@ from crowdtally.formats.recoding import recoded
 from crowdtally.formats.tables.columns import name_key
 from crowdtally.formats.tables.table import MISSING, Table, distinct, first, is_true, respell
 
+Sides = tuple[pl.Series, pl.Series]
+
 OUTCOMES = {"left": 1, "tie": 0, "right": -1}
 
 _NOUNS = ("item", "model", "option", "system", "candidate", "id", "response", "text", "image")
@@ -64,8 +66,8 @@ def checked_pairs(table: Table) -> pl.DataFrame:
 
     `pair` tells apart the occasions on which the same two items met, such as prompts.
     """
-    table = without_self_pairs(table)
-    columns = [*sides_of(table), outcomes_of(table)]
+    table, sides = without_self_pairs(table)
+    columns = [*sides, outcomes_of(table, sides)]
     if table.find("worker"):
         columns.insert(0, table.ids("worker"))
         report_lookalike_workers(distinct(columns[0]).to_list(), table.source)
@@ -85,14 +87,14 @@ def with_winners(pairs: pl.DataFrame) -> pl.DataFrame:
     return pairs.with_columns(outcome=won.then("right")).rename({"outcome": "label"})
 
 
-def sides_of(table: Table) -> tuple[pl.Series, pl.Series]:
+def sides_of(table: Table) -> Sides:
     """The ids of the `left` and the `right` items, as text."""
     left, right = _require_sides(table)
     return table.ids("left", left).cast(pl.String), table.ids("right", right).cast(pl.String)
 
 
-def without_self_pairs(table: Table) -> Table:
-    """Leave out the rows that compare an item with itself."""
+def without_self_pairs(table: Table) -> tuple[Table, Sides]:
+    """Leave out the rows that compare an item with itself, and give the sides of the rest."""
     if table.frame.is_empty():
         raise table.error("There are no comparisons here.", "Add a row for each.")
     left, right = sides_of(table)
@@ -101,7 +103,7 @@ def without_self_pairs(table: Table) -> Table:
     if same.any():
         message = f"Left out, since they compare an item with itself: {same.sum():,} rows."
         notices.warn(message, table.source, table.line(first(same)))
-    return table.filter(~same)
+    return table.filter(~same), (left.filter(~same), right.filter(~same))
 
 
 def winner_column(table: Table) -> str | None:
@@ -123,9 +125,9 @@ def is_answered(table: Table) -> pl.Series:
     return sum(ticks, pl.zeros(table.frame.height, pl.Int8, eager=True)) > 0
 
 
-def outcomes_of(table: Table) -> pl.Series:
+def outcomes_of(table: Table, sides: Sides | None = None) -> pl.Series:
     """Each row's outcome. A winner is named by its id, or in every row by its side."""
-    left, right = sides_of(table)
+    left, right = sides or sides_of(table)
     if name_key(_require_sides(table)[0]) == "winner":
         tied = (_ticked(table, c) for c in table.frame.columns if name_key(c) in (*_TIES, "istie"))
         return (1 - next(tied, pl.zeros(len(left), pl.Int8, eager=True))).alias("outcome")

@@ -23,7 +23,6 @@ from crowdtally.formats.tables.pair_rows import (
     is_answered,
     outcomes_of,
     side_columns,
-    sides_of,
     without_self_pairs,
 )
 from crowdtally.formats.tables.table import Table
@@ -154,7 +153,7 @@ def _entries(rows: pl.DataFrame, path: StrPath) -> list[Entry]:
 
 def _ready_pairs(table: Table) -> list[Item]:
     """A row may have a text or an image for each side, a text above both, and the winner."""
-    table = without_self_pairs(table)
+    table, both = without_self_pairs(table)
     names = {name_key(name): name for name in table.frame.columns}
 
     def column(*keys: str) -> list[str]:
@@ -163,7 +162,7 @@ def _ready_pairs(table: Table) -> list[Item]:
         return list(map(storable, cells))
 
     sides = []
-    for ids, word, ends in zip(sides_of(table), ("left", "right"), ("a1", "b2"), strict=True):
+    for ids, word, ends in zip(both, ("left", "right"), ("a1", "b2"), strict=True):
         texts, images = (
             column(*(key for noun in nouns for key in (word + noun, *(noun + end for end in ends))))
             for nouns in _PARTS.values()
