@@ -12,7 +12,7 @@ from crowdtally.campaign.fitting.refit import refit
 from crowdtally.campaign.items import review
 from crowdtally.data.items import Item
 from crowdtally.errors import InputError, Refusal
-from crowdtally.formats.options import DETECT
+from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.kinds import task_from
 from crowdtally.rehearsal.rehearse import rehearse
 from crowdtally.task import Evidence
@@ -111,6 +111,17 @@ def test_known_answers_come_in_a_column_or_in_a_row_for_each_tick(save, heard):
         ALONE.read_items(save("item,text,pets\na,A,cat|yak\n"), DETECT)
     with pytest.raises(InputError, match="'yak', which is no choice of 'pets'"):
         ALONE.read_known(save("item,label\na,cat\nb,yak\n"), {}, DETECT)
+
+
+def test_known_answers_may_have_a_column_for_each_choice(save, heard):
+    items = ALONE.read_items(save("item,text,Cat,owl\na,A,1,1\nb,B,0,0\nc,C,,\n"), DETECT)
+    assert [item.gold for item in items] == [stored("cat", "owl"), stored(NONE), None]
+
+
+def test_a_campaign_without_ticks_refuses_multiple(save):
+    task = task_from({"questions": [PETS | {"multiple": False}]})
+    with pytest.raises(InputError, match="no question has `multiple = true`"):
+        task.read_items(save("item,text\na,A\n"), TableOptions(multiple=True))
 
 
 def test_stored_ticks_limit_how_the_question_may_change(make):

@@ -138,3 +138,19 @@ def test_the_public_sets_reach_the_stated_f(real_data):
         items = merge(real_data / "ticks" / name / "labels.csv").items
         scores.append(micro_f(items.join(truth, on="item", how="semi"), truth))
     assert scores[0] > 0.9 and scores[1] > 0.75
+
+
+def test_questions_that_are_only_named_like_choices_are_merged_and_scored_as_any_others():
+    rows = [
+        (item, worker, question, int((item + (item == worker)) % size == 0))
+        for item in range(12)
+        for worker in range(3)
+        for question, size in (("adults", 2), ("trial", 3))
+    ]
+    plain = pl.DataFrame(rows, ["item", "worker", "question", "label"], orient="row")
+    named = plain.with_columns(question="Criterion: " + pl.col("question"))
+    before, after = (merge(labels, multiple=False) for labels in (plain, named))
+    assert_frame_equal(before.items.drop("question"), after.items.drop("question"))
+    assert any("--model ticks" in warning for warning in after.summary["warnings"])
+    assert score_labels(after.items, named.filter(worker=0).drop("worker")).overall.positive is None
+    assert len(merge(named, multiple=False, model="ticks").summary["ticks"]) == 2

@@ -2,9 +2,12 @@
 
 import json
 
+import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
+import crowdtally
 from crowdtally import TableOptions, aggregate_labels
 from crowdtally.errors import InputError
 from crowdtally.formats import limits
@@ -68,6 +71,10 @@ SHAPES = {
     "crosses": column_each("x", ""),
     "ones": by_choice(1, 0),
     "yes and no": by_choice("Yes", "No"),
+    "marks and gaps": by_choice("x", ""),
+    "checked": by_choice("Checked", "Unchecked"),
+    "a row for none": by_choice(1, 0) + "2,a,1,None of these\n",
+    "named workers": "item,a,b\n1,cat;dog,cat\n2,none,owl\n",
     "mturk": exports.mturk(["Answer.pets"], *((*ids, "|".join(t)) for ids, t in READINGS.items())),
     "zooniverse": exports.zooniverse(*((*ids, {"T0": t}) for ids, t in READINGS.items())),
     "label studio": label_studio(),
@@ -174,3 +181,82 @@ def test_a_row_for_each_tick_gets_a_hint_and_repeated_answers_do_not(save, heard
         merged = aggregate_labels(path, model="majority").summary["warnings"]
         for warnings in merged, check_file(path).problems:
             assert any("--multiple" in warning for warning in warnings) == is_hinted
+
+
+@pytest.mark.parametrize("name", ["Law, crime", "Pets (cat, Dog)"])
+def test_a_comma_in_the_name_of_a_choice_stays_in_a_list_and_in_its_gold(save, heard, name):
+    cells = [f"{name}, Sport", "Sport", name, "Art, Sport", "Art"]
+    text = exports.as_csv(HEADER, *((n, "a", cell) for n, cell in enumerate(cells)))
+    labels = read_labels(save(text), MULTIPLE).cast(pl.String)
+    assert ticked(labels)["0", "a"] == {name, "Sport"} and "as one choice" in heard[0]
+    gold = read_gold(save(f'item,label\n1,"Art, {name}"\n'), MULTIPLE, set(labels["question"]))
+    assert ticked(gold) == {"1": {"Art", name}}
+
+
+@pytest.mark.parametrize("holder", [list, set, np.array])
+def test_a_pandas_frame_may_hold_any_collection(holder):
+    rows = [(*ids, holder(ticks)) for ids, ticks in READINGS.items()]
+    assert ticked(read_labels(pd.DataFrame(rows, columns=HEADER), MULTIPLE)) == EXPECTED
+
+
+def test_a_frame_may_have_lists_in_a_column_for_each_worker(heard):
+    lists = {worker: [READINGS[item, worker] for item in "12"] for worker in "ab"}
+    assert ticked(read_labels(pl.DataFrame({"item": ["1", "2"], **lists}), MULTIPLE)) == EXPECTED
+
+
+def test_a_choice_may_be_named_as_a_column_of_labels_is(save, heard):
+    labels = read_labels(save(column_each(1, 0).replace("dog", "Class")), MULTIPLE)
+    assert ticked(labels)["1", "a"] == {"cat", "Class"}
+
+
+def test_zeros_are_an_answer_even_where_empty_rows_are_unread(save, heard):
+    options = TableOptions(multiple=True, empty="unread")
+    assert ticked(read_labels(save(column_each(1, 0) + "3,a,,,\n"), options)) == EXPECTED
+
+
+def test_gold_may_say_yes_and_no_to_each_choice(save):
+    gold = save("item,question,label\n1,cat,Yes\n1,dog,No\n")
+    assert read_gold(gold, MULTIPLE, ["cat", "dog"])["label"].to_list() == ["1", "0"]
+
+
+def test_gold_finds_a_question_whose_name_has_a_colon(save):
+    gold = save("item,question,label\n1,Q1: pets,cat\n")
+    found = read_gold(gold, MULTIPLE, ["Q1: pets: cat", "Q1: pets: dog"])
+    assert ticked(found) == {"1": {"Q1: pets: cat"}}
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        (cell_each(" ~ ".join) + "3,a,dog\n", "--choice-separator ' ~ '"),
+        (by_choice(1, 0).replace("question", "choice"), "look like marks"),
+        (by_choice(1, 0).replace("label,question", "value,label"), "ticks every choice"),
+        (by_choice(1, 0).replace("1,b,1", "1,b,maybe"), "kept whole: 'cat'"),
+    ],
+)
+def test_what_may_have_been_misread_is_said(save, heard, text, warning):
+    read_labels(save(text), MULTIPLE)
+    assert any(warning in each for each in heard)
+
+
+def test_a_forms_respondents_are_not_taken_for_items(save):
+    with pytest.raises(InputError, match="a row for each worker"):
+        read_labels(save("Timestamp,Photo 1,Photo 2\n9:00,cat;dog,cat\n9:05,dog,cat\n"), MULTIPLE)
+
+
+def test_an_exported_yes_or_no_question_stays_whole_beside_the_choices(save):
+    text = "item,worker,question,label\n1,a,pets: cat,1\n1,a,pets: dog,0\n1,a,big,No\n"
+    assert read_labels(save(text), MULTIPLE)["label"].to_list() == ["1", "0", "No"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        ("spans", "doc,worker,start,end,label\n1,a,0,3,X\n"),
+        ("ratings", "item,worker,label\n1,a,3\n"),
+        ("pairs", "worker,left,right,label\na,x,y,x\n"),
+    ],
+)
+def test_other_kinds_of_answer_refuse_multiple(save, kind, text):
+    with pytest.raises(InputError, match=f"--multiple does not apply to {kind}"):
+        getattr(crowdtally, f"aggregate_{kind}")(save(text), options=MULTIPLE)

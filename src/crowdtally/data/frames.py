@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from typing import Any
 
 import narwhals as nw
+import numpy as np
 import polars as pl
 
 from crowdtally.errors import InputError
@@ -97,7 +98,16 @@ def _column(series: nw.Series[Any]) -> pl.Series:
         values = values.copy()
         values[missing] = None
     cells = values.tolist()
+    if not {set, frozenset, np.ndarray}.isdisjoint(map(type, cells)):
+        cells = list(map(_as_list, cells))
     try:
         return pl.Series(name, cells)
     except (TypeError, OverflowError):  # Mixed kinds, such as 7 and "007", are all text.
         return pl.Series(name, [None if cell is None else str(cell) for cell in cells])
+
+
+def _as_list(cell: object) -> object:
+    """Polars takes no sets, nor arrays of several types, which an empty one often makes."""
+    if isinstance(cell, set | frozenset):
+        return sorted(cell, key=str)
+    return cell.tolist() if isinstance(cell, np.ndarray) else cell

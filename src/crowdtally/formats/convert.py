@@ -54,6 +54,8 @@ def convert_file(
     """
     source, out = Source(path, options), Path(out)
     content = detect(source).content if take is None or take == "gold" else take
+    if content != "labels":
+        options.refuse_multiple(content)
     is_folder = out.is_dir() or not out.suffix
     table_format = to or ("csv" if is_folder else out.suffix.lower()[1:])
     if table_format == "ris":

@@ -52,6 +52,7 @@ def read_corpus(
         format: The format's name, if it should not be detected.
         options: How to read a table.
     """
+    options.refuse_multiple("spans")
     if is_path(given):
         options = replace(options, format=format or options.format)
         return corpus_in(Source(given, options), documents)
@@ -65,6 +66,7 @@ def read_with_gold(
     """Read the workers' spans, and apart from them any that a tool's export marks as right."""
     if not is_path(given):
         return read_corpus(given, documents=documents, options=options), None
+    options.refuse_multiple("spans")
     source = Source(given, options)
     return corpus_in(source, documents), gold_in(source, documents)
 

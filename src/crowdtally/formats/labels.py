@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 
 import polars as pl
 
 from crowdtally.data.frames import Frame, index_columns
 from crowdtally.data.ticks import parent_of, tick_questions
+from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path
 from crowdtally.formats.oddities import usual_spellings
 from crowdtally.formats.options import DETECT, TableOptions
@@ -26,9 +28,9 @@ from crowdtally.formats.tables.opening import frame_table, open_table
 from crowdtally.formats.tables.pair_rows import names_winners
 from crowdtally.formats.tables.span_rows import has_spans
 from crowdtally.formats.tables.table import Table, distinct, first
-from crowdtally.formats.tables.tick_cells import with_label_column
+from crowdtally.formats.tables.tick_columns import with_label_column
 from crowdtally.formats.tables.ticks import gold_ticks, label_ticks, lists_questions
-from crowdtally.notices import warn
+from crowdtally.notices import collecting, warn
 
 AS_TICKS = "as_ticks"
 """A column of gold that has been read as ticks, for questions that were given."""
@@ -65,9 +67,17 @@ def read_gold_for(
 ) -> pl.DataFrame:
     """Read gold for the questions that some labels answer, and as ticks if they are."""
     questions = questions_of(labels)
-    if any(map(parent_of, questions)) and tick_questions(classes_of(labels)):
+    may_be_ticks = any(map(parent_of, questions)) and tick_questions(classes_of(labels))
+    if may_be_ticks and not _names_any(gold, questions, options):
         options = replace(options, multiple=True)
     return read_gold(gold, options, questions)
+
+
+def _names_any(gold: StrPath | Frame, questions: Collection[str], options: TableOptions) -> bool:
+    """Whether gold answers any of these questions by name, and so lists no ticks."""
+    with collecting(quiet=True), suppress(InputError):  # Reading it in earnest will say it all.
+        return not set(questions).isdisjoint(questions_of(read_gold(gold, options, ())))
+    return False
 
 
 def read_gold(

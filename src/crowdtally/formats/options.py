@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from crowdtally.errors import InputError
+
 Layout = Literal["auto", "long", "wide"]
 
 NAMEABLE_ROLES = ("item", "worker", "label", "question", "text")
@@ -56,6 +58,11 @@ class TableOptions:
     def named_columns(self) -> dict[str, str]:
         """The columns that the user named, by their role."""
         return {role: name for role in NAMEABLE_ROLES if (name := getattr(self, role))}
+
+    def refuse_multiple(self, what: str) -> None:
+        """Stop if `multiple` is set, for `what` is read in a way that has no ticks."""
+        if self.multiple:
+            raise InputError(f"--multiple does not apply to {what}.", "Leave it out.")
 
     def for_companion(self) -> "TableOptions":
         """The options that also hold for a file beside the main one, such as its gold."""

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from crowdtally.data.frames import Frame
+from crowdtally.data.ticks import tick_questions
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path
 from crowdtally.formats.items import read_items
@@ -124,7 +125,10 @@ def aggregate_labels(
                 repeats=repeats,
                 earlier=None if earlier is None else earlier.table_,
                 multiple=options.multiple,
+                named_ticks=isinstance(estimator, SeveralTicks),
             )
+        if type(estimator) is AutoLabels:
+            _mention_ticks(table)
         if table.ticks and type(estimator) is AutoLabels and estimator.questions == "joint":
             estimator = SeveralTicks(**estimator.get_params())
         conditions = _branches(branches, table)
@@ -167,6 +171,15 @@ def _with_known_choices(
     if classes and not isinstance(classes, Mapping):
         known, classes = [*known, *map(str, classes)], None
     return with_unticked(answers, dict.fromkeys(known)) if known else answers, classes
+
+
+def _mention_ticks(table: LabelTable) -> None:
+    """Names cannot tell choices from questions that stand alone, so only the user may."""
+    if not table.ticks and (names := tick_questions({q.name: q.classes for q in table.questions})):
+        warn(
+            f"Questions such as {names[0]!r} are merged as questions of their own. If they are "
+            "choices, of which workers ticked all that apply, use `--model ticks`."
+        )
 
 
 def _branches(given: StrPath | Frame | bool, table: LabelTable) -> Branches:

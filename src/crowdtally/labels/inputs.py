@@ -51,6 +51,7 @@ def build_table(
     earlier: LabelTable | None = None,
     adding: bool = False,
     multiple: bool = False,
+    named_ticks: bool = False,
 ) -> LabelTable:
     """Validate and code a table of labels. Most arguments are those of `LabelModel.fit`.
 
@@ -59,6 +60,7 @@ def build_table(
             names again loses its earlier labels, unless `adding`.
         adding: Add the labels to `earlier`'s.
         multiple: Questions that take 1 and 0 are choices to tick, whatever their names.
+        named_ticks: They are if they are named `question: choice`.
     """
     features = None if items is None else checked_features(items)
     check_setting("repeats", repeats, Repeats)
@@ -81,6 +83,7 @@ def build_table(
     parts = dict(zip(asked.names, _rows_of_each(asked), strict=True))
     given_to = {name: _subset(label, mine) for name, mine in parts.items()}
     ticks = tick_questions({n: given.names for n, given in given_to.items()}, multiple=multiple)
+    ticks = ticks if multiple or named_ticks or earlier.ticks else []
     declared |= dict.fromkeys(ticks, (UNTICKED, TICKED))
     for name, mine in parts.items():
         old = questions.get(name) or QuestionLabels.empty(name)

@@ -180,6 +180,7 @@ def _misfit(table: Table, row: int, scale: Scale | None, *, has_numbers: bool) -
 
 
 def _whole_cells(options: TableOptions) -> TableOptions:
+    options.refuse_multiple("ratings")
     return replace(options, choice_separator=NO_SEPARATOR, empty="unread")
 
 

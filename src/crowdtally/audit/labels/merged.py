@@ -85,7 +85,8 @@ def read_merged(results: Labels, positive: Positive | None) -> MergedLabels:
     stated = {each["question"]: each["positive"] for each in summary.get("questions", ())}
     positives = _positives(table, classes, positive, stated)
     rows = [_rows(part, classes[name], positives.get(name), source) for name, part in parts.items()]
-    ticks = [name for name in summary.get("ticks") or tick_questions(classes) if name in classes]
+    named = summary.get("ticks", ()) if summary else tick_questions(classes)
+    ticks = [name for name in named if name in classes]
     return MergedLabels(pl.concat(rows), classes, positives, blank_like(results), ticks)
 
 

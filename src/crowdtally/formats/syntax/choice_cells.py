@@ -106,7 +106,7 @@ def split_cells(
         names = dict.fromkeys(name for names in plain.values() for name in names)
         if not any(mark in name for name in names):
             continue
-        pieces = {n: [n] if class_key(n) in keys else _pieces(n, mark) for n in names}
+        pieces = {n: [n] if class_key(n) in keys else _pieces(n, mark, keys) for n in names}
         signs = _signs([*([name] for name in whole), *pieces.values()][:_SAMPLE])
         if forced or signs & (enough | _Sign.COMPOSED if whole else enough):
             plain = {cell: [p for n in names for p in pieces[n]] for cell, names in plain.items()}
@@ -134,8 +134,16 @@ def _unwrapped(cells: Collection[str]) -> dict[str, list[str]]:
     return {cell: [inside.strip()] for cell, inside in inner.items()} if bare and several else {}
 
 
-def _pieces(name: str, mark: str) -> list[str]:
-    return [piece for part in name.split(mark) if (piece := part.strip())] or [name]
+def _pieces(name: str, mark: str, whole: Collection[str]) -> list[str]:
+    """Split at each mark, but for those inside a name whose key is among `whole`."""
+    parts, pieces = name.split(mark), []
+    longest = 1 + max((key.count(mark) for key in whole), default=0)
+    while longest > 1 and parts:
+        sizes = range(min(longest, len(parts)), 1, -1)
+        size = next((n for n in sizes if class_key(mark.join(parts[:n]).strip()) in whole), 1)
+        pieces.append(mark.join(parts[:size]))
+        del parts[:size]
+    return [piece for part in (*pieces, *parts) if (piece := part.strip())] or [name]
 
 
 def _signs(cells: list[list[str]]) -> _Sign:

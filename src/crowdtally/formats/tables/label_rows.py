@@ -8,15 +8,16 @@ import polars as pl
 
 from crowdtally import notices
 from crowdtally.data.classes import class_key
+from crowdtally.data.ticks import means_none
 from crowdtally.formats import limits
 from crowdtally.formats.oddities import report_lookalike_workers
-from crowdtally.formats.syntax.choice_cells import are_numbered_choices, as_list
+from crowdtally.formats.syntax.choice_cells import are_numbered_choices, as_list, split_cells
 from crowdtally.formats.syntax.json_nodes import spell
 from crowdtally.formats.tables.choices import one_label_each
 from crowdtally.formats.tables.columns import REPEAT, count_roles, name_key, usual_columns
 from crowdtally.formats.tables.doubts import report_doubts
 from crowdtally.formats.tables.table import MISSING, Table, distinct, is_unnamed, respell
-from crowdtally.formats.tables.tick_cells import with_label_column
+from crowdtally.formats.tables.tick_columns import with_label_column
 from crowdtally.formats.tables.ticks import label_ticks
 
 _RATER = re.compile(
@@ -91,10 +92,8 @@ def long_labels(table: Table) -> Table:
 def label_column(table: Table) -> pl.Series:
     """The labels, with numbers spelled plainly and a spreadsheet's errors made empty."""
     name = table.require("label")
-    if isinstance(table.frame[name].dtype, pl.List):
-        lists = table.frame[name].to_list()
-        cells = [None if each is None else as_list(list(map(spell, each))) for each in lists]
-        return pl.Series("label", cells, pl.String)
+    if isinstance(table.frame[name].dtype, pl.List | pl.Array):
+        return _list_cells(table.frame[name]).alias("label")
     labels = table.values(name)
     if not labels.dtype.is_integer():
         found = distinct(labels)
@@ -119,6 +118,11 @@ def question_column(table: Table) -> list[pl.Series]:
     if column is None or table.values(column).null_count() == table.frame.height:
         return []
     return [table.ids("question")]
+
+
+def _list_cells(lists: pl.Series) -> pl.Series:
+    cells = [None if each is None else as_list(list(map(spell, each))) for each in lists.to_list()]
+    return pl.Series(lists.name, cells, pl.String)
 
 
 def _refuse_headless(table: Table) -> None:
@@ -183,13 +187,24 @@ def _rater_columns(table: Table) -> list[str]:
 
 
 def _classes(table: Table, column: str) -> set[str]:
-    if table.frame[column].dtype.is_nested():
+    if table.frame[column].dtype.is_nested() and not _lists_ticks(table, column):
         return {column}
-    return set(map(class_key, distinct(_cells(table, column)).head(limits.CLASSES + 1)))
+    cells = distinct(_cells(table, column)).head(limits.CLASSES + 1)
+    if not table.options.multiple:
+        return set(map(class_key, cells))
+    lists = split_cells(cells, table.options.choice_separator).choices.values()
+    parts = {part.strip() for names in lists for name in names for part in re.split("[;,]", name)}
+    return {class_key(part) for part in parts if part and not means_none(part)}
+
+
+def _lists_ticks(table: Table, column: str) -> bool:
+    return table.options.multiple and isinstance(table.frame[column].dtype, pl.List)
 
 
 def _cells(table: Table, column: str) -> pl.Series:
     """A worker's column. Most have gaps, so here `NA` is a gap and not a class."""
+    if _lists_ticks(table, column):
+        return _list_cells(table.frame[column])
     return table.values(column).cast(pl.String).replace(MISSING, None)
 
 
@@ -214,6 +229,11 @@ def _unpivot(table: Table) -> Table:
     item, raters = _item_column(table), _rater_columns(table)
     if not raters:
         raise table.error(f"No column of {table.listing()} is a worker's.", "Use --layout long.")
+    if table.options.multiple and name_key(item or "") == "timestamp" and not table.has("item"):
+        raise table.error(
+            "This looks like a form's responses, with a row for each worker and not each item.",
+            "Transpose it, so that each worker has a column. If it is right, use --item-column.",
+        )
     if twice := [name.partition(REPEAT)[0] for name in raters if REPEAT in name]:
         problem = f"Two columns are called {twice[0]!r}."
         raise table.error(problem, "Give each worker's column its own name.")

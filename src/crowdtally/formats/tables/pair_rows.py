@@ -66,6 +66,7 @@ def checked_pairs(table: Table) -> pl.DataFrame:
 
     `pair` tells apart the occasions on which the same two items met, such as prompts.
     """
+    table.options.refuse_multiple("pairs")
     table, sides = without_self_pairs(table)
     columns = [*sides, outcomes_of(table, sides)]
     if table.find("worker"):

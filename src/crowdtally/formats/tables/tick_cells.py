@@ -1,4 +1,4 @@
-"""The choices that each reading of one question ticks, from rows, lists, or a column for each."""
+"""The choices that each reading of one question ticks, from a row for each, or from lists."""
 
 import re
 from collections import Counter
@@ -9,24 +9,19 @@ import polars as pl
 
 from crowdtally import notices
 from crowdtally.data.classes import class_key
-from crowdtally.data.ticks import TICKED, UNTICKED, means_none, one_or_zero
+from crowdtally.data.ticks import means_none
 from crowdtally.formats import limits
 from crowdtally.formats.oddities import usual_spellings
 from crowdtally.formats.recoding import recoded
-from crowdtally.formats.syntax.choice_cells import NO_SEPARATOR, as_list, listed, split_cells
-from crowdtally.formats.tables.columns import name_key
+from crowdtally.formats.syntax.choice_cells import NO_SEPARATOR, listed, split_cells
+from crowdtally.formats.syntax.cut_choices import rejoined
 from crowdtally.formats.tables.free_text import refuse_free_text
-from crowdtally.formats.tables.table import MISSING, Table, first
+from crowdtally.formats.tables.table import Table
 
 READING = "_reading"
 """A column that has, for each row, the number of the first row of its reading."""
 
 _SEPARATORS = (";", "\n", ",")
-_REMARKS = re.compile(r"notes?|comments?|remarks?")
-_ODD_SHARE = 0.3
-"""A column with more cells than this that say neither yes nor no is not a choice."""
-_MARKS = ("x", "✓", "✔", "on", "checked", "ticked", "selected")
-_GAPS = ("off", "unchecked", "unticked", "not selected", *map(class_key, MISSING))
 
 
 def ticks_in(rows: pl.DataFrame, table: Table, known: Sequence[str] = ()) -> pl.DataFrame:
@@ -48,47 +43,6 @@ def ticks_in(rows: pl.DataFrame, table: Table, known: Sequence[str] = ()) -> pl.
     return ticks.filter(pl.col("label").is_not_null() | (pl.len().over(READING) == 1))
 
 
-def with_label_column(table: Table) -> Table:
-    """Where a table has no labels but a column for each choice, list each row's ticks."""
-    if table.has("label") or table.options.label:
-        return table
-    ids = {table.find(role) for role in ("item", "worker", "question")}
-    marks = {name: _marks(table, name) for name in table.frame.columns if name not in ids}
-    boxes = {name: column for name, column in marks.items() if column is not None}
-    if len(boxes) < 2:
-        return table
-    ticked = pl.concat_list(pl.when(column).then(pl.lit(name)) for name, column in boxes.items())
-    cells = pl.select(ticked.list.drop_nulls()).to_series().to_list()
-    names, unused = list(boxes), [name for name in marks if name not in boxes]
-    notices.warn(
-        f"Read {len(names):,} columns as choices, from {names[0]!r} to {names[-1]!r}"
-        + (f"; not {', '.join(map(repr, unused[:8]))}." if unused else "."),
-        table.source,
-    )
-    labels = pl.Series("label", [as_list(cell) if cell else None for cell in cells], pl.String)
-    return replace(table, frame=table.frame.drop(names).with_columns(labels))
-
-
-def _marks(table: Table, name: str) -> pl.Series | None:
-    """Where a column is ticked, if it holds nothing but marks, yes and no, or its own name."""
-    if table.frame[name].dtype.is_nested() or _REMARKS.fullmatch(name_key(name)):
-        return None
-    cells = table.values(name).cast(pl.String)
-    meanings = dict.fromkeys((*_MARKS, class_key(name)), TICKED) | dict.fromkeys(_GAPS, UNTICKED)
-    commonest = cells.drop_nulls().value_counts(sort=True, name="_count").head(50).to_series()
-    found = {cell: meanings.get(class_key(cell)) or one_or_zero(cell) for cell in commonest}
-    is_odd = ~cells.is_in([cell for cell in found if found[cell]]).fill_null(True)
-    if is_odd.sum() > _ODD_SHARE * cells.count():
-        return None
-    if is_odd.any():
-        problem = (
-            f"{cells[first(is_odd)][:40]!r} in {name!r} is neither a tick nor the lack of one."
-        )
-        remedy = "Use 1 or 0, or remove the column if it is not a choice."
-        raise table.error(problem, remedy, first(is_odd))
-    return cells.is_in([cell for cell in found if found[cell] == TICKED]).fill_null(False)
-
-
 def _split(
     written: list[str], rows: pl.DataFrame, table: Table, known: Sequence[str]
 ) -> dict[str, list[str]]:
@@ -105,11 +59,15 @@ def _split(
         mark = doubt[1] if doubt else next(usual, None)
         is_only = "question" not in table.frame.columns or table.frame["question"].n_unique() == 1
         is_sure = is_only and not (known or separator or any(each[1:] for each in cells.values()))
-        if mark and is_sure:  # Nothing else in the file could be several ticks.
+        if is_sure and not mark:
+            _ask_about_other_marks(written, table)
+        elif is_sure:  # Nothing else in the file could be several ticks.
             cells = split_cells(written, mark, whole).choices
         elif doubt:
             remedy = "If it is several, use --choice-separator."
             notices.warn(f"{doubt[0][:60]!r} is read as one choice. {remedy}", table.source)
+    if not known:
+        cells |= _mended({cell: cells[cell] for cell in cells if listed(cell) is None}, table)
     cut = next((cell for cell, names in cells.items() if names[1:] and not listed(cell)), None)
     if cut and not (known or separator):
         notices.warn(
@@ -118,6 +76,29 @@ def _split(
             table.source,
         )
     return cells
+
+
+def _mended(cells: dict[str, list[str]], table: Table) -> dict[str, list[str]]:
+    """The same cells, with each choice whole whose name holds the separator."""
+    if table.options.choice_separator:
+        return cells
+    mended = rejoined(cells)
+    if name := next((n for cell in cells for n in mended[cell] if n not in cells[cell]), None):
+        remedy = "If it is several, use --choice-separator."
+        notices.warn(f"{name[:60]!r} is read as one choice. {remedy}", table.source)
+    return mended
+
+
+def _ask_about_other_marks(written: list[str], table: Table) -> None:
+    """Warn of a cell that is two other cells with something between them."""
+    names = [cell for cell in written[: limits.CHOICES] if listed(cell) is None]
+    for cell in names:
+        rests = (cell.removeprefix(name) for name in names if cell.startswith(name))
+        marks = (rest.removesuffix(name) for rest in rests for name in names if rest.endswith(name))
+        if mark := next((mark for mark in marks if re.fullmatch(r"\W+|_", mark)), None):
+            remedy = f"If it is several, use --choice-separator {mark!r}."
+            notices.warn(f"{cell[:60]!r} is read as one choice. {remedy}", table.source)
+            return
 
 
 def _spellings(

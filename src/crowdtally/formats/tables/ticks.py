@@ -15,6 +15,14 @@ from crowdtally.formats.syntax.choice_cells import split_cells
 from crowdtally.formats.tables.choices import recoded_labels
 from crowdtally.formats.tables.table import Table, distinct
 from crowdtally.formats.tables.tick_cells import READING, ticks_in
+from crowdtally.formats.tables.tick_columns import mark_of
+from crowdtally.formats.tables.tick_rows import (
+    answered_by_choice,
+    as_ones_and_zeros,
+    is_exported,
+    with_ticks_as_labels,
+    without_none,
+)
 
 _ROW = "_row"
 _IDS = ("item", "worker")
@@ -29,12 +37,19 @@ def label_ticks(table: Table, *, row_each: bool = False) -> Table:
     """
     if table.frame.is_empty():
         return table
-    answered = _answered_by_choice(table)
+    table = table if row_each else with_ticks_as_labels(table)
+    answered = answered_by_choice(table)
     parts = {q: rows for q, rows in _by_question(table, row_each).items() if q not in answered}
     ticks = {question: ticks_in(rows, table) for question, rows in parts.items()}
     several = [question for question, rows in ticks.items() if not _has_one_each(rows)]
     if answered and not several:
-        return recoded_labels(table) if ticks else _as_ones_and_zeros(table)
+        if is_exported(table):
+            return recoded_labels(table)
+        if not ticks:
+            return as_ones_and_zeros(without_none(table))
+        message = "These questions have labels other than 1 and 0, so they are kept whole"
+        notices.warn(f"{message}: {_some([*ticks])}.", table.source)
+        return recoded_labels(table)
     _report_unused_names(table)
     if not several:
         notices.warn("No reading has several ticks, or none. Is `--multiple` meant?", table.source)
@@ -44,6 +59,8 @@ def label_ticks(table: Table, *, row_each: bool = False) -> Table:
     choices = {name: _choices(name, ticks[name], table) for name in several or ticks}
     if not any(choices.values()):
         raise table.error("Nobody ticked anything.", "Give a row for each tick.")
+    for name in several:
+        _report_marks(ticks[name], choices[name], table)
     if answered:
         ticks |= {q: _whole(r, table) for q, r in _by_question(table).items() if q in answered}
     return _stacked(table, ticks, choices)
@@ -57,8 +74,9 @@ def gold_ticks(table: Table, questions: Collection[str]) -> Table:
         questions: Those that the workers' labels became.
     """
     parts = _by_question(table)
-    if len(_answered_by_choice(table)) == len(parts) and all(map(parent_of, questions)):
-        return _as_ones_and_zeros(table)
+    is_alike = len({bool(parent_of(name)) for name in questions}) == 1  # None was kept whole.
+    if is_alike and len(answered_by_choice(table)) == len(parts):
+        return as_ones_and_zeros(table)
     ticks, choices = {}, {}
     for question, rows in parts.items():
         parent = _parent(question, rows, questions, is_only=len(parts) == 1)
@@ -88,44 +106,6 @@ def lists_questions(gold: Table, questions: Collection[str]) -> bool:
     return not named.isdisjoint(map(class_key, questions))
 
 
-def _answered_by_choice(table: Table) -> set[str]:
-    """The questions that take one yes or no in a reading, as a choice of its own does."""
-    frame = table.frame
-    if "question" not in frame.columns:
-        return set()
-    meanings = {
-        label: one_or_zero(label) for label in distinct(frame["label"]).head(limits.CLASSES)
-    }
-    meaning = (
-        pl.col("label")
-        .cast(pl.String)
-        .replace_strict(meanings, default=None, return_dtype=pl.String)
-    )
-    ids = [name for name in _IDS if name in frame.columns]
-    questions = (
-        frame.drop_nulls("label")
-        .with_columns(label=meaning)
-        .filter(pl.col("label").is_not_null().all().over("question"))
-        .group_by(pl.col("question").cast(pl.String))
-        .agg(
-            has_no=(pl.col("label") == UNTICKED).any(),
-            # Somebody may change their mind, but many who say both are ticking numbered choices.
-            is_one=10 * pl.struct(ids).n_unique() > 9 * pl.struct(*ids, "label").n_unique(),
-        )
-        .filter("is_one")
-    )
-    return set(questions["question"]) if questions["has_no"].any() else set()
-
-
-def _as_ones_and_zeros(table: Table) -> Table:
-    spelled = {label: one_or_zero(label) for label in distinct(table.frame["label"])}
-    if all(old == new for old, new in spelled.items()):
-        return table
-    frame = table.frame.with_columns(pl.col("label").cast(pl.String).replace(spelled))
-    chances = {f"p_{old}": f"p_{new}" for new, old in {v: k for k, v in spelled.items()}.items()}
-    return replace(table, frame=frame.rename(chances, strict=False))
-
-
 def _by_question(table: Table, row_each: bool = False) -> dict[str, pl.DataFrame]:
     """Each question's rows, with the reading that each belongs to."""
     frame = table.frame
@@ -148,6 +128,24 @@ def _report_unused_names(table: Table) -> None:
         parts = split_cells(cells, table.options.choice_separator, table.options.recode).choices
         names = {name for names in parts.values() for name in names}
         recoded(names, table.options.recode, table.source, companion=table.companion)
+
+
+def _report_marks(ticks: pl.DataFrame, choices: Sequence[str], table: Table) -> None:
+    """Warn where the rows or lists seem to hold every choice, ticked or not."""
+    readings = ticks[READING].n_unique()
+    if len(choices) < 2 or readings < 2:
+        return
+    if all(map(mark_of, choices)):
+        problem = f"The choices are read as {_some(choices)}, which look like marks and not names"
+    elif ticks["label"].count() == readings * len(choices):
+        problem = "Every reading ticks every choice"
+    else:
+        return
+    notices.warn(
+        f"{problem}. If each row says whether one choice applies, name the choice's column with "
+        "--question-column, and the mark's with --label-column.",
+        table.source,
+    )
 
 
 def _whole(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
@@ -177,7 +175,8 @@ def _parent(
 ) -> str | None:
     """How the names of the choices that these rows of gold list begin, if they list any."""
     parents = set(map(parent_of, questions))
-    if question and question in parents:
+    prefix = choice_question(question, "")
+    if question and any(name.startswith(prefix) for name in questions):
         return question
     if question in questions or not is_only:
         return None

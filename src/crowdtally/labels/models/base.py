@@ -75,6 +75,7 @@ class LabelModel(MixtureModel):
         """
         table = build_table(
             labels,
+            named_ticks=self.name == "ticks",
             gold=gold,
             groups=groups,
             items=items,

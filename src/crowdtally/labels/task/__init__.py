@@ -198,11 +198,12 @@ class LabelTask(Task):
         return fit.warning_signs()
 
     def merge_options(self, miss_cost: float) -> list[str]:
+        model = ["--model", "ticks"] * any(question.multiple for question in self.questions)
         if miss_cost == 1 or not any(question.is_two_way for question in self.questions):
-            return []
+            return model
         positives = {question.positive for question in self.questions if question.positive}
         positive = ["--positive", *positives] if len(positives) == 1 else []
-        return ["--miss-cost", f"{miss_cost:g}", *positive]
+        return [*model, "--miss-cost", f"{miss_cost:g}", *positive]
 
     def unpack_values(self, packed: bytes) -> "ReadingValues":
         from crowdtally.labels.policy import LabelValues

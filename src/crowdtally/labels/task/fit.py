@@ -31,6 +31,7 @@ class LabelFit:
         is_weighed = miss_cost != 1 and any(question.is_two_way for question in self._questions)
         self.result = aggregate_labels(
             labels,
+            model="ticks" if any(question.multiple for question in self._questions) else "auto",
             gold=gold if len(gold) else None,
             groups=groups if len(groups) else None,
             branches=branches.filter(

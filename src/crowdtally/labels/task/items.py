@@ -17,6 +17,8 @@ from crowdtally.formats.items import read_items
 from crowdtally.formats.labels import read_gold
 from crowdtally.formats.options import TableOptions
 from crowdtally.formats.syntax.choice_cells import split_cells
+from crowdtally.formats.tables.table import Table
+from crowdtally.formats.tables.tick_columns import with_label_column
 from crowdtally.labels.task.questions import Question, along_branches
 
 
@@ -24,7 +26,7 @@ def items_in(
     source: Path | pl.DataFrame, asked: Sequence[Question], options: TableOptions
 ) -> list[Item]:
     """Read items, with any answers that their columns hold."""
-    table = read_items(source, options)
+    table = read_items(source, replace(_for(asked, options), multiple=False))
     path = source_of(source, "items")
     found = [_item(row, path) for row in table.iter_rows(named=True)]
     known = _in_columns(asked, table, path, options.choice_separator)
@@ -33,9 +35,16 @@ def items_in(
 
 def answers_in(path: Path, asked: Sequence[Question], options: TableOptions) -> Known:
     """Read a table of trusted answers."""
-    options = replace(options, multiple=any(question.multiple for question in asked))
-    gold = read_gold(path, options, [question.name for question in _parts(asked)])
+    gold = read_gold(path, _for(asked, options), [question.name for question in _parts(asked)])
     return _known_choices(asked, _gold_rows(asked, gold, path), path)
+
+
+def _for(asked: Sequence[Question], options: TableOptions) -> TableOptions:
+    """The questions say whether answers are ticks."""
+    if any(question.multiple for question in asked):
+        return replace(options, multiple=True)
+    options.refuse_multiple("a campaign in which no question has `multiple = true`")
+    return options
 
 
 def _parts(asked: Sequence[Question]) -> list[Question]:
@@ -65,6 +74,8 @@ def _in_columns(
     if len(asked) == 1:
         questions.setdefault("label", asked[0])
     rows: list[tuple[str, Question, str]] = []
+    if len(ticked := [question for question in asked if question.multiple]) == 1:
+        rows += _in_choice_columns(ticked[0], table, path)
     for column in table.columns[1:]:
         if question := questions.get(class_key(column)):
             cells = table.select("item", column).filter(pl.col(column) != "").rows()
@@ -75,6 +86,18 @@ def _in_columns(
             elif cells:
                 notices.warn(f"The column {column!r} holds none of the choices: left out.", path)
     return _known_choices(asked, rows, path)
+
+
+def _in_choice_columns(
+    question: Question, table: pl.DataFrame, path: StrPath
+) -> list[tuple[str, Question, str]]:
+    """The ticks in columns that are named after choices. A row with no mark is not known."""
+    keys = set(map(class_key, question.answers))
+    marks = table.select("item", *(name for name in table.columns[1:] if class_key(name) in keys))
+    listed = with_label_column(Table(marks, path)).frame
+    if "label" not in listed.columns:
+        return []
+    return _tick_rows(question, listed.select("item", "label").drop_nulls().rows(), None, path)
 
 
 def _tick_rows(

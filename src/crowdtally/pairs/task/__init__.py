@@ -76,6 +76,7 @@ class PairTask(Task):
         return ["first", "second", *["tie"] * self.ties]
 
     def read_items(self, source: Path | pl.DataFrame, options: TableOptions) -> list[Item]:
+        options.refuse_multiple(self.kind)
         items = items_in(source, self.partners, options)
         self._refuse_ties((item.gold for item in items), source)
         return items

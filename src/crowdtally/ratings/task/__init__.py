@@ -65,6 +65,7 @@ class RatingTask(Task):
         return self.scales
 
     def read_items(self, source: Path | pl.DataFrame, options: TableOptions) -> list[Item]:
+        options.refuse_multiple(self.kind)
         return items_in(source, self.scales, options)
 
     def read_known(self, path: Path, items: Mapping[str, Item], options: TableOptions) -> Known:

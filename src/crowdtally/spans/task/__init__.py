@@ -74,6 +74,7 @@ class SpanTask(Task):
         check_distinct(map(class_key, self.labels), "label")
 
     def read_items(self, source: Path | pl.DataFrame, options: TableOptions) -> list[Item]:
+        options.refuse_multiple(self.kind)
         return items_in(source, self.labels, options)
 
     def read_known(self, path: Path, items: Mapping[str, Item], options: TableOptions) -> Known:
