@@ -68,6 +68,7 @@ SHAPES = {
     "python": cell_each(repr),
     "wide": "item,rater1,rater2\n1,cat;dog,cat\n2,none,owl\n3,,\n",
     "columns": column_each(1, 0),
+    "numbers spelled otherwise": column_each("1.0e+00", "\uff10"),
     "crosses": column_each("x", ""),
     "ones": by_choice(1, 0),
     "yes and no": by_choice("Yes", "No"),

@@ -1,7 +1,9 @@
 """Ticks that are marks, such as 1 and 0 or `x`, in a column for each choice."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
+from unicodedata import normalize
 
 import polars as pl
 
@@ -23,6 +25,9 @@ _MARKS = {
 
 def mark_of(cell: str) -> str | None:
     """`TICKED` or `UNTICKED`, if a cell says whether a box was ticked."""
+    cell = normalize("NFKC", cell)
+    with suppress(ValueError):
+        return {1.0: TICKED, 0.0: UNTICKED}.get(float(cell)) or one_or_zero(cell)
     return _MARKS.get(class_key(cell)) or one_or_zero(cell)
 
 
@@ -35,9 +40,10 @@ def with_label_column(table: Table) -> Table:
     # A choice may have a name that labels often do, such as Class or Value.
     if table.has("label") and _marks(table, table.require("label"), strict=False) is None:
         return table
-    marks = {name: _marks(table, name, strict=not table.has("label")) for name in names}
+    may_be_rows = table.has("label") and table.has("question")  # Its marks may be the labels.
+    marks = {name: _marks(table, name, strict=not may_be_rows) for name in names}
     boxes = {name: column for name, column in marks.items() if column is not None}
-    if len(boxes) < (3 if table.has("label") else 2):
+    if len(boxes) < (3 if may_be_rows else 2):
         return table
     ticked = pl.concat_list(pl.when(column).then(pl.lit(name)) for name, column in boxes.items())
     is_read = pl.any_horizontal(column.is_not_null() for column in boxes.values())
