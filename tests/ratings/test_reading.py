@@ -45,6 +45,11 @@ def read(tmp_path):
         (long("Good/OK", "Bad", "Good"), ["Bad", "Good/OK", "Good"], [2, 1, 3]),
         (long("None", "1", "3 or more"), "None,1,2,3 or more", [1, 2, 4]),
         (long("0 None", "2"), "0 None,1 Mild,2 Bad", [0, 2]),
+        (long("4/5", "50 %", "Good (3)", "2,5 stars", separator=";"), None, [4, 50, 3, 2.5]),
+        (long("1 hour", "30 minutes"), "30 minutes,1 hour,2 hours", [2, 1]),
+        (long("1 Bad", "3 Good"), "3 Good,2 Fair,1 Bad", [1, 3]),
+        (long("Very poor", "Average", "Excellent"), None, [1, 3, 5]),
+        (long("Poor", "Good", "Excellent"), None, [1, 3, 4]),
         (long("-", "+", "N/A"), "-,o,+", [1, 3]),
         ("item,rater1,rater2\na,1,N/A\nb,2,3", None, [1, 2, 3]),
         ("item,Ann,Bo\na,10.5,12.25\nb,71.5,\nc,3.5,40.1", None, [10.5, 12.25, 71.5, 3.5, 40.1]),
@@ -65,6 +70,12 @@ def test_cells_become_the_numbers_that_they_mean(read, text, scale, values):
         (long("1", "2.5"), "1,2,3", "line 3: .* not on the scale 1,2,3"),
         (long("Bad", "Fine"), "Bad,Good", "line 3: .*'Fine'"),
         (long(*"123451", "99"), None, "line 8: .* from 1 to 5.* --recode=99=.* --scale=1..99"),
+        (long(*"01" * 20, "99"), None, "line 42: .* from 0 to 1"),
+        (long("1 day", "1 week", "2 weeks"), None, "'1 day' and '1 week' would both be read as 1"),
+        (long("1"), 5, "Cannot read the scale"),
+        ("Timestamp,Tea,Cake\n9:01,1,2\n9:02,2,1", None, "a row for each person"),
+        ("worker,Tea,Cake\nAnn,1,2\nBo,2,1", None, "a row for each person"),
+        ("item,worker,x,y\na,w,1,2\nb,w,1,7", {"x": "1..5", "y": "1..5"}, "line 3: .* on 'y'"),
         (long("N/A"), None, "no ratings here"),
         (long("1"), "Good", "Cannot read the scale"),
         (long("1"), "Bad,,Good", "Cannot read the scale"),
@@ -75,6 +86,31 @@ def test_cells_become_the_numbers_that_they_mean(read, text, scale, values):
 def test_a_fault_is_named_with_its_line_and_its_remedy(read, text, scale, message):
     with pytest.raises(InputError, match=message):
         read(text, scale)
+
+
+@pytest.mark.parametrize(("code", "warnings"), [("9", 1), ("-1", 1), ("6", 0)])
+def test_a_lone_value_beyond_unused_steps_is_pointed_out(read, code, warnings):
+    read(long(*"12345" * 8, code))
+    assert sum(f"--recode={code}=" in warning for warning in read.warnings) == warnings
+
+
+def test_questions_may_have_a_column_each_and_any_letter_case(read):
+    text = "item;worker;Tone;use;age\na;w;Cold;2,5;31\nb;w;Warm;N/A;31"
+    gold = "item,question,label\na,TONE,warm\nb,tone,cold"
+    tone = read(text, {"tone": "Cold,Warm", "use": "0..10"}, gold)
+    assert (tone.name, tone.value.tolist(), tone.gold.tolist()) == ("Tone", [1, 2], [2, 1])
+    assert read(text, {"use": "0..10"}).value.tolist() == [2.5]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_scale_or_gold_that_is_upside_down_is_pointed_out(order):
+    words = ["Never", "Rarely", "Sometimes", "Often", "Always"]
+    ratings = pl.DataFrame({"item": [*"abcde"] * 2, "worker": [*"vvvvvwwwww"], "label": words * 2})
+    gold = pl.DataFrame({"item": [*"abcde"], "label": [1, 2, 3, 4, 5]})
+    with notices.collecting(quiet=True) as warnings:
+        aggregate_ratings(ratings, scale=words[::order], gold=gold)
+    for sign in "usual order is Never,Rarely", "gold falls as":
+        assert any(sign in warning for warning in warnings) == (order < 0)
 
 
 def test_a_word_can_be_recoded_or_left_out(read):

@@ -13,6 +13,12 @@ _SIDES = [
 _OTHERS = [
     ("Never", "Rarely", "Sometimes", "Often", "Always"),
     ("Poor", "Fair", "Good", "Very good", "Excellent"),
+    ("Poor", "Fair", "Good", "Excellent"),
+    *(
+        ("Very poor", "Poor", middle, "Good", best)
+        for middle in ("Fair", "Average")
+        for best in ("Very good", "Excellent")
+    ),
 ]
 
 

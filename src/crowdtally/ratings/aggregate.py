@@ -65,7 +65,7 @@ def read_table(
     """Read and check all that the model is given."""
     scales = parse_scales(scale)
     words = [word for each in scales.values() for word in each.words]
-    given, marked = read_ratings(ratings, options, words, with_gold=gold is None)
+    given, marked = read_ratings(ratings, options, words, questions=scales, with_gold=gold is None)
     trusted = marked if gold is None else read_trusted(gold, "gold", options, words)
     members = None if groups is None else read_groups(groups, options)
     return build_table(given, scales, trusted, members)

@@ -2,24 +2,54 @@
 
 import numpy as np
 
+from crowdtally.data.classes import class_key
+from crowdtally.data.wordings import usual_wording
 from crowdtally.notices import warn
 from crowdtally.ratings.model.fitting import Fit
-from crowdtally.ratings.scale import spelled
+from crowdtally.ratings.scale import listed, spelled
 from crowdtally.ratings.table import QuestionRatings
 from crowdtally.reports.page import counted
 
 _FEW_ITEMS = 5
 _LITTLE_RELIABILITY = 0.05
+_OPPOSED = -0.3
 
 
 def warn_of_doubts(fit: Fit, reliabilities: list[float]) -> None:
     """Say what the ratings cannot show. `reliabilities` is the workers' mean, by question."""
     for question, reliability in zip(fit.table.questions, reliabilities, strict=True):
         _warn_of_design(question)
+        _warn_of_order(question)
+        _warn_of_gold(question)
         if reliability < _LITTLE_RELIABILITY:
             warn(f"Workers hardly agree{question.where}, so the ratings tell little of the items.")
     if not fit.converged:
         warn(f"The fit was still moving after {fit.sweeps} sweeps, so treat its figures as rough.")
+
+
+def _warn_of_order(question: QuestionRatings) -> None:
+    words = question.scale.words
+    keys = list(map(class_key, words))
+    usual = [word for word in usual_wording(words) or () if class_key(word) in keys]
+    if usual and keys != list(map(class_key, usual)):
+        warn(
+            f"The scale{question.where} makes {words[0]!r} the lowest rating and {words[-1]!r} "
+            f"the highest. From the lowest up, its usual order is {listed(usual)}."
+        )
+
+
+def _warn_of_gold(question: QuestionRatings) -> None:
+    """Ratings follow the gold, so gold that is upside down turns them all over."""
+    is_gold = ~np.isnan(question.gold)
+    if is_gold.sum() < _FEW_ITEMS:
+        return
+    means = np.bincount(question.item, question.value) / np.bincount(question.item)
+    gold, means = question.gold[is_gold], means[is_gold]
+    if np.ptp(gold) and np.ptp(means) and (r := np.corrcoef(gold, means)[0, 1]) < _OPPOSED:
+        warn(
+            f"The gold{question.where} falls as the workers' ratings rise (correlation {r:.2f}), "
+            "and the merged ratings follow the gold. Check that its scale runs the same way."
+        )
 
 
 def _warn_of_design(question: QuestionRatings) -> None:

@@ -1,5 +1,6 @@
 """Reading ratings from any table or tool's export, and turning each cell into a number."""
 
+import re
 import shlex
 from collections.abc import Collection
 from dataclasses import replace
@@ -27,6 +28,7 @@ from crowdtally.formats.tables.span_rows import has_spans
 from crowdtally.formats.tables.table import MISSING, Table, distinct, first, respell
 from crowdtally.maths.arrays import Floats
 from crowdtally.notices import warn
+from crowdtally.ratings.layouts import is_wide_slider, refuse_survey, stack_questions
 from crowdtally.ratings.scale import LARGEST, MOST_STEPS, Scale, listed, number_in, spelled
 
 _NO_ANSWER = [*map(str.lower, MISSING), "n/a", "n.a.", "-", "\u2013", "?", "."]
@@ -38,11 +40,13 @@ def read_ratings(
     options: TableOptions,
     words: Collection[str] = (),
     *,
+    questions: Collection[str] = (),
     with_gold: bool = False,
 ) -> tuple[Table, Table | None]:
     """Read `item`, `worker`, `label` and perhaps `question`, and any gold that an export marks.
 
-    `words` are the scales' steps, which count even if one of them is `N/A`.
+    `words` are the scales' steps, which count even if one of them is `N/A`. Each of the
+    `questions` may have a column of its own.
     """
     options, gold = _whole_cells(options), None
     if is_path(given):
@@ -53,8 +57,9 @@ def read_ratings(
         table = with_index(frame_table(given, "ratings", options), index_columns(given))
     if has_spans(table):
         raise table.error("This holds spans, not ratings.", "Use `crowdtally aggregate spans`.")
-    table = without_gaps(table, words)
-    if _is_wide_slider(table):
+    refuse_survey(table)
+    table = without_gaps(stack_questions(table, questions), words)
+    if is_wide_slider(table):
         table = replace(table, options=replace(table.options, layout="wide"))
     return long_labels(table), gold
 
@@ -151,12 +156,30 @@ def _meanings(words: pl.Series, scale: Scale | None, table: Table) -> dict[str, 
     if scale and scale.words:
         return meanings
     numbered = {word: number for word in words if (number := number_in(word)) is not None}
+    _refuse_namesakes(numbered, table)
     for word, number in list(numbered.items())[:1]:
         warn(
             f"Ratings such as {word[:40]!r} were read by their number, {spelled(number)}.",
             table.source,
         )
     return numbered
+
+
+def _refuse_namesakes(numbered: dict[str, float], table: Table) -> None:
+    """In `1 day` and `1 week`, the number is not the step's."""
+    firsts: dict[float, str] = {}
+    for word, number in numbered.items():
+        other = firsts.setdefault(number, word)
+        if len({re.sub(r"[\W\d]|s\b", "", each.lower()) for each in (word, other)}) > 1:
+            problem = f"{other[:60]!r} and {word[:60]!r} would both be read as {spelled(number)}."
+            raise table.error(problem, _how_to_order(table))
+
+
+def _how_to_order(table: Table) -> str:
+    prefix = f"{table.frame['question'][0]}=" if "question" in table.frame.columns else ""
+    found = distinct(table.frame["label"]).sort().head(2 * MOST_STEPS).to_list()
+    remedy = "Give each word a number with --recode, or put them in order, from the lowest up, in"
+    return f"{remedy} --scale {shlex.quote(prefix + listed(found))}"
 
 
 def _misfit(table: Table, row: int, scale: Scale | None, *, has_numbers: bool) -> Exception:
@@ -170,13 +193,10 @@ def _misfit(table: Table, row: int, scale: Scale | None, *, has_numbers: bool) -
     problem = f"{whose} is not a number."
     found = distinct(table.frame["label"]).sort()
     if has_numbers:
-        return table.error(problem, f"Correct it, or {leave_out}", row)
+        return table.error(problem, f"Correct it, name the steps with --scale, or {leave_out}", row)
     if len(found) > 2 * MOST_STEPS:
         return table.error(problem, "Name the column of ratings with --label-column.", row)
-    prefix = f"{table.frame['question'][row]}=" if asked else ""
-    typed = shlex.quote(prefix + listed(found.to_list()))
-    remedy = "Give each word a number with --recode, or put them in order, from the lowest up, in"
-    return table.error(problem, f"{remedy} --scale {typed}", row)
+    return table.error(problem, _how_to_order(table), row)
 
 
 def _whole_cells(options: TableOptions) -> TableOptions:
@@ -186,17 +206,3 @@ def _whole_cells(options: TableOptions) -> TableOptions:
 
 def _is_among(text: pl.Series, gaps: list[str]) -> pl.Series:
     return text.str.strip_chars().str.to_lowercase().is_in(gaps).fill_null(False)
-
-
-def _is_wide_slider(table: Table) -> bool:
-    """Columns of a slider's numbers share too few values to be recognised as workers' by that."""
-    if table.options.layout != "auto" or table.has("worker") or table.has("label"):
-        return False
-    known = {table.find(role) for role in ("item", "question", "text", "title", "image")}
-    names = [name for name in table.frame.columns[1:] if name not in known]
-    cells = [distinct(table.plain_numbers(table.values(name))) for name in names]
-    if len(cells) < 2 or any(each.cast(pl.Float64, strict=False).has_nulls() for each in cells):
-        return False
-    return 2 * sum(
-        len(each) > MOST_STEPS or 2 * len(each) > table.frame.height for each in cells
-    ) > len(cells)

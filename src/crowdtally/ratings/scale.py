@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self
@@ -21,7 +21,12 @@ LARGEST = 1e15
 
 _NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _RANGE = re.compile(rf"({_NUMBER})\s*(?:\.\.\.?|…|-|\u2013|:|to)\s*({_NUMBER})")
-_NUMBERED_WORD = re.compile(r"([+-]?[0-9]+(?:\.[0-9]+)?)(?:\s*[-\u2013:=.)(]\s*|\s+)\(?[^\W\d].*")
+_PLAIN = r"([+-]?[0-9]+(?:\.[0-9]+|,[0-9]{1,2})?)"
+_NUMBERED_WORD = re.compile(
+    rf"{_PLAIN}(?:\s*[-\u2013:=.)(]\s*|\s+)\(?[^\W\d].*"
+    rf"|{_PLAIN}\s*(?:%|/\s*(?:5|10|100))"
+    rf"|[^\W\d]\D*\({_PLAIN}\)"
+)
 _NAMED = re.compile(
     r'(?![-+\d.\s]+=[^=]*,[-+\d.\s]+=)(?:"((?:[^"]|"")*)"|([^,="]+))=(.*)', re.DOTALL
 )
@@ -42,10 +47,10 @@ class Scale:
     def of_steps(cls, names: Sequence[str]) -> Self:
         """Steps count from 1, unless each is a number or starts with its own, as `0 None` does."""
         numbers = [number for name in names if (number := number_in(name)) is not None]
-        if len(set(numbers)) < len(names):
+        is_bare = all(re.fullmatch(_NUMBER, name) for name in names)
+        if len(set(numbers)) < len(names) or not (is_bare or _number_steps(numbers)):
             numbers = [float(place) for place in range(1, len(names) + 1)]
         steps, words = zip(*sorted(zip(numbers, names, strict=True)), strict=True)
-        is_bare = all(re.fullmatch(_NUMBER, name) for name in names)
         return cls(steps[0], steps[-1], steps, () if is_bare else words)
 
     @classmethod
@@ -129,10 +134,16 @@ class Scale:
         return listed(self.names)
 
 
+def _number_steps(numbers: Sequence[float]) -> bool:
+    """Whether these number the steps. Those in `30 minutes,1 hour,2 hours` do not."""
+    gaps = np.diff(sorted(numbers))
+    return list(numbers) == sorted(numbers) or np.allclose(gaps, gaps[0])
+
+
 def parse_scale(given: str | Sequence[object]) -> Scale:
     """Read steps from the lowest up, or two numbers, which are the ends of any ratings between."""
     if not isinstance(given, str):
-        names = [str(name).strip() for name in given]
+        names = [str(name).strip() for name in given] if isinstance(given, Iterable) else []
     elif ends := _RANGE.fullmatch(given.strip().replace("..", " to ").replace("to .", "to ")):
         names = list(ends.groups())
     else:
@@ -170,9 +181,9 @@ def named_scale(question: str, scale: Scale) -> str:
 
 
 def number_in(label: str) -> float | None:
-    """The number that a label is, or that it starts with, as in `4 stars` or `5 - Excellent`."""
+    """The number that a label is, or that it carries, as in `4 stars`, `4/5` or `Good (4)`."""
     numbered = _NUMBERED_WORD.fullmatch(label)
-    text = numbered[1] if numbered else label
+    text = "".join(numbered.groups("")).replace(",", ".") if numbered else label
     return float(text) if re.fullmatch(_NUMBER, text) and abs(float(text)) < LARGEST else None
 
 

@@ -1,13 +1,13 @@
 """The validated table of who gave which rating to which item."""
 
-import shlex
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from crowdtally.data.classes import class_key
 from crowdtally.data.codes import Codes, compact, encode, locate
 from crowdtally.data.model_limits import check_question_count
 from crowdtally.errors import InputError
@@ -16,10 +16,10 @@ from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.notices import warn
 from crowdtally.ratings.reading import by_question, numbers, worded_scale
 from crowdtally.ratings.scale import Scale, spelled
+from crowdtally.ratings.strays import check_strays
 
 EVERY_QUESTION = ""
 """The name under which a scale holds for the questions that have none of their own."""
-_STRAY = 5
 
 
 class QuestionRatings(NamedTuple):
@@ -81,6 +81,7 @@ def build_table(
     if "question" in coded.columns:
         check_question_count(coded["question"].unique().cast(pl.String).sort(), ratings.source)
     parts = by_question(Table(coded, ratings.source, ratings.lines))
+    scales = {_as_asked(name, parts): scale for name, scale in scales.items()}
     for name in sorted(scales.keys() - {EVERY_QUESTION, *parts}):
         warn(f"There is a scale for {name!r}, but nobody answered a question of that name.")
     trusted = {} if gold is None else for_questions(gold, list(parts))
@@ -94,6 +95,10 @@ def build_table(
 
 def for_questions(trusted: Table, names: Sequence[str]) -> dict[str, Table]:
     """Share out trusted ratings among the questions that they are for."""
+    if "question" in trusted.frame.columns:
+        given = trusted.frame["question"].cast(pl.String)
+        asked = given.replace({name: _as_asked(name, names) for name in given.unique()})
+        trusted = replace(trusted, frame=trusted.frame.with_columns(asked))
     parts = by_question(trusted) if trusted.frame.height else {}
     if len(parts) == len(names) == 1 and "" in (*parts, *names):
         return {names[0]: next(iter(parts.values()))}
@@ -117,11 +122,17 @@ def one_each(trusted: Table, values: Floats) -> pl.DataFrame:
     return rows.unique(maintain_order=True)
 
 
+def _as_asked(name: str, asked: Collection[str]) -> str:
+    """A question's name as the ratings spell it, whatever its letter case."""
+    alike = (other for other in asked if class_key(other) == class_key(name))
+    return name if name in asked else next(alike, name)
+
+
 def _question(name: str, part: Table, stated: Scale | None, gold: Table | None) -> QuestionRatings:
     stated = stated or worded_scale(part)
     values = numbers(part, stated, on_steps=True)
     if not stated:
-        _refuse_strays(part, values)
+        check_strays(part, values)
     items, workers = encode(part.frame["item"]), part.frame["worker"].to_numpy()
     raters, rater = compact(workers, int(workers.max()) + 1)
     known = np.full(len(items.names), np.nan)
@@ -138,31 +149,6 @@ def _question(name: str, part: Table, stated: Scale | None, gold: Table | None) 
     ordered = pl.DataFrame({"item": items.codes, "rater": rater, "value": values}).sort(pl.all())
     item, rater, value = (column.to_numpy(writable=True) for column in ordered)
     return QuestionRatings(name, scale, items.names, raters, item, rater, value, known)
-
-
-def _refuse_strays(part: Table, values: Floats) -> None:
-    """A slip, or a code such as 99 for no answer, lies beyond a gap that dwarfs the rest."""
-    used = np.unique(values)
-    if len(used) < 4:
-        return
-    widest = np.diff(used).argmax()
-    is_above = values > used[widest]
-    is_stray = is_above if is_above.mean() < 0.5 else ~is_above
-    rest = np.unique(values[~is_stray])
-    if (
-        len(rest) > 2
-        and is_stray.mean() < 0.2
-        and used[widest + 1] - used[widest] > _STRAY * np.ptp(rest)
-    ):
-        row = int(is_stray.argmax())
-        stray = str(part.frame["label"][row])
-        raise part.error(
-            f"The rating {stray} is far from the others, which run from {spelled(rest[0])} to "
-            f"{spelled(rest[-1])}.",
-            f"If it is no rating, leave it out with --recode={shlex.quote(stray + '=')}. If it is "
-            f"one, give the ends with --scale={Scale(used[0], used[-1])}.",
-            row,
-        )
 
 
 def _scale_of(used: Floats, ends: Scale | None, known: Floats, gold: Table | None) -> Scale:
