@@ -204,3 +204,19 @@ def test_it_ranks_real_headlines_better_than_the_plain_mean(real_data):
     rows = merged(folder / "labels.csv").items.join(pl.read_csv(folder / "truth.csv"), "item")
     ours, plain = (stats.spearmanr(rows[name], rows["label"])[0] for name in ("rating", "mean"))
     assert ours > plain
+
+
+def test_a_dud_that_all_its_workers_agree_on_is_not_pulled_to_the_good_items():
+    random = np.random.default_rng(1)
+    item = np.repeat(np.arange(200), 5)
+    stars = (random.normal(4.4, 0.3, 200)[item] + random.normal(0, 0.4, 1000)).round().clip(1, 5)
+    labels = {"item": item, "worker": np.arange(1000) % 31, "label": np.where(item, stars, 1)}
+    rating, low = merged(pl.DataFrame(labels)).items.select("rating", "low").row(0)
+    assert rating < 1.3 and low == 1
+
+
+def test_a_sliders_lowest_value_does_not_stand_for_all_below_it():
+    item = np.repeat(np.arange(200), 5)
+    values = np.append(30, np.random.default_rng(0).integers(65, 100, 199))
+    labels = pl.DataFrame({"item": item, "worker": np.arange(1000) % 31, "label": values[item]})
+    assert merged(labels, scale=(0, 100)).items["rating"][0] == pytest.approx(30, abs=2)

@@ -9,6 +9,7 @@ from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.notices import progress
 from crowdtally.ratings.model.anchoring import Anchor, Gold, anchored, gold_messages, typical
 from crowdtally.ratings.model.batches import find_batches
+from crowdtally.ratings.model.exceptions import allowing_exceptions
 from crowdtally.ratings.model.population import Population
 from crowdtally.ratings.model.propagation import FISHER_Z, ITEM, sweep
 from crowdtally.ratings.model.thresholds import Thresholds
@@ -22,6 +23,7 @@ FEWEST_ALIKE = 8
 _INVERTED = -0.15
 """Nor does one whose Fisher's z is below this, and who has the scale upside down."""
 
+_STANDARD = np.array([[1.0, 0.0]])
 _STEP = 0.7
 _BRISK_SWEEPS = 15
 """After these the steps shrink, which settles a fit that would swing between two readings."""
@@ -51,7 +53,7 @@ class QuestionFit:
         self._batches = find_batches(
             ratings.item, ratings.rater, self.thresholds.to_line(ratings.value)
         )
-        self._item_priors: Floats = np.tile([1.0, 0.0], (len(ratings.items), 1))
+        self._item_priors: Floats = np.tile(_STANDARD, (len(ratings.items), 1))
         self.items = self._item_priors.copy()
         self.seen: Floats = np.zeros((len(group), 3, 2))
         self.evidence: Floats = np.zeros(len(group))
@@ -101,10 +103,10 @@ class QuestionFit:
         ratings, priors = self.ratings, self.population.priors(self.group)
         traits = self.seen + priors
         careful = elsewhere - _log_mass(priors) + np.bincount(ratings.rater, self._parts)
-        if self._batches:
-            self.items -= self._item_priors
-            self._item_priors = self._batches.priors(self._slope)
-            self.items += self._item_priors
+        self.items -= self._item_priors
+        usual = self._batches.priors(self._slope) if self._batches else _STANDARD
+        self._item_priors = allowing_exceptions(usual, self.items)
+        self.items += self._item_priors
         self.items[self._known] += self._gold_messages
         beliefs = (self.items, traits, careful)
         sweep(

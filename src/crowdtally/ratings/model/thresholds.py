@@ -12,6 +12,8 @@ _FAR = 30.0
 """Stands for infinity, on a line whose unit is about one standard deviation of the ratings."""
 _FINEST = 0.005
 """Ratings that are closer than this on that line are one value."""
+_WIDEST = 0.2
+"""How much of that line a slider's value stands for, when no other near it was used."""
 _BY_USE = 0.5
 """How far thresholds move from even spacing to normal scores, which widen a popular value."""
 
@@ -46,6 +48,10 @@ class Thresholds(NamedTuple):
             )
         if len(values) == 1:
             values = values + _FINEST * unit * np.array([-1, 0, 1])
+        elif not scale.steps:
+            values = _with_neighbours(
+                values, unit, ratings.min() > scale.low, ratings.max() < scale.high
+            )
         borders = (values[1:] + values[:-1]) / 2
         counts = np.bincount(np.searchsorted(borders, ratings), minlength=len(values))
         below = (np.cumsum(counts)[:-1] + 0.5) / (len(ratings) + 1)
@@ -71,6 +77,16 @@ class Thresholds(NamedTuple):
         for node, weight in zip(NODES, WEIGHTS, strict=True):
             total += weight * self.to_scale(centre + node * spread)
         return total.clip(self.scale.low, self.scale.high)
+
+
+def _with_neighbours(values: Floats, unit: float, room_below: bool, room_above: bool) -> Floats:
+    """Add unused values beside a slider's lonely ones, which would stand for all around them."""
+    gaps = np.diff(values)
+    reach = max(_WIDEST * unit, float(np.median(gaps)))
+    is_open = np.concatenate([[room_below], gaps > 3 * reach, [room_above]])
+    return np.sort(
+        np.concatenate([values, values[is_open[:-1]] - reach, values[is_open[1:]] + reach])
+    )
 
 
 def _extended(points: Floats, reach: float) -> Floats:
