@@ -148,7 +148,8 @@ def _ratings(
     given: StrPath | Frame, scales: Mapping[str, Scale], level: Level | None, options: TableOptions
 ) -> pl.DataFrame:
     """Read labels as numbers, just as `aggregate ratings` does."""
-    table, _ = read_ratings(given, options, [w for scale in scales.values() for w in scale.words])
+    words = [word for scale in scales.values() for word in scale.words]
+    table, _ = read_ratings(given, options, words, questions=scales)
     table = table.filter(table.frame["label"].is_not_null())
     if table.frame.is_empty():
         raise table.error("There are no ratings here.", "Add a row for each rating.")

@@ -33,7 +33,8 @@ def ranks_of(scores: Floats) -> Ints:
 
 def intervals(ranking: Ranking, seed: int) -> Intervals:
     """A few items' ranks are drawn jointly. Among many, only an item's own score matters."""
-    scores, random = ranking.scores, np.random.default_rng(seed)
+    # A stream of its own: a simulation with the same seed may have drawn the true scores.
+    scores, (random,) = ranking.scores, np.random.default_rng(seed).spawn(1)
     if len(scores) <= MOST_INVERTED:
         covariance = ranking.precision.centred_covariance()
         variances = np.diag(covariance).copy()

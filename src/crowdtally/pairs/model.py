@@ -29,7 +29,7 @@ _WIDEST_SPREAD = 4.0
 _MOSTLY_GUESSING = 0.35
 _HABIT_SPREADS = np.array([0.4, 1.0])
 """How far workers' leanings, and their log odds of a tie, usually differ."""
-_SCALE_DOUBT = 0.75
+_SCALE_DOUBT = 0.4
 """The scale's relative error over that of the workers' reliability, set on simulated crowds."""
 _NEVER = -25.0
 """The log odds of a tie, where there are none."""
