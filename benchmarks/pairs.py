@@ -72,7 +72,7 @@ def collect(seed, spread, rounds, chosen, items=100, workers=20):
     return taus
 
 
-def choosing(seeds=16):
+def choosing(seeds=64):
     for spread in 1, 2, 3:
         curves = [[collect(s, spread, 30, way) for s in range(seeds)] for way in (False, True)]
         at_random, chosen = np.maximum.accumulate(np.mean(curves, axis=1), axis=1)
