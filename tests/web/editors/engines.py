@@ -99,7 +99,9 @@ def chromium(program, environment):
 
 def webkit(program, environment):
     """WebKitGTK's small browser, which makes no requests of its own."""
-    return _driven_over_http(program, environment, {})
+    # With smooth scrolling, how far a key scrolls depends on when the next one lands.
+    flags = ["--automation", "--enable-smooth-scrolling=false"]
+    return _driven_over_http(program, environment, {"webkitgtk:browserOptions": {"args": flags}})
 
 
 @contextmanager
