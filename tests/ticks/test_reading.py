@@ -240,6 +240,37 @@ def test_what_may_have_been_misread_is_said(save, heard, text, warning):
     assert any(warning in each for each in heard)
 
 
+@pytest.mark.usefixtures("heard")
+@pytest.mark.parametrize("marks", [(1, 0), ("x", ""), ("yes", "no")])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Question", "Answer", "Greeting"),
+        ("Complaint", "Praise", "Question"),
+        ("Price", "Label", "Box"),
+        ("Criterion", "Label", "Value"),
+    ],
+)
+def test_a_choice_may_be_named_like_another_column(save, names, marks):
+    renamed = dict(zip(("cat", "dog", "owl"), names, strict=True))
+    text = column_each(*marks).replace("cat,dog,owl", ",".join(names))
+    expected = {ids: {renamed[name] for name in ticks} for ids, ticks in EXPECTED.items()}
+    assert ticked(read_labels(save(text), MULTIPLE)) == expected
+    yes, no = marks
+    gold = exports.as_csv(["item", *names], ("1", yes, yes, no), ("2", no, no, yes))
+    found = read_gold(save(gold), MULTIPLE, questions=names)
+    assert ticked(found) == {"1": set(names[:2]), "2": {names[2]}}
+
+
+@pytest.mark.usefixtures("heard")
+def test_questions_that_are_numbered_0_and_1_are_not_a_choice(save):
+    text = "item,worker,question,cat,dog\n1,a,0,1,0\n1,a,1,1,1\n2,a,0,1,1\n2,a,1,0,0\n"
+    assert ticked(read_labels(save(text), MULTIPLE)) == {
+        ("1", "a"): {"0: cat", "1: cat", "1: dog"},
+        ("2", "a"): {"0: cat", "0: dog"},
+    }
+
+
 def test_a_forms_respondents_are_not_taken_for_items(save):
     with pytest.raises(InputError, match="a row for each worker"):
         read_labels(save("Timestamp,Photo 1,Photo 2\n9:00,cat;dog,cat\n9:05,dog,cat\n"), MULTIPLE)

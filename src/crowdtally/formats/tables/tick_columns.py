@@ -33,14 +33,17 @@ def mark_of(cell: str) -> str | None:
 
 def with_label_column(table: Table) -> Table:
     """Where a table has no labels but a column for each choice, list each row's ticks."""
-    if table.options.label or "label" in map(name_key, table.frame.columns):
+    if table.options.label:
         return table
-    ids = {table.find(role) for role in ("item", "worker", "question")}
-    names = [name for name in table.frame.columns if name not in ids]
     # A choice may have a name that labels often do, such as Class or Value.
     if table.has("label") and _marks(table, table.require("label"), strict=False) is None:
         return table
-    may_be_rows = table.has("label") and table.has("question")  # Its marks may be the labels.
+    ids = [name for role in ("item", "worker") if (name := table.find(role))]
+    question = _question_column(table, ids)
+    if question and "label" in map(name_key, table.frame.columns):
+        return table
+    names = [name for name in table.frame.columns if name not in (*ids, question)]
+    may_be_rows = table.has("label") and question  # Its marks may be the labels.
     marks = {name: _marks(table, name, strict=not may_be_rows) for name in names}
     boxes = {name: column for name, column in marks.items() if column is not None}
     if len(boxes) < (3 if may_be_rows else 2):
@@ -57,6 +60,17 @@ def with_label_column(table: Table) -> Table:
     labels = [None if cell is None else as_list(cell) for cell in cells]
     frame = table.frame.drop(names).with_columns(pl.Series("label", labels, pl.String))
     return replace(table, frame=frame)
+
+
+def _question_column(table: Table, ids: list[str]) -> str | None:
+    """A column of that name is a choice if it holds marks, and each reading has one row."""
+    name = table.find("question")
+    if name is None or table.options.question or not ids:
+        return name
+    marks = _marks(table, name, strict=False)
+    if marks is None or not marks.count() or marks.fill_null(False).all():
+        return name
+    return name if table.frame.select(ids).is_duplicated().any() else None
 
 
 def _marks(table: Table, name: str, *, strict: bool) -> pl.Series | None:
