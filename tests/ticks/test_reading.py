@@ -271,6 +271,12 @@ def test_questions_that_are_numbered_0_and_1_are_not_a_choice(save):
     }
 
 
+def test_a_stray_cell_in_a_choice_named_question_is_refused(save):
+    text = column_each(1, 0).replace("cat,dog", "Question,Answer").replace("1,b,1", "1,b,oops")
+    with pytest.raises(InputError, match="'oops' in 'Question' is neither a tick"):
+        read_labels(save(text), MULTIPLE)
+
+
 def test_a_forms_respondents_are_not_taken_for_items(save):
     with pytest.raises(InputError, match="a row for each worker"):
         read_labels(save("Timestamp,Photo 1,Photo 2\n9:00,cat;dog,cat\n9:05,dog,cat\n"), MULTIPLE)

@@ -67,10 +67,10 @@ def _question_column(table: Table, ids: list[str]) -> str | None:
     name = table.find("question")
     if name is None or table.options.question or not ids:
         return name
-    marks = _marks(table, name, strict=False)
-    if marks is None or not marks.count() or marks.fill_null(False).all():
+    if table.frame.select(ids).is_duplicated().any():
         return name
-    return name if table.frame.select(ids).is_duplicated().any() else None
+    marks = _marks(table, name, strict=True)
+    return name if marks is None or not marks.count() or marks.fill_null(False).all() else None
 
 
 def _marks(table: Table, name: str, *, strict: bool) -> pl.Series | None:
