@@ -148,8 +148,7 @@ def _ratings(
     given: StrPath | Frame, scales: Mapping[str, Scale], level: Level | None, options: TableOptions
 ) -> pl.DataFrame:
     """Read labels as numbers, just as `aggregate ratings` does."""
-    words = [word for scale in scales.values() for word in scale.words]
-    table, _ = read_ratings(given, options, words, questions=scales)
+    table, _ = read_ratings(given, options, scales)
     table = table.filter(table.frame["label"].is_not_null())
     if table.frame.is_empty():
         raise table.error("There are no ratings here.", "Add a row for each rating.")

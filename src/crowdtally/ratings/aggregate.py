@@ -15,7 +15,7 @@ from crowdtally.notices import collecting, progress
 from crowdtally.ratings.diagnosis import warn_of_doubts
 from crowdtally.ratings.estimates import item_table, worker_table
 from crowdtally.ratings.model.fitting import Fit, fit
-from crowdtally.ratings.reading import read_ratings, read_trusted
+from crowdtally.ratings.reading import read_ratings, read_trusted, words_of
 from crowdtally.ratings.result import RatingResult, describe_questions, summarise
 from crowdtally.ratings.scale import Scale, parse_scale
 from crowdtally.ratings.table import EVERY_QUESTION, RatingTable, build_table
@@ -64,9 +64,8 @@ def read_table(
 ) -> RatingTable:
     """Read and check all that the model is given."""
     scales = parse_scales(scale)
-    words = [word for each in scales.values() for word in each.words]
-    given, marked = read_ratings(ratings, options, words, questions=scales, with_gold=gold is None)
-    trusted = marked if gold is None else read_trusted(gold, "gold", options, words)
+    given, marked = read_ratings(ratings, options, scales, with_gold=gold is None)
+    trusted = marked if gold is None else read_trusted(gold, "gold", options, words_of(scales))
     members = None if groups is None else read_groups(groups, options)
     return build_table(given, scales, trusted, members)
 

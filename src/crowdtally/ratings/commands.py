@@ -15,7 +15,7 @@ from crowdtally.ratings.estimates import item_table
 from crowdtally.ratings.merged import read_merged, scales_beside
 from crowdtally.ratings.model.fitting import fit
 from crowdtally.ratings.policy import reading_values
-from crowdtally.ratings.reading import read_trusted, worded_scale
+from crowdtally.ratings.reading import read_trusted, worded_scale, words_of
 from crowdtally.ratings.replay import RatingRecording
 from crowdtally.ratings.scoring import mean_score, score_rows, true_ratings
 from crowdtally.ratings.table import for_questions
@@ -46,8 +46,7 @@ def next_readings(
 def score(found: Path, truth: Path, seed: int, *, options: TableOptions) -> Scorecard:
     """Score ratings, over everything and by question. Nothing here is drawn by `seed`."""
     merged, scales = read_merged(found, "ratings", options), scales_beside(found)
-    words = [word for scale in scales.values() for word in scale.words]
-    trusted = read_trusted(truth, "truth", options, words)
+    trusted = read_trusted(truth, "truth", options, words_of(scales))
     scores, missing, gold = {}, 0, 0
     for name, part in for_questions(trusted, list(merged)).items():
         true = true_ratings(part, scales.get(name) or worded_scale(part))

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -38,15 +38,13 @@ _MOST_WORDS = 200
 def read_ratings(
     given: StrPath | Frame,
     options: TableOptions,
-    words: Collection[str] = (),
+    scales: Mapping[str, Scale],
     *,
-    questions: Collection[str] = (),
     with_gold: bool = False,
 ) -> tuple[Table, Table | None]:
     """Read `item`, `worker`, `label` and perhaps `question`, and any gold that an export marks.
 
-    `words` are the scales' steps, which count even if one of them is `N/A`. Each of the
-    `questions` may have a column of its own.
+    Each question that `scales` names may have a column of its own.
     """
     options, gold = _whole_cells(options), None
     if is_path(given):
@@ -58,7 +56,7 @@ def read_ratings(
     if has_spans(table):
         raise table.error("This holds spans, not ratings.", "Use `crowdtally aggregate spans`.")
     refuse_survey(table)
-    table = without_gaps(stack_questions(table, questions), words)
+    table = without_gaps(stack_questions(table, scales), words_of(scales))
     if is_wide_slider(table):
         table = replace(table, options=replace(table.options, layout="wide"))
     return long_labels(table), gold
@@ -83,6 +81,11 @@ def read_trusted(
         ]
     trusted = one_label_each(replace(table, frame=pl.DataFrame(columns)), "label")
     return trusted.filter(trusted.frame["label"].is_not_null())
+
+
+def words_of(scales: Mapping[str, Scale]) -> list[str]:
+    """The scales' steps, which are ratings even if one of them is `N/A`."""
+    return [word for scale in scales.values() for word in scale.words]
 
 
 def without_gaps(table: Table, words: Collection[str] = ()) -> Table:
