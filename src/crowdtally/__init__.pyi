@@ -5,6 +5,7 @@ from .citations.duplicates.finding import find_duplicates as find_duplicates
 from .data.documents import Corpus as Corpus
 from .data.documents import Document as Document
 from .data.documents import Reading as Reading
+from .data.documents import Relation as Relation
 from .data.documents import Span as Span
 from .errors import CrowdtallyError as CrowdtallyError
 from .errors import CrowdtallyWarning as CrowdtallyWarning

@@ -1,4 +1,4 @@
-"""Documents, and the spans that workers mark in them.
+"""Documents, the spans that workers mark in them, and relations between those.
 
 Offsets count Unicode code points into text that never changes, end exclusive.
 """
@@ -45,6 +45,20 @@ class Reading(NamedTuple):
     spans: tuple[Span, ...]
 
 
+class Relation(NamedTuple):
+    """What a document says of two things: two of its mentions, or two concepts given by their ids.
+
+    It is part of the reading that `worker` made of the document, and a mention is a span of that.
+    """
+
+    doc: str
+    label: str
+    first: Span | str
+    second: Span | str
+    probability: float | None = None
+    worker: str = NOBODY
+
+
 @dataclass(frozen=True)
 class Corpus:
     """Documents by id, and the readings made of them, at most one by each worker.
@@ -55,6 +69,7 @@ class Corpus:
 
     documents: Mapping[str, Document] = field(default_factory=dict)
     readings: tuple[Reading, ...] = ()
+    relations: tuple[Relation, ...] = ()
 
     def __repr__(self) -> str:
         """A summary, since a prompt or a notebook would otherwise show every text."""
@@ -64,6 +79,7 @@ class Corpus:
             "readings": len(self.readings),
             "spans": sum(len(reading.spans) for reading in self.readings),
         }
+        counts |= {"relations": len(self.relations)} if self.relations else {}
         return "\n".join(["Corpus", *(f"  {name:<9}  {count:,}" for name, count in counts.items())])
 
     @classmethod

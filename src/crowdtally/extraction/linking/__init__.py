@@ -1,0 +1,1 @@
+"""Finding the concepts of a vocabulary that a mention may name."""
