@@ -49,6 +49,7 @@ class Relation(NamedTuple):
     """What a document says of two things: two of its mentions, or two concepts given by their ids.
 
     It is part of the reading that `worker` made of the document, and a mention is a span of that.
+    `novelty` says whether it is a new finding, as BioRED does with `Novel` and `No`.
     """
 
     doc: str
@@ -57,6 +58,11 @@ class Relation(NamedTuple):
     second: Span | str
     probability: float | None = None
     worker: str = NOBODY
+    novelty: str = ""
+
+
+Parts = Mapping[tuple[str, int, int, str], str]
+"""The names of a composite mention's parts, joined by `|`, by its doc, start, end and concept."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +76,7 @@ class Corpus:
     documents: Mapping[str, Document] = field(default_factory=dict)
     readings: tuple[Reading, ...] = ()
     relations: tuple[Relation, ...] = ()
+    parts: Parts = field(default_factory=dict)
 
     def __repr__(self) -> str:
         """A summary, since a prompt or a notebook would otherwise show every text."""

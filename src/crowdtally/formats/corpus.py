@@ -13,6 +13,7 @@ from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path
 from crowdtally.formats.base import Annotated, Feature, Format, Record, Target
 from crowdtally.formats.corpora.assembler import Assembler
+from crowdtally.formats.corpora.beside import file_beside
 from crowdtally.formats.corpora.jsonl import write_documents
 from crowdtally.formats.corpora.offsets import align
 from crowdtally.formats.oddities import WarningCounts
@@ -26,7 +27,6 @@ from crowdtally.formats.tables.plain import table_records
 Documents = StrPath | Mapping[str, Document] | Mapping[str, str] | Frame
 
 _DOCUMENTS = "documents.jsonl"
-_BESIDE_DOCUMENTS = ("annotations", "spans")
 _LOSSES: dict[Feature, str] = {
     "concepts": "Documents whose concept ids are lost",
     "passages": "Documents whose passages are lost",
@@ -110,9 +110,7 @@ def documents_in(source: Source) -> Iterator[Document]:
 
 def documents_file(path: StrPath) -> Path:
     """Where the text for a table of spans is written: beside it, under a name of its own."""
-    path = Path(path)
-    stem = Path(path.name.removesuffix(".gz")).stem
-    return path.with_name(_DOCUMENTS if stem in _BESIDE_DOCUMENTS else f"{stem}.{_DOCUMENTS}")
+    return file_beside(path, _DOCUMENTS)
 
 
 def write_corpus(
