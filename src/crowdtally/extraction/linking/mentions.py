@@ -2,16 +2,20 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from crowdtally.data.documents import Document, Span
+from crowdtally.extraction.linking.words import usual_form, words_of
 from crowdtally.tagger.abbreviations import find_definitions
 
 _MOST_DEFINITIONS = 300  # In one document, so that the time stays linear in its length.
 _SYMBOL_LETTERS = 3
 _NESTING = 2  # A long form may hold a short form, as in "attenuated FAP (AFAP)".
+_OPENING_NUMBER = re.compile(r"[0-9]+-?")
+_JOINED = re.compile(r" (and|or) |/")
+_ALONE = re.compile(r"\s*[(\[][^,;]{1,14}?[)\]]")
 
 _Offsets = tuple[int, int]
 
@@ -56,13 +60,28 @@ def _key(name: str) -> str:
     return name if len(name) < _SYMBOL_LETTERS else name[0].lower() + name[1:]
 
 
+def _sure_definitions(text: str) -> Iterator[tuple[str, _Offsets]]:
+    """The definitions whose long form says all that the short form does, and no more."""
+    for short, (start, end) in find_definitions(text):
+        if (opening := _OPENING_NUMBER.match(short)) and text.endswith(opening[0], 0, start):
+            start -= len(opening[0])  # As in "5-fluorouracil (5-FU)".
+        long_form = text[start:end]
+        has_numbers = set(filter(str.isdigit, words_of(short))) <= {
+            usual_form(word) for word in words_of(long_form)
+        }
+        # In "Duchenne or Becker dystrophy (DMD, BMD)", neither stands for the whole.
+        is_shared = _JOINED.search(long_form) and not _ALONE.match(text, end)
+        if has_numbers and not is_shared:
+            yield short, (start, end)
+
+
 class _Abbreviations:
     """The short forms that a text defines. One that is defined twice has its latest meaning."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.long_forms: dict[str, list[_Offsets]] = {}
-        for short, long_form in islice(find_definitions(text), _MOST_DEFINITIONS):
+        for short, long_form in islice(_sure_definitions(text), _MOST_DEFINITIONS):
             singular = short.removesuffix("s") if len(short) > 2 else short
             self.long_forms.setdefault(singular, []).append(long_form)
         shorts = "|".join(map(re.escape, sorted(self.long_forms, key=len, reverse=True)))
