@@ -27,6 +27,10 @@ def command(
     items: Annotated[
         Path | None, _file("Items' numbers or text, to predict their class, unread ones too.")
     ] = None,
+    candidates: Annotated[
+        Path | None,
+        _file("Each item's own choices, from `ask concepts`, if no candidates.csv lies beside it."),
+    ] = None,
     branches: Annotated[
         Path | None,
         _file("Answers that lead to follow-ups: question, after, label. Else they are found."),
@@ -99,6 +103,7 @@ def command(
         gold=gold,
         groups=groups,
         items=items,
+        candidates=candidates,
         branches=branches or not no_branches,
         model=model,
         covariance=covariance,

@@ -29,7 +29,7 @@ def command(
     task = campaign.settings.task
     console.say(f"Wrote {', '.join(written)} in {out}. To merge the answers:\n")
     merge = ["crowdtally", "aggregate", task.kind, out / task.answers_file]
-    for option in "gold", "groups", "branches":
+    for option in "gold", "groups", "branches", "candidates":
         table = out / f"{option}.csv"
         if table.name in written and len(table.read_bytes().splitlines()) > 1:
             merge += [f"--{option}", table]

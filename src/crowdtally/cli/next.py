@@ -32,6 +32,9 @@ def command(
     gold: Annotated[
         Path | None, Option(metavar="FILE", help="Trusted answers, which need no reading.")
     ] = None,
+    candidates: Annotated[
+        Path | None, Option(metavar="FILE", help="Labels: each item's own choices.")
+    ] = None,
     groups: shared.Groups = None,
     documents: shared.Documents = None,
     positive: shared.Positive = None,
@@ -46,12 +49,19 @@ def command(
     from crowdtally.kinds import job_for
 
     advise = job_for(
-        "next_readings", [file], options, kind, positive=positive, items=items, documents=documents
+        "next_readings",
+        [file],
+        options,
+        kind,
+        positive=positive,
+        items=items,
+        documents=documents,
+        candidates=candidates,
     )
     advice = advise(file, rules, groups=groups, gold=gold)
     listed = shopping_list(advice, math.inf if budget is None else budget)
     if out is not None:
-        with new_file(out, inputs=(file, items, gold, groups, documents)) as scratch:
+        with new_file(out, inputs=(file, items, gold, groups, documents, candidates)) as scratch:
             write_csv(listed, scratch)
     if listed.height:
         shown = listed.head(_SHOWN).drop("left", "right", strict=False)

@@ -37,7 +37,7 @@ def check_class_count(names: Names, question: str, source: StrPath) -> None:
             f"{_title(question)} has {len(names):,} different labels, such as {names[0][:40]!r}, "
             f"and the limit is {MAX_CLASSES} classes.",
             "If that column is free text, name the right one with --label-column. Otherwise join "
-            "rare classes with --recode.",
+            "rare classes with --recode, or give each item's own choices with --candidates.",
             source=source,
         )
 

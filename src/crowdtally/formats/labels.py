@@ -15,6 +15,7 @@ from crowdtally.formats.oddities import usual_spellings
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.registry import detect
 from crowdtally.formats.source import Source
+from crowdtally.formats.syntax.choice_cells import NO_SEPARATOR
 from crowdtally.formats.tables.choices import gold_for, one_label_each
 from crowdtally.formats.tables.free_text import refuse_free_text
 from crowdtally.formats.tables.label_rows import (
@@ -60,6 +61,19 @@ def read_labels_and_gold(
         return labels, gold_in(source, questions_of(labels) if options.multiple else ())
     labels = read_labels(given, options)
     return labels, None if gold is None else read_gold_for(labels, gold, options)
+
+
+def read_picks_and_gold(
+    given: StrPath | Frame, gold: StrPath | Frame | None, options: TableOptions
+) -> tuple[pl.DataFrame, pl.DataFrame | None]:
+    """The same where each item has its own choices: labels are ids, one in a cell, and many."""
+    options = replace(options, choice_separator=NO_SEPARATOR)
+    if is_path(given):
+        table, marked = answer_table(source := Source(given, options)), gold_in(source)
+    else:
+        table, marked = frame_table(given, "labels", options), None
+    labels = long_labels(table).frame
+    return labels, marked if gold is None else read_gold(gold, options, questions_of(labels))
 
 
 def read_gold_for(

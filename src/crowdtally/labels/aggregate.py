@@ -13,8 +13,9 @@ from crowdtally.data.frames import Frame
 from crowdtally.data.ticks import tick_questions
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path
+from crowdtally.formats.candidates import candidates_beside, read_candidates
 from crowdtally.formats.items import read_items
-from crowdtally.formats.labels import read_groups, read_labels_and_gold
+from crowdtally.formats.labels import read_groups, read_labels_and_gold, read_picks_and_gold
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.tables.item_rows import shown_columns
 from crowdtally.labels import diagnosis
@@ -26,7 +27,9 @@ from crowdtally.labels.inputs import Classes, Repeats, build_table
 from crowdtally.labels.models import model_class
 from crowdtally.labels.models.auto import AutoLabels
 from crowdtally.labels.models.base import LabelModel
+from crowdtally.labels.models.candidates import AmongCandidates
 from crowdtally.labels.models.correlated import Covariance, QuestionSharing
+from crowdtally.labels.models.majority_vote import MajorityVote
 from crowdtally.labels.models.saving import load_model
 from crowdtally.labels.models.ticks import SeveralTicks
 from crowdtally.labels.result import LabelResult
@@ -46,6 +49,7 @@ def aggregate_labels(
     gold: StrPath | Frame | None = None,
     groups: StrPath | Frame | None = None,
     items: StrPath | Frame | None = None,
+    candidates: StrPath | Frame | None = None,
     branches: StrPath | Frame | bool = True,
     model: str | LabelModel = "auto",
     covariance: Covariance | None = None,
@@ -70,12 +74,15 @@ def aggregate_labels(
         gold: Trusted answers: `item`, `label` and perhaps `question`.
         groups: `worker` and `group`.
         items: `item`, and columns of numbers or text that help to predict its class.
+        candidates: Each item's own choices, where labels are concepts: `item`, `rank` and
+            `concept`. A candidates.csv beside `labels` is found unaided. With candidates,
+            `items` only gives texts for the report.
         branches: Which questions follow which answers: `question`, `after` and `label`. A follow-up
             gets a label only where the merged answers lead to it. True finds the branches from
             who answered what, and False merges each question alone.
         model: `auto`, `majority`, `dawid-skene`, `two-coin`, `hybrid-confusion`,
-            `correlated` or `ticks`, which `auto` chooses where workers tick several; or an
-            estimator whose settings to use.
+            `correlated`, `ticks` or `candidates`, of which `auto` chooses the last two where they
+            apply; or an estimator whose settings to use.
         covariance: `full` (the default) or `diagonal`, for `auto` and `correlated`.
         questions: `joint` (the default), `separate` or `pooled`, for the same two.
         positive: The positive class of two, for all questions or by question.
@@ -96,8 +103,12 @@ def aggregate_labels(
     """
     check_cost_or_recall(miss_cost, recall)
     options = replace(options, multiple=multiple or options.multiple)
+    if candidates is not None:
+        options.refuse_multiple("candidates, of which a worker picks one")
     arguments = {"labels": labels, "gold": gold, "groups": groups, "items": items}
-    arguments["branches"] = branches
+    if candidates is None and is_path(labels):
+        candidates = candidates_beside(labels)
+    arguments |= {"branches": branches, "candidates": candidates}
     files = {name: given for name, given in arguments.items() if is_path(given)}
     earlier = start if start is None or isinstance(start, LabelModel) else load_model(start)
     if earlier is None and not refit:
@@ -112,25 +123,25 @@ def aggregate_labels(
     with collecting() as warnings, _blaming(files):
         with progress("Reading"):
             described = None if items is None else read_items(items, options, companion=True)
-            answers, trusted = read_labels_and_gold(labels, gold, options)
+            offered = None if candidates is None else read_candidates(candidates, options)
+            read = read_labels_and_gold if offered is None else read_picks_and_gold
+            answers, trusted = read(labels, gold, options)
             if options.multiple:
                 answers, classes = _with_known_choices(answers, classes, earlier)
             table = build_table(
                 answers,
                 gold=trusted,
                 groups=None if groups is None else read_groups(groups, options),
-                items=described,
+                items=described if offered is None else None,
                 positive=positive,
                 classes=classes,
                 repeats=repeats,
                 earlier=None if earlier is None else earlier.table_,
                 multiple=options.multiple,
                 named_ticks=isinstance(estimator, SeveralTicks),
+                candidates=offered,
             )
-        if type(estimator) is AutoLabels:
-            _mention_ticks(table)
-        if table.ticks and type(estimator) is AutoLabels and estimator.questions == "joint":
-            estimator = SeveralTicks(**estimator.get_params())
+        estimator = _suited(estimator, table)
         conditions = _branches(branches, table)
         if earlier is None or refit:
             estimator.fit_table(table, earlier)
@@ -171,6 +182,20 @@ def _with_known_choices(
     if classes and not isinstance(classes, Mapping):
         known, classes = [*known, *map(str, classes)], None
     return with_unticked(answers, dict.fromkeys(known)) if known else answers, classes
+
+
+def _suited(estimator: LabelModel, table: LabelTable) -> LabelModel:
+    """The default model, in the form that suits ticks or candidates; or another, if it can cope."""
+    if type(estimator) is not AutoLabels:
+        if table.among_candidates and not isinstance(estimator, AmongCandidates | MajorityVote):
+            problem = f"The {estimator.name} model would take a candidate's rank for a class."
+            raise InputError(problem, "With candidates, use `--model auto` or `majority`.")
+        return estimator
+    _mention_ticks(table)
+    if table.among_candidates:
+        return AmongCandidates(**estimator.get_params())
+    is_ticks = table.ticks and estimator.questions == "joint"
+    return SeveralTicks(**estimator.get_params()) if is_ticks else estimator
 
 
 def _mention_ticks(table: LabelTable) -> None:

@@ -34,4 +34,7 @@ def _rows(question: QuestionLabels, items: Codes) -> pl.DataFrame:
     labels = question.counts.tocoo()
     times = np.ceil(labels.data).astype(np.int32) * ~question.history[labels.row]
     worker, label = np.divmod(labels.col.repeat(times).astype(np.int32), len(question.classes))
-    return pl.DataFrame({"item": items[labels.row].repeat(times), "worker": worker, "label": label})
+    rows = labels.row.repeat(times)
+    if question.candidates is not None:  # Workers agree on a concept. They never see its rank.
+        label = question.concepts[rows, label]
+    return pl.DataFrame({"item": items[rows], "worker": worker, "label": label})

@@ -29,6 +29,7 @@ def next_readings(
     groups: Path | None = None,
     gold: Path | None = None,
     positive: str | None = None,
+    candidates: Path | None = None,
     options: TableOptions = DETECT,
 ) -> pl.DataFrame:
     """Fit the labels so far, and put each item that is not gold to the policy."""
@@ -37,12 +38,16 @@ def next_readings(
         gold=gold,
         groups=groups,
         items=items,
+        candidates=candidates,
         positive=positive,
         seed=policy.seed,
         options=options,
     )
     policy.check_groups(result.model.table_.groups)
     undecided = result.items.filter(~pl.col("gold"))["item"].cast(pl.String).unique().sort()
+    if (question := result.model.table_.among_candidates) and result.texts is not None:
+        unread = result.texts.filter(~pl.col("item").is_in(question.items.implode()))
+        undecided = pl.concat([undecided, unread["item"]]).sort()
     values = reading_values(result.model, result.outline["settings"]["branches"])
     return advise(values, policy, undecided.to_list())
 

@@ -37,6 +37,11 @@ def reason(model: LabelModel) -> str:
             f"The ticks model fitted the {len(ticks):,} choices together, so what a worker shows "
             "on one counts on all."
         )
+    if model.table_.among_candidates:
+        sentences.append(
+            "Each item has candidates of its own, so a worker has one rate for all of them, and "
+            "one for none. A candidate's rank sets only its prior."
+        )
     if any(question.prior_shift is not None for question in model.table_.questions):
         features = model.record_["features"]
         columns = ", ".join([*features["texts"], *features["numbers"]])
@@ -154,6 +159,8 @@ def _is_chance_agreement(question: QuestionLabels) -> bool:
         return False
     agreement = np.mean(np.einsum("ik,ik->i", votes, votes - 1) / (n_labels * (n_labels - 1)))
     chance = np.sum((np.einsum("ik,i->k", votes, 1 / n_labels) / len(votes)) ** 2)
+    if question.candidates is not None:
+        chance = 1 / len(question.classes)  # Workers cannot favour a rank, which they never see.
     return bool(chance <= 0.999 and agreement - chance <= 0.03 * (1 - chance))
 
 

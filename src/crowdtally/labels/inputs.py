@@ -13,6 +13,13 @@ from crowdtally.data.frames import Frame
 from crowdtally.data.model_limits import check_class_count, check_question_count, check_size
 from crowdtally.data.ticks import TICKED, UNTICKED, tick_questions, warn_if_ticks
 from crowdtally.errors import InputError
+from crowdtally.labels.candidates import (
+    gold_as_ranks,
+    labels_as_ranks,
+    of_items,
+    rank_classes,
+    with_earlier,
+)
 from crowdtally.labels.classes import (
     Label,
     Positive,
@@ -52,6 +59,7 @@ def build_table(
     adding: bool = False,
     multiple: bool = False,
     named_ticks: bool = False,
+    candidates: pl.DataFrame | None = None,
 ) -> LabelTable:
     """Validate and code a table of labels. Most arguments are those of `LabelModel.fit`.
 
@@ -61,6 +69,7 @@ def build_table(
         adding: Add the labels to `earlier`'s.
         multiple: Questions that take 1 and 0 are choices to tick, whatever their names.
         named_ticks: They are if they are named `question: choice`.
+        candidates: Each item's own choices, as `read_candidates` gives them.
     """
     features = None if items is None else checked_features(items)
     check_setting("repeats", repeats, Repeats)
@@ -68,10 +77,14 @@ def build_table(
     earlier = earlier.with_copy_sets(np.arange(0)) if earlier else LabelTable()
     unread = pl.Series(dtype=pl.String) if features is None else features["item"]
     rows, empty = _answered(named_columns(labels, "labels", "item", "worker", "label"))
+    if (candidates := with_earlier(candidates, earlier)) is not None:
+        rows, classes = labels_as_ranks(rows, candidates), rank_classes(candidates)
     item, worker, label = (coded_ids(rows, name, "labels") for name in ("item", "worker", "label"))
     workers = extend(earlier.workers, worker.names)
     asked = _questions(rows)
     golds = gold_by_question(gold, asked.names.to_list())
+    if candidates is not None:
+        golds = {name: gold_as_ranks(each, candidates) for name, each in golds.items()}
     declared = _classes_by_question(classes, asked.names.to_list())
 
     questions = {question.name: question for question in earlier.questions}
@@ -100,6 +113,7 @@ def build_table(
             question,
             positive=positive_class(question, positive, codes),
             is_tick=question.classes == (UNTICKED, TICKED) and (old.is_tick or name in ticks),
+            candidates=of_items(candidates, question.items),
         )
         questions[name] = with_gold(question, golds[name])
         repeated += repeats_here

@@ -15,6 +15,7 @@ from crowdtally.formats.output import write_csv, write_json
 from crowdtally.labels import diagnosis
 from crowdtally.labels.agreement import label_agreement
 from crowdtally.labels.branches.following import Branches, in_order, led_to
+from crowdtally.labels.candidates import with_concepts
 from crowdtally.labels.flags import flagged_workers
 from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.models.output_tables import RULED_OUT, likeliest
@@ -58,7 +59,9 @@ class LabelResult:
         self.model, self.texts, self._inputs = model, texts, inputs
         aims = settings["miss_cost"], settings["recall"]
         chosen, questions = _decide(model, *aims, settings.get("branches", {}))
-        self._items = model.item_table(chosen)
+        self._items = self._by_class = model.item_table(chosen)
+        if (question := model.table_.among_candidates) is not None:
+            self._items = with_concepts(self._by_class, question)
         self.outline = _summary(model, settings, questions, warnings)
         """The summary without its agreement, which a campaign's refits have no use for."""
 
@@ -83,7 +86,8 @@ class LabelResult:
         """Return the report as one page of HTML."""
         from crowdtally.labels.report.page import render_label_report  # Matplotlib is slow to load.
 
-        return render_label_report(self.model, self._items, self._workers, self.summary, self.texts)
+        tables = self._by_class, self._workers
+        return render_label_report(self.model, *tables, self.summary, self.texts)
 
     def save(self, folder: StrPath, *, model: bool = False) -> None:
         """Write the tables, summary.json and report.html; with `model`, model.crowdtally too."""

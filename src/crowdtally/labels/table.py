@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from crowdtally.data.codes import Codes
+from crowdtally.data.codes import Codes, encode, locate
+from crowdtally.data.ticks import NONE_OF_THESE
 from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.maths.label_switching import FEWEST_GOLD
 
@@ -37,6 +38,8 @@ class QuestionLabels:
         prior_shift: (items, classes), what each item's features add to the log prior, or None.
         copy_sets: (workers,) a number shared by workers who copy each other; None if none do.
         is_tick: It asks whether one choice of several was ticked.
+        candidates: Each item's own choices, as `read_candidates` gives them, or None. The classes
+            are then their ranks, and none of them.
     """
 
     name: str
@@ -49,6 +52,7 @@ class QuestionLabels:
     prior_shift: Floats | None = None
     copy_sets: Ints | None = None
     is_tick: bool = False
+    candidates: pl.DataFrame | None = None
 
     @classmethod
     def empty(cls, name: str) -> "QuestionLabels":
@@ -61,6 +65,22 @@ class QuestionLabels:
     def where(self) -> str:
         """The words that place a message on this question, if it has a name."""
         return f" on {self.name!r}" if self.name else ""
+
+    @property
+    def none(self) -> int:
+        """Among candidates, the class that is none of them."""
+        return self.classes.index(NONE_OF_THESE)
+
+    @cached_property
+    def concepts(self) -> Codes:
+        """Among candidates, (items, classes): each one's concept, from 1, or else 0."""
+        assert self.candidates is not None
+        rows = locate(self.candidates["item"], self.items)
+        ranks = np.delete(np.arange(len(self.classes)), self.none)
+        columns = ranks[self.candidates["rank"].to_numpy() - 1]
+        codes = np.zeros((len(self.items), len(self.classes)), np.int32)
+        codes[rows, columns] = encode(self.candidates["concept"]).codes + 1
+        return codes
 
     @property
     def copies_merged(self) -> "QuestionLabels":
@@ -159,6 +179,11 @@ class LabelTable:
     def ticks(self) -> list[int]:
         """The questions that are choices to tick."""
         return [q for q, question in enumerate(self.questions) if question.is_tick]
+
+    @property
+    def among_candidates(self) -> QuestionLabels | None:
+        """The table's one question, if each of its items has candidates of its own."""
+        return next((each for each in self.questions if each.candidates is not None), None)
 
     @property
     def layout(self) -> Sequence[object]:

@@ -34,3 +34,19 @@ def mistake_counts(labels: Floats) -> Floats:
     tilted *= PATTERN_WEIGHT * min(classes - 1, 10) / tilted.sum(axis=1, keepdims=True)
     counts: Floats = mistakes + tilted
     return counts
+
+
+def candidate_mistake_counts(labels: Floats, none: int) -> Floats:
+    """As `mistake_counts`, where every class but `none` is a candidate, and they are all alike.
+
+    All that there is to learn is how often a worker who misses a candidate says `none`.
+    """
+    classes = labels.shape[1]
+    wrong = 1 - np.eye(classes)
+    mistakes = np.delete(labels * wrong, none, axis=2).sum(axis=2)
+    own = np.column_stack([mistakes[:, none], np.delete(mistakes, none, axis=1).sum(axis=1)])
+    crowd = own.sum(axis=0) + 1
+    to_none, to_others = (own + 2 * PATTERN_WEIGHT * crowd / crowd.sum()).T
+    counts = np.tile((to_others / (classes - 2))[:, None, None], (1, classes, classes))
+    counts[:, none] = to_none[:, None]
+    return np.asarray(counts * wrong)

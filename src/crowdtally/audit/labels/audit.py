@@ -10,10 +10,10 @@ import polars as pl
 from crowdtally.audit import sampling
 from crowdtally.audit.base import Audit, Measure
 from crowdtally.audit.labels.merged import MergedLabels, read_merged, read_stored
-from crowdtally.audit.labels.sheets import KEYS, as_gold, label_sheet, read_answers
+from crowdtally.audit.labels.sheets import KEYS, Offered, as_gold, label_sheet, read_answers
 from crowdtally.audit.sheets import Answers
 from crowdtally.data.items import Known
-from crowdtally.data.ticks import ALL_CHOICES
+from crowdtally.data.ticks import ALL_CHOICES, NONE_OF_THESE
 from crowdtally.formats.options import TableOptions
 from crowdtally.maths.metrics import wilson_interval
 from crowdtally.maths.stratified import Stratum
@@ -45,6 +45,7 @@ class LabelAudit(Audit):
     positive: dict[str, str]
     expected: dict[str, dict[str, float | None]]
     ticks: list[str] = field(default_factory=list)
+    offered: Offered = field(default_factory=dict)
 
     read = staticmethod(read_merged)
     read_stored = staticmethod(read_stored)
@@ -58,11 +59,14 @@ class LabelAudit(Audit):
         """Share `size` checks among the questions, and draw each one's. Choices count as one."""
         error = (1 - pl.col("probability")).clip(LEAST_ERROR, 1 - LEAST_ERROR)
         part = pl.when(~pl.col("question").is_in(merged.ticks)).then("question")
+        label = pl.col("label")
+        if [NONE_OF_THESE] in merged.classes.values():  # Concepts are too many to draw from each.
+            label = label == NONE_OF_THESE
         rows = merged.rows.with_columns(part=part).with_columns(
             merged.lots("audit", seed),
             doubt=1 - pl.col("probability"),
             spread=(error * (1 - error)).sqrt(),
-            group=pl.col("label").rank("dense").over("part").cast(pl.Int64) - 1,
+            group=label.rank("dense").over("part").cast(pl.Int64) - 1,
         )
         rows = sampling.with_strata_by("part", rows, size, first_size)
         drawn = sampling.shuffled(rows.filter("drawn"))
@@ -78,10 +82,11 @@ class LabelAudit(Audit):
                 for name, each in _scopes(merged.classes, merged.ticks).items()
             },
             ticks=list(merged.ticks),
+            offered=_offered(merged.candidates, drawn["item"]),
         )
 
     def _match(self, answers: Answers, options: TableOptions) -> tuple[pl.DataFrame, list[str]]:
-        given = read_answers(answers, self.classes, options)
+        given = read_answers(answers, self.classes, options, self.offered)
         checked = self.drawn.join(given.select(*KEYS, "answer"), on=KEYS, maintain_order="left")
         strays = given.join(self.drawn, on=KEYS, how="anti", maintain_order="left")["item"]
         return checked, strays.to_list()
@@ -93,7 +98,7 @@ class LabelAudit(Audit):
         return checked.with_columns(answer=pl.Series(given, dtype=pl.String))
 
     def sheet(self, rows: pl.DataFrame, texts: pl.DataFrame | None) -> pl.DataFrame:
-        return label_sheet(rows, self.classes, texts)
+        return label_sheet(rows, self.classes, texts, self.offered)
 
     def gold(self, checked: pl.DataFrame) -> pl.DataFrame:
         return as_gold(checked, self.classes)
@@ -129,6 +134,16 @@ class LabelAudit(Audit):
                 scale = int(items["size"].sum()) if name == "missed" else 1
                 expected = self.expected[question].get(name)
                 yield Measure(question, name, _strata(items, seen, *plan), scale, expected)
+
+
+def _offered(candidates: pl.DataFrame | None, items: pl.Series) -> Offered:
+    """They are in order of name, so that the expert cannot see which ranked first."""
+    offered: Offered = {}
+    if candidates is not None:
+        own = candidates.filter(pl.col("item").is_in(items.implode())).sort("item", "name")
+        for item, concept, name in own.select("item", "concept", "name").rows():
+            offered.setdefault(item, {})[concept] = name
+    return offered
 
 
 def _scopes(questions: Iterable[str], ticks: Sequence[str]) -> dict[str, list[str]]:

@@ -13,12 +13,14 @@ from crowdtally.audit.sampling import lots
 from crowdtally.data.classes import class_key, class_order, obvious_positive
 from crowdtally.data.frames import Frame, blank_like, like
 from crowdtally.data.items import Conclusion, Known
-from crowdtally.data.ticks import TICKED, tick_questions
+from crowdtally.data.ticks import NONE_OF_THESE, TICKED, tick_questions
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path, source_of
+from crowdtally.formats.candidates import checked_candidates, has_candidates
 from crowdtally.formats.labels import checked_gold, read_gold
 from crowdtally.formats.options import DETECT
 from crowdtally.formats.tables.opening import frame_table
+from crowdtally.formats.tables.table import Table
 from crowdtally.labels.classes import Positive
 from crowdtally.labels.result import LabelResult
 from crowdtally.labels.task import LabelTask
@@ -38,6 +40,8 @@ class MergedLabels:
         positive: For the questions that have a positive class.
         blank: Stands for the type of frame that the caller gave.
         ticks: The questions that are choices to tick.
+        candidates: Each item's own choices, if it has them, as `read_candidates` gives them. The
+            only class that items then share is none of them.
     """
 
     rows: pl.DataFrame
@@ -45,6 +49,7 @@ class MergedLabels:
     positive: dict[str, str]
     blank: Frame
     ticks: Sequence[str] = ()
+    candidates: pl.DataFrame | None = None
 
     def given_back(self, rows: pl.DataFrame) -> Frame:
         """Some of `rows` as the caller would name them, with nothing of the crowd's answer."""
@@ -82,12 +87,16 @@ def read_merged(results: Labels, positive: Positive | None) -> MergedLabels:
     _check_rows(table, source)
     parts = {part["question"][0]: part for part in table.partition_by("question")}
     classes = {name: _classes(part) for name, part in parts.items()}
+    candidates = None
+    if has_candidates(table.columns):
+        classes = {name: [NONE_OF_THESE] for name in parts}
+        candidates = checked_candidates(Table(table, source))
     stated = {each["question"]: each["positive"] for each in summary.get("questions", ())}
     positives = _positives(table, classes, positive, stated)
     rows = [_rows(part, classes[name], positives.get(name), source) for name, part in parts.items()]
     named = summary.get("ticks", ()) if summary else tick_questions(classes)
     ticks = [name for name in named if name in classes]
-    return MergedLabels(pl.concat(rows), classes, positives, blank_like(results), ticks)
+    return MergedLabels(pl.concat(rows), classes, positives, blank_like(results), ticks, candidates)
 
 
 def read_stored(task: LabelTask, merged: Mapping[str, Conclusion], known: Known) -> MergedLabels:
@@ -173,7 +182,9 @@ def _rows(
 ) -> pl.DataFrame:
     """One question's rows. Labels that come without probabilities are all taken as sure."""
     spelled = {class_key(name): name for name in classes}
-    labels = part["label"].replace({n: spelled[class_key(n)] for n in part["label"].unique()})
+    labels = part["label"].replace(
+        {n: spelled.get(class_key(n), n) for n in part["label"].unique()}
+    )
     probability = _probabilities(part, "probability", pl.lit(1.0), source)
     implied = pl.when(labels == (positive or "")).then(probability).otherwise(1 - probability)
     gold = pl.col("gold").cast(pl.String).str.to_lowercase() if "gold" in part else pl.lit("")

@@ -37,5 +37,6 @@ def refuse_free_text(table: Table) -> None:
             raise table.error(
                 f"The {count:,} labels{asked} have {classes:,} different values of about "
                 f"{length:,.0f} characters, so they look like free text or ids, not classes.",
-                "Name the column that holds the classes with --label-column.",
+                "Name the column that holds the classes with --label-column. If each item had "
+                "choices of its own, give `aggregate labels` those with --candidates.",
             )

@@ -81,6 +81,7 @@ def _report_unshown(items: Table, *, is_citations: bool) -> None:
         for name in others
         if name in top.columns
         and name not in (shown, "title", "image")
+        and not re.match(r"candidate[0-9]", name_key(name))  # These are shown as choices.
         and is_prose(top[name].to_list())
     ]
     if shown and second:

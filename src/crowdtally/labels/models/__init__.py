@@ -19,6 +19,7 @@ MODELS = {
     "hybrid-confusion": "hybrid_confusion:HybridConfusion",
     "correlated": "correlated:CorrelatedWorkers",
     "ticks": "ticks:SeveralTicks",
+    "candidates": "candidates:AmongCandidates",
 }
 """Each model's `name`, and its file and class. The command line and saved models go by this."""
 

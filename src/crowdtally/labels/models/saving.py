@@ -60,6 +60,7 @@ def save_model(model: LabelModel, path: StrPath, *, inputs: Iterable[StrPath | N
                 "positive": q.positive,
                 "items": q.items.to_list(),
                 "is_tick": q.is_tick,
+                "candidates": None if q.candidates is None else q.candidates.to_dicts(),
             }
             for q in table.questions
         ],
@@ -108,6 +109,7 @@ def _table(contents: dict[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Labe
                 arrays[f"{q}/earlier"],
                 arrays.get(f"{q}/leaning"),
                 is_tick=saved.get("is_tick", False),
+                candidates=pl.DataFrame(own) if (own := saved.get("candidates")) else None,
             )
         )
     known = {str(dtype): dtype for dtype in KEPT_DTYPES}

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from crowdtally.formats.output import text_table
+from crowdtally.labels.candidates import class_names
 from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.models.gold_check import checked_rows, held_out_probabilities
 from crowdtally.labels.models.output_tables import likeliest
@@ -90,6 +92,7 @@ def _describe_question(
         "n_classes": len(classes),
         "misses": None if misses is None else round(misses),
         "is_tick": question.is_tick,
+        "among_candidates": question.candidates is not None,
         "expected_accuracy": rows["probability"].mean(),
         "decided": decided,
         "confusion": confusion,
@@ -109,13 +112,15 @@ def _item_table(
     """The first items by `order`, each with its votes and its title."""
     keys = [order, pl.col("question"), pl.col("item")]
     rows = items.bottom_k(page.LISTED_ROWS, by=keys).sort(keys)
-    votes = {}
+    spelled = {}
     for question in model.table_.questions:
-        ids = question.items
-        for row in ids.is_in(rows.filter(question=question.name)["item"].implode()).arg_true():
-            votes[question.name, ids[row]] = _spell_votes(question.classes, question.votes[row])
-    spelled = [votes.get(key, "") for key in rows.select("question", "item").rows()]
-    rows = rows.with_columns(pl.Series("votes", spelled, pl.String))
+        labels = dict(rows.filter(question=question.name).select("item", "label").rows())
+        for row in question.items.is_in(list(labels)).arg_true():
+            item, names = question.items[row], class_names(question, row)
+            label = names[question.classes.index(labels[item])]
+            spelled[question.name, item] = label, _spell_votes(names, question.votes[row])
+    cells = [spelled[key] for key in rows.select("question", "item").rows()]
+    rows = rows.with_columns(text_table(("label", "votes"), cells))
     return rows if texts is None else rows.with_columns(_titles(rows["item"], texts))
 
 

@@ -7,18 +7,22 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from random import Random
+from typing import TYPE_CHECKING, Annotated, Any
 
 import polars as pl
 from pydantic import Field, TypeAdapter
 
+from crowdtally.data.classes import obvious_positive
 from crowdtally.data.items import IMAGE_FOLDER, Item, Known, StoredAnswer
 from crowdtally.data.keywords import Keywords
 from crowdtally.data.sections import check_distinct
+from crowdtally.formats.candidates import CANDIDATES_FILE
 from crowdtally.formats.options import TableOptions
 from crowdtally.formats.output import text_table, write_csv
-from crowdtally.labels.task import forms
+from crowdtally.labels.task import candidates, forms
 from crowdtally.labels.task.items import answers_in, items_in
+from crowdtally.labels.task.marked import Marked
 from crowdtally.labels.task.questions import (
     DIGITS,
     Question,
@@ -75,11 +79,18 @@ class LabelTask(Task):
         check_branches(self.questions)
         if any(question.maybe or question.reasons for question in self.questions[1:]):
             raise ValueError("only the first question can have `maybe` and `reasons`")
+        if self.questions[1:] and any(question.candidates for question in self.questions):
+            raise ValueError("a question with `candidates` must be the only one")
 
     @property
     def spare_keys(self) -> list[str]:
         """The digits that answer no question, and so can pick a reason for exclusion."""
         return [key for key in DIGITS if not self.has_shortcut(key)]
+
+    @property
+    def marks(self) -> tuple[str, ...]:
+        """The names of the marks in items' texts, which give them their colours."""
+        return tuple(dict.fromkeys(name for question in self.questions for name in question.marks))
 
     def has_shortcut(self, key: str) -> bool:
         """Whether this key answers some question."""
@@ -89,11 +100,29 @@ class LabelTask(Task):
         """What the organiser's pages show of an answer."""
         return forms.chips(self.questions, sent, probabilities)
 
+    def marked(self, item: Any) -> Marked:
+        """An item, step or feedback, with the marks in its text drawn and not written."""
+        return Marked(item, self.marks)
+
+    def options(self, payload: Mapping[str, Json] | None) -> dict[str, dict[str, str]]:
+        """What pages show of an item's candidates, if it has any."""
+        first = self.questions[0]
+        return candidates.options(first, payload) if first.candidates else {}
+
+    def arranged(self, item: Item, random: Random) -> Item:
+        return candidates.shuffled(item, random)
+
+    def present(self, item: Item) -> Mapping[str, Json]:
+        return candidates.unranked(item)
+
     def read_items(self, source: Path | pl.DataFrame, options: TableOptions) -> list[Item]:
-        return items_in(source, self.questions, options)
+        items = items_in(source, self.questions, options)
+        if not self.marks:
+            return items
+        return [item._replace(title=item.title or self.marked(item).heading) for item in items]
 
     def read_known(self, path: Path, items: Mapping[str, Item], options: TableOptions) -> Known:
-        return answers_in(path, self.questions, options)
+        return answers_in(path, self.questions, items, options)
 
     def from_form(self, form: Mapping[str, str]) -> Json:
         given: dict[str, Json] = {}
@@ -117,7 +146,9 @@ class LabelTask(Task):
         return forms.as_sent(self.questions, answer)
 
     def check(self, item: Item, given: Json) -> StoredAnswer:
-        return forms.checked(self.questions, _CHOICES.validate_python(given))
+        return forms.checked(
+            candidates.as_asked(self.questions, item), _CHOICES.validate_python(given)
+        )
 
     def grade(self, item: Item, answer: StoredAnswer, gold: StoredAnswer) -> Grade:
         """The mean score on the questions that the worker was asked and gold answers."""
@@ -132,7 +163,9 @@ class LabelTask(Task):
         return Grade(sum(scores) / max(len(scores), 1), {"gold_answers": self.as_sent(gold)})
 
     def tally(self, answers: Sequence[StoredAnswer]) -> Tally:
-        """Count the answers to each question that anybody was asked. Only a choice can win."""
+        """Count the answers to each question that anybody was asked. Only a class can win."""
+        if self.questions[0].candidates:
+            return candidates.tally(self.questions[0], answers)
         made = Counter(
             (name, choice)
             for answer in answers
@@ -152,7 +185,7 @@ class LabelTask(Task):
 
     def screening(self) -> Screening | None:
         first = self.questions[0]
-        if first.positive is None:
+        if first.positive is None or first.marks or first.same_as:
             return None
         (exclude,) = set(first.choices) - {first.positive}
         return Screening(first.name, first.positive, exclude, first.maybe, first.reasons)
@@ -164,22 +197,24 @@ class LabelTask(Task):
         return screening and TextRanker(screening, keywords)
 
     def definite(self, answer: StoredAnswer) -> StoredAnswer:
-        first = self.questions[0]
-        if first.maybe is None or answer.get(first.name) != first.maybe:
-            return answer
-        return {**answer, first.name: first.positive}
+        hedged = (q for q in self.questions if (q.maybe or q.same_as) and q.name in answer)
+        meant = {question.name: question.counts_as(answer[question.name]) for question in hedged}
+        return answer | meant if meant else answer
 
     def agreed(self, answers: Sequence[StoredAnswer]) -> StoredAnswer | None:
         """A Maybe goes along with a reader who includes, but decides nothing by itself."""
         meant = [self.definite(answer) for answer in answers]
-        is_agreed = meant[0] in answers and all(answer == meant[0] for answer in meant)
+        first = self.questions[0]
+        is_sure = not first.maybe or any(each.get(first.name) != first.maybe for each in answers)
+        is_agreed = is_sure and all(answer == meant[0] for answer in meant)
         return meant[0] if is_agreed else None
 
     def headline(self, answer: StoredAnswer) -> str:
         """The choice made for the first question."""
         first = self.questions[0]
         if not first.multiple:
-            return str(answer.get(first.name, ""))
+            choice = str(answer.get(first.name, ""))
+            return candidates.headline(choice) if first.candidates else choice
         ticks = ticks_of(first, answer)
         return SEVERAL if ticks[1:] else "".join(ticks)
 
@@ -190,7 +225,12 @@ class LabelTask(Task):
         from crowdtally.labels.task.fit import LabelFit  # The models are slow to import.
 
         labels, gold = self._label_table(evidence), self._gold_table(evidence.gold())
-        fit = LabelFit(self.questions, labels, gold, evidence.groups, evidence.miss_cost, seed)
+        offered = None
+        if self.questions[0].candidates:
+            offered = candidates.candidate_table(evidence.items.values())
+        fit = LabelFit(
+            self.questions, labels, gold, evidence.groups, evidence.miss_cost, seed, offered
+        )
         fit.result.texts = _title_table(evidence)  # For the report. The model never sees them.
         return fit
 
@@ -199,10 +239,11 @@ class LabelTask(Task):
 
     def merge_options(self, miss_cost: float) -> list[str]:
         model = ["--model", "ticks"] * any(question.multiple for question in self.questions)
-        if miss_cost == 1 or not any(question.is_two_way for question in self.questions):
-            return model
         positives = {question.positive for question in self.questions if question.positive}
         positive = ["--positive", *positives] if len(positives) == 1 else []
+        if miss_cost == 1 or not any(question.is_two_way for question in self.questions):
+            is_unclear = any(q.positive and not obvious_positive(q.classes) for q in self.questions)
+            return model + positive * is_unclear
         return [*model, "--miss-cost", f"{miss_cost:g}", *positive]
 
     def unpack_values(self, packed: bytes) -> "ReadingValues":
@@ -219,10 +260,12 @@ class LabelTask(Task):
         write_csv(self._label_table(evidence), folder / self.answers_file)
         write_csv(self._gold_table(evidence.gold(unread=True)), folder / "gold.csv")
         write_csv(branch_table(self.questions), folder / "branches.csv")
+        if self.questions[0].candidates:
+            write_csv(candidates.candidate_table(evidence.items.values()), folder / CANDIDATES_FILE)
 
     def simulate(self, items: Mapping[str, Item], truth: Known, seed: int) -> Simulator:
         return lambda worker, item: simulated_answer(
-            self.questions, worker, item, truth[item], seed
+            candidates.as_asked(self.questions, items[item]), worker, item, truth[item], seed
         )
 
     def _label_table(self, evidence: Evidence) -> pl.DataFrame:

@@ -23,6 +23,7 @@ class LabelFit:
         groups: pl.DataFrame,
         miss_cost: float,
         seed: int,
+        candidates: pl.DataFrame | None = None,
     ) -> None:
         answered = labels["question"].unique().to_list()
         self._questions = [question for question in questions if question.parts.keys() & answered]
@@ -34,6 +35,7 @@ class LabelFit:
             model="ticks" if any(question.multiple for question in self._questions) else "auto",
             gold=gold if len(gold) else None,
             groups=groups if len(groups) else None,
+            candidates=candidates,
             branches=branches.filter(
                 pl.all_horizontal(pl.col("question", "after").is_in(answered))
             ),

@@ -52,7 +52,7 @@ def outdated(questions: Sequence[Question], answer: StoredAnswer) -> Iterator[st
     for name, choice in answer.items():
         if any(q.name == name and q.multiple for q in questions):
             yield f"{name!r} as a question that takes one choice"
-        elif any(q.name == name and choice in q.answers for q in questions):
+        elif any(q.name == name and (q.candidates or choice in q.answers) for q in questions):
             continue
         elif parent_of(name) and choice in (TICKED, UNTICKED):
             yield from outdated_tick(questions, name, choice)

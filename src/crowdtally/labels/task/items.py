@@ -19,6 +19,7 @@ from crowdtally.formats.options import TableOptions
 from crowdtally.formats.syntax.choice_cells import split_cells
 from crowdtally.formats.tables.table import Table
 from crowdtally.formats.tables.tick_columns import with_label_column
+from crowdtally.labels.task.candidates import known_picks, with_candidates
 from crowdtally.labels.task.questions import Question, along_branches
 
 
@@ -29,13 +30,23 @@ def items_in(
     table = read_items(source, replace(_for(asked, options), multiple=False))
     path = source_of(source, "items")
     found = [_item(row, path) for row in table.iter_rows(named=True)]
-    known = _in_columns(asked, table, path, options.choice_separator)
+    if asked[0].candidates:
+        found = with_candidates(found, table, path)
+        columns = [name for name in table.columns if class_key(name) in ("label", asked[0].name)]
+        gold = table.select("item", label=pl.coalesce(*columns, pl.lit(None)))
+        known = known_picks(asked[0], gold, {item.name: item for item in found})
+    else:
+        known = _in_columns(asked, table, path, options.choice_separator)
     return [item._replace(gold=known.get(item.name)) for item in found]
 
 
-def answers_in(path: Path, asked: Sequence[Question], options: TableOptions) -> Known:
-    """Read a table of trusted answers."""
+def answers_in(
+    path: Path, asked: Sequence[Question], items: Mapping[str, Item], options: TableOptions
+) -> Known:
+    """Read a table of trusted answers for these items."""
     gold = read_gold(path, _for(asked, options), [question.name for question in _parts(asked)])
+    if asked[0].candidates:
+        return known_picks(asked[0], gold, items)
     return _known_choices(asked, _gold_rows(asked, gold, path), path)
 
 
@@ -51,6 +62,8 @@ def _parts(asked: Sequence[Question]) -> list[Question]:
     """The questions as they are stored, with one for each choice that can be ticked."""
     return [
         question.model_copy(update={"name": name, "choices": classes, "multiple": False})
+        if question.multiple
+        else question
         for question in asked
         for name, classes in question.parts.items()
     ]
@@ -81,7 +94,9 @@ def _in_columns(
             cells = table.select("item", column).filter(pl.col(column) != "").rows()
             if question.multiple and (ticks := _tick_rows(question, cells, separator, path)):
                 rows += ticks
-            elif not question.multiple and any(_choice(question, value) for _, value in cells):
+            elif not question.multiple and any(
+                spelled_choice(question, value) for _, value in cells
+            ):
                 rows += [(item, question, value) for item, value in cells]
             elif cells:
                 notices.warn(f"The column {column!r} holds none of the choices: left out.", path)
@@ -160,7 +175,7 @@ def _known_choices(
 ) -> Known:
     given: dict[str, dict[str, str]] = {}
     for item, question, value in rows:
-        choice = _choice(question, value)
+        choice = spelled_choice(question, value)
         if choice is None:
             raise _no_choice(item, value, question, path)
         if given.setdefault(item, {}).setdefault(question.name, choice) != choice:
@@ -175,14 +190,14 @@ def _known_choices(
     return {item: choices for item, choices in reached.items() if choices}
 
 
-def _choice(question: Question, value: str) -> str | None:
-    """The choice that a value spells. With a positive choice, 1 and 0 or yes and no also serve."""
+def spelled_choice(question: Question, value: str) -> str | None:
+    """The class that a value spells. With a positive choice, 1 and 0 or yes and no also serve."""
     key = class_key(value)
     if choice := next((c for c in question.choices if class_key(c) == key), None):
-        return choice
-    positive = question.positive or obvious_positive(question.choices)
+        return question.counts_as(choice)
+    positive = question.positive or obvious_positive(question.classes)
     if positive and obvious_positive([value, "0"]) == value:
         return positive
     if positive and obvious_positive(["1", value]) == "1":
-        return next(choice for choice in question.choices if choice != positive)
+        return next(choice for choice in question.classes if choice != positive)
     return None

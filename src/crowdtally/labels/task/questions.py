@@ -41,7 +41,7 @@ class Question(Section):
     )
     text: str = Field(title="Question", description="As readers see it.")
     choices: tuple[Name, ...] = Field(
-        min_length=2, title="Choices", description="One on each line."
+        min_length=1, title="Choices", description="One on each line."
     )
     multiple: bool = Field(
         default=False,
@@ -84,8 +84,31 @@ class Question(Section):
         json_schema_extra={"earlier": "choices"},
     )
 
+    same_as: dict[Name, Name] = Field(
+        default_factory=dict,
+        title="Choices that count as another",
+        description='Such as { "Yes, indirectly" = "Yes" }. Gold and the model take the two for '
+        "one, and the export keeps what was said.",
+        json_schema_extra={"folded": True},
+    )
+    marks: tuple[Name, ...] = Field(
+        default=(),
+        title="Marks in the text",
+        description="One name on each line. With “Drug”, ⟦Drug: aspirin⟧ in an item's text is "
+        "highlighted. {first} and {second} in the question stand for the marked words.",
+        json_schema_extra={"folded": True},
+    )
+    candidates: bool = Field(
+        default=False,
+        title="Each item has its own candidates",
+        description="As `ask concepts` writes them. They come in random order, before the one "
+        "choice above, which says that none of them fits.",
+        json_schema_extra={"folded": True},
+    )
+
     @model_validator(mode="after")
     def _check(self) -> Self:
+        self._check_classes()
         check_distinct(map(class_key, self.answers), "choice")
         check_distinct(map(class_key, self.reasons), "reason")
         check_distinct(map(str.casefold, self.keys), "key")
@@ -93,13 +116,27 @@ class Question(Section):
             raise ValueError("give one key for each choice")
         if self.multiple:
             self._check_ticks()
-        if self.positive is not None and not (self.is_two_way and self.positive in self.choices):
+        if self.positive is not None and not (self.is_two_way and self.positive in self.classes):
             raise ValueError("`positive` must be one of exactly two choices")
         if (self.maybe or self.reasons) and self.positive is None:
             raise ValueError(
                 "`maybe` and `reasons` need `positive`, the answer that must not be missed"
             )
         return self
+
+    def _check_classes(self) -> None:
+        if self.candidates and (self.choices[1:] or self.multiple):
+            raise ValueError("with `candidates`, give only the choice that says that none fits")
+        if not {*self.same_as} <= {*self.choices} or not {*self.same_as.values()} <= {
+            *self.classes
+        }:
+            raise ValueError("`same_as` pairs some of the choices with others")
+        if len(self.classes) < 2 and not self.candidates:
+            raise ValueError("`choices` needs at least 2 that differ")
+        if self.same_as and self.multiple:
+            raise ValueError("a question with `multiple` has no `same_as`")
+        if (self.marks or self.same_as) and (self.maybe or self.reasons):
+            raise ValueError("a question with `marks` or `same_as` has no `maybe` or `reasons`")
 
     def _check_ticks(self) -> None:
         if self.positive or self.maybe or self.reasons:
@@ -113,8 +150,16 @@ class Question(Section):
 
     @model_serializer(mode="wrap")
     def _as_stored(self, dump: SerializerFunctionWrapHandler) -> Any:
-        """Settings that were stored before there was a `multiple` must not seem to have changed."""
-        return {key: value for key, value in dump(self).items() if key != "multiple" or value}
+        """Settings that were stored before there were these must not seem to have changed."""
+        later = "multiple", "same_as", "marks", "candidates"
+        return {key: value for key, value in dump(self).items() if key not in later or value}
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The choices that count as themselves. An item's candidates are not among them."""
+        if self.candidates:
+            return (NONE_OF_THESE,)
+        return tuple(choice for choice in self.choices if choice not in self.same_as)
 
     @property
     def boxes(self) -> dict[str, str]:
@@ -131,11 +176,11 @@ class Question(Section):
         """The questions under which its answer is stored and merged, with their classes."""
         if self.multiple:
             return dict.fromkeys(self.boxes.values(), (UNTICKED, TICKED))
-        return {self.name: self.choices}
+        return {self.name: self.classes}
 
     @property
     def answers(self) -> tuple[str, ...]:
-        """All that a worker can say: the choices, which are the model's classes, and any Maybe."""
+        """All that a worker can say: the choices, and any Maybe."""
         if self.multiple:
             return (*self.boxes, self.none)
         return (*self.choices, self.maybe) if self.maybe else self.choices
@@ -154,7 +199,9 @@ class Question(Section):
 
     def counts_as(self, answer: str) -> str:
         """The choice that an answer stands for."""
-        return self.positive if self.positive and answer == self.maybe else answer
+        if self.positive and answer == self.maybe:
+            return self.positive
+        return self.same_as.get(answer, answer)
 
     @property
     def conditions(self) -> dict[str, tuple[str, ...]]:
@@ -164,7 +211,7 @@ class Question(Section):
     @property
     def is_two_way(self) -> bool:
         """Whether it, or each of its parts, has two choices, of which one can be missed."""
-        return self.multiple or len(self.choices) == 2
+        return self.multiple or len(self.classes) == 2
 
     def is_asked(self, answers: Mapping[str, str]) -> bool:
         """Whether these stored answers to earlier questions lead to this one."""
@@ -199,7 +246,7 @@ def check_branches(questions: Iterable[Question]) -> None:
                     f"`when` of {question.name!r} needs choices of {name!r}: "
                     + ", ".join(earlier[name])
                 )
-        earlier[question.name] = question.answers if question.multiple else question.choices
+        earlier[question.name] = question.answers if question.multiple else question.classes
 
 
 def along_branches(questions: Iterable[Question], choices: Mapping[str, str]) -> dict[str, str]:

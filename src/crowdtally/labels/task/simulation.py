@@ -37,7 +37,7 @@ def simulated_answer(
         elif right is not None and random.random() < 1 / (1 + math.exp(-logit)):
             given[question.name] = right
         else:
-            given[question.name] = random.choice([c for c in question.choices if c != right])
+            given[question.name] = random.choice([c for c in question.classes if c != right])
     first = questions[0]
     if first.maybe and given[first.name] == first.positive:
         is_right = truth.get(first.name) == first.positive
