@@ -1,7 +1,7 @@
 """`crowdtally score`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -18,11 +18,18 @@ def command(
     positive: Annotated[
         str | None, Option(metavar="LABEL", help="Labels: the class whose scores lead.")
     ] = None,
+    of: Annotated[
+        Literal["mentions", "concepts", "relations"] | None,
+        Option(help="Spans: the mentions (the default), or each document's concepts or relations."),
+    ] = None,
     overlap: Annotated[
         bool, Option("--overlap", help="Spans: any overlap is a match, not only the same ends.")
     ] = False,
     ignore_labels: Annotated[
         bool, Option("--ignore-labels", help="Spans: match whatever their labels.")
+    ] = False,
+    ignore_order: Annotated[
+        bool, Option("--ignore-order", help="Relations: match a pair in either order.")
     ] = False,
     documents: Annotated[
         Path | None, Option(metavar="FILE", help="Spans: the text, to check offsets against.")
@@ -42,8 +49,10 @@ def command(
         options,
         kind,
         positive=positive,
+        of=of,
         overlap=overlap,
         ignore_labels=ignore_labels,
+        ignore_order=ignore_order,
         documents=documents,
     )
     card = score(found, truth, seed)

@@ -10,12 +10,20 @@ from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.spans.inputs import Spans, read_crowd_and_gold, read_memberships, read_trusted
 from crowdtally.spans.models import SequenceModel
 from crowdtally.spans.policy import reading_values
+from crowdtally.spans.rates import HEADER
 from crowdtally.spans.replay import SpanRecording
-from crowdtally.spans.scoring import HEADER, score_corpus
+from crowdtally.spans.scoring import Scored, score_corpus
 from crowdtally.spans.table import SpanTable
 from crowdtally.task import Scorecard
 
 record = SpanRecording
+
+_ABSENT = "Those of a document that the result lacks are missed. "
+_RULES = {
+    "mentions": "",
+    "concepts": f"An id counts once in a document, and under All whatever its label. {_ABSENT}",
+    "relations": f"Each counts once in a document. {_ABSENT}",
+}
 
 
 def next_readings(
@@ -42,26 +50,32 @@ def score(
     truth: Path,
     seed: int,
     *,
+    of: Scored | None = None,
     overlap: bool = False,
     ignore_labels: bool = False,
+    ignore_order: bool = False,
     documents: Path | None = None,
     options: TableOptions,
 ) -> Scorecard:
-    """Score spans, over everything and by label."""
+    """Score spans, their concepts or their relations, over everything and by label."""
+    of = of or "mentions"
     scores = score_corpus(
         found,
         truth,
+        of=of,
         matching="overlap" if overlap else "strict",
         ignore_labels=ignore_labels,
+        ignore_order=ignore_order,
         documents=documents,
         seed=seed,
         options=options,
     )
     labels = {label: score.record() for label, score in scores.by_label.items()}
     right, wrong, missed = scores.overall.counts
+    noun = "Spans" if of == "mentions" else of.capitalize()
     return Scorecard(
-        scores.overall.record() | {"documents": scores.n_documents, "labels": labels},
+        scores.overall.record() | {"documents": scores.n_documents, "labels": labels, "of": of},
         {HEADER: scores.rows()},
-        f"Spans: {right:,} right, {wrong:,} wrong, {missed:,} missed. "
+        f"{noun}: {right:,} right, {wrong:,} wrong, {missed:,} missed. {_RULES[of]}"
         f"Documents: {scores.n_documents:,}. Brackets hold 95% bootstrap intervals.",
     )

@@ -12,8 +12,9 @@ from crowdtally.maths.arrays import Bools, Ints
 from crowdtally.spans.inputs import SpansByDoc
 from crowdtally.spans.models import SpanModel
 from crowdtally.spans.models.base import spans_by_doc
+from crowdtally.spans.rates import Counts
 from crowdtally.spans.report.excerpts import disagreements
-from crowdtally.spans.scoring import Counts, count_spans, score_spans
+from crowdtally.spans.scoring import count_spans, score_spans
 from crowdtally.spans.table import EXACT, SpanTable
 
 FOLDS = 3
