@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from crowdtally.spans.aggregate import aggregate_spans
-from crowdtally.spans.report import page
+from crowdtally.spans.report import viewer
 from crowdtally.spans.scoring import score_corpus
 from tests.spans.crowds import crowd
 
@@ -47,9 +47,9 @@ def test_the_held_out_score_is_the_viewers_and_the_saved_one_is_named(truth, fol
     assert "crowdtally score gives spans.csv an F of 1.000" in tab.inner_text("#summary")
     assert f"held out, the model has an F of {scores['f']:.3f}" in tab.inner_text("#summary")
 
-    viewer = json.loads(tab.locator("#viewer script").text_content())
+    data = json.loads(tab.locator("#viewer script").text_content())
     shown, gold = (
-        {(doc["id"], *span[:2]) for doc in viewer["documents"] for span in doc[part]}
+        {(doc["id"], *span[:2]) for doc in data["documents"] for span in doc[part]}
         for part in ("spans", "trusted")
     )
     assert 2 * len(shown & gold) / (len(shown) + len(gold)) == pytest.approx(scores["f"])
@@ -79,8 +79,8 @@ def test_printing_gives_every_document(truth, tab, printed):
 
 
 def test_a_viewer_that_is_cut_says_so_on_screen_and_on_paper(monkeypatch, show, printed):
-    monkeypatch.setattr(page, "_VIEWER_CHARACTERS", 6)
-    monkeypatch.setattr(page, "_PRINTED_CHARACTERS", 3)
+    monkeypatch.setattr(viewer, "_VIEWER_CHARACTERS", 6)
+    monkeypatch.setattr(viewer, "_PRINTED_CHARACTERS", 3)
     marks = crowd(**{doc: ["[flu]"] * 2 for doc in "abc"})
     tab = show(aggregate_spans(marks, model="vote").report())
     rest = "of 3 documents. All of them are in documents.jsonl"

@@ -41,6 +41,9 @@ def command(
         bool,
         Option("--tagger", help="Hear a tagger as one more reader: slow, and a little better."),
     ] = False,
+    ignore_order: Annotated[
+        bool, Option("--ignore-order", help="Take a pair in either order as one relation.")
+    ] = False,
     price: Annotated[
         float, Option(metavar="X", help="What a reading costs, for the report's cost curve.")
     ] = Policy.price,
@@ -61,6 +64,7 @@ def command(
         k=k,
         beta=beta,
         tagger=tagger,
+        ignore_order=ignore_order,
         price=price,
         seed=seed,
         options=options,
@@ -78,6 +82,11 @@ def _show(summary: dict[str, Any]) -> None:
     k = summary["settings"].get("k")
     how = f"a vote at K = {k}" if k else "the sequence model"
     console.say(f"Spans kept by {how}: {counts['spans']:,}.")
+    if links := summary.get("links"):
+        found = f"Spans with a concept id: {links['concepts']:,}."
+        if links["relations"] or links["outvoted"]:
+            found += f" Relations kept: {links['relations']:,}, outvoted: {links['outvoted']:,}."
+        console.say(f"{found} {links['rests_on']}")
     if (agreement := summary["agreement"]["pairwise_f"]) is not None:
         console.say(f"Two readers of a document agree with an F of {agreement:.3f}.")
     if scores:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from crowdtally import notices
 from crowdtally.data.classes import class_key
@@ -60,7 +61,7 @@ def _checked_crowd(crowd: Corpus, source: StrPath) -> Corpus:
     if changes := {label: to for label, to in respelled.items() if to != label}:
         merged = ", ".join(f"{label!r} as {to!r}" for label, to in sorted(changes.items())[:5])
         notices.warn(f"Labels that differ only in spelling are taken as one: {merged}.", source)
-    return _relabelled(crowd, changes)
+    return _with_relation_labels_of(crowd, _relabelled(crowd, changes))
 
 
 def read_trusted(
@@ -72,9 +73,16 @@ def read_trusted(
     unread_too: bool = False,
 ) -> SpansByDoc:
     """Read gold or truth in the crowd's labels, by default for the documents that it read."""
-    trusted = as_trusted(given, None, options)
+    return read_trusted_whole(given, name, crowd, options, unread_too=unread_too)[0]
+
+
+def read_trusted_whole(
+    given: Spans, name: str, crowd: Corpus, options: TableOptions, *, unread_too: bool = False
+) -> tuple[SpansByDoc, Corpus]:
+    """Give what `read_trusted` does, and the whole corpus in the crowd's labels."""
     source = source_of(given, name)
-    spans = single_readings(in_labels_of(crowd, trusted, source), source)
+    trusted = in_labels_of(crowd, as_trusted(given, None, options), source)
+    spans = single_readings(trusted, source)
     read = {reading.doc for reading in crowd.readings}.union(crowd.documents if unread_too else ())
     if unread := sorted(spans.keys() - read):
         if len(unread) == len(spans):
@@ -86,7 +94,7 @@ def read_trusted(
         notices.warn(message, source)
     spans = {doc: spans[doc] for doc in sorted(spans.keys() & read)}
     check_texts(spans, trusted, crowd, source)
-    return spans
+    return spans, _with_relation_labels_of(crowd, trusted)
 
 
 def read_memberships(given: Groups | None, crowd: Corpus, options: TableOptions) -> dict[str, str]:
@@ -146,9 +154,16 @@ def in_labels_of(crowd: Corpus, trusted: Corpus, source: StrPath) -> Corpus:
 
 
 def map_spans(corpus: Corpus, change: Callable[[Span], Span]) -> Corpus:
-    """Change every span of a corpus."""
+    """Change every span of a corpus, in its relations too."""
+
+    def side(given: Span | str) -> Span | str:
+        return change(given) if isinstance(given, Span) else given
+
     readings = (own._replace(spans=tuple(map(change, own.spans))) for own in corpus.readings)
-    return Corpus(corpus.documents, tuple(readings))
+    relations = (
+        own._replace(first=side(own.first), second=side(own.second)) for own in corpus.relations
+    )
+    return replace(corpus, readings=tuple(readings), relations=tuple(relations))
 
 
 def _labels(corpus: Corpus) -> Counter[str]:
@@ -156,9 +171,19 @@ def _labels(corpus: Corpus) -> Counter[str]:
 
 
 def _spellings(corpus: Corpus) -> dict[str, str]:
-    """The commonest spelling of each class."""
-    ranked = sorted(_labels(corpus).items(), key=lambda pair: (pair[1], pair[0]))
+    return _commonest_spellings(_labels(corpus))
+
+
+def _commonest_spellings(labels: Counter[str]) -> dict[str, str]:
+    ranked = sorted(labels.items(), key=lambda pair: (pair[1], pair[0]))
     return {class_key(label): label for label, _ in ranked}
+
+
+def _with_relation_labels_of(crowd: Corpus, corpus: Corpus) -> Corpus:
+    """Spell each relation's label as most of the crowd's relations do."""
+    usual = _commonest_spellings(Counter(relation.label for relation in crowd.relations))
+    relations = (r._replace(label=usual.get(class_key(r.label), r.label)) for r in corpus.relations)
+    return replace(corpus, relations=tuple(relations))
 
 
 def _relabelled(corpus: Corpus, changes: Mapping[str, str]) -> Corpus:

@@ -5,20 +5,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from crowdtally.maths.arrays import Bools
 from crowdtally.reports import page
 from crowdtally.reports.ranking import worst_workers
 from crowdtally.spans.evaluation import FOLDS, MOST_READERS, Evaluation, JudgedMarks
-from crowdtally.spans.policy import doubt
 from crowdtally.spans.report import figures
 from crowdtally.spans.report.excerpts import quoted_disputes
+from crowdtally.spans.report.viewer import merge_viewer
 from crowdtally.spans.table import SpanTable
 
 if TYPE_CHECKING:
-    from crowdtally.spans.aggregate import SpanResult
-
-_VIEWER_CHARACTERS = 10_000_000
-_PRINTED_CHARACTERS = 1_000_000
+    from crowdtally.spans.result import SpanResult
 
 
 def render_span_report(result: "SpanResult") -> str:
@@ -41,7 +37,7 @@ def render_span_report(result: "SpanResult") -> str:
         n_marked=marked.height,
         support=figures.support(share, marked["kept"].to_numpy()),
         disputes=quoted_disputes(table, marked, by_gold),
-        viewer=_viewer(table, result.opinion, evaluation, by_gold),
+        viewer=merge_viewer(result, by_gold),
     )
 
 
@@ -87,42 +83,3 @@ def _labels(result: "SpanResult") -> pl.DataFrame:
         for rate in ("precision", "recall", "f"):
             columns[rate] = np.array([own.counts.rates[rate] if own else np.nan for own in scores])
     return pl.DataFrame(columns)
-
-
-def _viewer(
-    table: SpanTable, consensus: pl.DataFrame, evaluation: Evaluation | None, by_gold: Bools
-) -> dict[str, Any] | None:
-    """The documents as data for the page's script, the most doubtful first, as many as fit."""
-    if not table.text.texts:
-        return None
-    errors = doubt(table, consensus)
-    order = np.argsort(-errors / np.sqrt(np.maximum(table.text.lengths, 1)), kind="stable")
-    sizes = np.array([len(text) for text in table.text.texts])[order]
-    before = np.cumsum(sizes) - sizes
-    shown = order[before < _VIEWER_CHARACTERS].tolist()
-    documents: dict[int, dict[str, Any]] = {}
-    for doc in shown:
-        name = table.docs[doc]
-        text = table.text.texts[doc]
-        documents[doc] = {"id": name, "text": text, "readers": [], "marks": [], "spans": []}
-        if by_gold[doc]:
-            documents[doc]["gold"] = True
-        if evaluation and name in evaluation.spans:
-            documents[doc]["trusted"] = [span[:3] for span in evaluation.spans[name]]
-    kept = consensus.filter("chosen").with_columns(pl.col("probability").round(2))
-    parts = {
-        "readers": pl.DataFrame({"doc": table.reading_doc, "worker": table.reading_worker}),
-        "marks": table.mark_frame().select("doc", "start", "end", "label", "worker"),
-        "spans": kept.select("doc", "start", "end", "label", "probability"),
-    }
-    for part, frame in parts.items():
-        for doc, *row in frame.filter(pl.col("doc").is_in(shown)).rows():
-            documents[doc][part].append(row)
-    return {
-        "labels": table.labels,
-        "workers": table.workers,
-        "trusted": evaluation and evaluation.against,
-        "held_out": bool(evaluation and evaluation.cross_validated),
-        "printed": int(np.count_nonzero(before < _PRINTED_CHARACTERS)),
-        "documents": list(documents.values()),
-    }
