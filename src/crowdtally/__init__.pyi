@@ -11,6 +11,9 @@ from .errors import CrowdtallyError as CrowdtallyError
 from .errors import CrowdtallyWarning as CrowdtallyWarning
 from .errors import InputError as InputError
 from .errors import NotFittedError as NotFittedError
+from .extraction.applying import apply_answers as apply_answers
+from .extraction.concepts import ask_concepts as ask_concepts
+from .extraction.relations import ask_relations as ask_relations
 from .formats.corpus import read_corpus as read_corpus
 from .formats.corpus import write_corpus as write_corpus
 from .formats.labels import read_labels as read_labels

@@ -13,11 +13,13 @@ from crowdtally.cli import console
 from crowdtally.errors import CrowdtallyError
 
 MERGING, SAVING, RUNNING, TAGGING = "Merge answers", "Spend less", "Run a campaign", "Tag text"
+LINKING = "Link concepts and relations"
 PANELS = {
     MERGING: ["demo", "check", "convert", "duplicates", "score", "agreement"],
     SAVING: ["budget", "next", "replay"],
     RUNNING: ["init", "add", "serve", "rehearse", "export", "backup", "restore"],
     TAGGING: ["train", "tag"],
+    LINKING: ["apply"],
 }
 
 
@@ -58,6 +60,7 @@ def _add_groups(app: typer.Typer) -> None:
         aggregate_pairs,
         aggregate_ratings,
         aggregate_spans,
+        ask,
         audit,
         prolific,
     )
@@ -71,6 +74,7 @@ def _add_groups(app: typer.Typer) -> None:
     aggregate.command("pairs")(aggregate_pairs.command)
     app.add_typer(aggregate, name="aggregate", rich_help_panel=MERGING)
     app.add_typer(audit.app, name="audit", rich_help_panel=MERGING)
+    app.add_typer(ask.app, name="ask", rich_help_panel=LINKING)
     app.add_typer(prolific.app, name="prolific", rich_help_panel=RUNNING)
 
 
