@@ -8,7 +8,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from crowdtally import notices
-from crowdtally.data.documents import NOBODY, Corpus, Document, Passage, Reading, Span
+from crowdtally.data.documents import NOBODY, Corpus, Document, Passage, Reading, Relation, Span
 from crowdtally.errors import InputError, OutputError
 from crowdtally.formats.base import titled
 from crowdtally.formats.corpus import read_corpus, stream_documents, write_corpus, write_stream
@@ -130,6 +130,11 @@ def test_streams_are_written_with_probabilities(format, tmp_path):
         )
 
 
+def test_a_mention_that_ends_in_a_tab_survives_tsv(tmp_path):
+    corpus = Corpus.annotated({"a": Document("a", "Gout\t")}, {"a": [Span(0, 5, "X", "D1")]})
+    assert round_trip(corpus, "tsv", tmp_path) == (corpus, [])
+
+
 def test_documents_stream_before_the_file_ends(save):
     documents = stream_documents(save('{"doc": 1, "text": "a"}\n{"doc": 2, "text": "b"}\n{"do'))
     assert next(documents) == Document("1", "a")
@@ -199,8 +204,10 @@ def test_brat_files_stay_inside_their_folder(tmp_path):
 def test_brat_fragments_and_text_that_windows_saved_again(save, heard):
     save("Gout\r\nand flu", "a.txt")
     path = save("T1\tX 9 12\tflu\nT2\tY 0 2;6 8\tGo an\nR1\tRel Arg1:T1 Arg2:T2\n", "a.ann")
-    assert read_corpus(path).readings[0].spans == (Span(0, 8, "Y"), Span(10, 13, "X"))
-    assert all(word in " ".join(heard) for word in ("CRLF", "Discontinuous", "Relations"))
+    corpus, gout, flu = read_corpus(path), Span(0, 8, "Y"), Span(10, 13, "X")
+    assert corpus.readings[0].spans == (gout, flu)
+    assert corpus.relations == (Relation("a", "Rel", flu, gout),)
+    assert all(word in " ".join(heard) for word in ("CRLF", "Discontinuous"))
 
 
 def test_xml_is_read_in_the_encoding_that_it_declares(save):

@@ -1,12 +1,13 @@
 """What a format's module defines: a `Format`, whose readers give tables or unchecked records."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import MappingProxyType
 from typing import IO, Literal, NamedTuple, get_args
 
-from crowdtally.data.documents import Document, Passage, Reading
+from crowdtally.data.documents import NOBODY, Document, Parts, Passage, Reading, Relation, Span
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.oddities import WarningCounts
@@ -14,10 +15,15 @@ from crowdtally.formats.source import Source
 from crowdtally.formats.tables.table import Table
 
 Content = Literal["labels", "spans", "pairs", "items"]
-Feature = Literal["workers", "passages", "concepts", "probabilities", "unread"]
+Feature = Literal[
+    "workers", "passages", "concepts", "parts", "relations", "probabilities", "unread"
+]
 Annotated = tuple[Document, Sequence[Reading]]
 
 EVERY_FEATURE = get_args(Feature)
+
+PARTS = "composite_parts"
+"""The column or field that names the parts of a composite mention."""
 
 
 class RawSpan(NamedTuple):
@@ -30,6 +36,20 @@ class RawSpan(NamedTuple):
     quote: str | None = None
     concept: str = ""
     probability: str = ""
+    parts: str = ""
+
+
+class RawRelation(NamedTuple):
+    """A relation as a file spells it. A side is one of its worker's marks, or a concept's id."""
+
+    label: str
+    first: RawSpan | str
+    second: RawSpan | str
+    line: int | None
+    worker: str = NOBODY
+    probability: str = ""
+    novelty: str = ""
+    source: StrPath | None = None
 
 
 @dataclass
@@ -48,6 +68,7 @@ class Record:
         source: The file, if the record is one of a folder's.
         faults: Why some of its marks could not be read.
         by_tool: An annotation tool exported it.
+        relations: Its relations, of every worker.
     """
 
     doc: str
@@ -60,10 +81,25 @@ class Record:
     source: StrPath | None = None
     faults: list[InputError] = field(default_factory=list)
     by_tool: bool = False
+    relations: list[RawRelation] = field(default_factory=list)
 
     def add(self, worker: str, mark: RawSpan) -> None:
         """Give a worker one more mark."""
         self.marks.setdefault(worker, []).append(mark)
+
+    def relate(self, relation: RawRelation) -> None:
+        """Add a relation, which shows that any worker whom it names read the document."""
+        self.relations.append(relation)
+        if relation.worker != NOBODY:
+            self.marks.setdefault(relation.worker, [])
+
+
+def is_probability(text: str) -> bool:
+    """Whether a file's text is a number from 0 to 1."""
+    try:
+        return 0 <= float(text) <= 1
+    except ValueError:
+        return False
 
 
 @contextmanager
@@ -76,12 +112,21 @@ def noting(faults: list[InputError]) -> Iterator[None]:
 
 
 class Target(NamedTuple):
-    """What a writer writes and where, what of it may need a column, and what gets lost."""
+    """What a writer writes and where, what of it may need a column, and what gets lost.
+
+    `relations` has each document's, and a side that is a mention is a span of `corpus`.
+    """
 
     corpus: Iterable[Annotated]
     path: Path
     features: Collection[Feature]
     losses: WarningCounts
+    relations: Mapping[str, Sequence[Relation]] = MappingProxyType({})
+    parts: Parts = MappingProxyType({})
+
+    def parts_of(self, doc: str, span: Span) -> str:
+        """The names of a span's parts, if it is a composite mention that has them."""
+        return self.parts.get((doc, span.start, span.end, span.concept), "")
 
     def open(self) -> IO[str]:
         """Open the file for UTF-8 text whose line ends are written as they are."""

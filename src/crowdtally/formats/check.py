@@ -19,7 +19,7 @@ from crowdtally.data.ticks import warn_if_ticks
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.citations.records import holds_records
-from crowdtally.formats.corpora.placing import cuts_word
+from crowdtally.formats.corpora.checks import check_edges, count_concepts
 from crowdtally.formats.corpus import corpus_in
 from crowdtally.formats.images import image_path, read_image
 from crowdtally.formats.items import items_in
@@ -194,12 +194,13 @@ def _check_spans(found: Detected, corpus: Corpus) -> Inspection:
         "empty_readings": sum(not reading.spans for reading in corpus.readings),
         "spans": len(spans),
     }
+    counts |= count_concepts(corpus)
     if counts["workers"]:
         counts |= _spread("readings", [len(readings) for readings in by_doc.values()])
     if not corpus.documents:
         notices.warn("Offsets were not checked against any text. Give it with --documents.")
     else:
-        _check_edges(corpus)
+        check_edges(corpus)
     labels = dict(sorted(Counter(span.label for span in spans).items()))
     if len(labels) > MAX_SPAN_LABELS:
         notices.warn(
@@ -209,19 +210,6 @@ def _check_spans(found: Detected, corpus: Corpus) -> Inspection:
     if not spans:
         notices.warn("Nobody marked anything, so there are no spans to merge.")
     return Inspection(found.name, "spans", counts, {"": labels})
-
-
-def _check_edges(corpus: Corpus) -> None:
-    """Even where quotations show the offsets to be right, these may be how somebody marked."""
-    marks = [
-        (corpus.documents[r.doc].text, s.start, s.end) for r in corpus.readings for s in r.spans
-    ]
-    if padded := sum(
-        text[start].isspace() or text[end - 1].isspace() for text, start, end in marks
-    ):
-        notices.warn(f"Spans with white space at an edge: {padded:,}.")
-    if 2 * (cutting := sum(cuts_word(*mark) for mark in marks)) > len(marks):
-        notices.warn(f"Spans that cut words: {cutting:,} of {len(marks):,}.")
 
 
 def _check_items(name: str, items: pl.DataFrame, source: Source) -> Inspection:

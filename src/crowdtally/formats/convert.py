@@ -16,6 +16,7 @@ from crowdtally.formats.citations.field_table import field_table
 from crowdtally.formats.citations.records import records_in, table_records
 from crowdtally.formats.citations.writing import whole_records, write_records
 from crowdtally.formats.corpora.docbin import import_spacy
+from crowdtally.formats.corpora.relation_table import relations_file
 from crowdtally.formats.corpus import corpus_in, documents_file, gold_in, write_corpus
 from crowdtally.formats.items import items_in
 from crowdtally.formats.oddities import WarningCounts
@@ -162,6 +163,9 @@ def _inputs(source: Source, documents: StrPath | None) -> list[StrPath | None]:
         return [documents, *path.rglob("*")]
     if found.name == "brat":
         return [path, documents, path.with_suffix(".txt"), path.with_suffix(".ann")]
-    if found.is_table and documents is None:
-        return [path, documents_file(path), path.with_name("documents.jsonl")]
+    if found.is_table:
+        texts = (
+            [documents] if documents else [documents_file(path), path.with_name("documents.jsonl")]
+        )
+        return [path, relations_file(path), *texts]
     return [path, documents]

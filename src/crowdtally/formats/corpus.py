@@ -11,11 +11,14 @@ from crowdtally.data.documents import NOBODY, Corpus, Document, Reading, Span
 from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path
-from crowdtally.formats.base import Annotated, Feature, Format, Record, Target
+from crowdtally.formats.base import Annotated, Record, Target
 from crowdtally.formats.corpora.assembler import Assembler
 from crowdtally.formats.corpora.beside import file_beside
 from crowdtally.formats.corpora.jsonl import write_documents
+from crowdtally.formats.corpora.losses import features_of, fitted
 from crowdtally.formats.corpora.offsets import align
+from crowdtally.formats.corpora.relation_table import add_relations, relations_file, write_beside
+from crowdtally.formats.corpora.relations import relations_to_write
 from crowdtally.formats.oddities import WarningCounts
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.registry import FORMATS, detect, load
@@ -27,12 +30,6 @@ from crowdtally.formats.tables.plain import table_records
 Documents = StrPath | Mapping[str, Document] | Mapping[str, str] | Frame
 
 _DOCUMENTS = "documents.jsonl"
-_LOSSES: dict[Feature, str] = {
-    "concepts": "Documents whose concept ids are lost",
-    "passages": "Documents whose passages are lost",
-    "probabilities": "Documents whose probabilities are lost",
-    "workers": "Documents whose workers' names are lost, and their spans pooled",
-}
 
 
 def read_corpus(
@@ -47,7 +44,8 @@ def read_corpus(
     Args:
         given: A file or folder in any span or document format, or a data frame of spans.
         documents: The text, where `given` has only offsets: a file, a data frame, or a mapping
-            from ids to documents or to text. A documents.jsonl beside `given` is found unaided.
+            from ids to documents or to text. A documents.jsonl beside `given` is found unaided,
+            and so is a relations.csv.
             Where `given` has its own text, its offsets are made to fit these documents.
         format: The format's name, if it should not be detected.
         options: How to read a table.
@@ -86,9 +84,7 @@ def read_trusted_corpus(
 def corpus_in(source: Source, documents: Documents | None = None) -> Corpus:
     """Read the corpus in a file that is already open."""
     with _collector_paused():
-        if not (records := list(_records(source))):
-            raise source.error("There are no documents or spans here.", "Check that it is whole.")
-        return _assembled(records, source, documents)
+        return _assembled(list(_records(source)), source, documents)
 
 
 def gold_in(source: Source, documents: Documents | None = None) -> Corpus | None:
@@ -118,7 +114,8 @@ def write_corpus(
 ) -> list[Path]:
     """Write a corpus, warn of whatever the format cannot hold, and return what was written.
 
-    A table of spans gets its documents in a second file beside it, such as `documents.jsonl`.
+    A table of spans gets its documents in a second file beside it, such as `documents.jsonl`,
+    and any relations in a third, such as `relations.csv`.
     """
     name = _format_to_write(path, format)
     documents = corpus.documents
@@ -129,12 +126,16 @@ def write_corpus(
         raise InputError(problem, "Give it with --documents.", source=path)
     listed = documents.items() or [(doc, Document(doc, "")) for doc in grouped]
     pairs = [(document, grouped.get(doc, [])) for doc, document in listed]
-    if grouped and "unread" not in load(name).keeps and len(grouped) < len(pairs):
-        count, pairs = len(pairs) - len(grouped), [pair for pair in pairs if pair[1]]
-        notices.warn(f"Documents left out because nobody read them: {count:,}.", path)
-    features = {feature for pair in pairs for feature in _features(*pair)}
+    relations = relations_to_write(corpus, path)
+    if grouped and "unread" not in (keeps := load(name).keeps):
+        read = grouped.keys() | (relations.keys() if "relations" in keeps else ())
+        pairs = [pair for pair in pairs if pair[0].id in read]
+        if count := len(listed) - len(pairs):
+            notices.warn(f"Documents left out because nobody read them: {count:,}.", path)
+    target = Target(pairs, Path(path), (), WarningCounts(path), relations, corpus.parts)
+    features = {feature for pair in pairs for feature in features_of(pair, target)}
     texts = list(documents.values()) if is_table else []
-    return _write(pairs, features, Path(path), name, inputs, texts)
+    return _write(target._replace(features=features), name, inputs, texts)
 
 
 def write_stream(
@@ -145,7 +146,8 @@ def write_stream(
 ) -> list[Path]:
     """Write documents and their spans, with probabilities, as they come. Nothing is held back."""
     corpus = ((doc, [Reading(doc.id, NOBODY, tuple(spans))]) for doc, spans in pairs)
-    return _write(corpus, {"probabilities"}, Path(path), _format_to_write(path, format), inputs, [])
+    target = Target(corpus, Path(path), {"probabilities"}, WarningCounts(path))
+    return _write(target, _format_to_write(path, format), inputs, [])
 
 
 @contextmanager
@@ -174,9 +176,14 @@ def _assembled(
     records: list[Record], source: Source, documents: Documents | None, *, companion: bool = False
 ) -> Corpus:
     assembler = Assembler(source.warnings, source.options, companion=companion or source.companion)
-    if records[0].text is not None:
+    if records and records[0].text is not None:
         return align(assembler.corpus(records, {}), _known(documents), source.path)
-    known = _documents_beside(source, records) if documents is None else _known(documents)
+    known: Mapping[str, Document] = {}
+    if records or (detect(source).is_table and relations_file(source.path).is_file()):
+        known = _documents_beside(source, records) if documents is None else _known(documents)
+        add_relations(records, source, known)
+    if not records:
+        raise source.error("There are no documents or spans here.", "Check that it is whole.")
     return assembler.corpus(records, known)
 
 
@@ -217,40 +224,27 @@ def _format_to_write(path: StrPath, format: str | None) -> str:
     return name
 
 
-def _features(document: Document, readings: Sequence[Reading]) -> list[Feature]:
-    spans = [span for reading in readings for span in reading.spans]
-    present: dict[Feature, bool] = {
-        "concepts": any(span.concept for span in spans),
-        "passages": bool(document.passages),
-        "probabilities": any(span.probability is not None for span in spans),
-        "workers": any(reading.worker for reading in readings),
-    }
-    return [feature for feature, found in present.items() if found]
-
-
 def _write(
-    pairs: Iterable[Annotated],
-    features: set[Feature],
-    path: Path,
-    name: str,
-    inputs: Iterable[StrPath | None],
-    texts: list[Document],
+    target: Target, name: str, inputs: Iterable[StrPath | None], texts: list[Document]
 ) -> list[Path]:
-    form, losses = load(name), WarningCounts(path)
-    if name in ("csv", "tsv") and (path.is_dir() or not path.suffix):
+    form, path, losses, is_table = load(name), target.path, target.losses, name in ("csv", "tsv")
+    if is_table and (path.is_dir() or not path.suffix):
         path /= f"annotations.{name}"
     if path.name in ("", ".."):
         path = path.resolve()
     written = [path]
     with files.new_files(path.parent, inputs=list(inputs)) as scratch:
         assert form.write is not None
-        fitted = (_fitted(pair, form, features, losses) for pair in pairs)
-        form.write(Target(fitted, scratch / path.name, features, losses))
+        pairs = (fitted(pair, form, target) for pair in target.corpus)
+        form.write(target._replace(corpus=pairs, path=scratch / path.name))
         beside = documents_file(path)
         if texts and not _holds(beside, texts):
             unread: list[Annotated] = [(text, []) for text in texts]
             write_documents(Target(unread, scratch / beside.name, (), losses))
             written.append(beside)
+        if is_table:
+            relations = [relation for own in target.relations.values() for relation in own]
+            written += write_beside(relations, path, scratch)
     losses.report()
     return written
 
@@ -261,15 +255,3 @@ def _holds(path: Path, documents: list[Document]) -> bool:
         return path.is_file() and list(stream_documents(path)) == documents
     except InputError:
         return False
-
-
-def _fitted(pair: Annotated, form: Format, held: set[Feature], losses: WarningCounts) -> Annotated:
-    """Count what the format cannot hold, and pool the readings if it has no place for workers."""
-    document, readings = pair
-    for feature in _features(document, readings):
-        losses.add(_LOSSES[feature], count=feature not in form.keeps)
-    if not readings or "workers" not in held or "workers" in form.keeps:
-        return pair
-    spans = {span for reading in readings for span in reading.spans}
-    ordered = sorted(spans, key=lambda span: (*span[:4], span.probability or 0))
-    return document, [Reading(document.id, NOBODY, tuple(ordered))]

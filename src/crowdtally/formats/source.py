@@ -108,10 +108,11 @@ class Source:
         for number, line in enumerate(text.split_lines(self.pieces()), 1):
             yield number, line.removeprefix("\ufeff")
 
-    def contains(self, word: str) -> bool:
-        """Whether a short word occurs in the text."""
+    def contains(self, word: str | re.Pattern[str]) -> bool:
+        """Whether a short word, or a short match of a pattern, occurs in the text."""
+        pattern = re.compile(re.escape(word)) if isinstance(word, str) else word
         pairs = pairwise(chain([""], self.pieces()))
-        return any(word in before[-len(word) :] + piece for before, piece in pairs)
+        return any(pattern.search(before[-200:] + piece) for before, piece in pairs)
 
 
 def once(read: Callable[[Source], T]) -> Callable[[Source], T]:

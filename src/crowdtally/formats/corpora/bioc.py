@@ -6,37 +6,29 @@ it, and `annotator_id` on each annotation says whose it is.
 
 import json
 import re
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element
 
-from crowdtally.data.documents import NOBODY, Document, Passage, Reading
+from crowdtally.data.documents import NOBODY, Passage
 from crowdtally.formats import limits
-from crowdtally.formats.base import EVERY_FEATURE, Content, Format, RawSpan, Record, Target, noting
+from crowdtally.formats.base import EVERY_FEATURE, PARTS, Content, Format, RawSpan, Record, noting
+from crowdtally.formats.corpora.bioc_composites import CONCEPTS, ROLE, fold_parts
+from crowdtally.formats.corpora.bioc_relations import Named, read_relations
+from crowdtally.formats.corpora.bioc_writing import FILLER, write_json, write_xml
 from crowdtally.formats.corpora.counting import CODE_POINTS, Ruler
 from crowdtally.formats.corpora.offsets import join_fragments, quote_over
 from crowdtally.formats.corpora.placing import by_quotes, same_words
-from crowdtally.formats.output import json_line
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.json_nodes import Node, first_node, read_nodes, spell
 from crowdtally.formats.syntax.markup import inner_text
 from crowdtally.formats.syntax.xml_elements import LINE, read_elements, root_tag
 
-_CONCEPTS = ("identifier", "Identifier", "concept", "concept_id", "MESH", "MeSH", "OMIM", "cui")
-_FILLER = "between_passages"  # Marks text that is in no passage, since BioC has no other place.
 _READERS = ("annotator_id", "annotator_ids", "n_annotators")
-_KNOWN = {*_CONCEPTS, *_READERS, _FILLER, "type", "probability"}
+_KNOWN = {*CONCEPTS, *_READERS, FILLER, PARTS, ROLE, "type", "probability"}
 _ANNOTATOR = re.compile(r'"(?:[^"\\\0-\x1f]|\\["\\/bfnrt]|\\u00[0-9a-f]{2})*"|[^\s,\[\]\'"]+')
-_FORBIDDEN = re.compile("[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]")
-_XML_HEAD = """<?xml version="1.0" encoding="UTF-8"?>
-<!DOCTYPE collection SYSTEM "BioC.dtd">
-<collection>
-<source>crowdtally</source>
-<date></date>
-<key></key>
-"""
-_ATTRIBUTES = {"annotation": ("id",), "location": ("offset", "length")}
+_ANNOTATED = re.compile(r'"(?:locations"|relations"\s*:\s*\[\s*\{)')
+_ATTRIBUTES = ("offset", "length", "id", "refid", "role")
 
 
 def _detect_json(source: Source) -> Content | None:
@@ -46,13 +38,13 @@ def _detect_json(source: Source) -> Content | None:
         return None
     if not source.contains('"passages"') and "infons" not in node:
         return None
-    return "spans" if source.contains('"locations"') else "items"
+    return "spans" if source.contains(_ANNOTATED) else "items"
 
 
 def _detect_xml(source: Source) -> Content | None:
     if root_tag(source) != "collection":
         return None
-    return "spans" if source.contains("<location") else "items"
+    return "spans" if source.contains(re.compile("<(?:location|relation)")) else "items"
 
 
 def _read_json(source: Source) -> Iterator[Record]:
@@ -70,7 +62,7 @@ def _as_node(element: Element, source: Source) -> Node:
     """Give an element the shape that it has in BioC JSON."""
     line = int(element.attrib[LINE])
     infons: dict[str, Any] = {}
-    fields: dict[str, Any] = {k: v for k, v in element.items() if k in ("offset", "length")}
+    fields: dict[str, Any] = {k: v for k, v in element.items() if k in _ATTRIBUTES}
     for child in element:
         if child.tag == "infon":
             infons[child.get("key", "")] = child.text
@@ -104,36 +96,40 @@ def _record(document: Node) -> Record:
             pieces += [" " * (offset - length), text]
             placed.append((part, offset, text))
             start, length = offset if start is None else start, offset + len(text)
-        if _FILLER not in (infons := passage.child("infons")):
+        if FILLER not in (infons := passage.child("infons")):
             passages.append(Passage(start or 0, length, infons.text("type")))
     record.text = "".join(pieces)
     record.passages = () if passages == [Passage(0, length, "")] else tuple(passages)
-    for part, offset, text in [*placed, (document, 0, "")]:
-        _read_annotations(part, offset, Ruler(text), record)
+    named = [
+        (part, _read_annotations(part, offset, Ruler(text), record))
+        for part, offset, text in [*placed, (document, 0, "")]
+    ]
+    read_relations(named, record)
     if not record.marks and "annotator_ids" not in document.child("infons"):
         record.marks, record.presumed = {NOBODY: []}, True
     return record
 
 
-def _read_annotations(part: Node, offset: int, ruler: Ruler, record: Record) -> None:
+def _read_annotations(part: Node, offset: int, ruler: Ruler, record: Record) -> Named:
     """Read the annotations of a document, passage or sentence whose text now starts at `offset`."""
     warnings = part.source.warnings
-    warnings.add("Relations left out", part.line, len(part.array("relations")))
     warnings.add("Other infons left out", part.line, len(part.child("infons").keys() - _KNOWN))
     shift = offset - part.integer("offset") if ruler.text else 0
-    marks: list[tuple[str, RawSpan]] = []
-    for annotation in part.children("annotations"):
+    annotations = part.children("annotations")
+    named: Named = {spell(annotation.get("id")): [] for annotation in annotations}
+    marks: list[tuple[str, str, RawSpan]] = []
+    for annotation in fold_parts(annotations):
         with noting(record.faults):
             marks += _marks(annotation, shift, record.text or "")
     # Some programs count bytes, or from the passage's start: only its own text can tell.
     local = {
         mark: _within_passage(mark, offset, ruler.text)
-        for _, mark in marks
+        for _, _, mark in marks
         if mark.quote and not same_words((record.text or "")[mark.start : mark.end], mark.quote)
     }
     trusted = part.source.options.trust_offsets
     unusual = {} if trusted else by_quotes(local.values(), ruler, CODE_POINTS)
-    for worker, mark in marks:
+    for name, worker, mark in marks:
         if not trusted and (own := local.get(mark)):
             counting = unusual.get(own, CODE_POINTS)
             span = ruler.convert(own.start, own.end, counting)
@@ -142,6 +138,8 @@ def _read_annotations(part: Node, offset: int, ruler: Ruler, record: Record) -> 
                 warnings.add(f"Offsets converted from {unit} to fit their text", mark.line)
                 mark = mark._replace(start=span[0] + offset, end=span[1] + offset)
         record.add(worker, mark)
+        named[name].append((worker, mark))
+    return named
 
 
 def _within_passage(mark: RawSpan, offset: int, text: str) -> RawSpan:
@@ -150,8 +148,8 @@ def _within_passage(mark: RawSpan, offset: int, text: str) -> RawSpan:
     return mark._replace(start=mark.start - offset, end=mark.end - offset)
 
 
-def _marks(annotation: Node, shift: int, text: str) -> Iterator[tuple[str, RawSpan]]:
-    """Yield an annotation's worker and mark, if it has a place in the document's text."""
+def _marks(annotation: Node, shift: int, text: str) -> Iterator[tuple[str, str, RawSpan]]:
+    """Yield an annotation's id, worker and mark, if it has a place in the document's text."""
     infons, line, warnings = annotation.child("infons"), annotation.line, annotation.source.warnings
     warnings.add("Other infons left out", line, len(infons.keys() - _KNOWN))
     fragments = []
@@ -163,84 +161,12 @@ def _marks(annotation: Node, shift: int, text: str) -> Iterator[tuple[str, RawSp
         return
     start, end = join_fragments(fragments, text, line, warnings)
     quote = quote_over(fragments, text, annotation.text("text"))
-    label, concept = infons.text("type").strip(), infons.text(*_CONCEPTS).strip()
-    mark = RawSpan(start, end, label, line, quote, concept, infons.text("probability"))
-    yield infons.text("annotator_id").strip(), mark
+    label, concept = infons.text("type").strip(), infons.text(*CONCEPTS).strip()
+    mark = RawSpan(
+        start, end, label, line, quote, concept, *map(infons.text, ("probability", PARTS))
+    )
+    yield spell(annotation.get("id")), infons.text("annotator_id").strip(), mark
 
 
-def _write_json(target: Target) -> None:
-    with target.open() as file:
-        file.write('{"source": "crowdtally", "date": "", "key": "", "infons": {}, "documents": [')
-        for index, (document, readings) in enumerate(target.corpus):
-            fields = _fields(document, readings, target)
-            file.write((",\n" if index else "\n") + json_line(fields).rstrip("\n"))
-        file.write("\n]}\n")
-
-
-def _write_xml(target: Target) -> None:
-    with target.open() as file:
-        file.write(_XML_HEAD)
-        for document, readings in target.corpus:
-            element = _as_element("document", _fields(document, readings, target))
-            indent(element)
-            text, count = _FORBIDDEN.subn(" ", tostring(element, encoding="unicode"))
-            target.losses.add("Control characters that became spaces", count=count)
-            file.write(text.replace("\r", "&#13;") + "\n")  # A parser would turn a bare CR to LF.
-        file.write("</collection>\n")
-
-
-def _as_element(tag: str, fields: dict[str, Any]) -> Element:
-    """The reverse of `_as_node`, in the order that BioC's DTD demands."""
-    element = Element(tag, {key: str(fields[key]) for key in _ATTRIBUTES.get(tag, ())})
-    for key in ("id", "infons", "locations", "offset", "text", "passages", "annotations"):
-        if isinstance(value := fields.get(key), list):
-            element.extend([_as_element(key.removesuffix("s"), inner) for inner in value])
-        elif isinstance(value, dict):
-            for name, text in value.items():
-                SubElement(element, "infon", key=name).text = text
-        elif value is not None and key not in element.attrib:
-            SubElement(element, key).text = str(value)
-    return element
-
-
-def _fields(document: Document, readings: Sequence[Reading], target: Target) -> dict[str, Any]:
-    """Describe a document in the shape of BioC JSON."""
-    passages: list[dict[str, Any]] = [
-        {"offset": start, "infons": infons, "text": document.text[start:end]}
-        | {"sentences": [], "annotations": [], "relations": []}
-        for start, end, infons in _stretches(document)
-    ]
-    starts = [passage["offset"] for passage in passages]
-    marks = ((worker, span) for _, worker, spans in readings for span in spans)
-    for number, (worker, (start, end, label, concept, probability)) in enumerate(marks, 1):
-        values = {"annotator_id": worker, "type": label, "identifier": concept}
-        values["probability"] = "" if probability is None else str(probability)
-        annotation = {
-            "id": str(number),
-            "infons": {key: value for key, value in values.items() if value},
-            "text": document.text[start:end],
-            "locations": [{"offset": start, "length": end - start}],
-        }
-        passages[max(bisect_right(starts, start) - 1, 0)]["annotations"].append(annotation)
-    infons = {}
-    if "workers" in target.features or not readings:
-        ids = [int(w) if re.fullmatch("[1-9][0-9]{0,8}", w) else w for _, w, _ in readings]
-        infons = {"n_annotators": str(len(ids)), "annotator_ids": spell(ids)}
-    fields = {"id": document.id, "infons": infons, "passages": passages}
-    return fields | {"annotations": [], "relations": []}
-
-
-def _stretches(document: Document) -> Iterator[tuple[int, int, dict[str, str]]]:
-    """Cover the whole text with passages, apart from a single space between two of them."""
-    done = 0
-    for start, end, kind in document.passages or (Passage(0, len(document.text), ""),):
-        if document.text[done:start] not in ("", " "):
-            yield done, start, {_FILLER: "true"}
-        yield start, end, {"type": kind} if kind else {}
-        done = end
-    if done < len(document.text):
-        yield done, len(document.text), {_FILLER: "true"}
-
-
-JSON = Format(_detect_json, records=_read_json, write=_write_json, keeps=EVERY_FEATURE)
-XML = Format(_detect_xml, records=_read_xml, write=_write_xml, keeps=EVERY_FEATURE)
+JSON = Format(_detect_json, records=_read_json, write=write_json, keeps=EVERY_FEATURE)
+XML = Format(_detect_xml, records=_read_xml, write=write_xml, keeps=EVERY_FEATURE)

@@ -3,18 +3,23 @@
 The form for Hugging Face's `datasets` adds tokens, with their tags and offsets.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
-from crowdtally.data.documents import NOBODY, Passage, Span
-from crowdtally.formats.base import Content, RawSpan, Record, Target, noting
+from crowdtally.data.documents import NOBODY, Document, Passage, Relation, Span
+from crowdtally.formats.base import PARTS, Content, RawRelation, RawSpan, Record, Target, noting
+from crowdtally.formats.corpora.sides import MentionIndex
 from crowdtally.formats.corpora.writing import tag_tokens
 from crowdtally.formats.output import json_line
 from crowdtally.formats.source import Source
 from crowdtally.formats.syntax.json_nodes import Node, first_node, read_nodes, spell
 from crowdtally.formats.tables import plain
 from crowdtally.formats.tables.opening import open_table
+
+_ANNOTATED = re.compile('"spans"|"relations"')
 
 
 def _is_ours(source: Source) -> bool:
@@ -27,8 +32,8 @@ def _is_ours(source: Source) -> bool:
 def _detect(source: Source) -> Content:
     if not _is_ours(source):
         return plain.table_content(open_table(source))
-    annotated = source.contains('"spans"')
-    return "spans" if annotated and any("spans" in n for n in read_nodes(source)) else "items"
+    nodes = read_nodes(source) if source.contains(_ANNOTATED) else ()
+    return "spans" if any("spans" in node or _relations(node) for node in nodes) else "items"
 
 
 def _records(source: Source) -> Iterator[Record]:
@@ -51,18 +56,49 @@ def _record(node: Node) -> Record:
         raise node.source.error(problem, "Mend their offsets, or remove them.", node.line)
     record = Record(node.text("doc").strip(), text, node.line, passages)
     if "spans" in node:
-        node.source.warnings.add("Relations left out", node.line, len(node.array("relations")))
         record.marks = {spell(worker): [] for worker in node.array("workers")}
         for span in node.children("spans"):
             with noting(record.faults):
-                rest = map(span.text, ("text", "concept", "probability"))
+                rest = map(span.text, ("text", "concept", "probability", PARTS))
                 start, end = span.integer("start"), span.integer("end")
                 mark = RawSpan(start, end, span.text("label"), span.line, *rest)
                 if "offsets" in node and start >= 0:  # Its tokens say how it counts.
                     mark = mark._replace(quote=text[start:end])
                 record.add(span.text("worker"), mark)
         record.marks = record.marks or {NOBODY: []}
+    if node.get("relations"):
+        _read_relations(node, record)
     return record
+
+
+def _relations(node: Node) -> list[Node]:
+    """Other programs' relations have other fields."""
+    given = node["relations"] if isinstance(node.get("relations"), list) else []
+    return [each for each in given if isinstance(each, Node) and each.keys() & {"first", "second"}]
+
+
+def _read_relations(node: Node, record: Record) -> None:
+    ours, given = _relations(node), node["relations"]
+    others = len(given) - len(ours) if isinstance(given, list) else 1
+    node.source.warnings.add("Relations left out", node.line, others)
+    index = cache(lambda worker: MentionIndex(record.marks.get(worker, ())))
+    for relation in ours:
+        with noting(record.faults):
+            worker, path, line = relation.text("worker"), node.source.path, relation.line
+            first, second = (
+                index(worker).find(side, path, line) if isinstance(side, Span) else side
+                for side in (_side(relation, "first"), _side(relation, "second"))
+            )
+            rest = worker, relation.text("probability"), relation.text("novelty")
+            record.relate(RawRelation(relation.text("label"), first, second, line, *rest))
+
+
+def _side(relation: Node, key: str) -> Span | str:
+    if not isinstance(side := relation.get(key), Node):
+        return relation.text(key).strip()
+    return Span(
+        side.integer("start"), side.integer("end"), side.text("label"), side.text("concept")
+    )
 
 
 def write_documents(target: Target) -> None:
@@ -76,15 +112,29 @@ def write_documents(target: Target) -> None:
                 line["workers"] = [reading.worker for reading in readings]
             if readings:
                 line["spans"] = [
-                    _fields(span, reading.worker, document.text)
+                    _span_fields(span, reading.worker, document, target)
                     for reading in readings
                     for span in reading.spans
                 ]
+            if relations := target.relations.get(document.id):
+                line["relations"] = list(map(_relation_fields, relations))
             file.write(json_line(line))
 
 
-def _fields(span: Span, worker: str, text: str) -> dict[str, Any]:
-    fields = span._asdict() | {"text": text[span.start : span.end], "worker": worker}
+def _span_fields(span: Span, worker: str, document: Document, target: Target) -> dict[str, Any]:
+    quote, parts = document.text[span.start : span.end], target.parts_of(document.id, span)
+    return _filled(span._asdict() | {"text": quote, "worker": worker, PARTS: parts})
+
+
+def _relation_fields(relation: Relation) -> dict[str, Any]:
+    fields = relation._asdict() | {"doc": None}
+    for key in ("first", "second"):
+        if isinstance(side := fields[key], Span):
+            fields[key] = _filled(side._asdict() | {"probability": None})
+    return _filled(fields)
+
+
+def _filled(fields: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value not in ("", None)}
 
 

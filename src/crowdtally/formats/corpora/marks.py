@@ -6,7 +6,7 @@ from crowdtally import notices
 from crowdtally.data.documents import Span
 from crowdtally.errors import InputError, located
 from crowdtally.files import StrPath
-from crowdtally.formats.base import RawSpan, Record
+from crowdtally.formats.base import RawSpan, Record, is_probability
 from crowdtally.formats.corpora.counting import CODE_POINTS, UTF16, Counting, Ruler
 from crowdtally.formats.corpora.placing import (
     better_of,
@@ -15,6 +15,8 @@ from crowdtally.formats.corpora.placing import (
     cuts_word,
     same_words,
 )
+from crowdtally.formats.corpora.relations import Placed
+from crowdtally.formats.corpora.sides import BadRelation
 from crowdtally.formats.oddities import WarningCounts
 from crowdtally.formats.options import TableOptions
 
@@ -35,7 +37,7 @@ class MarkChecker:
         warnings: WarningCounts,
     ) -> None:
         self._labels, self._options, self._warnings = labels, options, warnings
-        self._faults: list[InputError] = []
+        self.faults: list[InputError] = []
         self._misquoted: list[tuple[str, StrPath, int | None]] = []
         self._cutting: list[tuple[str, int | None]] = []
         self._all_cut: list[int | None] = []
@@ -47,9 +49,12 @@ class MarkChecker:
             unquoted = _unquoted(records, texts)
             self._likely = by_word_edges(unquoted, self._usual, by_tool=self._by_tool)
 
-    def spans(self, record: Record, text: str | None) -> dict[str, tuple[Span, ...]]:
-        """Each worker's spans, in order and each once."""
-        self._faults += record.faults
+    def spans(self, record: Record, text: str | None) -> tuple[dict[str, tuple[Span, ...]], Placed]:
+        """Each worker's spans, in order and each once, and what became of the marks.
+
+        Only relations and composite mentions need the latter, so other marks are not in it.
+        """
+        self.faults += record.faults
         ruler = None if text is None else Ruler(text)
         unusual: dict[RawSpan, Counting] = {}
         unquoted = self._usual
@@ -60,21 +65,27 @@ class MarkChecker:
             likely = max(unusual.values(), key=lambda each: len(each.rules), default=self._likely)
             unquoted = better_of([m for m in marks if not m.quote], ruler, likely, self._usual)
         readings = {}
+        placed: dict[tuple[str, RawSpan], Span | None] = {}
         for worker, marks in record.marks.items():
-            spans: list[Span] = []
+            made: list[Span | None] = []
             cutting = len(self._cutting)
             for mark in marks:
                 counting = unusual.get(mark, self._usual) if mark.quote else unquoted
                 try:
-                    spans += self._span(mark, record, ruler, counting)
+                    made.append(self._span(mark, record, ruler, counting))
                 except InputError as fault:
-                    self._faults.append(fault)
+                    made.append(None)
+                    self.faults.append(fault)
+            spans = list(filter(None, made))
             if len(self._cutting) - cutting == len(spans) > 1 and not marks[0].quote:
                 self._all_cut.append(marks[0].line)
             unique = {span[:4]: span for span in spans}
             self._warnings.add("Repeated spans counted once", record.line, len(spans) - len(unique))
             readings[worker] = tuple(sorted(unique.values()))
-        return readings
+            for mark, span in zip(marks, made, strict=True):
+                if record.relations or mark.parts:
+                    placed[worker, mark] = span and unique[span[:4]]
+        return readings, placed
 
     def finish(self) -> None:
         """Refuse the file, or say what is odd about its spans."""
@@ -108,19 +119,19 @@ class MarkChecker:
 
     def _span(
         self, mark: RawSpan, record: Record, ruler: Ruler | None, counting: Counting
-    ) -> Iterator[Span]:
-        """Yield the mark's span, unless its label is recoded to nothing."""
+    ) -> Span | None:
+        """The mark's span, unless its label is recoded to nothing."""
         if not (label := self._labels[mark.label]):
-            return
+            return None
         start, end = self._offsets(mark, record, ruler, counting)
-        if mark.probability and not _is_probability(mark.probability):
+        if mark.probability and not is_probability(mark.probability):
             problem = f"The probability {mark.probability[:40]!r} is not a number from 0 to 1."
             raise self._fault(problem, "Mend it, or leave it empty.", mark, record)
         self._kept += 1
         if ruler is not None:
             self._compare(mark, record, ruler.text, start, end)
         chance = float(mark.probability) if mark.probability else None
-        yield Span(start, end, label, mark.concept, chance)
+        return Span(start, end, label, mark.concept, chance)
 
     def _offsets(
         self, mark: RawSpan, record: Record, ruler: Ruler | None, counting: Counting
@@ -166,15 +177,17 @@ class MarkChecker:
 
     def _report_faults(self) -> None:
         """Nobody edits a tool's export, so its few bad spans are left out unasked."""
-        faults = sorted(self._faults, key=lambda fault: (fault.source or "", fault.line or 0))
+        faults = sorted(self.faults, key=lambda fault: (fault.source or "", fault.line or 0))
         if not faults:
             return
+        sorts = {"relations" if isinstance(fault, BadRelation) else "spans" for fault in faults}
+        what = " and ".join(sorted(sorts, reverse=True))
         if self._options.skip_bad_spans or (self._by_tool and len(faults) <= self._kept):
             listing = _listing(faults, self._warnings.source)
-            notices.warn(f"Bad spans left out: {len(faults):,}.{listing}", self._warnings.source)
+            notices.warn(f"Bad {what} left out: {len(faults):,}.{listing}", self._warnings.source)
             return
         first, *others = faults
-        remedy = f"{first.remedy} To leave bad spans out, use --skip-bad-spans."
+        remedy = f"{first.remedy} To leave bad {what} out, use --skip-bad-spans."
         if others:
             remedy += f" There are {len(others):,} more:{_listing(others, first.source)}"
         raise InputError(first.problem, remedy, source=first.source, line=first.line)
@@ -207,10 +220,3 @@ def _listing(faults: Sequence[InputError], named: StrPath | None) -> str:
     ]
     lines += [f"and {len(faults) - _LISTED:,} more"] * (len(faults) > _LISTED)
     return "".join(f"\n  {line}" for line in lines)
-
-
-def _is_probability(text: str) -> bool:
-    try:
-        return 0 <= float(text) <= 1
-    except ValueError:
-        return False

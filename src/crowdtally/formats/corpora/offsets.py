@@ -2,12 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from crowdtally import notices
-from crowdtally.data.documents import Corpus, Document, Span
+from crowdtally.data.documents import Corpus, Document, Reading, Span
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
+from crowdtally.formats.corpora.relations import WITH_MENTION
 from crowdtally.formats.oddities import WarningCounts
 
 
@@ -44,21 +46,49 @@ def align(corpus: Corpus, known: Mapping[str, Document], source: StrPath) -> Cor
                 source=source,
             )
     notices.warn(f"Documents spaced differently, whose offsets were moved: {len(moved):,}.", source)
-    readings = (
-        r._replace(spans=move_spans(r.spans, texts[r.doc], moved[r.doc].text))
-        if r.doc in moved
-        else r
-        for r in corpus.readings
-    )
-    return Corpus({**corpus.documents, **moved}, tuple(readings))
+    wanted = {doc: set[Span]() for doc in moved}
+    for doc, _, spans in corpus.readings:
+        wanted.get(doc, set()).update(spans)
+    places = {doc: _moves(wanted[doc], texts[doc], moved[doc].text) for doc in moved}
+    return _with_moves(replace(corpus, documents={**corpus.documents, **moved}), places, source)
 
 
-def move_spans(spans: Iterable[Span], old: str, new: str) -> tuple[Span, ...]:
+def move_spans(spans: Sequence[Span], old: str, new: str) -> tuple[Span, ...]:
     """Move spans between two texts that differ only in white space. Blank spans are dropped."""
+    places = _moves(spans, old, new)
+    return tuple(places[span] for span in spans if span in places)
+
+
+def _moves(spans: Iterable[Span], old: str, new: str) -> dict[Span, Span]:
     before, after = ([i for i, c in enumerate(text) if not c.isspace()] for text in (old, new))
-    moved = []
+    moved = {}
     for span in spans:
         first, stop = bisect_left(before, span.start), bisect_left(before, span.end)
         if first < stop:
-            moved.append(span._replace(start=after[first], end=after[stop - 1] + 1))
-    return tuple(moved)
+            moved[span] = span._replace(start=after[first], end=after[stop - 1] + 1)
+    return moved
+
+
+def _with_moves(corpus: Corpus, places: Mapping[str, dict[Span, Span]], source: StrPath) -> Corpus:
+    """Move the spans of some documents, and with them their relations and their parts."""
+
+    def move(doc: str, span: Span) -> Span | None:
+        return places[doc].get(span) if doc in places else span
+
+    readings, relations, parts = [], [], {}
+    for doc, worker, spans in corpus.readings:
+        pairs = [(old, new) for old in spans if (new := move(doc, old))]
+        readings.append(Reading(doc, worker, tuple(new for _, new in pairs)))
+        for old, new in pairs:
+            if names := corpus.parts.get((doc, old.start, old.end, old.concept)):
+                parts[doc, new.start, new.end, new.concept] = names
+    for relation in corpus.relations:
+        first, second = (
+            move(relation.doc, side) if isinstance(side, Span) else side
+            for side in (relation.first, relation.second)
+        )
+        if first and second:
+            relations.append(relation._replace(first=first, second=second))
+    if lost := len(corpus.relations) - len(relations):
+        notices.warn(f"{WITH_MENTION}: {lost:,}.", source)
+    return Corpus(corpus.documents, tuple(readings), tuple(relations), parts)

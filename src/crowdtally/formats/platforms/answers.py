@@ -45,6 +45,7 @@ def labels(submissions: list[Submission], source: Source, *, lists: bool) -> Tab
         source.warnings.add(what, count=len(trusted))
     for s in done:
         source.warnings.add("Spans left out", s.line, sum(map(len, s.marks.values())))
+        source.warnings.add("Relations left out", s.line, len(s.relations))
     rows: list[_Row] = []
     for question, replies in questions.items():
         own = [(s, choices) for s, choices in replies if s.trusted == only_gold]

@@ -6,6 +6,7 @@ from typing import Any
 from crowdtally import notices
 from crowdtally.data.documents import NOBODY
 from crowdtally.formats.base import RawSpan, noting
+from crowdtally.formats.platforms.relations import relate
 from crowdtally.formats.platforms.submissions import Submission
 from crowdtally.formats.platforms.tool import Tool
 from crowdtally.formats.source import Source
@@ -51,8 +52,9 @@ def _parse(source: Source) -> list[Submission]:
     for file in _files(source):
         owner = NOBODY if file is source else file.path.stem
         for node in read_nodes(file):
-            source.warnings.add("Relations left out", node.line, len(node.array("relations")))
             submissions += _submissions(node, node.text("username") or owner)
+        if file is not source:
+            file.warnings.report()
     if source.options.empty == "auto":
         _find_unopened(submissions, source)
     for s in submissions:
@@ -70,16 +72,27 @@ def _submissions(node: Node, owner: str) -> Iterator[Submission]:
 
     # Older exports name a user on each annotation, so they cannot show who marked nothing.
     by_worker = {} if "annotations" in node else {owner: submission(owner)}
+    marks: dict[str, RawSpan | None] = {}
+    owners: dict[str, Submission] = {}
     for entry in (entry for key in _ANSWERS for entry in node.array(key)):
         fields = _fields(entry, node)
         worker = fields.text("user") or owner
         mine = by_worker.setdefault(worker, submission(worker))
         if "start_offset" in fields:
+            name = spell(fields.get("id"))
+            marks[name], owners[name] = None, mine
             with noting(mine.faults):
                 start, end = fields.integer("start_offset"), fields.integer("end_offset")
-                mine.add("label", RawSpan(start, end, fields.text("label"), fields.line))
+                marks[name] = mark = RawSpan(start, end, fields.text("label"), fields.line)
+                mine.add("label", mark)
         else:
             mine.answers.setdefault("label", []).append(fields.text("label"))
+    for relation in node.array("relations"):
+        if isinstance(relation, Node) and by_worker:
+            mine = owners.get(spell(relation.get("from_id"))) or next(iter(by_worker.values()))
+            relate(mine, relation, spell(relation.get("type")), marks)
+        else:
+            node.source.warnings.add("Relations left out", node.line)
     yield from by_worker.values() or [submission(None)]
 
 

@@ -4,11 +4,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from crowdtally import notices
 from crowdtally.formats.base import RawSpan, noting
 from crowdtally.formats.platforms.flat_rows import answer_columns, asks_for_table
+from crowdtally.formats.platforms.relations import relate
 from crowdtally.formats.platforms.submissions import Submission, Widget
 from crowdtally.formats.platforms.tool import Tool
 from crowdtally.formats.source import Source
@@ -24,6 +26,8 @@ _ONE_FORM = 50  # More questions than this are not all on every task's page.
 _SHAPES = {"x", "points", "rle", "sequence", "vertices"}
 _RESULTS = re.compile(r"""\s*(\[\s*\{\s*["']|\{\s*["']choices["'])""")
 _KINDS = ("labels", "choices", "taxonomy", "rating", "number", "selected")
+_RIGHT, _LEFT = ("from_id", "to_id"), ("to_id", "from_id")
+_DIRECTIONS = {"right": [_RIGHT], "left": [_LEFT], "bi": [_RIGHT, _LEFT]}
 
 
 def _recognise(source: Source) -> bool:
@@ -70,11 +74,25 @@ def _task(task: Node) -> Iterator[Submission]:
             worker = _worker(annotation, "completed_by")
             submission = Submission(task.text("id"), worker, annotation.line, inputs)
             submission.trusted = is_true(annotation.text("ground_truth"))
-            for result in annotation.children("result"):
-                kind, name = result.text("type"), result.text("from_name")
-                kind = "audio" if kind == "labels" and "original_length" in result else kind
-                _read_result(kind, name or kind, result.child("value"), submission)
+            _read_results(annotation.children("result"), submission)
             yield submission
+
+
+def _read_results(results: list[Node], submission: Submission) -> None:
+    """A relation names two regions by their ids. Of a region's labels, it takes the first."""
+    regions: dict[str, RawSpan | None] = {}
+    for result in results:
+        kind, name = result.text("type"), result.text("from_name")
+        kind = "audio" if kind == "labels" and "original_length" in result else kind
+        if kind != "relation":
+            count = len(submission.marks.get(name := name or kind, ()))
+            _read_result(kind, name, result.child("value"), submission)
+            new, region = submission.marks.get(name, [])[count:], spell(result.get("id"))
+            regions[region] = regions.get(region) or next(iter(new), None)
+    for relation in (result for result in results if result.text("type") == "relation"):
+        ways = _DIRECTIONS.get(relation.text("direction"), _DIRECTIONS["right"])
+        for label, keys in product(relation.array("labels") or [""], ways):
+            relate(submission, relation, spell(label), regions, keys)
 
 
 def _is_finished(annotation: Node) -> bool:

@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from crowdtally.data.documents import NOBODY
 from crowdtally.errors import InputError
-from crowdtally.formats.base import RawSpan, noting
+from crowdtally.formats.base import RawRelation, RawSpan, noting
+from crowdtally.formats.corpora.sides import NOT_BINARY
 from crowdtally.formats.platforms.submissions import Submission, Widget
 from crowdtally.formats.platforms.tool import Tool
 from crowdtally.formats.source import Source
@@ -25,7 +26,7 @@ _OWN = {
     "flagged",
     "view_id",
 }
-_LEFT_OUT = {"relations": "Relations", "audio_spans": "Spans of sound", "user_input": "Typed texts"}
+_LEFT_OUT = {"audio_spans": "Spans of sound", "user_input": "Typed texts"}
 
 
 def _recognise(source: Source) -> bool:
@@ -117,6 +118,8 @@ def _submission(task: Node) -> Submission:
             submission.widgets["accept"] = _STYLES.get(style, "buttons or boxes")
             with suppress(InputError):  # A recipe's own `options` can have any shape.
                 submission.offered["accept"] = _options(task)
+    if task.get("relations"):
+        _read_relations(task, submission)
     return submission
 
 
@@ -132,6 +135,21 @@ def _read_marks(task: Node, submission: Submission) -> None:
                 start, end = span.integer("start"), span.integer("end")
                 mark = RawSpan(start, end, span.text("label"), span.line, span.text("text"))
                 submission.add("spans", mark)
+
+
+def _read_relations(task: Node, submission: Submission) -> None:
+    """Prodigy also relates bare tokens, which are not mentions."""
+    marks = {spell(list(mark[:3])): mark for mark in submission.marks.get("spans", ())}
+    given = task["relations"] if isinstance(task["relations"], list) else [None]
+    for relation in (each for each in given if isinstance(each, Node)):
+        sides = relation.child("head_span"), relation.child("child_span")
+        places = ([side.get(key) for key in ("start", "end", "label")] for side in sides)
+        first, second = (marks.get(spell(place)) for place in places)
+        if first and second:
+            submission.relations.append(
+                RawRelation(relation.text("label"), first, second, relation.line)
+            )
+    task.source.warnings.add(NOT_BINARY, task.line, len(given) - len(submission.relations))
 
 
 FORMAT = Tool(_recognise, _parse, "_input_hash", lists=True).format()

@@ -7,7 +7,7 @@ from typing import Literal
 
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
-from crowdtally.formats.base import RawSpan
+from crowdtally.formats.base import RawRelation, RawSpan
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.columns import name_key
 
@@ -34,6 +34,7 @@ class Submission:
         offered: The options that each question listed, where the file tells.
         follow_ups: Answers that are read only when the user names them.
         marks: The worker's spans, by the name of the field that they were made in.
+        relations: The worker's relations between those.
         faults: Why some marks could not be read.
         drawings: The questions that were answered with neither choices nor spans.
         trusted: The tool marks these answers as right, so they are gold and no worker's.
@@ -49,6 +50,7 @@ class Submission:
     offered: Answers = field(default_factory=dict)
     follow_ups: Answers = field(default_factory=dict)
     marks: dict[str, list[RawSpan]] = field(default_factory=dict)
+    relations: list[RawRelation] = field(default_factory=list)
     faults: list[InputError] = field(default_factory=list)
     drawings: list[str] = field(default_factory=list)
     trusted: bool = False

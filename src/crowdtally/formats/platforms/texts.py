@@ -88,6 +88,7 @@ def _records(
             source.warnings.add("Choices about whole documents left out", s.line, chosen)
             elsewhere = sum(len(marks) for name, marks in s.marks.items() if name not in fields)
             source.warnings.add("Spans on another text left out", s.line, elsewhere)
+        related = 0
         for text in texts if reader is not None or s.item not in seen else ():
             doc = f"{s.item}:{text}" if texts[1:] else s.item
             record = Record(doc, s.inputs.get(text, ""), s.line, utf16=utf16, source=s.source)
@@ -96,7 +97,14 @@ def _records(
                 own = (marks for name, marks in s.marks.items() if fields.get(name) == text)
                 record.marks[reader] = [mark for marks in own for mark in marks]
                 record.faults = s.faults if text == texts[0] else []
+                here = set(record.marks[reader]) if s.relations else set()
+                between = (r for r in s.relations if r.first in here and r.second in here)
+                record.relations = [relation._replace(worker=reader) for relation in between]
+                related += len(record.relations)
             yield record
+        if reader is not None:
+            apart = max(len(s.relations) - related, 0)
+            source.warnings.add("Relations to spans on another text left out", s.line, apart)
         seen.add(s.item)
 
 

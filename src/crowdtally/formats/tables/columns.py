@@ -49,6 +49,7 @@ _NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
     "end": (("end",), ("endoffset", "stop", "endchar", "charend", "spanend")),
     "text": (("text",), ("mention", "content", "body", "sentence", "passage", "fulltext")),
     "concept": (("concept",), ("conceptid", "identifier")),
+    "parts": (("compositeparts",),),
     "probability": (("probability",),),
     "title": (
         ("title",),

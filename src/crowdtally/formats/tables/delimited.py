@@ -127,7 +127,10 @@ def _has_no_quoting(data: bytes, width: int) -> bool:
     if width == 1 or not re.search(rb'[\t\r\n]"[^"\r\n]*+[\r\n]', data):
         return False
     tabs = {line.count(b"\t") for line in data.splitlines()[1:] if line}
-    return len(tabs) == 1 and min(tabs) >= width - 1
+    if len(tabs) != 1 or min(tabs) < width - 1:
+        return False
+    # Tabs beyond the header's may all be in quoted cells, each of which closes on its line.
+    return min(tabs) == width - 1 or any(line.count(b'"') % 2 for line in data.splitlines())
 
 
 def _is_standard(data: bytes, dialect: Dialect) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from crowdtally.formats.base import EVERY_FEATURE, Content, Format, Record
+from crowdtally.formats.corpora.relation_table import refuse_relations
 from crowdtally.formats.tables.item_rows import checked_items, describes_items, item_records
 from crowdtally.formats.tables.label_rows import is_wide
 from crowdtally.formats.tables.opening import open_table
@@ -17,6 +18,7 @@ def table_content(table: Table) -> Content:
     """Say what a table mainly holds."""
     if has_spans(table):
         return "spans"
+    refuse_relations(table)
     if has_pairs(table):
         return "pairs"
     answers = decisions_only(table)
@@ -32,6 +34,7 @@ def table_records(table: Table) -> Iterator[Record]:
     """Yield a table's spans, or else its documents."""
     if has_spans(table):
         return span_records(table)
+    refuse_relations(table)
     if not describes_items(table):
         remedy = "Spans need doc, start, end and label; documents need doc and text."
         if table.nested:

@@ -7,7 +7,7 @@ import polars as pl
 
 from crowdtally.data.documents import NOBODY
 from crowdtally.errors import InputError
-from crowdtally.formats.base import RawSpan, Record, Target
+from crowdtally.formats.base import PARTS, RawSpan, Record, Target
 from crowdtally.formats.output import append_csv
 from crowdtally.formats.tables.doubts import report_doubts
 from crowdtally.formats.tables.table import MISSING, Table
@@ -21,6 +21,7 @@ _SCHEMA = {
     "text": pl.String,
     "probability": pl.Float64,
     "concept": pl.String,
+    PARTS: pl.String,
 }
 
 
@@ -52,25 +53,29 @@ def span_records(table: Table) -> Iterator[Record]:
         starts.to_list(),
         ends.to_list(),
         labels.fill_null("").to_list(),
-        _optional(table, "concept").fill_null("").to_list(),
-        table.plain_numbers(_optional(table, "probability")).to_list(),
         quotes,
+        _optional(table, "concept").fill_null("").to_list(),
+        table.plain_numbers(_optional(table, "probability")).fill_null("").to_list(),
+        _optional(table, "parts").fill_null("").to_list(),
         strict=False,
     )
     records: dict[str, Record] = {}
-    for row, (line, doc, worker, start, end, label, concept, chance, quote) in enumerate(rows):
+    for row, (line, doc, worker, start, end, label, quote, concept, chance, parts) in enumerate(
+        rows
+    ):
         record = records.get(doc) or records.setdefault(doc, Record(doc, None, line))
         marks = record.marks.setdefault(worker, [])
         if row in faults:
             record.faults.append(faults[row])
         elif start is not None:
-            marks.append(RawSpan(start, end, label, line, quote, concept, chance or ""))
+            marks.append(RawSpan(start, end, label, line, quote, concept, chance, parts))
     return iter(records.values())
 
 
 def write_spans(target: Target) -> None:
     """Write a row for each span, and an empty row for each reading with no marks."""
     optional = {"worker": "workers", "probability": "probabilities", "concept": "concepts"}
+    optional[PARTS] = "parts"
     absent = [column for column, feature in optional.items() if feature not in target.features]
     delimiter = "\t" if target.path.suffix.lower() == ".tsv" else ","
     rows = _rows(target)
@@ -84,10 +89,11 @@ def _rows(target: Target) -> Iterator[tuple[object, ...]]:
     for document, readings in target.corpus:
         for _, worker, spans in readings:
             if not spans:
-                yield document.id, worker, *[None] * 6
-            for start, end, label, concept, probability in spans:
-                quote = document.text[start:end]
-                yield document.id, worker, start, end, label, quote, probability, concept
+                yield document.id, worker, *[None] * 7
+            for span in spans:
+                start, end, label, concept, probability = span
+                quote, parts = document.text[start:end], target.parts_of(document.id, span)
+                yield document.id, worker, start, end, label, quote, probability, concept, parts
 
 
 def _optional(table: Table, role: str) -> pl.Series:
