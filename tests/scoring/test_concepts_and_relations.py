@@ -69,6 +69,11 @@ def test_relations_between_mentions_score_as_concepts_or_else_by_offsets():
         assert counts(mixed, mixed) == (2, 0, 0)
 
 
+def test_a_truth_of_relations_alone_speaks_for_all_its_documents():
+    found = related(("CID", ZINC, GOUT), docs="ab")
+    assert counts(found, Corpus(found.documents, (), TRUTH.relations)) == (1, 1, 0)
+
+
 def test_a_reversed_pair_is_wrong_and_says_how_to_accept_it():
     found = related(("CID", "D000002", "D000001"))
     with pytest.warns(CrowdtallyWarning, match="--ignore-order"):

@@ -8,6 +8,7 @@ from crowdtally import files, notices
 from crowdtally.data.documents import Relation
 from crowdtally.errors import OutputError
 from crowdtally.files import StrPath
+from crowdtally.formats.corpora.beside import tables_sharing
 from crowdtally.formats.corpora.relation_table import relations_file, write_relations
 
 
@@ -17,8 +18,9 @@ def saving_relations(
 ) -> Iterator[Path]:
     """Do as `files.new_files` in the table's folder, and add its relations or remove stale ones."""
     path = relations_file(table)
-    if relations or path.is_file():
-        _refuse_sharing(table)
+    if (relations or path.is_file()) and (others := tables_sharing(table)):
+        problem = f"{others[0].name} is here, and cannot share {path.name} with {table.name}."
+        raise OutputError(problem, "Choose another folder for the output.", source=table.parent)
     stale = not relations and path.is_file() and table.is_file()
     protected = [*inputs, *(relations_file(each) for each in inputs if Path(each).is_file())]
     with files.new_files(table.parent, inputs=protected) as scratch:
@@ -29,12 +31,3 @@ def saving_relations(
         path.unlink(missing_ok=True)
     elif not relations and path.is_file():
         notices.warn(f"This file is not from the merge, but will be read with {table.name}.", path)
-
-
-def _refuse_sharing(table: Path) -> None:
-    """A crowd's annotations.csv and the merged spans.csv would both be read with the one file."""
-    path = relations_file(table)
-    for other in sorted(table.parent.glob("*.[ct]sv*")):
-        if other != table and relations_file(other) == path:
-            problem = f"{other.name} is here, and cannot share {path.name} with {table.name}."
-            raise OutputError(problem, "Choose another folder for the output.", source=table.parent)

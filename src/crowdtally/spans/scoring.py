@@ -130,6 +130,9 @@ def score_corpus(
     true_corpus = as_trusted(truth, documents, options)
     ours = single_readings(our_corpus, our_source)
     true = single_readings(true_corpus, true_source)
+    if of == "relations" and not true and true_corpus.relations:  # A truth with no mentions.
+        named = true_corpus.documents or {relation.doc for relation in true_corpus.relations}
+        true = dict.fromkeys(named, ())
     if not true:
         problem = "There are documents here, but no spans."
         raise InputError(problem, "Give the true spans.", source=true_source)
