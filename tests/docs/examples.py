@@ -10,6 +10,7 @@ The Prolific guide runs against the stand-in.
 - A `sh` block is not run, since it needs something that the tests lack, such as a reader's file.
 - `<!-- not run: why -->` on the line above a block exempts it.
 - `<!-- figures vary: why -->` above a `console` block lets its numbers differ, but not its words.
+- `<!-- set in FILE -->` above a `toml` block changes those settings in the file.
 - `<!-- the expert answers FOLDER from FILE -->` fills in the sheets of an audit. With `until done`
   at the end, it also repeats the last command until a screening stops.
 """
@@ -25,8 +26,11 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+import tomllib
 from contextlib import chdir, nullcontext, redirect_stderr, redirect_stdout
 from pathlib import Path
+
+import tomlkit
 
 from crowdtally.cli.main import main
 from tests.docs import prolific_study
@@ -38,6 +42,7 @@ WIDTH = 80
 STEP = re.compile(
     r"^<!-- not run: [^\n]* -->\n```.*?^```\n"
     r"|^<!-- the expert answers (?P<sheets>\S+) from (?P<truth>\S+)(?P<again> until done)? -->\n"
+    r"|^<!-- set in (?P<file>\S+) -->\n```toml\n(?P<settings>.*?)^```\n"
     r"|^(?P<varies><!-- figures vary: [^\n]* -->\n)?```console\n(?P<transcript>.*?)^```\n"
     r"|^```python\n(?P<code>.*?)^```\n(?:\n```text\n.*?^```\n)?",
     re.S | re.M,
@@ -119,6 +124,8 @@ class Reader:
                     exec(found["code"], self.names)
                 shown = as_shown(printed.getvalue(), self.folder)
                 return f"```python\n{found['code']}```\n" + (shown and f"\n```text\n{shown}```\n")
+            if found["settings"]:
+                change_settings(Path(found["file"]), found["settings"])
             if found["sheets"]:
                 answer(found["sheets"], found["truth"])
                 while found["again"] and "Done:" not in self.type(self.last):
@@ -147,6 +154,13 @@ class Reader:
             case ["crowdtally", *words]:
                 return crowdtally(*words)
         raise AssertionError(f"the tests cannot run `{line}`")
+
+
+def change_settings(path, settings):
+    document = tomlkit.parse(path.read_text(encoding="utf-8"))
+    for key, value in tomllib.loads(settings).items():
+        document[key] = {**document[key], **value} if isinstance(value, dict) else value
+    path.write_text(tomlkit.dumps(document), encoding="utf-8")
 
 
 def answer(folder, truth):

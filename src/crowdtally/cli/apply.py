@@ -1,11 +1,15 @@
 """`crowdtally apply`."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from crowdtally.cli import console
+from crowdtally.files import new_file
+
+_RESTS_ON = "The probabilities are the model's own view. An audit of the results checks them."
 
 
 def command(
@@ -16,6 +20,9 @@ def command(
         str | None,
         Option(metavar="FORMAT", help="As for `convert`. By default, --out's extension decides."),
     ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write a page that shows each document.")
+    ] = None,
     ignore_others: Annotated[
         bool, Option("--ignore-others", help="Leave out the answers to other asks.")
     ] = False,
@@ -24,14 +31,20 @@ def command(
     from crowdtally.data.concepts import concept_ids
     from crowdtally.extraction.applying import apply_answers
     from crowdtally.formats.corpus import write_corpus
+    from crowdtally.spans.report.viewer import render_corpus_page
 
     corpus = apply_answers(asked, results, ignore_others=ignore_others)
     inputs = [results, *(path for folder in (asked, results) for path in folder.glob("*"))]
-    for path in write_corpus(corpus, out, to, inputs):
+    with ExitStack() as together:
+        if report is not None:
+            page = render_corpus_page(corpus, _RESTS_ON)
+            together.enter_context(new_file(report, inputs=inputs)).write_text(page, "utf-8")
+        written = write_corpus(corpus, out, to, inputs)
+    for path in filter(None, [*written, report]):
         console.say(f"Wrote {path}")
     spans = [span for reading in corpus.readings for span in reading.spans]
     console.say(
         f"Mentions with a concept: {sum(bool(concept_ids(span.concept)) for span in spans):,} of "
         f"{len(spans):,}. Relations: {len(corpus.relations):,}."
     )
-    console.say("The probabilities are the model's own view; `crowdtally audit draw` checks them.")
+    console.say(_RESTS_ON)

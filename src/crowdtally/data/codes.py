@@ -1,6 +1,6 @@
 """Turning columns of ids into integer codes, once, at the door."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -64,7 +64,10 @@ def extend(known: pl.Series, names: pl.Series) -> Coded:
 
 
 def _is_dense(column: pl.Series) -> bool:
-    return not column.is_empty() and bool(column.is_between(0, 4 * len(column) + 2**19).all())
+    if column.is_empty():
+        return False
+    least, most = cast(tuple[int, int], (column.min(), column.max()))
+    return least >= 0 and most <= 4 * len(column) + 2**19
 
 
 def _natural_order(names: pl.Series) -> pl.Series:

@@ -96,7 +96,7 @@ def answer_tables(
     count = len(fair)
     if share is not None or 2 * len(truth) > items:
         share = Gold().item_share if share is None else share
-        count = min(math.ceil(Fraction(str(share)) * count) + Training().items, count)
+        count = min(math.ceil(Fraction(str(share)) * count) + Training().items * (share > 0), count)
     gold = sorted(Random(seed).sample(sorted(fair), count))
     return {
         "truth": text_table(("item", "label"), list(truth.items())),

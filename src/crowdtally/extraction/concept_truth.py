@@ -10,6 +10,7 @@ from crowdtally.data.concepts import concept_ids
 from crowdtally.data.documents import Document, Span
 from crowdtally.data.vocabulary import Vocabulary
 from crowdtally.errors import InputError
+from crowdtally.extraction.inputs import is_sure
 from crowdtally.extraction.linking.mentions import DistinctMention
 from crowdtally.files import StrPath
 
@@ -27,13 +28,17 @@ class ConceptTruth:
     """Trusted mentions by document.
 
     Args:
-        is_whole: They are all the true mentions, so words that match none of them name no concept.
+        is_whole: They were given as answers, so words that match none of them name no concept.
+            Otherwise they are the asked corpus's own, and those that a model doubts are left out.
     """
 
     def __init__(
         self, mentions: Mentions, vocabulary: Vocabulary, source: StrPath, *, is_whole: bool
     ) -> None:
-        linked = {doc: [span for span in own if span.concept] for doc, own in mentions.items()}
+        linked = {
+            doc: [span for span in own if span.concept and (is_whole or is_sure(span))]
+            for doc, own in mentions.items()
+        }
         self._mentions = {
             doc: sorted(own, key=lambda s: s[:4]) for doc, own in linked.items() if own
         }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from crowdtally import notices
 from crowdtally.data.classes import class_key
-from crowdtally.data.concepts import concept_ids, concept_key, concept_pairs
+from crowdtally.data.concepts import concept_ids, concept_key
 from crowdtally.data.documents import Corpus, Span
 from crowdtally.data.frames import blank_like
 from crowdtally.errors import InputError
@@ -21,6 +21,7 @@ from crowdtally.extraction.asked import (
 )
 from crowdtally.extraction.excerpts import LONGEST_EXCERPT, Sentences
 from crowdtally.extraction.folder import PairQuestion, Record
+from crowdtally.extraction.relation_truth import RelationTruth
 from crowdtally.extraction.wording import YES_OR_NO, relation_question
 from crowdtally.files import StrPath, source_of
 from crowdtally.formats.corpus import Documents
@@ -83,11 +84,9 @@ def ask_relations(
     asked = relation_question(between, relation, question, choices, positive)
     read, source = inputs.read_merged(corpus, documents, options), source_of(corpus, "corpus")
     either_way = not (directed and class_key(between[0]) == class_key(between[1]))
-    if answers is None:
-        holding = _holding(read, relation, source, is_needed=False)
-    else:
-        trusted = inputs.read_answers(answers, read, options)
-        holding = _holding(trusted, relation, source_of(answers, "answers"), is_needed=True)
+    trusted = read if answers is None else inputs.read_answers(answers, read, options)
+    trusted_source = source if answers is None else source_of(answers, "answers")
+    known = RelationTruth(trusted, relation, trusted_source, is_whole=answers is not None)
     every = _pairs(read, between, either_way, source)
     near = (pair for pair in every if not pair.first.sentences.isdisjoint(pair.second.sentences))
     pairs = list(islice(near if same_sentence else every, MOST_QUESTIONS + 1))
@@ -98,19 +97,18 @@ def ask_relations(
         raise InputError(problem, "Check --between.", source=source)
 
     yes, no = sorted(asked.classes, key=lambda choice: choice != asked.positive)
-    questions, rows, truth = {}, [], {}
+    questions, rows, truth, fair = {}, [], {}, []
     for pair in pairs:
         doc, first, second = pair.doc, pair.first.concept, pair.second.concept
         text = _text(pair, asked.marks, len(read.documents[doc].text))
         item = item_name(doc, relation, asked.text, asked.choices, first, second, text)
         questions[item] = PairQuestion(doc=doc, first=first, second=second)
         rows.append((item, doc, text, first, second))
-        if doc in holding:
-            keys = concept_key(first), concept_key(second)
-            holds = keys in holding[doc] or (either_way and keys[::-1] in holding[doc])
+        if (holds := known.holds(doc, first, second, either_way=either_way)) is not None:
             truth[item] = yes if holds else no
+            fair += [item] * known.is_fair(doc, first, second)
     tables = {"items": text_table(("item", "doc", "text", "first", "second"), rows)}
-    tables |= answer_tables(truth, truth, len(questions), gold_share, seed)
+    tables |= answer_tables(truth, fair, len(questions), gold_share, seed)
     record = Record(
         asks="relations",
         question=asked,
@@ -121,36 +119,6 @@ def ask_relations(
         gold=dict(tables["gold"].rows()),
     )
     return Asked(record, read, tables, blank_like(corpus))
-
-
-def _holding(
-    corpus: Corpus, name: str, source: StrPath, *, is_needed: bool
-) -> dict[str, set[tuple[str, str]]]:
-    """The pairs that have the relation, in each document whose relations are known.
-
-    A corpus cannot say that a document has none, so unless it is there only to give answers, a
-    document with no relation of any name is taken as not yet done.
-    """
-    own = [each for each in corpus.relations if class_key(each.label) == class_key(name)]
-    if not own:
-        names = inputs.listed({each.label for each in corpus.relations})
-        problem = f"No relation here is called {name!r}" + (f", only {names}." if names else ".")
-        if is_needed:
-            raise InputError(problem, "Check --relation.", source=source)
-        if names:
-            notices.warn(f"{problem} So there is no gold.", source)
-        return {}
-    done = corpus.readings_by_doc() if is_needed else {each.doc for each in corpus.relations}
-    holding: dict[str, set[tuple[str, str]]] = {doc: set() for doc in done}
-    unlinked = set()
-    for each in own:
-        pairs = set(concept_pairs(each))
-        holding.setdefault(each.doc, set()).update(pairs)
-        unlinked |= set() if pairs else {each.doc}
-    if unlinked:
-        message = "Documents that give no gold, as a related mention has no concept id"
-        notices.warn(f"{message}: {len(unlinked):,}, such as {min(unlinked)}.", source)
-    return {doc: pairs for doc, pairs in holding.items() if doc not in unlinked}
 
 
 def _pairs(
