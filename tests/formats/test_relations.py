@@ -173,6 +173,19 @@ def test_a_repeated_document_takes_its_relations_with_it(save, heard):
     assert "Repeated relations counted once: 1" in " ".join(heard)
 
 
+def test_spellings_of_a_relation_are_one(save, heard):
+    corpus = read_corpus(save("1|t|Gout\n1\tCID\tA\tB\n1\tcid\tA\tC\n1\tCID\tA\tD\n"))
+    assert {relation.label for relation in corpus.relations} == {"CID"}
+    assert "'cid' and 'CID' are one relation" in heard[0]
+
+
+@pytest.mark.parametrize("format", WHOLE[:-1])
+def test_a_relation_of_nobody_adds_no_reading_to_a_crowd(format, tmp_path):
+    relations = (CAUSES._replace(worker="w"), CORPUS.relations[2])
+    corpus = Corpus(CORPUS.documents, (Reading("a", "w", (DRUG, GOUT)),), relations)
+    assert round_trip(corpus, format, tmp_path) == (corpus, [])
+
+
 @pytest.mark.parametrize("name", ["annotations.csv", "gold.tsv"])
 def test_a_table_written_again_has_no_stale_relations(name, tmp_path):
     written = write_corpus(CORPUS, path := tmp_path / name)

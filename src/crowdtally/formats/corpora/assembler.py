@@ -116,11 +116,11 @@ class Assembler:
     def _class_names(self, records: list[Record]) -> tuple[dict[str, str], dict[str, str]]:
         """Map the labels of spans, and of relations, to their names, or to nothing if left out.
 
-        The name of a span's label is its class's commonest spelling.
+        A label's name is its class's commonest spelling.
         """
         counts = Counter(m.label for r in records for marks in r.marks.values() for m in marks)
         cleaned = {label: _clean(label) or DEFAULT_LABEL for label in counts}
-        given = {relation.label for record in records for relation in record.relations}
+        given = Counter(relation.label for record in records for relation in record.relations)
         relations = {label: _clean(label) or DEFAULT_RELATION for label in given}
         every = [*cleaned.values(), *relations.values()]
         new = recoded(every, self._options.recode, self._source, companion=self._companion)
@@ -131,7 +131,9 @@ class Assembler:
         if names.get("") and len(counts) > 1:
             message = f"Spans with no label, now called {names['']}: {counts['']:,}."
             notices.warn(message, self._source)
-        return names, {label: new[name] for label, name in relations.items()}
+        uses = Counter(new[relations[label]] for label in given.elements())
+        usual = usual_spellings(uses, "relation", self._source)
+        return names, {label: usual[new[name]] for label, name in relations.items()}
 
     def _error(self, problem: str, remedy: str, record: Record) -> InputError:
         return InputError(problem, remedy, source=record.source or self._source, line=record.line)
