@@ -26,10 +26,17 @@ class Rows(NamedTuple):
 
 
 class InvertedIndex:
-    """For each column of a matrix of positive values, its rows, with the largest value first."""
+    """For each column of a matrix, its rows, with the largest value first.
 
-    def __init__(self, matrix: Any) -> None:
-        self.height = matrix.shape[0]
+    Args:
+        matrix: Positive values, in CSR form.
+        groups: Each row's group, if a search should give only the best few rows of a group.
+        each: How many those are.
+    """
+
+    def __init__(self, matrix: Any, groups: Ints | None = None, each: int = 1) -> None:
+        self.groups = (np.arange(matrix.shape[0]) if groups is None else groups).astype(np.int32)
+        self.each = each
         starts, rows, values = Rows.of(matrix.T.tocsr())
         self.lengths = np.diff(starts)
         order = np.lexsort((-values, np.repeat(np.arange(len(self.lengths)), self.lengths)))
@@ -41,8 +48,8 @@ class InvertedIndex:
         Args:
             queries: Positive values, in CSR form, with the matrix's columns.
             count: How many rows to keep for each query. Of equal rows, the earlier is kept.
-            budget: How many entries of the matrix to read for each query. Rare columns are
-                read whole, and the others share the rest. Within it, the search is exact.
+            budget: How many entries of the matrix to read for each query. Its columns share
+                them by weight, and leave what they do not need. Within it, the search is exact.
 
         Returns:
             The rows, best first and padded with `NONE`, and their dot products over the
@@ -50,45 +57,63 @@ class InvertedIndex:
         """
         starts, columns, values = Rows.of(queries)
         query = np.repeat(np.arange(queries.shape[0]), np.diff(starts))
-        order = np.lexsort((columns, self.lengths[columns], query))
+        order = np.lexsort((columns, self.lengths[columns] / values, query))
+        rare_first = Rows(starts, columns[order], values[order])
         rows = np.full((queries.shape[0], count), NONE, dtype=np.int32)
         dots = np.zeros(rows.shape, dtype=np.float32)
-        sums, seen = np.zeros(self.height, np.float32), np.zeros(budget + 1, np.int32)
-        rare_first = Rows(starts, columns[order], values[order])
-        _search(rare_first, self.postings, budget, sums, seen, rows, dots)
+        sums, seen = np.zeros(len(self.groups), np.float32), np.zeros(budget + 1, np.int32)
+        kept = np.zeros(self.groups.max(initial=0) + 1, np.int32)
+        for query in range(len(rows)):
+            found = _add_up(rare_first, query, self.postings, budget, sums, seen)
+            _keep_best(seen[:found], sums, self.groups, self.each, kept, rows[query], dots[query])
         return rows, dots
 
 
 @kernel
-def _search(
-    queries: Rows, postings: Rows, budget: int, sums: Floats, seen: Ints, rows: Ints, dots: Floats
+def _add_up(queries: Rows, query: int, postings: Rows, left: int, sums: Floats, seen: Ints) -> int:
+    """Put one query's dot products in `sums` and their rows in `seen`, and count those."""
+    found, weight_left = 0, 0.0
+    for entry in range(queries.starts[query], queries.starts[query + 1]):
+        weight_left += queries.values[entry]
+    for entry in range(queries.starts[query], queries.starts[query + 1]):
+        column, weight = queries.columns[entry], queries.values[entry]
+        start = postings.starts[column]
+        allowed = int(left * weight / max(weight_left, weight)) + 1
+        share = min(postings.starts[column + 1] - start, allowed, left)
+        left, weight_left = left - share, weight_left - weight
+        for posting in range(start, start + share):
+            row = postings.columns[posting]
+            seen[found] = row
+            found += sums[row] == 0
+            sums[row] += weight * postings.values[posting]
+    return found
+
+
+@kernel
+def _keep_best(
+    seen: Ints, sums: Floats, groups: Ints, each: int, kept: Ints, best: Ints, dots: Floats
 ) -> None:
-    last = rows.shape[1] - 1
-    for query in range(len(rows)):
-        left, found, end = budget, 0, queries.starts[query + 1]
-        for entry in range(queries.starts[query], end):
-            column, weight = queries.columns[entry], queries.values[entry]
-            start = postings.starts[column]
-            share = min(postings.starts[column + 1] - start, left // (end - entry))
-            left -= share
-            for posting in range(start, start + share):
-                row = postings.columns[posting]
-                seen[found] = row
-                found += sums[row] == 0
-                sums[row] += weight * postings.values[posting]
-        best, scores = rows[query], dots[query]
-        for index in range(found):
-            row = seen[index]
-            dot, sums[row] = sums[row], 0
-            place = last
-            while place >= 0 and (
-                dot > scores[place] or (dot == scores[place] and row < best[place])
-            ):
-                if place < last:
-                    best[place + 1], scores[place + 1] = best[place], scores[place]
+    """Fill `best` and `dots` by insertion, and leave `sums` and `kept` all zero again."""
+    for row in seen:
+        dot, sums[row] = sums[row], 0
+        place = len(best) - 1  # That of the row which would have to go.
+        if dot < dots[place]:
+            continue
+        if kept[groups[row]] == each:
+            while best[place] == NONE or groups[best[place]] != groups[row]:
                 place -= 1
-            if place < last:
-                best[place + 1], scores[place + 1] = row, dot
+        if (dot, -row) <= (dots[place], -best[place]):
+            continue
+        if best[place] != NONE:
+            kept[groups[best[place]]] -= 1
+        kept[groups[row]] += 1
+        while place and (dot, -row) > (dots[place - 1], -best[place - 1]):
+            best[place], dots[place] = best[place - 1], dots[place - 1]
+            place -= 1
+        best[place], dots[place] = row, dot
+    for row in best:
+        if row != NONE:
+            kept[groups[row]] = 0
 
 
 def dot_products(queries: Any, matrix: Rows, rows: Ints) -> Floats:

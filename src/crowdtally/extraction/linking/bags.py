@@ -1,17 +1,17 @@
-"""Texts as sparse matrices of their terms and trigrams."""
+"""Texts as sparse matrices of their terms and trigrams, and the weights of those."""
 
-from array import array
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
-from crowdtally.extraction.linking.words import terms_of, trigrams_of, usual_form, words_of
-from crowdtally.maths.arrays import Floats
+from crowdtally.extraction.linking.words import MOST_CHARACTERS, split_words, terms_of, usual_forms
+from crowdtally.maths.arrays import Floats, Ints
 
 
-class Bags:
+class Bags(NamedTuple):
     """What each of some texts holds. Every matrix is in CSR form, with a row for each text.
 
     Attributes:
@@ -22,39 +22,59 @@ class Bags:
         term_list: The term of each column of `terms`.
     """
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        forms: dict[str, str] = {}
-        spelled = [
-            " ".join([forms.get(w) or forms.setdefault(w, usual_form(w)) for w in words_of(text)])
-            for text in texts
-        ]
-        words, word_list = bag(text.split() for text in spelled)
-        by_word, self.term_list = bag(map(terms_of, word_list))
-        self.terms = present(words @ by_word)
-        self.trigrams = present(words @ bag(map(trigrams_of, word_list))[0])
-        self.keys = bag(map(_keys, spelled, texts))[0]
+    terms: Any
+    trigrams: Any
+    keys: Any
+    term_list: pl.Series
 
 
-def _keys(spelled: str, text: str) -> tuple[str, str]:
-    if not spelled:  # It has no letters or digits.
-        return f" {text}", text
-    return " " + " ".join(sorted(spelled.split())), spelled.replace(" ", "")
+def bags_of(texts: Sequence[str]) -> Bags:
+    """Take texts apart. The work on a word is done once, however many texts have it."""
+    encoded = [text[:MOST_CHARACTERS].encode(errors="replace") for text in texts]
+    cut = pl.Series(encoded).cast(pl.String)
+    spelled = usual_forms(split_words(cut))
+    words, word_list = _bag(spelled)
+    by_word, term_list = _bag(pl.Series(map(terms_of, word_list), dtype=pl.List(pl.String)))
+    trigrams = _present(words @ trigram_bag(word_list))
+    return Bags(_present(words @ by_word), trigrams, _keys(spelled, cut), term_list)
 
 
-def bag(rows: Iterable[Iterable[str]]) -> tuple[Any, list[str]]:
-    """A matrix with a 1 for each string in each row, and the sorted strings of its columns."""
-    numbers: dict[str, int] = {}
-    columns, starts = array("i"), array("i", [0])
-    for row in rows:
-        columns.extend([numbers.setdefault(each, len(numbers)) for each in row])
-        starts.append(len(columns))
-    strings = sorted(numbers)
-    ranks = np.argsort(np.fromiter(map(numbers.__getitem__, strings), int, len(strings)))
-    entries = np.ones(len(columns), np.float32), ranks.astype(np.int32)[columns], np.array(starts)
-    return present(sparse.csr_array(entries, shape=(len(starts) - 1, len(strings)))), strings
+def _keys(spelled: pl.Series, texts: pl.Series) -> Any:
+    has_words = spelled.list.len() > 0  # Such as "+/-" are the same only as themselves.
+    ways = spelled.list.sort().list.join(" "), spelled.list.join("")
+    hashes = [way.zip_with(has_words, texts).hash() for way in ways]
+    keys = [_ones(np.arange(len(texts) + 1), way.rank("dense") - 1) for way in hashes]
+    return sparse.hstack(keys, format="csr")
 
 
-def present(matrix: Any) -> Any:
+def trigram_bag(words: pl.Series) -> Any:
+    """Which runs of three characters each word has. Its two edges count as characters."""
+    lengths = words.str.len_chars().to_numpy().astype(np.int64)
+    starts = np.append(0, lengths.cumsum())
+    word = np.repeat(np.arange(len(words)), lengths)
+    offsets = pl.Series(np.arange(len(word)) - starts[word])
+    return _ones(starts, _coded((" " + words + " ").gather(word).str.slice(offsets, 3))[0])
+
+
+def _bag(rows: pl.Series) -> tuple[Any, pl.Series]:
+    """A matrix with a 1 for each string in each list, and the sorted strings of its columns."""
+    columns, strings = _coded(rows.explode(empty_as_null=False))
+    return _ones(np.append(0, rows.list.len().cum_sum()), columns), strings
+
+
+def _coded(strings: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Each string's place among the different strings, and those in sorted order."""
+    distinct = strings.unique().sort()
+    return strings.cast(pl.Enum(distinct)).to_physical(), distinct
+
+
+def _ones(starts: Ints, columns: pl.Series) -> Any:
+    numbers = columns.to_numpy().astype(np.int32)
+    entries = np.ones(len(numbers), np.float32), numbers, starts.astype(np.int32)
+    return _present(sparse.csr_array(entries, (len(starts) - 1, numbers.max(initial=-1) + 1)))
+
+
+def _present(matrix: Any) -> Any:
     """Set each of a matrix's entries to 1, in place."""
     matrix.sum_duplicates()
     matrix.data[:] = 1

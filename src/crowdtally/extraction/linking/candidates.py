@@ -10,7 +10,7 @@ import numpy as np
 from crowdtally import notices
 from crowdtally.data.documents import Corpus, Document
 from crowdtally.data.vocabulary import Vocabulary
-from crowdtally.extraction.linking.matching import Matcher
+from crowdtally.extraction.linking.matching import NAMES_EACH, Matcher
 from crowdtally.extraction.linking.mentions import DistinctMention
 from crowdtally.extraction.linking.names import Names, all_names
 from crowdtally.extraction.linking.wordings import other_wordings
@@ -30,7 +30,7 @@ WEIGHTS = {
 }
 """What each sort of evidence adds to the log odds that a name gives a text's concept."""
 
-NAMES_COMPARED = 96
+NAMES_COMPARED = 100
 _OTHER_WORDING = -4.0
 _IN_DOCUMENT = 2.0
 _NO_CONCEPT = 8.0  # The score at which a concept is as likely as none of those found.
@@ -92,7 +92,7 @@ def _score_texts(names: Names, texts: list[str], count: int) -> list[_Scores]:
 
 def _score_batch(matcher: Matcher, count: int, batch: slice) -> list[_Scores]:
     """A concept has the score of its best name."""
-    rows, evidence = matcher.match(batch, max(NAMES_COMPARED, 4 * count))
+    rows, evidence = matcher.match(batch, max(NAMES_COMPARED, NAMES_EACH * count))
     scores = np.sum([weight * evidence[name] for name, weight in WEIGHTS.items()], axis=0)
     concepts = np.where(rows == NONE, NONE, matcher.names.concepts[rows])
     order = np.lexsort((concepts, -scores))
@@ -113,18 +113,17 @@ def _best_wording(scored: Mapping[str, _Scores], name: str, others: list[str]) -
 
 
 def _rank_together(mentions: list[_Scores]) -> list[list[int]]:
-    """Rank the concepts of one document's mentions, favouring those that its others name."""
-    support: dict[int, list[tuple[float, int]]] = {}
-    for place, scores in enumerate(mentions):
-        if scores:
-            concept = min(scores, key=lambda concept: (-scores[concept], concept))
-            odds = sum(map(math.exp, [_NO_CONCEPT, *scores.values()]))
-            support.setdefault(concept, []).append((math.exp(scores[concept]) / odds, place))
-    surest = {concept: sorted(own, reverse=True)[:2] for concept, own in support.items()}
-    rankings = []
-    for place, scores in enumerate(mentions):
-        for concept in scores.keys() & surest.keys():
-            chances = (chance for chance, other in surest[concept] if other != place)
-            scores[concept] += _IN_DOCUMENT * next(chances, 0.0)
-        rankings.append(sorted(sorted(scores), key=scores.__getitem__, reverse=True))
-    return rankings
+    """Rank the concepts of one document's mentions, favouring those that it surely names."""
+    chances: dict[int, float] = {}
+    for scores in filter(None, mentions):
+        best = _ranked(scores)[0]
+        chance = math.exp(scores[best]) / math.fsum(map(math.exp, [_NO_CONCEPT, *scores.values()]))
+        chances[best] = max(chance, chances.get(best, 0))
+    return [
+        _ranked({each: score + _IN_DOCUMENT * chances.get(each, 0) for each, score in own.items()})
+        for own in mentions
+    ]
+
+
+def _ranked(scores: _Scores) -> list[int]:
+    return sorted(sorted(scores), key=scores.__getitem__, reverse=True)

@@ -3,35 +3,41 @@
 from typing import Any
 
 import numpy as np
+import polars as pl
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 from scipy import sparse
 
-from crowdtally.extraction.linking.bags import bag, rarity, weighted
-from crowdtally.extraction.linking.words import broader_terms, trigrams_of
+from crowdtally.extraction.linking.bags import rarity, trigram_bag, weighted
+from crowdtally.extraction.linking.words import broader_terms
 from crowdtally.maths.arrays import Ints
 from crowdtally.maths.sparse_search import NONE, InvertedIndex
+from crowdtally.maths.threads import in_threads
 
 _NEIGHBOURS = 16
 _BUDGET = 10_000
+_BATCH = 5_000
 _CHANCE = 0.3  # Unrelated words share about this much of their letters, in order.
 _BROADER = 0.5
 
 
-def like_terms(terms: list[str], sought: Ints, held: Ints) -> Any:
+def like_terms(terms: pl.Series, sought: Ints, held: Ints) -> Any:
     """How like each `sought` term is to the nearest of those `held`, from 0 to 1.
 
     Returns:
         A matrix in CSR form, with shape (terms, terms).
     """
-    trigrams = bag(map(trigrams_of, terms))[0]
+    trigrams = trigram_bag(terms)
     trigrams = weighted(trigrams, rarity(trigrams[held]), 2)
-    rows, _ = InvertedIndex(trigrams[held]).nearest(trigrams[sought], _NEIGHBOURS, _BUDGET)
+    index = InvertedIndex(trigrams[held])
+    batches = [trigrams[some] for some in np.array_split(sought, len(sought) // _BATCH + 1)]
+    found = in_threads(lambda batch: index.nearest(batch, _NEIGHBOURS, _BUDGET)[0], batches)
+    rows = np.concatenate(list(found))
     first, second = sought[np.nonzero(rows != NONE)[0]], held[rows[rows != NONE]]
-    spellings = [terms[term] for term in first], [terms[term] for term in second]
+    spellings = terms.gather(first).to_list(), terms.gather(second).to_list()
     shared = process.cpdist(*spellings, scorer=Indel.normalized_similarity, dtype=np.float32)
     likeness = np.where(shared < 1, (shared - _CHANCE).clip(0) / (1 - _CHANCE), shared)
-    is_number = np.array([term.isdigit() for term in terms], dtype=bool)
+    is_number = terms.str.contains("^[0-9]").to_numpy()
     likeness[is_number[first] & (first != second)] = 0  # Type 12 is no nearer to 121 than to 7.
     like = sparse.csr_array((likeness, (first, second)), shape=(len(terms), len(terms)))
     # In a crowded vocabulary the search may pass over the term itself.
@@ -39,8 +45,9 @@ def like_terms(terms: list[str], sought: Ints, held: Ints) -> Any:
     return like.maximum(own).maximum(_broader(terms))
 
 
-def _broader(terms: list[str]) -> Any:
-    pairs = [[*map(terms.index, pair)] for pair in broader_terms() if all(t in terms for t in pair)]
+def _broader(terms: pl.Series) -> Any:
+    places = ([terms.index_of(term) for term in pair] for pair in broader_terms())
+    pairs = [pair for pair in places if None not in pair]
     narrow, broad = np.array(pairs, dtype=np.int32).reshape(-1, 2).T
     likeness = np.full(len(pairs), _BROADER, np.float32)
     one_way = sparse.csr_array((likeness, (narrow, broad)), shape=(len(terms), len(terms)))

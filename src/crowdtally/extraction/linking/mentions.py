@@ -7,12 +7,14 @@ from itertools import islice
 from typing import NamedTuple
 
 from crowdtally.data.documents import Document, Span
-from crowdtally.extraction.linking.words import usual_form, words_of
+from crowdtally.data.folding import folded_words
+from crowdtally.extraction.linking.words import NUMBERS
 from crowdtally.tagger.abbreviations import find_definitions
 
 _MOST_DEFINITIONS = 300  # In one document, so that the time stays linear in its length.
 _SYMBOL_LETTERS = 3
 _NESTING = 2  # A long form may hold a short form, as in "attenuated FAP (AFAP)".
+_NUMBER = re.compile(r"[0-9]+")
 _OPENING_NUMBER = re.compile(r"[0-9]+-?")
 _JOINED = re.compile(r" (and|or) |/")
 _ALONE = re.compile(r"\s*[(\[][^,;]{1,14}?[)\]]")
@@ -66,9 +68,8 @@ def _sure_definitions(text: str) -> Iterator[tuple[str, _Offsets]]:
         if (opening := _OPENING_NUMBER.match(short)) and text.endswith(opening[0], 0, start):
             start -= len(opening[0])  # As in "5-fluorouracil (5-FU)".
         long_form = text[start:end]
-        has_numbers = set(filter(str.isdigit, words_of(short))) <= {
-            usual_form(word) for word in words_of(long_form)
-        }
+        numbers = [*_NUMBER.findall(long_form), *map(NUMBERS.get, folded_words(long_form))]
+        has_numbers = set(_NUMBER.findall(short)) <= set(numbers)  # "C9" is not "complement".
         # In "Duchenne or Becker dystrophy (DMD, BMD)", neither stands for the whole.
         is_shared = _JOINED.search(long_form) and not _ALONE.match(text, end)
         if has_numbers and not is_shared:

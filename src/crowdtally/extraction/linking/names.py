@@ -14,7 +14,7 @@ from crowdtally.maths.arrays import Bools, Ints
 
 
 class Names(NamedTuple):
-    """Names, with those of the concepts in use first. Each array has shape (names,).
+    """Names, with the concepts and names in use first. Each array has shape (names,).
 
     Attributes:
         texts: The names.
@@ -39,7 +39,7 @@ def all_names(vocabulary: Vocabulary, known: Corpus | None) -> Names:
     rows: list[tuple[int, bool, int, bool]] = []
     for number, concept in sorted(enumerate(vocabulary), key=lambda pair: pair[1] not in mentioned):
         listed, uses = set(vocabulary.names(concept)), said.get(concept, unused)
-        for name in sorted(listed.union(uses)):
+        for name in sorted(listed.union(uses), key=lambda name: (-uses.get(name, 0), name)):
             texts.append(name)
             rows.append((number, name in listed, uses.get(name, 0), concept in mentioned))
     concepts, is_listed, name_uses, used = np.array(rows, np.int32).reshape(-1, 4).T

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from crowdtally.data.folding import folded_words
 from crowdtally.extraction.linking.mentions import DistinctMention
-from crowdtally.extraction.linking.words import words_of
+from crowdtally.extraction.linking.words import MOST_CHARACTERS, SMALL_WORDS
 
 _SHORT_FORM = re.compile(r"[A-Z][A-Z0-9-]{1,7}s?")
 _OPENING = re.compile(r"\s?[(\[]\s?")
@@ -21,7 +22,8 @@ def other_wordings(mentions: Sequence[DistinctMention], text: str) -> list[list[
     by_initials: dict[str, list[str]] = {}
     by_bracket: dict[int, list[str]] = {}
     for mention in mentions:
-        initials = (word[0] for word in words_of(mention.name))
+        words = folded_words(mention.name[:MOST_CHARACTERS])
+        initials = (word[0] for word in words if word not in SMALL_WORDS)
         by_initials.setdefault("".join(sorted(initials)), []).append(mention.name)
         for span in mention.spans:
             if opening := _OPENING.match(text, span.end):

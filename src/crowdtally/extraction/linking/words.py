@@ -4,30 +4,31 @@ import re
 import tomllib
 from importlib.resources import files
 
-from crowdtally.data.folding import folded_words
+import polars as pl
 
-MOST_WORDS = 32
-"""How many words of a name or a mention count."""
+from crowdtally.citations.duplicates.folding import folded, without, words
+
+MOST_CHARACTERS = 1_000
+"""How much of a name or a mention is read."""
+_MOST_WORDS = 32
 _WORD_LETTERS = 100
 _STEM_LETTERS = 4
 
-_NUMBER = re.compile(r"([0-9]+)")
-_GREEK = "αβγδεκ", "alpha beta gamma delta epsilon kappa"
-_GREEK_NAMES = {ord(k): f" {v} " for k, v in zip(_GREEK[0], _GREEK[1].split(), strict=True)}
 _NUMERALS = "i ii iii iv - vi vii viii ix - xi xii xiii", "one two three four five six"
-_NUMBERS = {w: str(n) for row in _NUMERALS for n, w in enumerate(row.split(), 1)}
-_UNSAID = frozenset(["of", "the", "in", "and", "or", "to", "with", "by", "for", "on"])
-_BRITISH = [
-    (re.compile(pattern), american)
-    for pattern, american in [
-        (r"[ao]e(?=[a-z]{2}|a)", "e"),
-        (r"(?<=[a-z]{3})our", "or"),
-        (r"(?<=[a-z]{2}[bt])re(?=s?$)", "er"),
-        ("sulph", "sulf"),
-        ("leuc(?=[oe])", "leuk"),
-    ]
-]
-_PLURAL = re.compile(r"(?<=[a-z]{2})(?:(ies)|(?<=ss)es|(?<=[a-z]a)e|(?<=[a-z][^siu])s)$")
+NUMBERS = {word: str(n) for row in _NUMERALS for n, word in enumerate(row.split(), 1)}
+"""Numbers in letters, apart from V and X, which are as often something else."""
+SMALL_WORDS = ("of", "the", "in", "and", "or", "to", "with", "by", "for", "on")
+
+_APART = r"[0-9]+|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
+_RESPELLINGS = {
+    "([a-z]{2})ies$": "${1}y",
+    "(ss)es$|([a-z]a)e$|([a-z]{2}[^siu])s$": "${1}${2}${3}",
+    "[ao]e([a-z]{2}|a)": "e${1}",
+    "([a-z]{3})our": "${1}or",
+    "([a-z]{2}[bt])re$": "${1}er",
+    "sulph": "sulf",
+    "leuc([oe])": "leuk${1}",
+}
 _ENDING = re.compile(
     r"(?:o?logic(?:al)?|ical|icity|ity|[oe]?[st]ic|[oe]?s[ie]s|at(?:ion|ed|ing|ory|ive|e)|ion|ive"
     r"|ment|ism|ing|ed|i?al|ar|ary|e?ous|i[ac]|ian|i?ac|[ae]n(?:ce|cy|t)|u[sm]|[aeioy])$"
@@ -44,21 +45,21 @@ _START = re.compile(f"({'|'.join(sorted(_STARTS, key=len, reverse=True))})o?")
 _END = re.compile(f"({'|'.join(_ENDS)})$")
 
 
-def words_of(text: str) -> list[str]:
-    """A text's words, without case or accents, and with numbers apart, as in `il 6`."""
-    text = text[: MOST_WORDS * _WORD_LETTERS].replace("'s ", " ").replace("’s ", " ")
-    if not text.isascii():
-        text = text.lower().translate(_GREEK_NAMES)
-    words = folded_words(" ".join(_NUMBER.split(text)))
-    return ([word for word in words if word not in _UNSAID] or words)[:MOST_WORDS]
+def split_words(texts: pl.Series) -> pl.Series:
+    """Each text's words, without case or accents, and with numbers apart, as in `il 6`."""
+    plain = folded(pl.lit(texts)).str.replace_all(r"['’]s\b", "")
+    spaced = pl.select(words(plain.str.replace_all(_APART, " ${0} "))).to_series()
+    weighty = pl.select(without(pl.lit(spaced), "|".join(SMALL_WORDS))).to_series()
+    return weighty.zip_with(weighty != "", spaced).str.extract_all(r"\S+").list.head(_MOST_WORDS)
 
 
-def usual_form(word: str) -> str:
-    """A word in the singular and in American spelling, or a number in digits."""
-    word = _PLURAL.sub(lambda plural: "y" if plural[1] else "", word[:_WORD_LETTERS])
-    for british, american in _BRITISH:
-        word = british.sub(american, word)
-    return _NUMBERS.get(word, word)
+def usual_forms(lists: pl.Series) -> pl.Series:
+    """Put each word in the singular and in American spelling, and each number in digits."""
+    written = lists.explode(empty_as_null=False).unique()
+    usual = written.str.head(_WORD_LETTERS)
+    for pattern, replacement in _RESPELLINGS.items():
+        usual = usual.str.replace_all(pattern, replacement)
+    return lists.list.eval(pl.element().replace(written, usual.replace(NUMBERS)))
 
 
 def terms_of(word: str) -> list[str]:
@@ -89,9 +90,3 @@ def _parts(word: str) -> list[str]:
 def _stem(word: str) -> str:
     ending = _ENDING.search(word, _STEM_LETTERS)
     return word[: ending.start()] if ending else word
-
-
-def trigrams_of(word: str) -> list[str]:
-    """Each run of three characters in a word, whose two edges count as characters."""
-    padded = f" {word} "
-    return [padded[start : start + 3] for start in range(len(word))]

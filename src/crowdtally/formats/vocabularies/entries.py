@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from itertools import accumulate, chain
+from pathlib import Path
 from typing import NamedTuple
 
 from crowdtally.data.concepts import concept_ids, concept_key
@@ -9,11 +11,12 @@ from crowdtally.data.vocabulary import Vocabulary
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.oddities import WarningCounts
+from crowdtally.formats.syntax.text import read_blocks
 
 MOST_NAMES = 5_000_000
-MOST_BYTES = 2**30
-NAME_CHARACTERS = 1_000
-SMALLER = "Keep only the part of the vocabulary that your mentions need."
+_MOST_BYTES = 2**30
+_NAME_CHARACTERS = 1_000
+_SMALLER = "Keep only the part of the vocabulary that your mentions need."
 
 _MESH_PREFIX = re.compile(r"(?i)^(mesh|msh):")
 _OMIM_PREFIX = re.compile(r"(?i)^o?mim:")
@@ -47,7 +50,7 @@ def gather(entries: Iterable[Entry], source: StrPath) -> Vocabulary:
                 count += len(usable)
         if count > MOST_NAMES:
             raise too_many_names(source)
-        alternatives += [(_usual_prefix(other), key) for other in entry.alternatives]
+        alternatives += [(_usual_prefix(other), key) for other in entry.alternatives if other]
     named = {
         concept: list(dict.fromkeys(own))
         for key, concept in spellings.items()
@@ -64,10 +67,19 @@ def gather(entries: Iterable[Entry], source: StrPath) -> Vocabulary:
     return Vocabulary(named, alternatives)
 
 
+def check_size(path: Path) -> None:
+    """Refuse a file that is too long, unpacked, before any of it is parsed."""
+    if path.is_file():
+        sizes = chain([path.stat().st_size], accumulate(map(len, read_blocks(path))))
+        if any(size > _MOST_BYTES for size in sizes):
+            problem = f"This holds more than {_MOST_BYTES >> 30} GB, the limit for a vocabulary."
+            raise InputError(problem, _SMALLER, source=path)
+
+
 def too_many_names(source: StrPath) -> InputError:
     """Make the error for a vocabulary that passes the limit."""
     problem = f"This vocabulary has more than {MOST_NAMES:,} names, the limit."
-    return InputError(problem, SMALLER, source=source)
+    return InputError(problem, _SMALLER, source=source)
 
 
 def _check_id(entry: Entry, source: StrPath) -> None:
@@ -86,12 +98,13 @@ def _check_id(entry: Entry, source: StrPath) -> None:
 
 
 def _usable(names: list[str], line: int, warnings: WarningCounts) -> list[str]:
-    tidied = [" ".join(name.split()) for name in names]
-    if too_long := sum(len(name) > NAME_CHARACTERS for name in tidied):
-        warnings.add(
-            f"Names left out for having over {NAME_CHARACTERS:,} characters", line, too_long
-        )
-    return [name for name in tidied if 0 < len(name) <= NAME_CHARACTERS]
+    usable = []
+    for name in names:
+        if len(name) > _NAME_CHARACTERS:
+            warnings.add(f"Names left out for having over {_NAME_CHARACTERS:,} characters", line)
+        elif words := name.split():
+            usable.append(" ".join(words))
+    return usable
 
 
 def _usual_prefix(other: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain
 
 from crowdtally.formats.source import Source
 from crowdtally.formats.vocabularies.entries import Entry
@@ -12,8 +12,8 @@ _Clause = tuple[int, str, str]  # A line's number, tag and value.
 _SIGN = re.compile(r"(?m)(?:^|\r)[ \t]*(?:format-version:|\[Term\]\s*(?:!.*)?$)")
 _STANZA = re.compile(r"\[(\w+)\]\s*(?:!.*)?")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"\s*(\w*)')
-# A comment follows white space, as do modifiers, which differ from a chemical's braces by `=`.
-_TAIL = re.compile(r"(?:^|\s)(?:!|\{[\w:./#-]+\s*=)")
+# A value ends at a comment, or at modifiers, which differ from a chemical's braces by their `=`.
+_VALUE = re.compile(r"(?:[^!{\\]++|\\.|(?!(?<!\S)\{[\w:./#-]++\s*=)\{)*+")
 _ESCAPE = re.compile(r"\\(.)")
 _SPACES = dict.fromkeys("ntW", " ")
 _CORPUS_ID = re.compile(r"(?i)(?:mesh|msh|o?mim):\S+")
@@ -23,7 +23,7 @@ _TAGS = {"id", "name", "synonym", "alt_id", "xref", "is_obsolete", "replaced_by"
 
 def is_obo(source: Source) -> bool:
     """Whether a file is in OBO, by its content."""
-    return source.syntax in ("text", "json") and bool(_SIGN.search(source.head))
+    return source.syntax == "text" and bool(_SIGN.search(source.head))
 
 
 def obo_entries(source: Source) -> Iterator[Entry]:
@@ -32,7 +32,8 @@ def obo_entries(source: Source) -> Iterator[Entry]:
         ids = [(number, _plain(value)) for number, tag, value in clauses if tag == "id"]
         if not ids or not ids[0][1]:
             raise source.error("This term has no id.", "Give it a line such as `id: X:1`.", line)
-        for (_, one), (number, other) in pairwise(ids):
+        if len(ids) > 1:
+            (_, one), (number, other) = ids[:2]
             problem = f"The term {one[:60]!r} has a second id, {other[:60]!r}."
             raise source.error(problem, "Put a line `[Term]` above it, or make it alt_id.", number)
         if "true" not in map(str.lower, _values(clauses, "is_obsolete")):
@@ -46,8 +47,7 @@ def _terms(source: Source) -> Iterator[tuple[int, list[_Clause]]]:
     """Yield the first line of each `[Term]`, and its clauses that matter here."""
     start: int | None = None
     clauses: list[_Clause] = []
-    for number, text in source.lines():
-        line = text.strip()
+    for number, line in _joined_lines(source):
         if line.startswith("[") and (stanza := _STANZA.fullmatch(line)):
             if start:
                 yield start, clauses
@@ -61,6 +61,17 @@ def _terms(source: Source) -> Iterator[tuple[int, list[_Clause]]]:
                 clauses.append((number, tag, value.strip()))
     if start:
         yield start, clauses
+
+
+def _joined_lines(source: Source) -> Iterator[tuple[int, str]]:
+    """A line that ends in a backslash goes on in the next."""
+    parts: list[str] = []
+    for number, line in chain(source.lines(), [(0, "")]):
+        if (len(line) - len(line.rstrip("\\"))) % 2:
+            parts.append(line[:-1])
+        else:
+            yield number - len(parts), "".join([*parts, line]).strip()
+            parts.clear()
 
 
 def _values(clauses: list[_Clause], wanted: str) -> list[str]:
@@ -83,7 +94,7 @@ def _synonyms(clauses: list[_Clause], source: Source) -> list[str]:
 
 def _plain(value: str) -> str:
     """A value without its modifiers and comment."""
-    return _unescaped(_TAIL.split(value, maxsplit=1)[0]).strip()
+    return _unescaped(found[0]).strip() if (found := _VALUE.match(value)) else ""
 
 
 def _unescaped(text: str) -> str:

@@ -1,5 +1,6 @@
 """A vocabulary as a table: a row for each name, or a row for each concept as in CTD's files."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import repeat
@@ -8,8 +9,9 @@ import polars as pl
 
 from crowdtally import notices
 from crowdtally.formats.options import TableOptions
+from crowdtally.formats.syntax.choice_cells import listed
 from crowdtally.formats.tables.columns import name_key
-from crowdtally.formats.tables.table import Table
+from crowdtally.formats.tables.table import MISSING, Table, first
 from crowdtally.formats.vocabularies.entries import MOST_NAMES, Entry, too_many_names
 
 # For each role, tiers of names from the surest down. Two columns in one tier are ambiguous.
@@ -18,17 +20,22 @@ _COLUMNS = {
         "conceptid diseaseid chemicalid",
         "concept",
         "id identifier termid classid curie",
-        "cui code conceptcode meshid descriptorui ui geneid taxid",
+        "cui code conceptcode meshid descriptorui ui geneid",
+        "taxid",
     ),
     "name": (
         "name diseasename chemicalname",
         "conceptname preferredname preferredlabel preferredterm preflabel termname descriptorname",
         "term label str nametxt symbol",
     ),
-    "synonyms": ("synonyms synonym aliases alias altlabel altlabels entryterms meshsynonyms",),
+    "synonyms": (
+        "synonyms synonym aliases alias altlabel altlabels entryterms meshsynonyms",
+        "ctdcuratedsynonyms",
+    ),
     "alternatives": ("altdiseaseids altids altid alternativeids",),
 }
-_REMEDY = "Give a table with the columns concept and name, an OBO file, or CTD's MEDIC table."
+_LIST = r"""^(\[|c\()\s*['"\]]"""  # As JSON, Python and R write one into a cell.
+ACCEPTED = "Give a table with the columns concept and name, an OBO file, or CTD's MEDIC table."
 
 
 @dataclass(frozen=True)
@@ -45,11 +52,16 @@ def table_entries(table: Table) -> Iterator[Entry]:
     if table.frame.height > MOST_NAMES:
         raise too_many_names(table.source)
     concept, name = _column(table, "concept"), _column(table, "name")
-    synonyms, others = _columns(table, _COLUMNS["synonyms"][0]), _column(table, "alternatives")
-    if concept is None or not (name or synonyms):
+    synonyms, others = (
+        _columns(table, " ".join(_COLUMNS["synonyms"])),
+        _column(table, "alternatives"),
+    )
+    # Beside further columns, synonyms alone would mean that the column of names was missed.
+    if concept is None or not (name or (synonyms and table.frame.width == len(synonyms) + 1)):
         role = "name" if concept else "concept"
-        raise table.error(f"There is no {role} column among {table.listing()}.", _REMEDY)
+        raise table.error(f"There is no {role} column among {table.listing()}.", ACCEPTED)
     table = _without_comments(table)
+    _refuse_runaway_cells(table, [*filter(None, [name]), *synonyms])
     for line, id_, names, alternatives, *lists in zip(
         table.line_numbers(),
         table.ids("concept", concept).cast(pl.String),
@@ -88,14 +100,32 @@ def _without_comments(table: Table) -> Table:
     return table.filter(~(alone & comment))
 
 
+def _refuse_runaway_cells(table: Table, columns: list[str]) -> None:
+    """A stray quotation mark in a file with no quoting would swallow the rows below it."""
+    for column in columns:
+        if not table.frame[column].dtype.is_nested():
+            runs_on = table.text(column).cast(pl.String).str.contains(r"[\r\n].*[\t,;]")
+            if runs_on.any():
+                problem = f"This cell under {column!r} runs on into other rows."
+                remedy = "Close its quotation mark, or keep the cell to one line."
+                raise table.error(problem, remedy, first(runs_on))
+
+
 def _lists(table: Table, column: str) -> Iterator[list[str]]:
-    """The parts of each cell. Bars part them, or semicolons where the column has no bar."""
+    """The parts of each cell. Bars part them, or semicolons in a plural column with no bar."""
     if table.frame[column].dtype == pl.List(pl.String):
         return (cell or [] for cell in table.frame[column].list.drop_nulls().to_list())
-    cells = table.text(column).cast(pl.String).fill_null("")
-    mark = next((mark for mark in "|;" if cells.str.contains(mark, literal=True).any()), None)
-    is_plural = name_key(column).endswith(("ms", "ses", "ls", "ds"))
-    if not mark and is_plural and cells.str.contains(",", literal=True).any():
+    cells = table.text(column).cast(pl.String).replace([*MISSING, "-"], None).fill_null("")
+    is_plural = name_key(column).endswith("s") and name_key(column) != "alias"
+    plain = cells.filter(~cells.str.contains(_LIST))
+    marks = [mark for mark in "|;," if plain.str.contains(mark, literal=True).any()]
+    if is_plural and marks == [","]:
         message = f"Commas under {column!r} were kept, as part of a name. Put | between names."
         notices.warn(message, table.source)
-    return (cell.split(mark or "|") if cell else [] for cell in cells)
+    between = re.compile(r"[;\r\n]" if is_plural and marks[:1] == [";"] else r"[|\r\n]")
+    return (
+        names
+        if re.match(_LIST, cell) and (names := listed(cell)) is not None
+        else between.split(cell)
+        for cell in cells
+    )
