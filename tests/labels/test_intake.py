@@ -111,3 +111,9 @@ def test_a_new_class_or_question_keeps_the_earlier_labels():
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(InputError, match=message):
         build_table(**{"labels": TWO} | arguments)
+
+
+@pytest.mark.parametrize("dtype", [pl.Int8, pl.UInt8, pl.Int16, pl.UInt16])
+def test_narrow_integers_are_coded(dtype):
+    frame = pl.DataFrame({"item": [1, 2], "worker": [7, 7], "label": [0, 1]}).cast(dtype)
+    assert build_table(frame).questions[0].classes == ("0", "1")

@@ -197,7 +197,7 @@ def test_a_later_merge_without_relations_leaves_none_behind(tmp_path):
     aggregate_spans(RELATED).save(tmp_path)
     assert pl.read_csv(tmp_path / "relations.csv").height == 2
     aggregate_spans(read_by(*[[mark("gout")]] * 2)).save(tmp_path)
-    assert not (tmp_path / "relations.csv").exists()
+    assert read_corpus(tmp_path / "spans.csv").relations == ()
     assert "concept" not in pl.read_csv(tmp_path / "spans.csv").columns
     assert "links" not in json.loads((tmp_path / "summary.json").read_text())
 
@@ -206,15 +206,14 @@ def test_the_crowds_own_relations_are_never_replaced(tmp_path):
     write_corpus(RELATED, tmp_path / "annotations.csv")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     for crowd in (tmp_path / "annotations.csv", read_by(ALL, ALL)):
-        with pytest.raises(OutputError, match="cannot share relations"):
+        with pytest.raises(OutputError, match=r"would share relations\.csv with annotations\.csv"):
             aggregate_spans(crowd).save(tmp_path)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 def test_somebody_elses_relations_file_is_left_alone(tmp_path):
     (tmp_path / "relations.csv").write_text("mine")
-    with pytest.warns(CrowdtallyWarning, match="not from the merge"):
-        aggregate_spans(read_by(ALL, ALL)).save(tmp_path)
+    aggregate_spans(read_by(ALL, ALL)).save(tmp_path)
     assert (tmp_path / "relations.csv").read_text() == "mine"
 
 

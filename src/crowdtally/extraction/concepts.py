@@ -154,6 +154,8 @@ def _texts(corpus: Corpus, mentions: Sequence[DistinctMention]) -> list[str]:
             holding = list(dict.fromkeys(sentences.at(span.start) for span in mention.spans))
             defining = [sentences.at(mention.definition[0])] if mention.definition else []
             wanted = [*holding[:_SENTENCES], *defining, *sentences.title]
+            if len({*wanted}) == 1 < len(sentences):  # A sentence alone says little.
+                wanted.append(wanted[0] - 1 if wanted[0] else 1)
             texts.append(sentences.excerpt(wanted, mention.spans))
     return texts
 

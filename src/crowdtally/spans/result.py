@@ -12,7 +12,8 @@ from crowdtally import notices
 from crowdtally.data.documents import Corpus, Document
 from crowdtally.data.frames import Frame, like
 from crowdtally.errors import InputError
-from crowdtally.files import StrPath
+from crowdtally.files import StrPath, new_files
+from crowdtally.formats.corpora.relation_table import relations_file, write_beside
 from crowdtally.formats.corpus import stream_documents, write_corpus
 from crowdtally.formats.output import write_csv, write_json
 from crowdtally.reports.notebook import Cell, Preview, previewed
@@ -27,7 +28,6 @@ from crowdtally.spans.inputs import (
 from crowdtally.spans.linking import Linked, Linker, has_concepts
 from crowdtally.spans.models import SpanModel
 from crowdtally.spans.models.base import span_rows, spans_by_doc
-from crowdtally.spans.saving import saving_relations
 from crowdtally.spans.table import SpanTable
 from crowdtally.spans.workers import worker_table
 
@@ -149,7 +149,9 @@ class SpanResult:
     def save(self, folder: StrPath) -> None:
         """Write the tables, the documents, summary.json and report.html, all or none."""
         relations = self.linked.corpus.relations if self.linked else ()
-        with saving_relations(relations, Path(folder) / "spans.csv", self.inputs) as scratch:
+        beside = [relations_file(each) for each in self.inputs if Path(each).is_file()]
+        with new_files(folder, inputs=[*self.inputs, *beside]) as scratch:
+            write_beside(relations, Path(folder) / "spans.csv", scratch)
             # A table with no rows at all would be refused as incomplete by whatever reads it next.
             spans = self._spans if self._spans.height else self._with_bare_documents(self._spans)
             write_csv(spans, scratch / "spans.csv")

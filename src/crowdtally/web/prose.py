@@ -20,13 +20,14 @@ _QUESTION = re.compile(r"\? (.+?) = (.+)")
 
 @lru_cache(maxsize=64)
 def render(markdown: str, labels: tuple[str, ...] = ()) -> Markup:
-    """Render a page's Markdown. `labels` are the campaign's, which give examples their colours.
+    """Render a page's Markdown. `labels` are the campaign's, whose examples get their colours.
 
     A fenced block of kind `example` is a worked example. Each of its lines is an image,
     `? A question = One answer / [[The chosen answer]]`, or text with `[[marks]]` and
     `[[marks|Label]]`.
     """
     parser = MarkdownIt("js-default")
+    labels = tuple(dict.fromkeys([*labels, *(name for _, name in MARK.findall(markdown) if name)]))
     plain_fence = parser.renderer.rules["fence"]  # type: ignore[attr-defined]
 
     def fence(_: Any, tokens: Sequence[Token], index: int, *rest: Any) -> str:

@@ -20,6 +20,7 @@ from crowdtally.campaign.uploads.bundles import READERS_NAMES, Member, bundles_o
 from crowdtally.campaign.uploads.sorting import EXTENSION, stands_alone, why_unusable
 from crowdtally.campaign.uploads.status import Choice, Part, UploadFolder
 from crowdtally.errors import InputError
+from crowdtally.formats.corpora.relation_table import relations_file
 from crowdtally.formats.corpus import documents_file
 
 MAX_PARTS = 100
@@ -112,7 +113,8 @@ def _place(layout: Layout, bundle: str, members: Sequence[Member]) -> list[Part]
             (top / "alone" / stand_ins.pop(name)).unlink()
             unusable[why].append(name)
     alone = stands_alone([top / "alone" / path for path in stand_ins.values()], loose=not bundle)
-    companions = {documents_file(path) for path in alone if path.suffix != ".jsonl"}
+    tables = [path for path in alone if path.suffix != ".jsonl"]
+    companions = {beside(path) for path in tables for beside in (documents_file, relations_file)}
     parts, others = [], []
     for name, stand_in in stand_ins.items():
         if (path := top / "alone" / stand_in) not in alone:
