@@ -53,6 +53,7 @@ nav:
       - how-it-works/pair-model.md
       - how-it-works/span-model.md
       - how-it-works/tagger.md
+      - how-it-works/linking.md
       - how-it-works/audits.md
       - how-it-works/duplicates.md
       - how-it-works/protocol.md

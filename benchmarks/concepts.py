@@ -79,7 +79,7 @@ def said(corpus):
 
 
 def show(title, corpus, vocabulary, known=None, counts=has_one_mesh_id):
-    print(f"{title:32}", end="")
+    print(f"{title:30}  ", end="")
     for method in ours, trigrams:
         found = [(s.concept, own) for s, own in method(corpus, vocabulary, known) if counts(s)]
         first, five = (np.mean([true in own[:k] for true, own in found]) for k in (1, 5))

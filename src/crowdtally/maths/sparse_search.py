@@ -56,8 +56,8 @@ class InvertedIndex:
             entries that were read. Both have shape (queries, count).
         """
         starts, columns, values = Rows.of(queries)
-        query = np.repeat(np.arange(queries.shape[0]), np.diff(starts))
-        order = np.lexsort((columns, self.lengths[columns] / values, query))
+        owners = np.repeat(np.arange(queries.shape[0]), np.diff(starts))
+        order = np.lexsort((columns, self.lengths[columns] / values, owners))
         rare_first = Rows(starts, columns[order], values[order])
         rows = np.full((queries.shape[0], count), NONE, dtype=np.int32)
         dots = np.zeros(rows.shape, dtype=np.float32)

@@ -19,14 +19,14 @@ from crowdtally.maths.threads import in_threads
 
 WEIGHTS = {
     "text_covered": 1.7,
-    "name_covered": 5.2,
+    "name_covered": 5.3,
     "both_covered": 4.3,
-    "trigrams": 2.5,
+    "trigrams": 2.4,
     "same": 1.2,
     "as_written": 0.5,
-    "same_uses": 1.1,
-    "unlisted": -1.5,
-    "concept_used": 1.3,
+    "same_uses": 1.0,
+    "unlisted": -1.3,
+    "concept_used": 1.2,
 }
 """What each sort of evidence adds to the log odds that a name gives a text's concept."""
 
