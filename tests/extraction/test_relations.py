@@ -107,6 +107,14 @@ def test_answers_replace_only_the_relations_that_were_asked_about():
     assert found.relations == (*stays, Relation("d0", "causes", "A", "G", 0.75))
 
 
+def test_a_follow_up_is_passed_over_and_a_question_in_capitals_is_not():
+    asked = ask(TEXT)
+    first, second = asked.items["item"]
+    rows = [(first, "why", "No"), (first, "Relation", "Yes"), (second, "RELATION.", "Yes")]
+    given = pl.DataFrame(rows, ["item", "question", "label"], orient="row")
+    assert [each.second for each in apply_answers(asked, given).relations] == ["U", "G"]
+
+
 def test_wordings_that_were_merged_as_classes_add_up():
     asked = ask(TEXT, **WORDED)
     chances = {"p_No": [0.4, 0.3], "p_Yes, directly": [0.3, 0.4], "p_Yes, indirectly": [0.3, 0.0]}

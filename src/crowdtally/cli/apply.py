@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from crowdtally.cli import console
+from crowdtally.errors import InputError
 from crowdtally.files import new_file
 
 _RESTS_ON = "The probabilities are the model's own view. An audit of the results checks them."
@@ -33,6 +34,8 @@ def command(
     from crowdtally.formats.corpus import write_corpus
     from crowdtally.spans.report.viewer import render_corpus_page
 
+    if report is not None and report.resolve() == out.resolve():
+        raise InputError("The report would replace the corpus.", "Give it another name.")
     corpus = apply_answers(asked, results, ignore_others=ignore_others)
     inputs = [results, *(path for folder in (asked, results) for path in folder.glob("*"))]
     with ExitStack() as together:

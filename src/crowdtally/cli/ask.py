@@ -26,7 +26,7 @@ GoldShare = Annotated[
     Option(
         metavar="X",
         help="The share of answered questions that become gold. Default: all, or a tenth where "
-        "most are answered.",
+        "nearly all are answered.",
     ),
 ]
 Seed = Annotated[int, Option(min=0, metavar="N", help="Picks the gold.")]
@@ -145,11 +145,19 @@ def relations(
 
 
 def _save(asked: "Asked", out: Path, about: str) -> None:
+    from crowdtally.reports.page import counted
+
     added, items, name = asked.save(out), asked.tables["items"], shlex.quote(str(out))
     console.say(
-        f"Made {items.height:,} questions about {about} in {items['doc'].n_unique():,} documents: "
-        f"{len(added.training):,} training, {added.gold:,} gold and {added.regular:,} ordinary."
+        f"Made {counted(items.height, 'question')} about {about} in "
+        f"{counted(items['doc'].n_unique(), 'document')}: {len(added.training):,} training, "
+        f"{added.gold:,} gold and {added.regular:,} ordinary."
     )
+    if unused := asked.tables["truth"].height - asked.tables["gold"].height:
+        console.say(
+            f"Ordinary ones whose known answer is kept aside in truth.csv: {unused:,}. "
+            "There `apply` will write the crowd's."
+        )
     console.say(f"Adapt {out / 'instructions.md'} to your field, and then:\n")
     console.say(f"  crowdtally serve {name}")
     if not added.gold:

@@ -82,13 +82,15 @@ def _own_rows(table: Table, record: Record, ignore_others: bool) -> Table:
     """The rows that answer this ask's question, of which an item has one."""
     if not table.has("label") or table.has("worker"):
         raise table.error("These are not merged labels.", _MERGE)
-    if (column := table.find("question")) and table.frame[column].n_unique() > 1:
-        table = table.filter(table.text(column).eq_missing(record.question.name))
+    if column := table.find("question"):  # The organiser may have added follow-ups.
+        is_asked = table.text(column).str.to_lowercase().eq_missing(record.question.name)
+        items = table.ids("item")
+        table = table.filter(is_asked | ~items.is_in(items.filter(is_asked).implode()))
     table = table.filter(table.values(table.require("label")).is_not_null())
     items = table.ids("item").cast(pl.String)
     is_own = items.is_in(list(record.mentions or record.pairs))
     if items.is_empty():
-        raise table.error(f"There is no answer to {record.question.name!r} here.", _MERGE)
+        raise table.error("There are no answers here.", _MERGE)
     if not (is_own.all() or (ignore_others and is_own.any())):
         remedy = "Give the folder of the ask that they answer."
         raise table.error(

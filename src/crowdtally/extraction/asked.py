@@ -22,6 +22,7 @@ from crowdtally.formats.output import text_table
 from crowdtally.reports.notebook import Preview, previewed
 
 MOST_QUESTIONS = 1_000_000
+_NEARLY_ALL = 0.9
 
 
 @previewed
@@ -90,11 +91,11 @@ def answer_tables(
 ) -> dict[str, pl.DataFrame]:
     """The tables of truth and of gold, which is drawn from the items that are a `fair` test.
 
-    Nobody need be paid for a known answer, so by default all are gold. But where most answers are
+    Nobody need be paid for a known answer, so by default all are gold. But where nearly all are
     known, the crowd is itself on trial, and the usual share is enough.
     """
     count = len(fair)
-    if share is not None or 2 * len(truth) > items:
+    if share is not None or len(truth) >= _NEARLY_ALL * items:
         share = Gold().item_share if share is None else share
         count = min(math.ceil(Fraction(str(share)) * count) + Training().items * (share > 0), count)
     gold = sorted(Random(seed).sample(sorted(fair), count))

@@ -57,7 +57,7 @@ def ask_concepts(
         candidates: How many to offer.
         question: As workers see it. `{first}` stands for the mention.
         gold_share: The share of the answered questions that become gold. By default all do, or a
-            tenth where most questions are answered.
+            tenth where nearly all questions are answered.
         skip_unknown_ids: Take no gold from a trusted id that the vocabulary lacks, and go on.
         seed: Picks the gold.
         documents: The text, where `corpus` has only offsets.

@@ -19,6 +19,8 @@ class RelationTruth:
 
     def __init__(self, corpus: Corpus, name: str, source: StrPath, *, is_whole: bool) -> None:
         own = [each for each in corpus.relations if class_key(each.label) == class_key(name)]
+        self.name = min((each.label for each in own), default=name)
+        """As the corpus spells it."""
         if not own:
             _say_unknown(name, corpus, source, is_whole)
         done = {each.doc for each in (corpus.readings if is_whole else corpus.relations) if own}

@@ -73,7 +73,7 @@ def ask_relations(
         same_sentence: Ask only about pairs that share a sentence.
         answers: Trusted relations for some of the documents, in place of those in `corpus`.
         gold_share: The share of the answered questions that become gold. By default all do, or a
-            tenth where most questions are answered.
+            tenth where nearly all questions are answered.
         seed: Picks the gold.
         documents: The text, where `corpus` has only offsets.
         options: How to read `corpus`.
@@ -113,7 +113,7 @@ def ask_relations(
         asks="relations",
         question=asked,
         labels=between,
-        relation=relation,
+        relation=known.name,
         either_way=either_way,
         pairs=questions,
         gold=dict(tables["gold"].rows()),

@@ -95,8 +95,8 @@ def _from_long(table: Table) -> pl.DataFrame:
             "Give the candidates.csv or the items.csv that `ask concepts` wrote.",
         )
     ranks = table.text(columns["rank"]).str.strip_chars().cast(pl.Float64, strict=False)
-    if ranks.has_nulls():
-        raise table.error("This rank is not a number.", "The best is 1.", first(ranks.is_null()))
+    if (faults := ~ranks.is_finite().fill_null(False)).any():
+        raise table.error("This rank is not a number.", "The best is 1.", first(faults))
     if "item" in columns:  # Otherwise `doc` could pass for it.
         table = replace(table, options=replace(table.options, item=columns["item"]))
     return _rows(table, ranks, [columns.get(name) for name in ("concept", *_DETAILS)])

@@ -132,7 +132,7 @@ class Question(Section):
         }:
             raise ValueError("`same_as` pairs some of the choices with others")
         if len(self.classes) < 2 and not self.candidates:
-            raise ValueError("`choices` needs at least 2 that differ")
+            raise ValueError("`choices` needs 2 or more that differ")
         if self.same_as and self.multiple:
             raise ValueError("a question with `multiple` has no `same_as`")
         if (self.marks or self.same_as) and (self.maybe or self.reasons):
