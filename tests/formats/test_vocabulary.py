@@ -174,6 +174,7 @@ def test_what_is_doubtful_gets_a_warning(content, warning, save, heard):
         ("concept,name\n1,gout\n,flu\n", "line 3: 'concept' is empty"),
         ("concept,name\n1,gout\n2,flu, acute\n", "line 3: This row has 3 cells"),
         ('concept,name\n1,"gout\n2,flu\n3,5"\n', "line 2: This cell under 'name' runs on"),
+        ('id\tname\tnote\n#\n1\tgout\t"a\n2\tflu\t5"\n', "line 3: This cell under 'note' runs on"),
         ("concept,name\n1,gout\nA+B,flu\n", r"line 3: The id 'A\+B' would be read .* as several"),
         ("concept,name\n-1,gout\n", "line 2: The id '-1' stands for no concept"),
         ('concept,name\n"A\tB",gout\n', "line 2: The id .* holds a tab"),

@@ -52,10 +52,8 @@ def table_entries(table: Table) -> Iterator[Entry]:
     if table.frame.height > MOST_NAMES:
         raise too_many_names(table.source)
     concept, name = _column(table, "concept"), _column(table, "name")
-    synonyms, others = (
-        _columns(table, " ".join(_COLUMNS["synonyms"])),
-        _column(table, "alternatives"),
-    )
+    synonyms = _columns(table, " ".join(_COLUMNS["synonyms"]))
+    others = _column(table, "alternatives")
     # Beside further columns, synonyms alone would mean that the column of names was missed.
     if concept is None or not (name or (synonyms and table.frame.width == len(synonyms) + 1)):
         role = "name" if concept else "concept"
@@ -100,11 +98,12 @@ def _without_comments(table: Table) -> Table:
     return table.filter(~(alone & comment))
 
 
-def _refuse_runaway_cells(table: Table, columns: list[str]) -> None:
+def _refuse_runaway_cells(table: Table, of_names: list[str]) -> None:
     """A stray quotation mark in a file with no quoting would swallow the rows below it."""
-    for column in columns:
-        if not table.frame[column].dtype.is_nested():
-            runs_on = table.text(column).cast(pl.String).str.contains(r"[\r\n].*[\t,;]")
+    for column, dtype in table.frame.schema.items():
+        if dtype in (pl.String, pl.Categorical):
+            row = r"[\r\n].*[\t,;]" if column in of_names else r"[\r\n].*\t"
+            runs_on = table.frame[column].cast(pl.String).str.contains(row)
             if runs_on.any():
                 problem = f"This cell under {column!r} runs on into other rows."
                 remedy = "Close its quotation mark, or keep the cell to one line."
