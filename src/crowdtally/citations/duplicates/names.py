@@ -7,7 +7,7 @@ import polars as pl
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, LCSseq
 
-from crowdtally.citations.duplicates.folding import folded, is_latin, unaccented, without, words
+from crowdtally.data.column_folding import folded, is_latin, unaccented, without, words
 
 _NOT_NAMES = r"\pL|and|et al|anon|anonymous|no authors? listed|null|unknown|jr|de|van|von|der|la"
 _LEADING_NAMES = 4

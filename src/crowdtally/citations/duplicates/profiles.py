@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import polars as pl
 
-from crowdtally.citations.duplicates.folding import folded
 from crowdtally.citations.duplicates.names import author_names, journal_names
 from crowdtally.citations.duplicates.places import place_columns
 from crowdtally.citations.duplicates.registrations import registrations
 from crowdtally.citations.duplicates.titles import opening, title_columns
+from crowdtally.data.column_folding import folded
 from crowdtally.formats.syntax.markup import MARKUP, plain_text
 
 FIELDS = {

@@ -8,7 +8,6 @@ from typing import Protocol
 import polars as pl
 from rapidfuzz.distance import OSA, Indel
 
-from crowdtally.citations.duplicates.folding import folded, is_latin, without, words
 from crowdtally.citations.duplicates.signs import (
     opposite_signs,
     other_number,
@@ -16,6 +15,7 @@ from crowdtally.citations.duplicates.signs import (
     signed_title,
     spells_sign,
 )
+from crowdtally.data.column_folding import folded, is_latin, without, words
 
 _LANGUAGES = (
     "arabic|bulgarian|chinese|croatian|czech|danish|dutch|finnish|french|german|greek|hebrew|"

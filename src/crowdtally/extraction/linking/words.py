@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import polars as pl
 
-from crowdtally.citations.duplicates.folding import folded, without, words
+from crowdtally.data.column_folding import folded, without, words
 
 MOST_CHARACTERS = 1_000
 """How much of a name or a mention is read."""

@@ -1,4 +1,4 @@
-"""Taking out of a text what databases write in different ways: case, accents and punctuation."""
+"""Taking out of a column of text what sources write differently: case, accents and punctuation."""
 
 import polars as pl
 
