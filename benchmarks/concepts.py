@@ -7,6 +7,7 @@ python -m benchmarks.concepts scale           # a million simulated names
 """
 
 import argparse
+import shutil
 import sys
 import tempfile
 from collections import Counter
@@ -147,15 +148,22 @@ def examples(vocabulary, splits, weight):
 
 
 def scale():
-    with tempfile.TemporaryDirectory() as folder:
-        script = sys.executable, "-m", simulated_vocabulary.__name__, folder
-        measure(*script, "1000000")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        measure(sys.executable, "-m", simulated_vocabulary.__name__, folder, 1_000_000)
+        ask = sys.executable, "-m", "crowdtally", "ask", "concepts", folder / "corpus.jsonl"
+        options = "--label", "Thing", "--vocabulary", folder / "vocabulary.csv"
         for mentions in 100, 25_000, 50_000, 100_000, 200_000:
-            wall, cpu, peak = measure(*script, "--link", str(mentions))
-            share = Path(folder, "found.txt").read_text()
+            truth, out = simulated_vocabulary.write_mentions(folder, mentions), folder / "asked"
+            wall, cpu, peak = measure(*ask, *options, "--out", out)
+            found = pl.scan_csv(out / "candidates.csv").join(truth.lazy(), truth.columns)
+            share = found.select(pl.len()).collect().item() / mentions
             print(
-                f"{mentions:7,} mentions: {wall:.0f} s, {cpu:.0f} s of CPU, {peak:,.0f} MB; {share}"
+                f"{mentions:7,} mentions: {wall:.0f} s, {cpu:.0f} s of CPU, {peak:,.0f} MB; "
+                f"{share:.3f} among five",
+                flush=True,
             )
+            shutil.rmtree(out)
 
 
 if __name__ == "__main__":

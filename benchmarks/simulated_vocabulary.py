@@ -11,10 +11,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from crowdtally.data.documents import Document, Span
-from crowdtally.extraction.linking.candidates import find_candidates
-from crowdtally.extraction.linking.mentions import distinct_mentions
-from crowdtally.formats.vocabulary import read_vocabulary
+from crowdtally import Corpus, Document, Span, write_corpus
 
 SYLLABLES = [a + b + c for c in ["", *"nrlstmx"] for a in "tcmpdlrsnbghvf" for b in "aeiouy"]
 NAMES_EACH = 4
@@ -50,27 +47,25 @@ def varied(name, word, rng):
     return ways[rng.integers(len(ways))]
 
 
-def link(folder, count):
+def write_mentions(folder, count):
+    """Write a corpus of the first mentions, and return each one's concept by its place."""
     rows = pl.read_csv(folder / "mentions.csv", n_rows=count)
-    documents, mentions = {}, []
-    for doc, own in enumerate(rows.iter_slices(IN_DOCUMENT)):
-        text, spans = "", []
+    documents, spans, truth = {}, {}, []
+    for number, own in enumerate(rows.iter_slices(IN_DOCUMENT)):
+        doc, text = str(number), ""
         for concept, name in own.rows():
-            spans.append(Span(len(text), len(text) + len(name), "", concept))
+            text += "This sentence names "
+            spans.setdefault(doc, []).append(Span(len(text), len(text) + len(name), "Thing"))
+            truth.append((number, len(text), concept))
             text += f"{name}. "
-        documents[str(doc)] = Document(str(doc), text)
-        mentions += distinct_mentions(documents[str(doc)], spans)
-    vocabulary = read_vocabulary(folder / "vocabulary.csv")
-    found = find_candidates(mentions, documents, vocabulary, None, 5)
-    share = np.mean([m.spans[0].concept in own for m, own in zip(mentions, found, strict=True)])
-    distinct = len({mention.name for mention in mentions})
-    (folder / "found.txt").write_text(f"{distinct:,} distinct, {share:.3f} among five")
+        documents[doc] = Document(doc, text)
+    write_corpus(Corpus.annotated(documents, spans), folder / "corpus.jsonl")
+    return pl.DataFrame(truth, ["doc", "start", "concept"], orient="row")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("size", type=int, help="names to write, or mentions to link")
-    parser.add_argument("--link", action="store_true")
+    parser.add_argument("size", type=int, help="how many names to write")
     given = parser.parse_args()
-    (link if given.link else write)(given.folder, given.size)
+    write(given.folder, given.size)

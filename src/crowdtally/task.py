@@ -243,6 +243,10 @@ class Task(Protocol):
         """A word or two by which to sort and count answers. A task has only a few of them."""
         return "Answered"
 
+    def brief(self, answer: StoredAnswer) -> str:
+        """What to call one reader's answer, where `headline` would make different ones alike."""
+        return self.headline(answer)
+
     def agreed(self, answers: Sequence[StoredAnswer]) -> StoredAnswer | None:
         """The answer on which an item's readers agree, or None if they are in conflict."""
         return answers[0] if all(answer == answers[0] for answer in answers) else None

@@ -11,6 +11,7 @@ import pytest
 from crowdtally import InputError, Relation, apply_answers, ask_concepts, read_corpus
 from crowdtally.campaign.audits import checks, sample
 from crowdtally.campaign.folder import open_campaign
+from crowdtally.campaign.items import review
 from crowdtally.campaign.people import joining
 from crowdtally.campaign.work import path, readings
 from crowdtally.errors import Refusal
@@ -150,7 +151,28 @@ def test_an_answer_goes_to_every_mention_and_relations_follow(warnings):
         ("X", None),
     ]
     assert linked.relations[0].second == linked.readings[0].spans[0]
-    assert "Questions with no answer yet: 1." in warnings[-1]
+    assert "Questions with no answer yet: 1." in warnings[-2]
+    assert "another: 0; or none, as workers chose no candidate: 1." in warnings[-1]
+
+
+def test_gold_that_was_not_on_offer_is_written_unless_it_has_been_corrected():
+    trusted = corpus_of("[[breast cancer|Ill=D4]]", "[[breast cancer|Ill=-1]]")
+    asked = ask(*["[[breast cancer|Ill=D1]]"] * 2, answers=trusted, candidates=1, gold_share=1)
+    assert concepts(apply_answers(asked, asked.gold)) == [("D4", 1), ("", None)]
+    assert concepts(apply_answers(asked, answers(asked, "D1", "D1"))) == [("D1", None)] * 2
+
+
+def test_the_same_words_under_two_labels_are_two_questions():
+    corpus = corpus_of("[[cancer|Gene=D1]] causes [[cancer|Ill=D2]]")
+    asked = ask_concepts(corpus, label=["Gene", "Ill"], vocabulary=NAMES)
+    assert [span[0] for span in concepts(apply_answers(asked, asked.truth))] == ["D1", "D2"]
+
+
+def test_a_composite_of_alternative_ids_stays_whole():
+    names = NAMES.with_columns(alt_ids="OMIM:" + pl.col("concept").str.slice(1))
+    corpus = corpus_of("[[breast and ovarian cancer|Ill=OMIM:1+OMIM:2]]")
+    asked = ask_concepts(corpus, label="Ill", vocabulary=names)
+    assert concepts(apply_answers(asked, answers(asked, "D2"))) == [("OMIM:1+OMIM:2", None)]
 
 
 def test_answers_that_do_not_belong_are_refused():
@@ -203,6 +225,7 @@ def test_the_export_merges_and_applies_and_an_audit_weighs_it(folder, cli, tmp_p
         for name in "uvw":
             worker = qualified(campaign, name)
             work(campaign, worker, lambda step: {"answers": {"concept": truth[step.text]}})
+        assert review.item_detail(campaign, 1).outcome["votes"].startswith("3 DIS:")
         sample.start(campaign, 10)
         for position in range(1, 11):
             audit = checks.standing(campaign, "sample")
@@ -221,6 +244,12 @@ def test_the_export_merges_and_applies_and_an_audit_weighs_it(folder, cli, tmp_p
     assert "DIS:04" in (tmp_path / "linked.html").read_text(encoding="utf-8")
 
 
+def test_a_restored_backup_can_be_applied(folder, cli, tmp_path):
+    cli("backup", folder, "--out", tmp_path / "backup.zip")
+    cli("restore", tmp_path / "backup.zip", tmp_path / "back")
+    assert apply_answers(tmp_path / "back", tmp_path / "back" / "gold.csv").relations
+
+
 def test_an_adaptive_rehearsal_stops_early(folder, tmp_path):
     settings = folder / "campaign.toml"
     settings.write_text(settings.read_text().replace('policy = "fixed"', 'policy = "adaptive"'))
@@ -233,6 +262,12 @@ def test_a_folder_with_work_in_it_is_never_replaced_and_takes_a_later_asks_items
     again = "ask", "concepts", REPORTS, "--label", "Chemical", "--vocabulary", VOCABULARY, "--out"
     assert "already has a campaign" in cli(*again, folder).err
     cli(*again, folder.with_name("drugs"))
+    assert (
+        "a mark called 'Chemical'"
+        in cli("add", folder, folder.with_name("drugs") / "items.csv").err
+    )
+    settings = folder / "campaign.toml"
+    settings.write_text(settings.read_text().replace('["Disease"]', '["Disease", "Chemical"]'))
     added = cli("add", folder, folder.with_name("drugs") / "items.csv")
     assert (added.status, added.err) == (0, "")
     assert "needs each item's candidates" in cli("add", folder, REPORTS).err

@@ -60,7 +60,7 @@ def test_composite_ids_are_split_and_one_label_is_paired_with_itself():
 
 
 def test_gold_comes_from_documents_that_have_sure_relations(warnings):
-    relations = [Relation("d0", "causes", "A", "U"), Relation("d1", "causes", "A", "U", 0.9)]
+    relations = [Relation("d0", "causes", "A", "U"), Relation("d1", "treats", "A", "U", 1.0)]
     asked = ask(TEXT, TEXT, TEXT, relations=relations)
     assert asked.truth.rows() == list(zip(asked.items["item"][:2], ["Yes", "No"], strict=True))
     assert ask(TEXT, relations=[Relation("d0", "CID", "A", "U")]).truth.is_empty()
@@ -71,6 +71,8 @@ def test_a_pair_with_a_wrong_link_is_no_gold():
     trusted = replace(corpus_of(TEXT), relations=(Relation("d0", "causes", "A", "U"),))
     asked = ask(TEXT.replace("=U", "=X"), answers=trusted)
     assert asked.gold["item"].to_list() == [asked.items["item"][pairs(asked).index("AG")]]
+    with pytest.raises(InputError, match="ids are not those of the corpus"):
+        ask(TEXT.replace("=A", "=X"), answers=trusted)
 
 
 @pytest.mark.parametrize(
@@ -107,6 +109,27 @@ def test_answers_replace_only_the_relations_that_were_asked_about():
     assert found.relations == (*stays, Relation("d0", "causes", "A", "G", 0.75))
 
 
+def test_a_confirmed_relation_keeps_its_order_and_novelty_and_directed_minds_the_order():
+    novel = Relation("d0", "causes", "U", "A", novelty="Novel")
+    asked = ask(TEXT, relations=[novel], gold_share=0)
+    found = apply_answers(asked, answers(asked, "Yes", "No", probability=[0.8, 0.9]))
+    assert found.relations == (novel._replace(probability=0.8),)
+    directed = ask(TEXT, relations=[novel], directed=True)
+    assert directed.truth["label"].to_list() == ["No", "No"]
+    assert apply_answers(directed, directed.truth).relations == (novel,)
+
+
+def test_the_parts_of_a_composite_are_named_or_else_are_no_gold():
+    corpus = corpus_of("[[Aspirin|Drug=A]] gave [[ulcers and gout|Ill=U]].")
+    drug, ill = corpus.readings[0].spans
+    readings = (corpus.readings[0]._replace(spans=(drug, ill._replace(concept="U|G"))),)
+    corpus = replace(corpus, readings=readings, relations=(Relation("d0", "r", "A", "U"),))
+    settings = {"between": "Drug,Ill", "relation": "r", "gold_share": 1}
+    assert ask_relations(corpus, **settings).gold.is_empty()
+    named = ask_relations(replace(corpus, parts={("d0", 13, 28, "U|G"): "ulcers|gout"}), **settings)
+    assert named.gold.height == 2 and named.items["text"][1].endswith("part is meant: gout]")
+
+
 def test_a_follow_up_is_passed_over_and_a_question_in_capitals_is_not():
     asked = ask(TEXT)
     first, second = asked.items["item"]
@@ -120,6 +143,14 @@ def test_wordings_that_were_merged_as_classes_add_up():
     chances = {"p_No": [0.4, 0.3], "p_Yes, directly": [0.3, 0.4], "p_Yes, indirectly": [0.3, 0.0]}
     given = answers(asked, "No", "Yes, directly", **chances, **{"p_Cannot tell": [0.0, 0.3]})
     assert apply_answers(asked, given).relations == (Relation("d0", "causes", "A", "U", 0.6),)
+
+
+def test_two_wordings_of_yes_add_up_though_nobody_said_no():
+    asked = ask(TEXT, **WORDED)
+    given = answers(
+        asked, "Yes, directly", **{"p_Yes, directly": [0.5], "p_Yes, indirectly": [0.5]}
+    )
+    assert apply_answers(asked, given).relations[0].probability == 1
 
 
 def test_a_campaign_counts_each_wording_as_a_yes_or_a_no_and_keeps_what_was_said(cli, tmp_path):

@@ -130,6 +130,23 @@ def test_a_label_may_be_an_id_or_a_name_in_any_case_from_pandas_and_either_layou
     assert list(items["label"]) == ["MESH:D000001", NONE] and items["name"][0] == "Gout, Acute"
 
 
+def test_ids_and_names_that_differ_only_in_spelling_stay_apart(cli, tmp_path):
+    listed = [(1, "250", "Na"), (2, "250.0", "NA"), (3, "250.00", "x")]
+    rows = [(item, *each) for item in "abc" for each in listed]
+    candidates = pl.DataFrame(rows, ["item", "rank", "concept", "name"], orient="row")
+    candidates.write_csv(tmp_path / "candidates.csv")
+    (tmp_path / "l.csv").write_text("item,worker,label\na,u,250.00\nb,u,250.0\nc,u,Na\n")
+    cli("aggregate", "labels", tmp_path / "l.csv", "--model", "majority", "--out", tmp_path)
+    found = pl.read_csv(tmp_path / "items.csv", infer_schema=False)
+    assert found["label"].to_list() == ["250.00", "250.0", "250"]
+
+
+def test_candidates_for_other_items_are_not_picked_up(tmp_path):
+    (tmp_path / "candidates.csv").write_text("item,rank,concept\nz,1,A\n")
+    (tmp_path / "labels.csv").write_text("item,worker,label\na,u,yes\nb,u,no\n")
+    assert merge(tmp_path / "labels.csv", None).summary["model"] == "auto"
+
+
 def test_gold_that_was_not_on_offer_is_none_of_these(fitted):
     labels, candidates, *_ = fitted
     gold = pl.DataFrame({"item": ["i0"], "label": ["X9"]})

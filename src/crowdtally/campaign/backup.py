@@ -23,13 +23,15 @@ from crowdtally.files import StrPath
 from crowdtally.store import state
 from crowdtally.store.database import Database, copy_all
 
+_OF_AN_ASK = ("ask.json", "corpus.jsonl", "items.csv", "candidates.csv", "gold.csv", "truth.csv")
+"""Without the first two, a campaign's answers could not be applied to its corpus."""
 _FILES = (SETTINGS_FILE, "instructions.md", "consent.md")
 _FOLDERS = ("images", IMAGE_FOLDER)
 
 
 def back_up(campaign: Campaign, path: StrPath) -> None:
     """Write the campaign as it stands at one moment. Workers can carry on meanwhile."""
-    own = [campaign.folder / name for name in (*_FILES, DATABASE_FILE)]
+    own = [campaign.folder / name for name in (*_FILES, *_OF_AN_ASK, DATABASE_FILE)]
     with files.new_file(path, inputs=own) as scratch:
         records = scratch.with_name(f"{scratch.name}.db")
         with closing(Database(records)) as copy, campaign.database.read() as db, copy.write() as to:
@@ -71,7 +73,8 @@ def restore(path: StrPath, folder: StrPath, *, database: str | None = None) -> s
 
 def _own_files(folder: Path) -> Iterator[Path]:
     inside = (path for name in _FOLDERS for path in sorted((folder / name).rglob("*")))
-    return filter(Path.is_file, (*(folder / name for name in _FILES), *inside))
+    names = _FILES + _OF_AN_ASK * (folder / _OF_AN_ASK[0]).exists()
+    return filter(Path.is_file, (*(folder / name for name in names), *inside))
 
 
 def _unpack(path: Path, folder: Path) -> None:

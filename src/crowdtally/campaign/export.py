@@ -63,7 +63,7 @@ def _remarks(db: Transaction, task: Task) -> Iterator[tuple[str | None, ...]]:
     """The readings that say more than the task's own file does: a Maybe, a reason or a note."""
     for item, worker, answer, reason, note in leases.all_said(db):
         if reason or note or task.definite(answer) != answer:
-            yield item, worker, task.headline(answer), reason, note
+            yield item, worker, task.brief(answer), reason, note
 
 
 def _cell(column: str, value: object) -> str | None:

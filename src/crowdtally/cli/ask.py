@@ -106,7 +106,7 @@ def relations(
         Option(metavar="TEXT", help="A choice that says the relation holds. Repeat it for each."),
     ] = None,
     directed: Annotated[
-        bool, Option("--directed", help="With one label on both sides, ask in both orders.")
+        bool, Option("--directed", help="A pair's order counts. One label is asked both ways.")
     ] = False,
     same_sentence: Annotated[
         bool, Option("--same-sentence", help="Ask only about pairs that share a sentence.")

@@ -37,7 +37,8 @@ def check_class_count(names: Names, question: str, source: StrPath) -> None:
             f"{_title(question)} has {len(names):,} different labels, such as {names[0][:40]!r}, "
             f"and the limit is {MAX_CLASSES} classes.",
             "If that column is free text, name the right one with --label-column. Otherwise join "
-            "rare classes with --recode, or give each item's own choices with --candidates.",
+            "rare classes with --recode. If each item had choices of its own, give "
+            "`aggregate labels` those with --candidates.",
             source=source,
         )
 

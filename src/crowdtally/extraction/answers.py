@@ -17,7 +17,7 @@ from crowdtally.formats.options import DETECT
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.opening import frame_table
 from crowdtally.formats.tables.table import Table, first
-from crowdtally.labels.candidates import answer_key
+from crowdtally.labels.candidates import picked
 from crowdtally.labels.result import LabelResult
 from crowdtally.labels.task.items import spelled_choice
 from crowdtally.labels.task.questions import Question
@@ -44,7 +44,7 @@ def read_answers(record: Record, results: Results, *, ignore_others: bool) -> di
         if name.casefold() == "probability" or (name.startswith("p_") and record.pairs)
     }
     own = next((cells for name, cells in chances.items() if not name.startswith("p_")), None)
-    labels = table.ids("label").cast(pl.String)
+    labels = table.values(table.require("label")).cast(pl.String)
     for row, (item, label) in enumerate(
         zip(table.ids("item").cast(pl.String), labels, strict=True)
     ):
@@ -92,7 +92,10 @@ def _own_rows(table: Table, record: Record, ignore_others: bool) -> Table:
     if items.is_empty():
         raise table.error("There are no answers here.", _MERGE)
     if not (is_own.all() or (ignore_others and is_own.any())):
-        remedy = "Give the folder of the ask that they answer."
+        remedy = (
+            "Give the folder of the ask that they answer. If a platform gave the items ids of its "
+            "own, merge with `--item-column item`."
+        )
         raise table.error(
             f"Item {items[first(~is_own)]!r} belongs to another ask: an id changes with its text, "
             f"question or choices. Such items: {(~is_own).sum():,} of {len(items):,}.",
@@ -114,16 +117,12 @@ def _probabilities(table: Table, column: str) -> list[float | None]:
 
 
 def _concept(question: MentionQuestion, label: str) -> str:
-    if label in question.candidates or not (key := answer_key(label)):
-        return label if label in question.candidates else NONE_OF_THESE
-    found = [id for id in question.candidates if answer_key(id) == key]
-    found = found or [id for id, name in question.candidates.items() if answer_key(name) == key]
-    if len(found) != 1:
+    if (found := picked(label, question.candidates)) is None:
         raise InputError(
             f"the id {label[:80]!r} is not among the vocabulary's candidates for it.",
             f"Use {', '.join(question.candidates)} or {NONE_OF_THESE!r}.",
         )
-    return found[0]
+    return found
 
 
 def _verdict(question: Question, given: Answer, by_class: Mapping[str, float | None]) -> Answer:
@@ -131,12 +130,9 @@ def _verdict(question: Question, given: Answer, by_class: Mapping[str, float | N
     if (label := spelled_choice(question, given.label)) is None:
         remedy = f"Use {', '.join(map(repr, question.choices))}."
         raise InputError(f"{given.label[:80]!r} is not one of the choices.", remedy)
-    known = {name: chance for name, chance in by_class.items() if chance is not None}
-    if len(known) <= 2:
+    chances = [(spelled_choice(question, name), p) for name, p in by_class.items() if p is not None]
+    if len(chances) == len(dict(chances)):
         return Answer(label, given.probability)
-    totals = dict.fromkeys(question.classes, 0.0)
-    for name, chance in known.items():
-        if (counts_as := spelled_choice(question, name)) is not None:
-            totals[counts_as] += chance
+    totals = {name: sum(p for own, p in chances if own == name) for name in question.classes}
     label = max(totals, key=totals.__getitem__)
     return Answer(label, min(totals[label], 1.0))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from crowdtally import notices
 from crowdtally.data.classes import class_key
 from crowdtally.data.concepts import concept_ids, concept_key, concept_pairs
 from crowdtally.data.documents import Corpus, Relation, Span
@@ -46,17 +47,18 @@ def _check_corpus(record: Record, corpus: Corpus, source: StrPath) -> None:
 
 
 def _with_links(corpus: Corpus, record: Record, answers: Mapping[str, Answer]) -> Corpus:
-    labels = set(map(class_key, record.labels))
-    by_place = {
-        (record.mentions[item].doc, *place): answer
-        for item, answer in answers.items()
-        if record.gold.get(item) != NONE_OF_THESE  # A trusted id that was not on offer stays.
-        for place in record.mentions[item].spans
-    }
+    by_place: dict[tuple[str, int, int, str], Answer] = {}
+    for item, answer in answers.items():
+        question = record.mentions[item]
+        if answer.label == NONE_OF_THESE and item in record.unoffered:
+            answer = Answer(record.unoffered[item], 1.0)
+        by_place |= {
+            (question.doc, *at, class_key(question.label)): answer for at in question.spans
+        }
 
     def linked(doc: str, span: Span) -> Span:
-        answer = by_place.get((doc, span.start, span.end))
-        return _linked(span, answer) if answer and class_key(span.label) in labels else span
+        answer = by_place.get((doc, span.start, span.end, class_key(span.label)))
+        return _linked(span, answer, record.spellings) if answer else span
 
     def moved(relation: Relation) -> Relation:
         first, second = (
@@ -69,39 +71,56 @@ def _with_links(corpus: Corpus, record: Record, answers: Mapping[str, Answer]) -
         each._replace(spans=tuple(dict.fromkeys(linked(each.doc, span) for span in each.spans)))
         for each in corpus.readings
     )
+    before = [
+        (doc, s) for doc, _, spans in corpus.readings for s in spans if concept_ids(s.concept)
+    ]
+    now = [id for doc, span in before if (id := linked(doc, span).concept) != span.concept]
+    if now:
+        notices.warn(
+            f"Mentions that had an id in the corpus, and now have another: "
+            f"{sum(map(bool, now)):,}; or none, as workers chose no candidate: {now.count(''):,}."
+        )
     return replace(corpus, readings=readings, relations=tuple(map(moved, corpus.relations)))
 
 
-def _linked(span: Span, answer: Answer) -> Span:
-    """Workers pick one concept, so a composite id stays whole if they picked a part of it."""
-    ids = [concept_key(id) for id in concept_ids(span.concept)]
+def _linked(span: Span, answer: Answer, spellings: Mapping[str, str]) -> Span:
+    """An id that workers confirm stays as it is spelled, and whole if they picked a part of it."""
+    ids = [spellings.get(id, id) for id in concept_ids(span.concept)]
     if answer.label == NONE_OF_THESE:
         return span._replace(concept="") if ids else span
-    concept = span.concept if concept_key(answer.label) in ids else answer.label
+    concept = span.concept if answer.label in ids else answer.label
     return span._replace(concept=concept, probability=_rounded(answer.probability))
 
 
 def _with_relations(corpus: Corpus, record: Record, answers: Mapping[str, Answer]) -> Corpus:
-    readers = {reading.doc: reading.worker for reading in corpus.readings}
-    holds, new = {}, []
-    for item, pair in record.pairs.items():
-        if (answer := answers.get(item)) is None:
-            continue
+    """A relation that workers confirm keeps its sides, order and novelty. One they deny goes."""
+    items: dict[tuple[str, tuple[str, str]], str] = {}
+    for item in answers:
+        pair = record.pairs[item]
         keys = concept_key(pair.first), concept_key(pair.second)
-        for order in (keys, keys[::-1])[: 1 + record.either_way]:
-            holds[pair.doc, order] = answer.label == record.question.positive
-        if holds[pair.doc, keys]:
-            sides, chance = (pair.first, pair.second), _rounded(answer.probability)
-            new.append(Relation(pair.doc, record.relation, *sides, chance, readers[pair.doc]))
-
-    def stays(relation: Relation) -> bool:
-        """One between mentions says more than the crowd's, and stays unless they denied it."""
-        verdicts = [holds.get((relation.doc, keys)) for keys in concept_pairs(relation)]
-        if class_key(relation.label) != class_key(record.relation) or not verdicts:
-            return True
-        return None in verdicts or (isinstance(relation.first, Span) and any(verdicts))
-
-    return replace(corpus, relations=(*filter(stays, corpus.relations), *new))
+        items |= {(pair.doc, order): item for order in (keys, keys[::-1])[: 1 + record.either_way]}
+    holding = {
+        item: _rounded(probability)
+        for item, (label, probability) in answers.items()
+        if label == record.question.positive
+    }
+    relations, confirmed = [], set()
+    for relation in corpus.relations:
+        own = [items.get((relation.doc, keys), "") for keys in concept_pairs(relation)]
+        if class_key(relation.label) != class_key(record.relation) or not (own and all(own)):
+            relations.append(relation)
+        elif true := [item for item in own if item in holding]:
+            relations.append(relation._replace(probability=holding[true[0]]))
+            confirmed.update(true)
+    readers = {reading.doc: reading.worker for reading in corpus.readings}
+    relations += [
+        Relation(
+            pair.doc, record.relation, pair.first, pair.second, holding[item], readers[pair.doc]
+        )
+        for item, pair in record.pairs.items()
+        if item in holding and item not in confirmed
+    ]
+    return replace(corpus, relations=tuple(relations))
 
 
 def _rounded(probability: float | None) -> float | None:

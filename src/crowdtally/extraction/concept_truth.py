@@ -1,16 +1,17 @@
 """What trusted ids say of the mentions that are asked about."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 from crowdtally import notices
+from crowdtally.data.classes import class_key
 from crowdtally.data.concepts import concept_ids
 from crowdtally.data.documents import Document, Span
+from crowdtally.data.ticks import NONE_OF_THESE
 from crowdtally.data.vocabulary import Vocabulary
 from crowdtally.errors import InputError
-from crowdtally.extraction.inputs import is_sure
 from crowdtally.extraction.linking.mentions import DistinctMention
 from crowdtally.files import StrPath
 
@@ -23,20 +24,25 @@ class Answer(NamedTuple):
     concepts: list[str]
     is_fair: bool
 
+    def among(self, candidates: Container[str]) -> str:
+        """The right answer to a question that offers these."""
+        return next((id for id in self.concepts if id in candidates), NONE_OF_THESE)
+
 
 class ConceptTruth:
     """Trusted mentions by document.
 
     Args:
         is_whole: They were given as answers, so words that match none of them name no concept.
-            Otherwise they are the asked corpus's own, and those that a model doubts are left out.
+            Otherwise they are the asked corpus's own, of which any with a probability came from
+            a model or a merge, and are left out.
     """
 
     def __init__(
         self, mentions: Mentions, vocabulary: Vocabulary, source: StrPath, *, is_whole: bool
     ) -> None:
         linked = {
-            doc: [span for span in own if span.concept and (is_whole or is_sure(span))]
+            doc: [span for span in own if span.concept and (is_whole or span.probability is None)]
             for doc, own in mentions.items()
         }
         self._mentions = {
@@ -75,6 +81,8 @@ class ConceptTruth:
         near = [true for span in mention.spans for true in self._overlapping(mention.doc, span)]
         places = {span[:2] for span in mention.spans}
         exact = [true for true in near if true[:2] in places]
+        label = class_key(mention.spans[0].label)
+        exact = [true for true in exact if class_key(true.label) == label] or exact * self._is_whole
         if not (exact or self._is_whole):
             return None
         ids = (id for true in exact or near for id in concept_ids(true.concept))

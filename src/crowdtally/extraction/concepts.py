@@ -6,9 +6,10 @@ from dataclasses import replace
 import polars as pl
 
 from crowdtally import notices
+from crowdtally.data.classes import class_key
+from crowdtally.data.concepts import concept_ids
 from crowdtally.data.documents import Corpus, Span
 from crowdtally.data.frames import Frame, blank_like
-from crowdtally.data.ticks import NONE_OF_THESE
 from crowdtally.data.vocabulary import Vocabulary
 from crowdtally.errors import InputError
 from crowdtally.extraction import inputs
@@ -74,10 +75,8 @@ def ask_concepts(
         concepts = read_vocabulary(vocabulary)
     trusted, trusted_source = spans, source
     if answers is not None:
-        others, trusted_source = (
-            inputs.read_answers(answers, read, options),
-            source_of(answers, "answers"),
-        )
+        others = inputs.read_answers(answers, read, options)
+        trusted_source = source_of(answers, "answers")
         trusted = inputs.mentions_by_doc(others, labels, trusted_source, each=False)
     truth = ConceptTruth(trusted, concepts, trusted_source, is_whole=answers is not None)
     truth.check(read.documents, skip_unknown_ids=skip_unknown_ids)
@@ -85,34 +84,46 @@ def ask_concepts(
     mentions = [
         mention
         for doc, own in spans.items()
-        for mention in distinct_mentions(read.documents[doc], _as_marks(own, asked.marks[0]))
+        for mention in distinct_mentions(read.documents[doc], _as_marks(own, asked.marks))
     ]
     check_count(len(mentions), "Split the corpus.", source)
     found = find_candidates(mentions, read.documents, concepts, examples, candidates)
     _warn_of_unmatched(mentions, found, source)
 
-    questions, texts, right, fair = {}, [], {}, []
+    questions, texts, true = {}, [], {}
     for mention, text, offered in zip(mentions, _texts(read, mentions), found, strict=True):
         if not offered:
             continue
-        places = [span[:2] for span in mention.spans]
+        places, mark = [span[:2] for span in mention.spans], mention.spans[0].label
         item = item_name(mention.doc, asked.text, places, text, offered)
         names = {concept: concepts.names(concept)[0] for concept in offered}
-        questions[item] = MentionQuestion(doc=mention.doc, spans=places, candidates=names)
+        questions[item] = MentionQuestion(
+            doc=mention.doc, label=mark, spans=places, candidates=names
+        )
         texts.append((item, mention.doc, text))
         if (answer := truth.of(mention)) is not None:
-            right[item] = next((id for id in answer.concepts if id in names), NONE_OF_THESE)
-            fair += [item] * answer.is_fair
+            true[item] = answer
+    right = {item: answer.among(questions[item].candidates) for item, answer in true.items()}
+    fair = [item for item, answer in true.items() if answer.is_fair]
     tables = _tables(questions, text_table(("item", "doc", "text"), texts), concepts)
     tables |= answer_tables(right, fair, len(questions), gold_share, seed)
     gold = dict(tables["gold"].rows())
-    record = Record(asks="concepts", question=asked, labels=labels, mentions=questions, gold=gold)
+    ids = {id for own in spans.values() for span in own for id in concept_ids(span.concept)}
+    record = Record(
+        asks="concepts",
+        question=asked,
+        mentions=questions,
+        gold=gold,
+        unoffered={i: id for i in gold for id in true[i].concepts if id != gold[i]},
+        spellings={id: own for id in sorted(ids) if (own := concepts.find(id)) and own != id},
+    )
     return Asked(record, read, tables, blank_like(corpus))
 
 
-def _as_marks(spans: Sequence[Span], mark: str) -> list[Span]:
-    """The same words are one question, whichever of the labels they have."""
-    return sorted({Span(span.start, span.end, mark) for span in spans})
+def _as_marks(spans: Sequence[Span], marks: Sequence[str]) -> list[Span]:
+    """Without their ids, and with each label as the user spelled it."""
+    spelled = {class_key(mark): mark for mark in marks}
+    return sorted({Span(span.start, span.end, spelled[class_key(span.label)]) for span in spans})
 
 
 def _examples(

@@ -32,6 +32,7 @@ class MentionQuestion(BaseModel):
     """Which concept some spans of a document name. `candidates` has each one's name by its id."""
 
     doc: str
+    label: str
     spans: list[tuple[int, int]]
     candidates: dict[str, str]
 
@@ -48,22 +49,24 @@ class Record(BaseModel):
     """What was asked. Its fields are a stored format.
 
     Attributes:
-        labels: Those of the mentions: any number, or the first side's and the second's.
         relation: The relation's name.
         either_way: A pair's one question covers both of its orders.
         mentions, pairs: The questions, by item.
         gold: The answers that the campaign was given, by item.
+        unoffered: The trusted concept of each gold item that does not have it as a candidate.
+        spellings: The vocabulary's own id, for each of the corpus's that differs.
     """
 
     format: Literal[1] = 1
     asks: Literal["concepts", "relations"]
     question: Question
-    labels: list[str]
     relation: str = ""
     either_way: bool = False
     mentions: dict[str, MentionQuestion] = {}
     pairs: dict[str, PairQuestion] = {}
     gold: dict[str, str]
+    unoffered: dict[str, str] = {}
+    spellings: dict[str, str] = {}
 
 
 def refuse_campaign(folder: StrPath) -> None:

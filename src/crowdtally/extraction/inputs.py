@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from crowdtally.data.classes import class_key
-from crowdtally.data.documents import Corpus, Relation, Span
+from crowdtally.data.documents import Corpus, Span
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path, source_of
 from crowdtally.formats.corpus import Documents
@@ -58,11 +58,6 @@ def mentions_by_doc(
     for doc, _, spans in sorted(corpus.readings, key=lambda reading: reading[:2]):
         found.setdefault(doc, []).extend(span for span in spans if span.label in wanted)
     return found
-
-
-def is_sure(annotation: Span | Relation) -> bool:
-    """Whether it may be gold. One with a probability below 1 is only a model's opinion."""
-    return annotation.probability in (None, 1)
 
 
 def listed(names: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ from crowdtally.data.classes import class_key
 from crowdtally.data.concepts import concept_ids, concept_key, concept_pairs
 from crowdtally.data.documents import Corpus
 from crowdtally.errors import InputError
-from crowdtally.extraction.inputs import is_sure, listed
+from crowdtally.extraction.inputs import listed
 from crowdtally.files import StrPath
 
 
@@ -14,7 +14,8 @@ class RelationTruth:
 
     Args:
         is_whole: The corpus was given as answers, so a document with no relation has none.
-            Otherwise it is the asked corpus, where such a document may not have been done yet.
+            Otherwise it is the asked corpus, where such a document may not have been done yet,
+            and relations that have a probability came from a model or a merge.
     """
 
     def __init__(self, corpus: Corpus, name: str, source: StrPath, *, is_whole: bool) -> None:
@@ -24,7 +25,9 @@ class RelationTruth:
         if not own:
             _say_unknown(name, corpus, source, is_whole)
         done = {each.doc for each in (corpus.readings if is_whole else corpus.relations) if own}
-        done -= {each.doc for each in own if not (is_whole or is_sure(each))}
+        done -= {
+            each.doc for each in corpus.relations if each.probability is not None and not is_whole
+        }
         if unlinked := done & {each.doc for each in own if not any(concept_pairs(each))}:
             message = "Documents that give no gold, as a related mention has no concept id"
             notices.warn(f"{message}: {len(unlinked):,}, such as {min(unlinked)}.", source)

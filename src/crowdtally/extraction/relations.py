@@ -4,11 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, combinations, islice, permutations, product, zip_longest
 from typing import NamedTuple
 
+import polars as pl
+
 from crowdtally import notices
 from crowdtally.data.classes import class_key
 from crowdtally.data.concepts import concept_ids, concept_key
-from crowdtally.data.documents import Corpus, Span
+from crowdtally.data.documents import Corpus, Parts, Span
 from crowdtally.data.frames import blank_like
+from crowdtally.data.inline_marks import with_marks
 from crowdtally.errors import InputError
 from crowdtally.extraction import inputs
 from crowdtally.extraction.asked import (
@@ -69,7 +72,7 @@ def ask_relations(
         question: As workers see it. `{first}` and `{second}` stand for the two sides' words.
         choices: What workers may answer.
         positive: Those of them that say that the relation holds, if their words do not tell.
-        directed: Where the two labels are the same, ask about each pair in both orders.
+        directed: The order of a pair counts. With one label on both sides, each order is asked.
         same_sentence: Ask only about pairs that share a sentence.
         answers: Trusted relations for some of the documents, in place of those in `corpus`.
         gold_share: The share of the answered questions that become gold. By default all do, or a
@@ -83,7 +86,7 @@ def ask_relations(
     relation, positive = relation.strip(), [positive] if isinstance(positive, str) else positive
     asked = relation_question(between, relation, question, choices, positive)
     read, source = inputs.read_merged(corpus, documents, options), source_of(corpus, "corpus")
-    either_way = not (directed and class_key(between[0]) == class_key(between[1]))
+    either_way = not directed
     trusted = read if answers is None else inputs.read_answers(answers, read, options)
     trusted_source = source if answers is None else source_of(answers, "answers")
     known = RelationTruth(trusted, relation, trusted_source, is_whole=answers is not None)
@@ -101,18 +104,23 @@ def ask_relations(
     for pair in pairs:
         doc, first, second = pair.doc, pair.first.concept, pair.second.concept
         text = _text(pair, asked.marks, len(read.documents[doc].text))
+        text += "".join(_which_part(side, doc, read.parts) for side in (pair.first, pair.second))
         item = item_name(doc, relation, asked.text, asked.choices, first, second, text)
         questions[item] = PairQuestion(doc=doc, first=first, second=second)
         rows.append((item, doc, text, first, second))
         if (holds := known.holds(doc, first, second, either_way=either_way)) is not None:
             truth[item] = yes if holds else no
             fair += [item] * known.is_fair(doc, first, second)
+    if truth and not fair:
+        problem = "Its concept ids are not those of the corpus, so it answers no question."
+        raise InputError(problem, "Link both to one vocabulary.", source=trusted_source)
     tables = {"items": text_table(("item", "doc", "text", "first", "second"), rows)}
-    tables |= answer_tables(truth, fair, len(questions), gold_share, seed)
+    # The parts of a composite mention can give one text, in which workers cannot tell them apart.
+    alike = set(tables["items"].filter(pl.struct("doc", "text").is_duplicated())["item"])
+    tables |= answer_tables(truth, set(fair) - alike, len(questions), gold_share, seed)
     record = Record(
         asks="relations",
         question=asked,
-        labels=between,
         relation=known.name,
         either_way=either_way,
         pairs=questions,
@@ -170,3 +178,14 @@ def _text(pair: _Pair, marks: Sequence[str], length: int) -> str:
     sides = zip((first, second), marks, strict=True)
     spans = {Span(span.start, span.end, mark) for side, mark in sides for span in side.spans}
     return sentences.excerpt(wanted, list(spans))
+
+
+def _which_part(side: _Side, doc: str, parts: Parts) -> str:
+    """A line that names the concept, if it is only ever mentioned together with others."""
+    if not all(concept_ids(span.concept)[1:] for span in side.spans):
+        return ""
+    for start, end, _, concept, _ in side.spans:
+        ids, names = concept.split("|"), parts.get((doc, start, end, concept), "").split("|")
+        if len(ids) == len(names) > 1 and side.concept in ids:
+            return f"\n[Only this part is meant: {with_marks(names[ids.index(side.concept)], ())}]"
+    return ""

@@ -21,8 +21,8 @@ def concept_question(labels: Sequence[str], text: str | None) -> Question:
     """The question about a mention with any of these labels."""
     if not labels or not all(label.strip() for label in labels):
         raise InputError("A label is empty.", "Name the mentions' label, as in --label Disease.")
-    marks = ["Mention" if labels[1:] else labels[0].strip()]
-    text = _with_places(text or "Which of these is meant by {first}?", marks)
+    marks = list({class_key(label): label.strip() for label in labels}.values())
+    text = _with_places(text or "Which of these is meant by {first}?", marks[:1])
     return _question(
         name="concept", text=text, choices=[NONE_OF_THESE], marks=marks, candidates=True
     )

@@ -6,21 +6,17 @@ row for each item, with `candidate_1`, `candidate_1_name`, `candidate_1_synonyms
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 import polars as pl
 
-from crowdtally import notices
 from crowdtally.data.frames import Frame
 from crowdtally.data.ticks import NONE_OF_THESE, means_none
-from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.columns import name_key
-from crowdtally.formats.tables.opening import frame_table, header_keys, open_table
+from crowdtally.formats.tables.opening import frame_table, open_table
 from crowdtally.formats.tables.table import Table, distinct, first
 
 CANDIDATES_FILE = "candidates.csv"
@@ -36,15 +32,6 @@ def read_candidates(given: StrPath | Frame, options: TableOptions = DETECT) -> p
     if is_path(given):
         return checked_candidates(open_table(Source(given, options, companion=True)))
     return checked_candidates(frame_table(given, "candidates", options, companion=True))
-
-
-def candidates_beside(labels: StrPath) -> Path | None:
-    """The long table in the same folder as some labels, as a campaign's export has it."""
-    path = Path(labels).with_name(CANDIDATES_FILE) if Path(labels).is_file() else None
-    if path is not None and path.is_file():
-        with notices.collecting(quiet=True), suppress(InputError):
-            return path if {"item", "rank", "concept"} <= {*header_keys(Source(path))} else None
-    return None
 
 
 def has_candidates(columns: Sequence[str]) -> bool:

@@ -1,10 +1,11 @@
 """Aggregating labels, from files or frames to a result that can be saved."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import fields, replace
 from math import inf
 from os import fspath
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -13,7 +14,7 @@ from crowdtally.data.frames import Frame
 from crowdtally.data.ticks import tick_questions
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path
-from crowdtally.formats.candidates import candidates_beside, read_candidates
+from crowdtally.formats.candidates import CANDIDATES_FILE, read_candidates
 from crowdtally.formats.items import read_items
 from crowdtally.formats.labels import read_groups, read_labels_and_gold, read_picks_and_gold
 from crowdtally.formats.options import DETECT, TableOptions
@@ -107,7 +108,7 @@ def aggregate_labels(
         options.refuse_multiple("candidates, of which a worker picks one")
     arguments = {"labels": labels, "gold": gold, "groups": groups, "items": items}
     if candidates is None and is_path(labels):
-        candidates = candidates_beside(labels)
+        candidates = _found_beside(labels, options)
     arguments |= {"branches": branches, "candidates": candidates}
     files = {name: given for name, given in arguments.items() if is_path(given)}
     earlier = start if start is None or isinstance(start, LabelModel) else load_model(start)
@@ -172,6 +173,17 @@ def _blaming(files: Mapping[str, StrPath]) -> Iterator[None]:
         if error.source is not None and error.source in files:
             error.source = fspath(files[error.source])
         raise
+
+
+def _found_beside(labels: StrPath, options: TableOptions) -> StrPath | None:
+    """The candidates in the labels' folder, unless they are for other items altogether."""
+    path = Path(labels).parent / CANDIDATES_FILE
+    if path.is_file() and not options.multiple:
+        with collecting(quiet=True), suppress(InputError):  # Reading in earnest will say it all.
+            offered = read_candidates(path, options)["item"].implode()
+            items = read_picks_and_gold(labels, None, options)[0]["item"]
+            return path if items.cast(pl.String).is_in(offered).any() else None
+    return None
 
 
 def _with_known_choices(

@@ -3,7 +3,7 @@
 A model's classes are the ranks of an item's candidates, and none of them. Workers never see a rank.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
@@ -26,9 +26,20 @@ def rank_classes(candidates: pl.DataFrame) -> list[str]:
     return [*pl.DataFrame({"rank": range(1, most + 1)}).select(_RANK).to_series(), NONE_OF_THESE]
 
 
-def answer_key(label: str) -> str:
-    """What the spellings of a concept's id, of its name, or of none of them share."""
-    return "" if means_none(label) else class_key(concept_key(label.strip()))
+def picked(label: str, names: Mapping[str, str]) -> str | None:
+    """The one candidate that a label gives, by id or by name; or `NONE_OF_THESE`; or else None.
+
+    The exact spelling comes first, since `250.0` and `250.00`, or `Na` and `NA`, may both be there.
+    """
+    if label in names:
+        return label
+    if means_none(label):
+        return NONE_OF_THESE
+    spellings = [(id, (id, name, f"{id} ({name})")) for id, name in names.items()]
+    for fold in str.strip, lambda text: class_key(concept_key(text.strip())):
+        if found := [id for id, own in spellings if fold(label) in map(fold, own)]:
+            return None if found[1:] else found[0]
+    return None
 
 
 def with_earlier(candidates: pl.DataFrame | None, earlier: LabelTable) -> pl.DataFrame | None:
@@ -42,9 +53,9 @@ def with_earlier(candidates: pl.DataFrame | None, earlier: LabelTable) -> pl.Dat
     return pl.concat([question.candidates, candidates.join(question.candidates, "item", "anti")])
 
 
-def of_items(candidates: pl.DataFrame | None, items: pl.Series) -> pl.DataFrame | None:
+def of_items(candidates: pl.DataFrame, items: pl.Series) -> pl.DataFrame:
     """The candidates of these items alone."""
-    return None if candidates is None else candidates.filter(pl.col("item").is_in(items.implode()))
+    return candidates.filter(pl.col("item").is_in(items.implode()))
 
 
 def labels_as_ranks(labels: pl.DataFrame, candidates: pl.DataFrame) -> pl.DataFrame:
@@ -57,7 +68,8 @@ def labels_as_ranks(labels: pl.DataFrame, candidates: pl.DataFrame) -> pl.DataFr
         raise InputError(
             f"Item {strays[0]!r} has no candidates. Such items: {strays.n_unique():,} of "
             f"{items.n_unique():,}.",
-            "Give `--candidates` the file of the `ask` that these labels answer.",
+            "Give `--candidates` the file of the `ask` that these labels answer. If an export has "
+            "the ask's ids in a column of its own, name that with --item-column.",
             source="labels",
         )
     ranks = _ranks(labels, candidates)
@@ -130,19 +142,19 @@ def class_names(question: QuestionLabels, row: int) -> Sequence[str]:
 
 
 def _ranks(answers: pl.DataFrame, candidates: pl.DataFrame) -> pl.Series:
-    """Each answer's class, or null. It may give an id, or a name that only one candidate has."""
-    given = pl.DataFrame({"item": as_text(answers["item"]), "key": _keys(answers["label"])})
-    ids, names = (
-        candidates.select("item", key=_keys(candidates[column]), label=_RANK)
-        for column in ("concept", "name")
-    )
-    spellings = pl.concat([ids, names.unique(["item", "key"], keep="none")])
-    spellings = spellings.unique(["item", "key"], keep="first")
-    found = given.join(spellings, ["item", "key"], "left", maintain_order="left")
-    none = pl.when(pl.col("key") == "").then(pl.lit(NONE_OF_THESE))
-    return found.select(pl.coalesce(none, "label")).to_series()
-
-
-def _keys(labels: pl.Series) -> pl.Series:
-    text = as_text(labels)
-    return text.replace_strict({label: answer_key(label) for label in text.unique()})
+    """Each answer's class, or null."""
+    given = pl.DataFrame({"item": as_text(answers["item"]), "concept": as_text(answers["label"])})
+    keys = given.columns
+    odd = given.unique().join(candidates, keys, "anti").filter(pl.col("concept") != NONE_OF_THESE)
+    own = of_items(candidates, odd["item"]).select(*keys, "name").rows_by_key("item")
+    meant = [picked(label, dict(own.get(item, ()))) for item, label in odd.rows()]
+    respelled = given.join(
+        odd.with_columns(meant=pl.Series(meant, dtype=pl.String)),
+        keys,
+        "left",
+        maintain_order="left",
+    ).select("item", concept=pl.coalesce("meant", "concept"))
+    ranks = candidates.select(*keys, label=_RANK)
+    found = respelled.join(ranks, keys, "left", maintain_order="left")
+    none = pl.when(pl.col("concept") == NONE_OF_THESE).then("concept")
+    return found.select(pl.coalesce("label", none)).to_series()

@@ -113,7 +113,7 @@ def build_table(
             question,
             positive=positive_class(question, positive, codes),
             is_tick=question.classes == (UNTICKED, TICKED) and (old.is_tick or name in ticks),
-            candidates=of_items(candidates, question.items),
+            candidates=None if candidates is None else of_items(candidates, question.items),
         )
         questions[name] = with_gold(question, golds[name])
         repeated += repeats_here

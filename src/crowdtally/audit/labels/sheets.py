@@ -13,7 +13,7 @@ from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.tables.label_rows import label_column, question_column
 from crowdtally.formats.tables.table import MISSING, Table
 from crowdtally.formats.tables.ticks import gold_ticks, lists_questions
-from crowdtally.labels.candidates import answer_key
+from crowdtally.labels.candidates import picked
 
 KEYS = ["question", "item"]
 
@@ -128,17 +128,14 @@ def _picked(row: Mapping[str, str], offered: Offered) -> str:
     """The candidate that an answer gives by its id, its name, or both as the sheet has them."""
     if (own := offered.get(row["item"])) is None:
         return row["answer"]  # It was not drawn, and will be left out.
-    if not (key := answer_key(row["answer"])):
-        return NONE_OF_THESE
-    found = [id for id, name in own.items() if key in map(answer_key, (id, name, f"{id} ({name})"))]
-    if len(found) != 1:
+    if (found := picked(row["answer"], own)) is None:
         raise InputError(
             f"The answer {row['answer'][:40]!r} is not one candidate of item {row['item']!r}.",
             f"Use {', '.join(own)} or {NONE_OF_THESE!r}.",
             source=row["source"],
             line=int(row["line"]),
         )
-    return found[0]
+    return found
 
 
 def _spelled(row: Mapping[str, str], classes: Sequence[str]) -> str:

@@ -113,7 +113,7 @@ def _outcome(settings: Settings, stale: Stale, titles: dict[int, str]) -> Outcom
     decision = _decision(settings, item, [reading.answer for reading in counted])
     answer = "" if decision.answer is None else task.headline(decision.answer)
     is_blind = hides_votes(settings, item.stage)
-    votes = Counter(task.headline(reading.answer) for reading in counted if not is_blind)
+    votes = Counter(task.brief(reading.answer) for reading in counted if not is_blind)
     reason = _reason(settings, item, counted, answer)
     shares: Counter[str] = Counter()
     if item.role != "duplicate":  # No row is kept for one, so nothing could take its shares back.

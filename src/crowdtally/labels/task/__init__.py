@@ -17,12 +17,13 @@ from crowdtally.data.classes import obvious_positive
 from crowdtally.data.items import IMAGE_FOLDER, Item, Known, StoredAnswer
 from crowdtally.data.keywords import Keywords
 from crowdtally.data.sections import check_distinct
+from crowdtally.files import source_of
 from crowdtally.formats.candidates import CANDIDATES_FILE
 from crowdtally.formats.options import TableOptions
 from crowdtally.formats.output import text_table, write_csv
 from crowdtally.labels.task import candidates, forms
 from crowdtally.labels.task.items import answers_in, items_in
-from crowdtally.labels.task.marked import Marked
+from crowdtally.labels.task.marked import Marked, marks_of, with_heading
 from crowdtally.labels.task.questions import (
     DIGITS,
     Question,
@@ -90,7 +91,7 @@ class LabelTask(Task):
     @property
     def marks(self) -> tuple[str, ...]:
         """The names of the marks in items' texts, which give them their colours."""
-        return tuple(dict.fromkeys(name for question in self.questions for name in question.marks))
+        return marks_of(self.questions)
 
     def has_shortcut(self, key: str) -> bool:
         """Whether this key answers some question."""
@@ -119,7 +120,7 @@ class LabelTask(Task):
         items = items_in(source, self.questions, options)
         if not self.marks:
             return items
-        return [item._replace(title=item.title or self.marked(item).heading) for item in items]
+        return [with_heading(item, self.questions, source_of(source, "items")) for item in items]
 
     def read_known(self, path: Path, items: Mapping[str, Item], options: TableOptions) -> Known:
         return answers_in(path, self.questions, items, options)
@@ -217,6 +218,10 @@ class LabelTask(Task):
             return candidates.headline(choice) if first.candidates else choice
         ticks = ticks_of(first, answer)
         return SEVERAL if ticks[1:] else "".join(ticks)
+
+    def brief(self, answer: StoredAnswer) -> str:
+        first = self.questions[0]
+        return str(answer.get(first.name, "")) if first.candidates else self.headline(answer)
 
     def outdated(self, answer: StoredAnswer) -> Iterator[str]:
         return forms.outdated(self.questions, answer)

@@ -4,14 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from crowdtally.data.inline_marks import without_marks
+from crowdtally.data.inline_marks import CLOSE, OPEN, without_marks
+from crowdtally.data.items import Item
+from crowdtally.errors import InputError
+from crowdtally.files import StrPath
 from crowdtally.labels.task.questions import Question
 from crowdtally.reports.highlights import Highlight, label_style
 
 PLACES = ("{first}", "{second}")
-"""What stands, in a question's text, for the words of its first mark and of its second."""
+"""In a question's text, the words of the first and second of its marks that an item has."""
 
 _PLACE = re.compile(f"({'|'.join(map(re.escape, PLACES))})")
+_ANY_MARK = re.compile(f"{OPEN}([^{OPEN}{CLOSE}:]{{1,200}}): ")
 
 
 class Marked:
@@ -39,9 +43,30 @@ class Marked:
 
     def wording(self, question: Question) -> Iterator[tuple[str, str]]:
         """A question's text in pieces, each with the style of its mark if it is marked words."""
-        labels = dict(zip(PLACES, question.marks, strict=False))
+        here = [label for label in question.marks if label in self.words] or question.marks
+        labels = dict(zip(PLACES, here, strict=False))
         for piece in _PLACE.split(question.text):
             if (label := labels.get(piece)) is None:
                 yield piece, ""
             else:
                 yield self.words.get(label, label), label_style(label, self._labels)
+
+
+def marks_of(questions: Sequence[Question]) -> tuple[str, ...]:
+    """The names of all the questions' marks."""
+    return tuple(dict.fromkeys(name for question in questions for name in question.marks))
+
+
+def with_heading(item: Item, questions: Sequence[Question], source: StrPath) -> Item:
+    """Name a new item after its marked words, or refuse it if they are not those asked about."""
+    names = marks_of(questions)
+    marked = Marked(item, names)
+    needed = sum(any(place in question.text for question in questions) for place in PLACES)
+    if stray := _ANY_MARK.search(marked.text):
+        problem = f"Item {item.name} has a mark called {stray[1]!r}, and this campaign has none."
+        raise InputError(problem, "Add it to the question's `marks`.", source=source)
+    if len(marked.words) < min(needed, len(names)):
+        problem = f"Item {item.name} lacks a mark that the question is about."
+        remedy = f"Write each in its text, as {OPEN}{names[-1]}: its words{CLOSE}."
+        raise InputError(problem, remedy, source=source)
+    return item._replace(title=item.title or marked.heading)
