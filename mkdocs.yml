@@ -12,6 +12,7 @@ nav:
           - guides/screen-in-browser.md
           - guides/screen-citations.md
           - guides/disease-corpus.md
+          - guides/concepts-and-relations.md
       - Merge answers:
           - guides/check-files.md
           - guides/duplicates.md

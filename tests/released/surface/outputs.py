@@ -118,5 +118,7 @@ def _note_file(facts, name, path):
     elif path.suffix == ".jsonl":
         for row in read_rows(path):
             note_json(facts, name, row)
+    elif path.name == "ask.json":
+        return  # It is internal, and its keys are ids. test_asks.py holds that it stays readable.
     elif path.suffix == ".json" and path.parts[0] != "crowdtally-demo":
         note_json(facts, name, read_json(path))
