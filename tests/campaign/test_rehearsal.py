@@ -81,3 +81,15 @@ def test_the_auditor_notices_a_broken_rule(make, tmp_path, file, old, new, rule)
     (out / f"{file}.csv").write_text((out / f"{file}.csv").read_text().replace(old, new))
     broken = [name for name, held in check_rules(out, campaign.settings, items).items() if not held]
     assert any(rule in name for name in broken)
+
+
+def test_a_rehearsal_counts_more_items_than_a_page_would_wait_for(make, tmp_path, monkeypatch):
+    monkeypatch.setattr("crowdtally.campaign.results.outcomes._BATCH", 2)
+    monkeypatch.setattr("crowdtally.campaign.results.outcomes._BRIEF_BATCHES", 1)
+    names = [f"i{n}" for n in range(12)]
+    pl.DataFrame({"item": names, "label": "Yes"}).write_csv(tmp_path / "truth.csv")
+    asked = [{"name": "q", "text": "?", "choices": ["Yes", "No"]}]
+    campaign = make([Item(n, text=n) for n in names], questions=asked, work={"readings": 2})
+    with notices.collecting(quiet=True):
+        found = rehearse(campaign, tmp_path / "truth.csv", tmp_path / "out", workers=3)
+    assert (found.readings, found.readings_per_item, found.unfinished) == (24, 2, 0)

@@ -16,6 +16,7 @@ from crowdtally.campaign.fitting.evidence import load_evidence
 from crowdtally.campaign.folder import DATABASE_FILE, Campaign
 from crowdtally.campaign.items.intake import read_known
 from crowdtally.campaign.overview import Overview
+from crowdtally.campaign.results.outcomes import catch_up
 from crowdtally.campaign.settings_changes import quota
 from crowdtally.data.items import Item, Known
 from crowdtally.errors import InputError
@@ -95,6 +96,7 @@ def rehearse(
         files.new_files(out, inputs=[truth]) as folder,
         _scratch_copy(campaign, cast, seed) as copy,
     ):
+        catch_up(copy)  # An overview counts only as many items as a page can wait for.
         settings, random = copy.settings, Random(seed)
         crowd = recruit(settings, workers, guessers, random)
         answer = settings.task.simulate({item.name: item for item in cast}, known, seed)
@@ -110,6 +112,7 @@ def rehearse(
                 known |= read_known(settings.task.read_truth, Path(truth), cast, options)
         quality = _report(settings.task, evidence, known, folder, seed)
         export_campaign(copy, folder)
+        catch_up(copy)
         end = Overview(copy)
         spent_on = totals_by("reason", exported(folder, "ledger"))
         people = outcomes(settings.task, crowd, evidence, known, folder)
