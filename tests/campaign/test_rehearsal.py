@@ -6,6 +6,7 @@ from random import Random
 import polars as pl
 import pytest
 
+from crowdtally import notices
 from crowdtally.campaign.export import export_campaign
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.overview import Overview
