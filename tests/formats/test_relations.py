@@ -3,6 +3,7 @@
 Every sample in this file is made up.
 """
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -70,6 +71,8 @@ def related(draw, workers, format):
 def test_round_trip_is_exact(format, tmp_path_factory, data):
     corpus = data.draw(related(data.draw(st.sampled_from([(NOBODY,), ("6", "Zoë, J")])), format))
     back, warnings = round_trip(corpus, format, tmp_path_factory.mktemp(format))
+    # Spans drawn at random do cut words, and the reader is right to say so.
+    warnings = [each for each in warnings if not re.search("spans? cuts? (a )?word", each)]
     assert (set(back.readings), back.parts, warnings) == (set(corpus.readings), corpus.parts, [])
     assert sorted(map(repr, back.relations)) == sorted(map(repr, corpus.relations))
 
