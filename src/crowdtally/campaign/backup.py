@@ -15,7 +15,14 @@ import tomlkit
 
 from crowdtally import files
 from crowdtally.campaign.creating import refuse_to_replace
-from crowdtally.campaign.folder import DATABASE_FILE, SETTINGS_FILE, Campaign, database_of
+from crowdtally.campaign.folder import (
+    ASK_FILE,
+    CORPUS_FILE,
+    DATABASE_FILE,
+    SETTINGS_FILE,
+    Campaign,
+    database_of,
+)
 from crowdtally.campaign.settings_file import read_settings, read_text
 from crowdtally.data.items import IMAGE_FOLDER
 from crowdtally.errors import InputError
@@ -23,8 +30,7 @@ from crowdtally.files import StrPath
 from crowdtally.store import state
 from crowdtally.store.database import Database, copy_all
 
-_OF_AN_ASK = ("ask.json", "corpus.jsonl", "items.csv", "candidates.csv", "gold.csv", "truth.csv")
-"""Without the first two, a campaign's answers could not be applied to its corpus."""
+_OF_AN_ASK = (ASK_FILE, CORPUS_FILE, "items.csv", "candidates.csv", "gold.csv", "truth.csv")
 _FILES = (SETTINGS_FILE, "instructions.md", "consent.md")
 _FOLDERS = ("images", IMAGE_FOLDER)
 
@@ -73,7 +79,7 @@ def restore(path: StrPath, folder: StrPath, *, database: str | None = None) -> s
 
 def _own_files(folder: Path) -> Iterator[Path]:
     inside = (path for name in _FOLDERS for path in sorted((folder / name).rglob("*")))
-    names = _FILES + _OF_AN_ASK * (folder / _OF_AN_ASK[0]).exists()
+    names = _FILES + _OF_AN_ASK * (folder / ASK_FILE).exists()
     return filter(Path.is_file, (*(folder / name for name in names), *inside))
 
 

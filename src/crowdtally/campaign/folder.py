@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 SETTINGS_FILE = "campaign.toml"
 PAGE_FILES = {"instructions": "instructions.md", "consent": "consent.md"}
 DATABASE_FILE = "campaign.db"
+ASK_FILE, CORPUS_FILE = "ask.json", "corpus.jsonl"
+"""What `ask` adds, by which the campaign's answers are applied to its corpus."""
 URL_VARIABLE = "CROWDTALLY_DATABASE_URL"
 
 

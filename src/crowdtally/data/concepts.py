@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
-from crowdtally.data.documents import Relation, Span
+from crowdtally.data.documents import Corpus, Relation, Span
 
 _NO_CONCEPT = {"", "-", "-1", "none", "null", "cui-less"}
 _JOINER = re.compile(r"[|+,;]")
@@ -21,6 +22,21 @@ def concept_ids(concept: str) -> list[str]:
 def concept_key(concept: str) -> str:
     """What two spellings of one id share. Corpora write MeSH's with and without `MESH:`."""
     return found[1].upper() if (found := _MESH.fullmatch(concept)) else concept
+
+
+@lru_cache(maxsize=1 << 16)
+def whole_key(concept: str) -> tuple[str, ...]:
+    """What all spellings of a concept share, whatever the order of its parts. `-1` has none."""
+    return tuple(sorted({concept_key(each) for each in concept_ids(concept)}))
+
+
+def mentioned_concepts(corpus: Corpus) -> dict[str, set[str]]:
+    """The keys of the concepts that anyone's mentions have, in each document that was read."""
+    mentioned: dict[str, set[str]] = {}
+    for doc, _, spans in corpus.readings:
+        keys = (key for span in spans for key in whole_key(span.concept))
+        mentioned.setdefault(doc, set()).update(keys)
+    return mentioned
 
 
 def concept_pairs(relation: Relation) -> Iterator[tuple[str, str]]:

@@ -3,7 +3,7 @@
 Offsets count Unicode code points into text that never changes, end exclusive.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -59,6 +59,15 @@ class Relation(NamedTuple):
     probability: float | None = None
     worker: str = NOBODY
     novelty: str = ""
+
+
+def map_mentions(relation: Relation, change: Callable[[Span], Span]) -> Relation:
+    """Change those of a relation's sides that are mentions."""
+    first, second = (
+        change(side) if isinstance(side, Span) else side
+        for side in (relation.first, relation.second)
+    )
+    return relation._replace(first=first, second=second)
 
 
 Parts = Mapping[tuple[str, int, int, str], str]

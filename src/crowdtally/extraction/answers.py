@@ -7,10 +7,12 @@ from typing import NamedTuple
 import polars as pl
 
 from crowdtally import notices
+from crowdtally.audit.results import items_file
+from crowdtally.campaign.folder import ASK_FILE
 from crowdtally.data.frames import Frame
 from crowdtally.data.ticks import NONE_OF_THESE
 from crowdtally.errors import InputError
-from crowdtally.extraction.folder import RECORD_FILE, MentionQuestion, Record
+from crowdtally.extraction.folder import MentionQuestion, Record
 from crowdtally.files import StrPath, is_path
 from crowdtally.formats.labels import answer_table
 from crowdtally.formats.options import DETECT
@@ -69,10 +71,10 @@ def _table(results: Results) -> Table:
     if not is_path(results):
         frame = results.items if isinstance(results, LabelResult) else results
         return frame_table(frame, "results", DETECT)
-    if Path(results, RECORD_FILE).exists():
+    if Path(results, ASK_FILE).exists():
         remedy = "Use `crowdtally export` on it. " + _MERGE
         raise InputError("This folder has the questions, not answers.", remedy, source=results)
-    path = Path(results, "items.csv") if Path(results).is_dir() else Path(results)
+    path = items_file(results)
     if Path(results).is_dir() and not path.exists():
         raise InputError("This folder has no items.csv.", _MERGE, source=results)
     return answer_table(Source(path))

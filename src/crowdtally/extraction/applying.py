@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from crowdtally import notices
+from crowdtally.campaign.folder import CORPUS_FILE
 from crowdtally.data.classes import class_key
 from crowdtally.data.concepts import concept_ids, concept_key, concept_pairs
-from crowdtally.data.documents import Corpus, Relation, Span
+from crowdtally.data.documents import Corpus, Relation, Span, map_mentions
 from crowdtally.data.ticks import NONE_OF_THESE
 from crowdtally.errors import InputError
 from crowdtally.extraction.answers import Answer, Results, read_answers
 from crowdtally.extraction.asked import Asked
-from crowdtally.extraction.folder import CORPUS_FILE, Record, open_folder
+from crowdtally.extraction.folder import Record, open_folder
 from crowdtally.files import StrPath, source_of
 
 _DIGITS = 4
@@ -60,13 +62,6 @@ def _with_links(corpus: Corpus, record: Record, answers: Mapping[str, Answer]) -
         answer = by_place.get((doc, span.start, span.end, class_key(span.label)))
         return _linked(span, answer, record.spellings) if answer else span
 
-    def moved(relation: Relation) -> Relation:
-        first, second = (
-            linked(relation.doc, side) if isinstance(side, Span) else side
-            for side in (relation.first, relation.second)
-        )
-        return relation._replace(first=first, second=second)
-
     readings = tuple(
         each._replace(spans=tuple(dict.fromkeys(linked(each.doc, span) for span in each.spans)))
         for each in corpus.readings
@@ -80,7 +75,8 @@ def _with_links(corpus: Corpus, record: Record, answers: Mapping[str, Answer]) -
             f"Mentions that had an id in the corpus, and now have another: "
             f"{sum(map(bool, now)):,}; or none, as workers chose no candidate: {now.count(''):,}."
         )
-    return replace(corpus, readings=readings, relations=tuple(map(moved, corpus.relations)))
+    relations = (map_mentions(each, partial(linked, each.doc)) for each in corpus.relations)
+    return replace(corpus, readings=readings, relations=tuple(relations))
 
 
 def _linked(span: Span, answer: Answer, spellings: Mapping[str, str]) -> Span:

@@ -73,12 +73,6 @@ def item_name(doc: str, *asked: Any) -> str:
     return f"{doc}-{hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:10]}"
 
 
-def check_share(gold_share: float | None) -> None:
-    """Refuse a share of gold that is none."""
-    if gold_share is not None and not 0 <= gold_share <= 1:
-        raise InputError("The share of gold must be from 0 to 1.", "Change --gold-share.")
-
-
 def check_count(questions: int, remedy: str, source: StrPath) -> None:
     """Refuse more questions than anybody would pay for, before their texts fill the memory."""
     if questions > MOST_QUESTIONS:

@@ -1,14 +1,13 @@
 """What trusted ids say of the mentions that are asked about."""
 
-from bisect import bisect_left
 from collections.abc import Container, Iterator, Mapping, Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 from crowdtally import notices
 from crowdtally.data.classes import class_key
 from crowdtally.data.concepts import concept_ids
 from crowdtally.data.documents import Document, Span
+from crowdtally.data.overlaps import Overlaps
 from crowdtally.data.ticks import NONE_OF_THESE
 from crowdtally.data.vocabulary import Vocabulary
 from crowdtally.errors import InputError
@@ -45,20 +44,14 @@ class ConceptTruth:
             doc: [span for span in own if span.concept and (is_whole or span.probability is None)]
             for doc, own in mentions.items()
         }
-        self._mentions = {
-            doc: sorted(own, key=lambda s: s[:4]) for doc, own in linked.items() if own
-        }
-        self._reach = {
-            doc: list(accumulate((span.end for span in own), max))
-            for doc, own in self._mentions.items()
-        }
+        self._mentions = {doc: Overlaps(own) for doc, own in linked.items() if own}
         self._vocabulary, self._source, self._is_whole = vocabulary, source, is_whole
 
     def check(self, documents: Mapping[str, Document], *, skip_unknown_ids: bool) -> None:
         """Refuse answers that have no ids, or an id that the vocabulary lacks."""
         if self._is_whole and not self._mentions:
             raise _no_ids(self._source)
-        asked = {doc: own for doc, own in self._mentions.items() if doc in documents}
+        asked = {doc: own.spans for doc, own in self._mentions.items() if doc in documents}
         if not (unknown := list(_unknown(asked, self._vocabulary))):
             return
         doc, span, id = unknown[0]
@@ -78,7 +71,7 @@ class ConceptTruth:
         """The answer for a mention, unless it is not known."""
         if mention.doc not in self._mentions:
             return None
-        near = [true for span in mention.spans for true in self._overlapping(mention.doc, span)]
+        near = [true for span in mention.spans for true in self._mentions[mention.doc].of(span)]
         places = {span[:2] for span in mention.spans}
         exact = [true for true in near if true[:2] in places]
         label = class_key(mention.spans[0].label)
@@ -89,12 +82,6 @@ class ConceptTruth:
         found = list(dict.fromkeys(map(self._vocabulary.find, ids)))
         is_fair = bool(exact) and len(found) < 2 and None not in found
         return Answer([concept for concept in found if concept], is_fair)
-
-    def _overlapping(self, doc: str, span: Span) -> Iterator[Span]:
-        own = self._mentions[doc]
-        first = bisect_left(self._reach[doc], span.start + 1)
-        stop = bisect_left(own, span.end, key=lambda true: true.start)
-        return (true for true in own[first:stop] if true.end > span.start)
 
 
 def check_known(mentions: Mentions, vocabulary: Vocabulary, source: StrPath) -> None:

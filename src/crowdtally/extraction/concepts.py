@@ -1,11 +1,12 @@
 """Asking which concept of a vocabulary each mention names."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from itertools import groupby
 
 import polars as pl
 
 from crowdtally import notices
+from crowdtally.campaign.items.adding import check_share
 from crowdtally.data.classes import class_key
 from crowdtally.data.concepts import concept_ids
 from crowdtally.data.documents import Corpus, Span
@@ -13,7 +14,7 @@ from crowdtally.data.frames import Frame, blank_like
 from crowdtally.data.vocabulary import Vocabulary
 from crowdtally.errors import InputError
 from crowdtally.extraction import inputs
-from crowdtally.extraction.asked import Asked, answer_tables, check_count, check_share, item_name
+from crowdtally.extraction.asked import Asked, answer_tables, check_count, item_name
 from crowdtally.extraction.concept_truth import ConceptTruth, check_known
 from crowdtally.extraction.excerpts import Sentences
 from crowdtally.extraction.folder import MentionQuestion, Record
@@ -135,7 +136,7 @@ def _examples(
         remedy = "Give a format that holds the text, or put its documents.jsonl beside it."
         raise InputError("These spans came without their text.", remedy, source=source)
     check_known(spans, concepts, source)
-    return replace(Corpus.annotated(corpus.documents, spans), parts=corpus.parts)
+    return Corpus.annotated(corpus.documents, spans)
 
 
 def _warn_of_unmatched(
@@ -155,11 +156,9 @@ def _warn_of_unmatched(
 
 def _texts(corpus: Corpus, mentions: Sequence[DistinctMention]) -> list[str]:
     """Each mention's first sentences, with the title and what an abbreviation stands for."""
-    by_doc: dict[str, list[DistinctMention]] = {}
-    for mention in mentions:
-        by_doc.setdefault(mention.doc, []).append(mention)
     texts = []
-    for doc, own in by_doc.items():
+    for doc, group in groupby(mentions, lambda mention: mention.doc):
+        own = list(group)
         sentences = Sentences(corpus.documents[doc], (s for each in own for s in each.spans))
         for mention in own:
             holding = list(dict.fromkeys(sentences.at(span.start) for span in mention.spans))

@@ -11,7 +11,13 @@ from pydantic import BaseModel, ValidationError
 
 from crowdtally import files, notices
 from crowdtally.campaign.creating import refuse_to_replace
-from crowdtally.campaign.folder import DATABASE_FILE, SETTINGS_FILE, open_campaign
+from crowdtally.campaign.folder import (
+    ASK_FILE,
+    CORPUS_FILE,
+    DATABASE_FILE,
+    SETTINGS_FILE,
+    open_campaign,
+)
 from crowdtally.campaign.items.adding import Added, add_items
 from crowdtally.campaign.template_list import template_folder
 from crowdtally.data.documents import Corpus
@@ -20,9 +26,6 @@ from crowdtally.files import StrPath
 from crowdtally.formats.corpus import read_corpus, write_corpus
 from crowdtally.formats.output import write_csv
 from crowdtally.labels.task.questions import Question
-
-RECORD_FILE = "ask.json"
-CORPUS_FILE = "corpus.jsonl"
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _ASK_AGAIN = "Give the `--out` of `crowdtally ask`."
@@ -85,7 +88,7 @@ def write_folder(
         for name, table in tables.items():
             if not table.is_empty():
                 write_csv(table, scratch / f"{name}.csv")
-        (scratch / RECORD_FILE).write_text(record.model_dump_json(), encoding="utf-8")
+        (scratch / ASK_FILE).write_text(record.model_dump_json(), encoding="utf-8")
         write_corpus(corpus, scratch / CORPUS_FILE)
         _write_settings(record, scratch)
         gold = scratch / "gold.csv" if record.gold else None
@@ -100,9 +103,9 @@ def write_folder(
 
 def open_folder(folder: StrPath) -> tuple[Record, Corpus]:
     """Read back what was asked, and about which corpus."""
-    path = Path(folder, RECORD_FILE)
+    path = Path(folder, ASK_FILE)
     if not path.is_file():
-        raise InputError(f"There is no {RECORD_FILE} here.", _ASK_AGAIN, source=folder)
+        raise InputError(f"There is no {ASK_FILE} here.", _ASK_AGAIN, source=folder)
     try:
         record = Record.model_validate_json(path.read_bytes())
     except (OSError, ValidationError) as error:

@@ -9,7 +9,7 @@ from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path, source_of
 from crowdtally.formats.corpus import Documents
 from crowdtally.formats.options import TableOptions
-from crowdtally.spans.inputs import Spans, as_corpus, as_trusted
+from crowdtally.spans.inputs import Spans, as_corpus, as_trusted, single_readings
 from crowdtally.spans.result import SpanResult
 
 Merged = Spans | SpanResult
@@ -23,14 +23,15 @@ def read_merged(given: Merged, documents: Documents | None, options: TableOption
     corpus = as_corpus(_table_in(given), documents, options)
     if not corpus.readings_by_doc().keys() <= corpus.documents.keys():
         raise InputError("These spans came without their text.", "Give --documents.", source=source)
-    return _one_reading_each(corpus, source)
+    single_readings(corpus, source)
+    return corpus
 
 
 def read_answers(given: Merged, asked: Corpus, options: TableOptions) -> Corpus:
     """Read trusted answers for some of a corpus's documents, with offsets that fit its text."""
     source = source_of(given, "answers")
-    answers = _one_reading_each(read_beside(given, asked.documents, options), source)
-    if answers.readings_by_doc().keys().isdisjoint(asked.readings_by_doc()):
+    answers = read_beside(given, asked.documents, options)
+    if single_readings(answers, source).keys().isdisjoint(asked.readings_by_doc()):
         remedy = f"Check that it has ids such as {next(iter(asked.documents))!r}."
         raise InputError("This has answers for none of the documents.", remedy, source=source)
     return answers
@@ -70,11 +71,3 @@ def _table_in(given: Spans) -> Spans:
     """The folder of `aggregate spans` stands for its merged spans."""
     table = Path(given, "spans.csv") if is_path(given) else None
     return table if table is not None and table.is_file() else given
-
-
-def _one_reading_each(corpus: Corpus, source: StrPath) -> Corpus:
-    for doc, readings in corpus.readings_by_doc().items():
-        if readings[1:]:
-            remedy = "Merge them with `crowdtally aggregate spans`, and give its folder."
-            raise InputError(f"Several workers have read document {doc}.", remedy, source=source)
-    return corpus

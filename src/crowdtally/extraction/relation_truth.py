@@ -2,7 +2,7 @@
 
 from crowdtally import notices
 from crowdtally.data.classes import class_key
-from crowdtally.data.concepts import concept_ids, concept_key, concept_pairs
+from crowdtally.data.concepts import concept_key, concept_pairs, mentioned_concepts
 from crowdtally.data.documents import Corpus
 from crowdtally.errors import InputError
 from crowdtally.extraction.inputs import listed
@@ -24,19 +24,13 @@ class RelationTruth:
         """As the corpus spells it."""
         if not own:
             _say_unknown(name, corpus, source, is_whole)
-        done = {each.doc for each in (corpus.readings if is_whole else corpus.relations) if own}
-        done -= {
-            each.doc for each in corpus.relations if each.probability is not None and not is_whole
-        }
+        done = _done(corpus, is_whole) if own else set()
         if unlinked := done & {each.doc for each in own if not any(concept_pairs(each))}:
             message = "Documents that give no gold, as a related mention has no concept id"
             notices.warn(f"{message}: {len(unlinked):,}, such as {min(unlinked)}.", source)
         self._done = done - unlinked
         self._holding = {(each.doc, *pair) for each in own for pair in concept_pairs(each)}
-        self._mentioned = {
-            doc: {concept_key(id) for span in spans for id in concept_ids(span.concept)}
-            for doc, _, spans in corpus.readings
-        }
+        self._mentioned = mentioned_concepts(corpus)
 
     def holds(self, doc: str, first: str, second: str, *, either_way: bool) -> bool | None:
         """Whether two concepts have the relation, unless that is not known."""
@@ -49,6 +43,13 @@ class RelationTruth:
         """Whether the answer can be gold. Workers see words, and cannot tell a wrong link."""
         mentioned = self._mentioned.get(doc)
         return not mentioned or {concept_key(first), concept_key(second)} <= mentioned
+
+
+def _done(corpus: Corpus, is_whole: bool) -> set[str]:
+    if is_whole:
+        return {reading.doc for reading in corpus.readings}
+    modelled = {each.doc for each in corpus.relations if each.probability is not None}
+    return {each.doc for each in corpus.relations} - modelled
 
 
 def _say_unknown(name: str, corpus: Corpus, source: StrPath, is_whole: bool) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from crowdtally import notices
+from crowdtally.campaign.items.adding import check_share
 from crowdtally.data.classes import class_key
 from crowdtally.data.concepts import concept_ids, concept_key
 from crowdtally.data.documents import Corpus, Parts, Span
@@ -14,14 +15,7 @@ from crowdtally.data.frames import blank_like
 from crowdtally.data.inline_marks import with_marks
 from crowdtally.errors import InputError
 from crowdtally.extraction import inputs
-from crowdtally.extraction.asked import (
-    MOST_QUESTIONS,
-    Asked,
-    answer_tables,
-    check_count,
-    check_share,
-    item_name,
-)
+from crowdtally.extraction.asked import MOST_QUESTIONS, Asked, answer_tables, check_count, item_name
 from crowdtally.extraction.excerpts import LONGEST_EXCERPT, Sentences
 from crowdtally.extraction.folder import PairQuestion, Record
 from crowdtally.extraction.relation_truth import RelationTruth
@@ -132,8 +126,9 @@ def ask_relations(
 def _pairs(
     corpus: Corpus, between: Sequence[str], either_way: bool, source: StrPath
 ) -> Iterator[_Pair]:
-    firsts, seconds = (_linked(corpus, label, source) for label in between)
     is_one_label = class_key(between[0]) == class_key(between[1])
+    firsts = _linked(corpus, between[0], source)
+    seconds = firsts if is_one_label else _linked(corpus, between[1], source)
     for doc in firsts:
         sentences = Sentences(corpus.documents[doc], [*firsts[doc], *seconds[doc]])
         left, right = _sides(firsts[doc], sentences), _sides(seconds[doc], sentences)

@@ -1,13 +1,11 @@
 """Giving each merged span the concept that its readers gave it, by a vote."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from itertools import accumulate
 
-from crowdtally.data.concepts import concept_ids, concept_key
+from crowdtally.data.concepts import concept_ids, concept_key, whole_key
 from crowdtally.data.documents import Reading, Span
+from crowdtally.data.overlaps import Overlaps
 
 Place = tuple[int, int, str]
 """A span's start, end and label."""
@@ -18,35 +16,26 @@ class MergedMentions:
 
     def __init__(self, spans: Iterable[Span]) -> None:
         self._labels: dict[tuple[int, int], list[str]] = {}
-        self._by_label: dict[str, list[Place]] = {}
-        for place in sorted(span[:3] for span in spans):
-            self._labels.setdefault(place[:2], []).append(place[2])
-            self._by_label.setdefault(place[2], []).append(place)
-        self._reach = {
-            label: list(accumulate((end for _, end, _ in places), max))
-            for label, places in self._by_label.items()
-        }
+        by_label: dict[str, list[Span]] = {}
+        for span in sorted(spans, key=lambda span: span[:3]):
+            self._labels.setdefault(span[:2], []).append(span.label)
+            by_label.setdefault(span.label, []).append(span)
+        self._by_label = {label: Overlaps(own) for label, own in by_label.items()}
 
     def place_of(self, mark: Span) -> Place | None:
         """The merged span with the mark's label that overlaps it best, if any does."""
         start, end, label = mark[:3]
         if label in self._labels.get((start, end), ()):
             return start, end, label
-        places = self._by_label.get(label, [])
-        low = bisect_left(self._reach.get(label, []), start + 1)
-        near = (place for place in places[low : bisect_left(places, (end,))] if place[1] > start)
+        if label not in self._by_label:
+            return None
+        near = (span[:3] for span in self._by_label[label].of(mark))
         return max(near, key=lambda place: _shared(place, mark), default=None)
 
     def relabelled(self, mark: Span) -> Place | None:
         """A merged span with the mark's very offsets, whatever its label."""
         labels = self._labels.get(mark[:2])
         return (mark.start, mark.end, labels[0]) if labels else None
-
-
-@lru_cache(maxsize=1 << 16)
-def whole_key(concept: str) -> tuple[str, ...]:
-    """What all spellings of a concept share, whatever the order of its parts. `-1` has none."""
-    return tuple(sorted({concept_key(each) for each in concept_ids(concept)}))
 
 
 def commonest(spellings: Iterable[str]) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from crowdtally import notices
 from crowdtally.data.classes import class_key
-from crowdtally.data.documents import NOBODY, Corpus, Span
+from crowdtally.data.documents import NOBODY, Corpus, Span, map_mentions
 from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, source_of
@@ -155,14 +155,8 @@ def in_labels_of(crowd: Corpus, trusted: Corpus, source: StrPath) -> Corpus:
 
 def map_spans(corpus: Corpus, change: Callable[[Span], Span]) -> Corpus:
     """Change every span of a corpus, in its relations too."""
-
-    def side(given: Span | str) -> Span | str:
-        return change(given) if isinstance(given, Span) else given
-
     readings = (own._replace(spans=tuple(map(change, own.spans))) for own in corpus.readings)
-    relations = (
-        own._replace(first=side(own.first), second=side(own.second)) for own in corpus.relations
-    )
+    relations = (map_mentions(own, change) for own in corpus.relations)
     return replace(corpus, readings=tuple(readings), relations=tuple(relations))
 
 

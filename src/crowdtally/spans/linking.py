@@ -6,14 +6,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from crowdtally import notices
+from crowdtally.data.concepts import whole_key
 from crowdtally.data.documents import Corpus, Reading, Relation, Span
-from crowdtally.spans.concepts import (
-    MergedMentions,
-    Place,
-    given_concepts,
-    voted_concepts,
-    whole_key,
-)
+from crowdtally.spans.concepts import MergedMentions, Place, given_concepts, voted_concepts
 from crowdtally.spans.relations import RelationVote, trusted_relations
 
 _RESTS_ON = (

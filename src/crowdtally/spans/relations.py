@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from crowdtally import notices
+from crowdtally.data.concepts import whole_key
 from crowdtally.data.documents import Relation, Span
-from crowdtally.spans.concepts import commonest, whole_key
+from crowdtally.spans.concepts import commonest
 
 _End = tuple[Any, ...]
 """A mention's place or a concept's keys, after a number that lets the two be sorted together."""

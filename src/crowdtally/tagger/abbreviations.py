@@ -17,7 +17,7 @@ from crowdtally.tagger.batch import TokenBatch
 _BRACKETED = re.compile(r"[(\[]\s?(\w[\w\-/+ ]{0,9}?\w)\s?[)\];,]")
 _CLAUSE_END = re.compile(r"[.;:!?]\s|[()\[\]]")
 _WORD = re.compile(r"[^\W_]+")
-_MOST_DEFINITIONS = 300  # In one document, so that the time stays linear in its length.
+MOST_DEFINITIONS = 300  # In one document, so that the time stays linear in its length.
 _REACH = 150  # The most characters that a long form can have.
 
 
@@ -35,7 +35,7 @@ def find_uses(batch: TokenBatch) -> ShortFormUses:
     uses = []
     for doc, text in enumerate(batch.texts):
         defined: dict[str, tuple[int, int]] = {}
-        for short, long_form in islice(find_definitions(text), _MOST_DEFINITIONS):
+        for short, long_form in islice(find_definitions(text), MOST_DEFINITIONS):
             defined.setdefault(short.removesuffix("s"), long_form)
         if not defined:
             continue

@@ -15,6 +15,7 @@ from crowdtally.audit.sheets import Answers
 from crowdtally.data.items import Known
 from crowdtally.data.ticks import ALL_CHOICES, NONE_OF_THESE
 from crowdtally.formats.options import TableOptions
+from crowdtally.labels.candidates import of_items
 from crowdtally.maths.metrics import wilson_interval
 from crowdtally.maths.stratified import Stratum
 
@@ -140,7 +141,7 @@ def _offered(candidates: pl.DataFrame | None, items: pl.Series) -> Offered:
     """They are in order of name, so that the expert cannot see which ranked first."""
     offered: Offered = {}
     if candidates is not None:
-        own = candidates.filter(pl.col("item").is_in(items.implode())).sort("item", "name")
+        own = of_items(candidates, items).sort("item", "name")
         for item, concept, name in own.select("item", "concept", "name").rows():
             offered.setdefault(item, {})[concept] = name
     return offered

@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import repeat
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from crowdtally.audit.results import read_summary
+from crowdtally.audit.results import items_file, read_summary
 from crowdtally.audit.sampling import lots
 from crowdtally.data.classes import class_key, class_order, obvious_positive
 from crowdtally.data.frames import Frame, blank_like, like
@@ -71,7 +70,7 @@ def read_merged(results: Labels, positive: Positive | None) -> MergedLabels:
     if isinstance(results, LabelResult):
         results, summary = results.items, results.summary
     elif is_path(results):
-        results = Path(results) / "items.csv" if Path(results).is_dir() else Path(results)
+        results = items_file(results)
         summary = read_summary(results.parent) if results.name == "items.csv" else {}
     source = source_of(results, "results")
     table = (
@@ -86,11 +85,11 @@ def read_merged(results: Labels, positive: Positive | None) -> MergedLabels:
     table = table.cast({"item": pl.String, "label": pl.String}).sort("question", "item")
     _check_rows(table, source)
     parts = {part["question"][0]: part for part in table.partition_by("question")}
-    classes = {name: _classes(part) for name, part in parts.items()}
-    candidates = None
-    if has_candidates(table.columns):
-        classes = {name: [NONE_OF_THESE] for name in parts}
-        candidates = checked_candidates(Table(table, source))
+    candidates = checked_candidates(Table(table, source)) if has_candidates(table.columns) else None
+    classes = {
+        name: _classes(part) if candidates is None else [NONE_OF_THESE]
+        for name, part in parts.items()
+    }
     stated = {each["question"]: each["positive"] for each in summary.get("questions", ())}
     positives = _positives(table, classes, positive, stated)
     rows = [_rows(part, classes[name], positives.get(name), source) for name, part in parts.items()]

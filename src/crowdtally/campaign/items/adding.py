@@ -134,13 +134,18 @@ def add_files(campaign: Campaign, files: Sequence[Intake], choices: Choices) -> 
     return added
 
 
+def check_share(gold_share: float | None) -> None:
+    """Refuse a share of gold that is not a share."""
+    if gold_share is not None and not 0 <= gold_share <= 1:
+        raise InputError("The share of gold must be from 0 to 1.", "Change --gold-share.")
+
+
 def prepare(campaign: Campaign, files: Sequence[Intake], choices: Choices) -> Prepared:
     """Work out what adding these files would do. Nothing is stored."""
     settings, share = campaign.settings, choices.gold_share
     if share is None:
         share = 1.0 if choices.answers_given else settings.gold.item_share
-    if not 0 <= share <= 1:
-        raise InputError("The share of gold must be from 0 to 1.", "Change --gold-share.")
+    check_share(share)
     answering = choices.answers_given or bool(choices.training_ids)
     plan = plan_add(campaign, files, match=not choices.keep_duplicates, answering=answering)
     known, training, random = plan.known, choices.training, Random(choices.seed)

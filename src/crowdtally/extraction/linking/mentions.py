@@ -9,9 +9,8 @@ from typing import NamedTuple
 from crowdtally.data.documents import Document, Span
 from crowdtally.data.folding import folded_words
 from crowdtally.extraction.linking.words import NUMBERS
-from crowdtally.tagger.abbreviations import find_definitions
+from crowdtally.tagger.abbreviations import MOST_DEFINITIONS, find_definitions
 
-_MOST_DEFINITIONS = 300  # In one document, so that the time stays linear in its length.
 _SYMBOL_LETTERS = 3
 _NESTING = 2  # A long form may hold a short form, as in "attenuated FAP (AFAP)".
 _NUMBER = re.compile(r"[0-9]+")
@@ -82,7 +81,7 @@ class _Abbreviations:
     def __init__(self, text: str) -> None:
         self.text = text
         self.long_forms: dict[str, list[_Offsets]] = {}
-        for short, long_form in islice(_sure_definitions(text), _MOST_DEFINITIONS):
+        for short, long_form in islice(_sure_definitions(text), MOST_DEFINITIONS):
             singular = short.removesuffix("s") if len(short) > 2 else short
             self.long_forms.setdefault(singular, []).append(long_form)
         shorts = "|".join(map(re.escape, sorted(self.long_forms, key=len, reverse=True)))

@@ -1,25 +1,21 @@
 """What `check` looks for in a corpus, beyond what reading it does."""
 
 from crowdtally import notices
-from crowdtally.data.concepts import concept_ids, concept_key
+from crowdtally.data.concepts import mentioned_concepts, whole_key
 from crowdtally.data.documents import Corpus
 from crowdtally.formats.corpora.placing import cuts_word
 
 
 def count_concepts(corpus: Corpus) -> dict[str, int]:
     """Count concept ids and relations, where there are any."""
-    mentioned: dict[str, set[str]] = {}
-    linked = 0
-    for doc, _, spans in corpus.readings:
-        ids = [concept_ids(span.concept) for span in spans if span.concept]
-        linked += sum(map(bool, ids))
-        mentioned.setdefault(doc, set()).update(concept_key(each) for own in ids for each in own)
+    mentioned = mentioned_concepts(corpus)
+    linked = sum(bool(whole_key(span.concept)) for own in corpus.readings for span in own.spans)
     unmentioned = [
         (relation.doc, side)
         for relation in corpus.relations
         for side in (relation.first, relation.second)
         if isinstance(side, str)
-        and not mentioned.get(relation.doc, set()).issuperset(map(concept_key, concept_ids(side)))
+        and not mentioned.get(relation.doc, set()).issuperset(whole_key(side))
     ]
     if unmentioned and linked:
         doc, concept = unmentioned[0]

@@ -1,9 +1,9 @@
 """Keeping each relation with the spans of its reading, as a corpus is read and written."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 
-from crowdtally.data.documents import NOBODY, Corpus, Relation, Span
+from crowdtally.data.documents import NOBODY, Corpus, Relation, Span, map_mentions
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.base import RawRelation, RawSpan, Record, is_probability, noting
@@ -66,7 +66,11 @@ def relations_to_write(corpus: Corpus, path: StrPath) -> dict[str, list[Relation
         return {}
     readings = {(doc, worker): spans for doc, worker, spans in corpus.readings}
     docs = {*corpus.documents, *(doc for doc, _ in readings)}
-    index = cache(lambda *key: MentionIndex(readings.get(key, ())))
+    index = cache(lambda key: MentionIndex(readings.get(key, ())))
+
+    def find(key: tuple[str, str], side: Span) -> Span:
+        return index(key).find(side, path)
+
     grouped: dict[str, list[Relation]] = {}
     for relation in corpus.relations:
         doc, worker = key = relation.doc, relation.worker
@@ -75,12 +79,9 @@ def relations_to_write(corpus: Corpus, path: StrPath) -> dict[str, list[Relation
             problem = f"A relation belongs to {whose}document {doc!r}, which the corpus lacks."
             raise InputError(problem, "Add that, or leave the relation out.", source=path)
         try:
-            first, second = (
-                index(*key).find(side, path) if isinstance(side, Span) else side
-                for side in (relation.first, relation.second)
-            )
+            found = map_mentions(relation, partial(find, key))
         except BadRelation as error:
             problem = f"Document {doc!r} has a bad relation. {error.problem}"
             raise InputError(problem, error.remedy, source=path) from None
-        grouped.setdefault(doc, []).append(relation._replace(first=first, second=second))
+        grouped.setdefault(doc, []).append(found)
     return grouped

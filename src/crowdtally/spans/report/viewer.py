@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from crowdtally.data.concepts import whole_key
 from crowdtally.data.documents import Corpus, Relation, Span
 from crowdtally.errors import InputError
 from crowdtally.maths.arrays import Bools
 from crowdtally.reports import page
-from crowdtally.spans.concepts import commonest, given_concepts, whole_key
+from crowdtally.spans.concepts import commonest, given_concepts
 from crowdtally.spans.inputs import single_readings
 from crowdtally.spans.linking import has_concepts, relations_by_doc
 from crowdtally.spans.policy import doubt
