@@ -190,7 +190,7 @@ def _members(
 ) -> pl.DataFrame:
     if groups is None:
         return pl.DataFrame(schema={"worker": pl.String, "group": pl.String})
-    members = read_groups(groups, options)
+    members = read_groups(groups, options).select("worker", "group")
     if len(lost := workers.filter(~workers.is_in(members["worker"].implode()))):
         message = f"Workers with no group count only overall: {len(lost):,}, such as {lost[0]!r}."
         notices.warn(message, source_of(groups, "groups"))

@@ -21,12 +21,12 @@ from crowdtally.files import StrPath
 from crowdtally.formats.citations.records import holds_records
 from crowdtally.formats.corpora.checks import check_edges, count_concepts
 from crowdtally.formats.corpus import corpus_in
+from crowdtally.formats.groups import checked_groups
 from crowdtally.formats.images import image_path, read_image
 from crowdtally.formats.items import items_in
 from crowdtally.formats.labels import (
     answer_table,
     checked_gold,
-    checked_groups,
     checked_labels,
     gold_in,
 )
@@ -103,7 +103,7 @@ def check_file(
 
 def _check_answers(name: str, table: Table, source: Source) -> Inspection:
     if table.has("group") and table.has("worker") and not table.has("item"):
-        groups = checked_groups(table)
+        groups = checked_groups(table).filter(pl.col("group") != "")
         counts = {"items": 0, "workers": groups.height, "groups": groups["group"].n_unique()}
         return Inspection(name, "groups", {**counts}, {"": dict(Counter(groups["group"].sort()))})
     gold = is_gold(table)

@@ -1,6 +1,5 @@
 """Reading labels, gold and groups from any file or data frame."""
 
-from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -11,7 +10,7 @@ from crowdtally.data.frames import Frame, index_columns
 from crowdtally.data.ticks import parent_of, tick_questions
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path
-from crowdtally.formats.oddities import usual_spellings
+from crowdtally.formats.groups import checked_groups
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.registry import detect
 from crowdtally.formats.source import Source
@@ -28,7 +27,7 @@ from crowdtally.formats.tables.label_rows import (
 from crowdtally.formats.tables.opening import frame_table, open_table
 from crowdtally.formats.tables.pair_rows import names_winners
 from crowdtally.formats.tables.span_rows import has_spans
-from crowdtally.formats.tables.table import Table, distinct, first
+from crowdtally.formats.tables.table import Table, distinct
 from crowdtally.formats.tables.tick_columns import with_label_column
 from crowdtally.formats.tables.ticks import gold_ticks, label_ticks, lists_questions
 from crowdtally.notices import collecting, warn
@@ -126,7 +125,7 @@ def classes_of(labels: pl.DataFrame) -> dict[str, list[str]]:
 
 
 def read_groups(given: StrPath | Frame, options: TableOptions = DETECT) -> pl.DataFrame:
-    """Read each worker's group, as text. Workers whose group is empty are left out."""
+    """Read each worker's group, as text, and any `model` and `price`: see `data/groups.py`."""
     if is_path(given):
         return checked_groups(open_table(Source(given, options, companion=True)))
     return checked_groups(frame_table(given, "groups", options, companion=True))
@@ -200,17 +199,3 @@ def checked_gold(table: Table, questions: Collection[str] | None = None) -> pl.D
     if questions is None and not table.has("probability"):  # A result has one class in a cell.
         return one_label_each(gold, table.require("label"), blanks_answer=False).frame
     return gold_for(gold, questions or ()).frame
-
-
-def checked_groups(table: Table) -> pl.DataFrame:
-    """Return a table's workers and their groups, each worker once."""
-    table = table.filter(table.values(table.require("group")).is_not_null())
-    frame = pl.DataFrame([table.ids("worker"), table.ids("group")]).cast(pl.String)
-    usual = usual_spellings(Counter(frame["group"]), "group", table.source)
-    frame = frame.with_columns(pl.col("group").replace(usual))
-    earlier = frame.select(pl.first("group").over("worker")).to_series()
-    if (differs := earlier != frame["group"]).any():
-        worker, group = frame.row(row := first(differs))
-        problem = f"Worker {worker!r} is in both {earlier[row]!r} and {group!r}."
-        raise table.error(problem, "Give each worker one group.", row)
-    return frame.unique(maintain_order=True)

@@ -39,7 +39,7 @@ class PairRecording(Recording):
         self._pairs = read_pairs(pairs, options).cast({"worker": pl.String}).sort(pl.all())
         self._groups = None if groups is None else read_groups(groups, options)
         self._seed, self._source = policy.seed, truth
-        group_of = {} if self._groups is None else dict(self._groups.rows())
+        group_of = {} if self._groups is None else dict(self._groups["worker", "group"].rows())
         self._named = in_order(self._pairs).with_columns(item=PAIR_NAMES)
         self.readings = self._named.select(
             "item", "worker", group=pl.col("worker").replace_strict(group_of, default=""), size=1
