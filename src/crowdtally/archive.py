@@ -1,4 +1,4 @@
-"""Saved models: one zip file that holds versioned JSON and NumPy arrays, and never a pickle."""
+"""Saved models: one zip file that holds versioned JSON and arrays, and never a pickle."""
 
 import json
 import zipfile
@@ -15,28 +15,38 @@ from crowdtally.files import StrPath, new_file
 
 MANIFEST = "model.json"
 MAX_UNPACKED_BYTES = 4 << 30
+_FILES = "encoder/"
 
 
 class Archive(NamedTuple):
-    """What a saved model holds. `model_type` says which model it is, and `version` its layout."""
+    """What a saved model holds. `model_type` says which model it is, and `version` its layout.
+
+    `files` are an encoder's own. They are not compressed, since weights hardly shrink.
+    """
 
     model_type: str
     version: int
     contents: dict[str, Any]
     arrays: Mapping[str, NDArray[Any]]
+    files: Mapping[str, bytes] = {}
 
 
 def write_archive(
     path: StrPath, archive: Archive, *, inputs: Iterable[StrPath | None] = ()
 ) -> None:
     """Write atomically. Members carry no dates, so the same model gives the same bytes."""
-    model_type, version, contents, arrays = archive
+    model_type, version, contents, arrays, files = archive
     manifest = {"kind": model_type, "version": version, "contents": contents}
     with new_file(path, inputs=inputs) as scratch, zipfile.ZipFile(scratch, "w") as zipped:
         zipped.writestr(_member(MANIFEST), json.dumps(manifest, allow_nan=False))
         for name, array in arrays.items():
             with zipped.open(_member(f"{name}.npy"), "w", force_zip64=True) as file:
                 np.save(file, array, allow_pickle=False)
+        for name, data in files.items():
+            zipped.writestr(zipfile.ZipInfo(_FILES + name), data)
+        if sum(member.file_size for member in zipped.infolist()) > MAX_UNPACKED_BYTES:
+            problem = f"The model takes more than {MAX_UNPACKED_BYTES >> 30} GB, the limit."
+            raise InputError(problem, "Choose a smaller one.", source=path)
 
 
 def read_archive(path: StrPath, model_type: str, newest_version: int) -> Archive:
@@ -85,9 +95,12 @@ def _unpack(path: Path) -> Archive:
         if sum(member.file_size for member in zipped.infolist()) > MAX_UNPACKED_BYTES:
             raise ValueError("too large")
         manifest = json.loads(zipped.read(MANIFEST))
-        arrays = {}
+        arrays, files = {}, {}
         for name in zipped.namelist():
-            if name.endswith(".npy"):
+            if name.startswith(_FILES):
+                files[name.removeprefix(_FILES)] = zipped.read(name)
+            elif name.endswith(".npy"):
                 with zipped.open(name) as file:
                     arrays[name.removesuffix(".npy")] = np.load(file, allow_pickle=False)
-    return Archive(manifest["kind"], int(manifest["version"]), dict(manifest["contents"]), arrays)
+    version, contents = int(manifest["version"]), dict(manifest["contents"])
+    return Archive(manifest["kind"], version, contents, arrays, files)

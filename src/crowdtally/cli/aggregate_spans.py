@@ -8,6 +8,7 @@ from typer import Argument, Option
 from crowdtally.adaptive.policy import Policy
 from crowdtally.cli import console
 from crowdtally.cli.options import with_table_options
+from crowdtally.errors import InputError
 from crowdtally.formats.options import TableOptions
 
 
@@ -15,6 +16,12 @@ from crowdtally.formats.options import TableOptions
 def command(
     file: Annotated[Path, Argument(help="Who marked what, in any span format.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the results.")],
+    trained: Annotated[
+        Path | None,
+        Argument(
+            metavar="[MODEL]", help="After --tagger: one that `train` saved, to hear as it is."
+        ),
+    ] = None,
     documents: Annotated[
         Path | None, Option(metavar="FILE", help="The text, if FILE has only offsets.")
     ] = None,
@@ -41,6 +48,10 @@ def command(
         bool,
         Option("--tagger", help="Hear a tagger as one more reader: slow, and a little better."),
     ] = False,
+    encoder: Annotated[
+        str | None,
+        Option(metavar="NAME", help="As --tagger, with this transformer: slower, and better."),
+    ] = None,
     ignore_order: Annotated[
         bool, Option("--ignore-order", help="Take a pair in either order as one relation.")
     ] = False,
@@ -54,6 +65,9 @@ def command(
     """Merge workers' text spans into one corpus, and rate the workers."""
     from crowdtally.spans.aggregate import aggregate_spans
 
+    if trained is not None and not tagger:
+        problem = "This is a second file, and the spans must be in one."
+        raise InputError(problem, "If it is a tagger, put --tagger before it.", source=trained)
     result = aggregate_spans(
         file,
         documents,
@@ -63,7 +77,8 @@ def command(
         model=model,
         k=k,
         beta=beta,
-        tagger=tagger,
+        tagger=trained or tagger,
+        encoder=encoder,
         ignore_order=ignore_order,
         price=price,
         seed=seed,

@@ -16,6 +16,17 @@ def command(
         Path, Argument(help="An annotated corpus, or the folder that `aggregate spans` wrote.")
     ],
     out: Annotated[Path, Option(metavar="MODEL", help="The file to save the tagger in.")],
+    encoder: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="A transformer to fine-tune: its name on the Hugging Face Hub, or its folder.",
+        ),
+    ] = None,
+    epochs: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Passes over the corpus; by default it goes by its size."),
+    ] = None,
     documents: Annotated[
         Path | None, Option(metavar="FILE", help="The text, if the corpus has only offsets.")
     ] = None,
@@ -39,6 +50,8 @@ def command(
     tagger = train_tagger(
         corpus,
         documents,
+        encoder=encoder,
+        epochs=epochs,
         dictionary=dictionary,
         one_label=one_label,
         hard=hard,

@@ -7,7 +7,7 @@ from crowdtally import notices
 from crowdtally.adaptive.policy import Policy
 from crowdtally.data.documents import Corpus
 from crowdtally.errors import InputError
-from crowdtally.files import paths_among
+from crowdtally.files import StrPath, is_path, paths_among
 from crowdtally.formats.corpus import Documents
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.spans.inputs import (
@@ -23,6 +23,7 @@ from crowdtally.spans.models import SequenceModel, SpanModel, SpanVote
 from crowdtally.spans.models.base import spans_by_doc
 from crowdtally.spans.result import SpanResult
 from crowdtally.spans.table import SpanTable
+from crowdtally.tagger.model import Tagger
 
 __all__ = ["SpanResult", "aggregate_spans"]
 
@@ -37,7 +38,8 @@ def aggregate_spans(
     model: Literal["auto", "vote"] = "auto",
     k: int | None = None,
     beta: float = 1.0,
-    tagger: bool = False,
+    tagger: bool | StrPath | Tagger = False,
+    encoder: StrPath | None = None,
     ignore_order: bool = False,
     price: float = Policy.price,
     seed: int = 0,
@@ -55,18 +57,21 @@ def aggregate_spans(
         model: `auto` for the sequence model, or `vote`.
         k: The votes that a span or a relation needs, for `vote`.
         beta: For `auto`: above 1 favours recall, and below 1 precision.
-        tagger: For `auto`: hear a tagger as one more reader. Much slower, and a little better.
+        tagger: For `auto`: hear a tagger as one more reader. `True` trains it on a first result,
+            which is much slower, and a little better. Or give one that is trained, or its file.
+        encoder: Train that tagger with this transformer, as `train_tagger` does.
         ignore_order: Take a pair that readers related in either order as one relation.
         price: What one reading costs, for the report's cost curve.
         seed: The same input and seed give the same result.
         options: How to read `annotations`, if it is a table.
     """
-    estimator = _estimator(model, k, beta, tagger, seed)
+    reader = _reader(tagger, encoder, seed)
+    estimator = _estimator(model, k, beta, reader, seed)
     if not 0 <= price < math.inf:
         raise InputError(f"A reading cannot cost {price}.", "Give a price of 0 or more.")
     with notices.collecting() as warnings:
         crowd, marked = read_crowd_and_gold(annotations, documents, options)
-        if not crowd.documents and tagger:
+        if not crowd.documents and reader:
             raise InputError("The tagger needs the text.", "Give it with --documents.")
         if not crowd.documents and model == "auto":
             notices.warn("Without the text, the model is less accurate. Give it with --documents.")
@@ -92,7 +97,7 @@ def aggregate_spans(
         price=price,
         seed=seed,
         warnings=warnings,
-        inputs=paths_among(annotations, documents, gold, groups, truth),
+        inputs=paths_among(annotations, documents, gold, groups, truth, tagger),
         original=annotations,
         trusted=true_corpus if aside else gold_corpus,
         linker=linker,
@@ -106,10 +111,20 @@ def _trusted(
     return ({}, Corpus()) if given is None else read_trusted_whole(given, name, crowd, options)
 
 
-def _estimator(model: str, k: int | None, beta: float, tagger: bool, seed: int) -> SpanModel:
+def _reader(tagger: bool | StrPath | Tagger, encoder: StrPath | None, seed: int) -> bool | Tagger:
+    if encoder is None:
+        return Tagger.load(tagger) if is_path(tagger) else tagger
+    if not isinstance(tagger, bool):
+        raise InputError("A tagger that is trained has no use for --encoder.", "Leave one out.")
+    return Tagger(encoder=encoder, seed=seed)
+
+
+def _estimator(
+    model: str, k: int | None, beta: float, tagger: bool | Tagger, seed: int
+) -> SpanModel:
     if model == "vote":
         if tagger:
-            raise InputError("--tagger is for the default model.", "Leave out --model vote.")
+            raise InputError("A tagger is for the default model.", "Leave out --model vote.")
         if beta != 1:
             raise InputError("--beta is for the default model.", "For a vote, use --k.")
         return SpanVote(k)

@@ -22,6 +22,8 @@ def train_tagger(
     corpus: Spans | SpanResult,
     documents: Documents | None = None,
     *,
+    encoder: StrPath | None = None,
+    epochs: int | None = None,
     dictionary: StrPath | Iterable[Term] | None = None,
     one_label: str | None = None,
     hard: bool = False,
@@ -34,6 +36,8 @@ def train_tagger(
         corpus: Annotated documents in any format, or the result or folder of `aggregate_spans`.
             Several workers' readings of a document are merged first.
         documents: The text, where `corpus` has only offsets.
+        encoder: A transformer to fine-tune: a name on the Hugging Face Hub, or a folder.
+        epochs: Passes over the corpus, if not those that `Tagger` would make.
         dictionary: Known terms, or a file of them.
         one_label: A label to give every span, in place of its own.
         hard: Take the spans as certain. Of a crowd's, use only those that were chosen.
@@ -44,7 +48,8 @@ def train_tagger(
         raise InputError("The one label is empty.", "Give a name, as in --one-label Disease.")
     if is_path(dictionary):
         dictionary = read_terms(dictionary)
-    tagger = Tagger(dictionary=() if dictionary is None else dictionary, seed=seed)
+    terms = () if dictionary is None else dictionary
+    tagger = Tagger(encoder=encoder, dictionary=terms, epochs=epochs, seed=seed)
     if isinstance(corpus, SpanResult):
         training = _from_result(corpus, hard)
     elif is_path(corpus) and _is_merge(Path(corpus)):
@@ -58,7 +63,7 @@ def train_tagger(
     try:
         return tagger.fit(training)
     except InputError as error:
-        error.source = str(corpus) if is_path(corpus) else None
+        error.source = error.source or (str(corpus) if is_path(corpus) else None)
         raise
 
 

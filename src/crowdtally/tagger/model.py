@@ -1,7 +1,8 @@
 """The tagger: it learns from a corpus, and marks spans in new documents."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Self
+from os import fspath
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -12,18 +13,22 @@ from crowdtally.data.tokenized import TokenizedTexts
 from crowdtally.errors import Fittable, InputError, NotFittedError
 from crowdtally.files import StrPath
 from crowdtally.maths.arrays import Floats, Ints
-from crowdtally.maths.chain import Bioes, TokenSpans, span_probabilities
+from crowdtally.maths.chain import Bioes, TokenSpans, Transitions, span_probabilities
 from crowdtally.maths.decoding import choose_spans
 from crowdtally.reports.notebook import Cell, Preview, previewed
 from crowdtally.tagger import crf
-from crowdtally.tagger.abbreviations import find_uses
+from crowdtally.tagger.abbreviations import ShortFormUses, find_uses
 from crowdtally.tagger.batch import TokenBatch
 from crowdtally.tagger.consistency import reconcile
 from crowdtally.tagger.dictionary import Dictionary, Term
 from crowdtally.tagger.features import extract_features, row_numbers
 
+if TYPE_CHECKING:
+    from crowdtally.tagger.encoder import Encoder
+
 ARCHIVE_NAME = "mention tagger"
-VERSION = 1
+VERSION = 2
+"""Version 2 adds an encoder. A tagger without one is saved as version 1, for earlier releases."""
 MAX_LABELS = 50
 THRESHOLD = 0.38
 
@@ -31,6 +36,7 @@ _CANDIDATE_FLOOR = 0.02
 _CHAIN_FLOOR = 0.005
 _NEGLIGIBLE_WEIGHT = 0.002
 _BATCH_CHARACTERS = 250_000
+_CRF_WEIGHT, _ENCODER_WEIGHT = 0.3, 0.7
 
 Texts = Iterable[Document] | Mapping[str, str] | Mapping[str, Document]
 """Documents, or a mapping from ids to documents or to text."""
@@ -43,9 +49,12 @@ class Tagger(Fittable):
     """A linear-chain CRF that learns from hard spans or from span probabilities.
 
     Args:
+        encoder: A transformer to fine-tune beside the CRF, whose scores are then added: a name on
+            the Hugging Face Hub, or a folder. It needs the `encoder` extra.
         dictionary: Known terms, each a string or a pair of a string and its label. A match is
             evidence, and the tagger learns how far to trust it.
         epochs: Passes over the corpus. The default is 12, and up to 40 for a small corpus.
+            With an encoder they are its passes: 3, and up to 20.
         seed: For the order of the text and the dropout.
 
     Attributes:
@@ -55,13 +64,20 @@ class Tagger(Fittable):
     """
 
     def __init__(
-        self, *, dictionary: Iterable[Term] = (), epochs: int | None = None, seed: int = 0
+        self,
+        *,
+        encoder: StrPath | None = None,
+        dictionary: Iterable[Term] = (),
+        epochs: int | None = None,
+        seed: int = 0,
     ) -> None:
         if epochs is not None and epochs < 1:
             raise InputError(f"{epochs} epochs are too few.", "Give 1 or more.", source="epochs")
+        self.encoder = None if encoder is None else fspath(encoder)
         self.epochs = epochs
         self.seed = seed
         self._dictionary = Dictionary.of(dictionary)
+        self._encoder: Encoder | None = None
 
     def fit(self, corpus: Corpus) -> Self:
         """Learn from each document that has a reading. A span with no probability is certain."""
@@ -86,10 +102,15 @@ class Tagger(Fittable):
             )
         scheme = Bioes(len(labels))
         targets = crf.state_targets(spans, scheme, batch.n_tokens)
+        epochs = min(max(12, 500_000 // batch.n_tokens), 40)
+        if self.encoder is None:
+            epochs = self.epochs or epochs
+        else:
+            self._encoder = _encoder_class().pretrained(self.encoder, labels, self.seed)
+            self._encoder.learn(batch, targets, self.epochs, self.seed)
         features = extract_features(batch, find_uses(batch), self._dictionary)
         buckets = features.buckets()
         features = features.renumbered(row_numbers(buckets))
-        epochs = self.epochs or min(max(12, 500_000 // batch.n_tokens), 40)
         weights, step = crf.learn(
             features, targets, batch.bounds, scheme, epochs=epochs, seed=self.seed
         )
@@ -132,12 +153,17 @@ class Tagger(Fittable):
             "terms": self._dictionary.keys,
             "term_kinds": self._dictionary.labels,
         }
-        write_archive(path, Archive(ARCHIVE_NAME, VERSION, contents, arrays), inputs=inputs)
+        archive = Archive(ARCHIVE_NAME, 1, contents, arrays)
+        if self._encoder is not None:
+            contents["encoder"] = self.encoder
+            archive = archive._replace(version=VERSION, files=self._encoder.files())
+        write_archive(path, archive, inputs=inputs)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
         """Read a tagger that `save` wrote."""
-        _, _, contents, arrays = read_archive(path, ARCHIVE_NAME, VERSION)
+        _, version, contents, arrays, files = read_archive(path, ARCHIVE_NAME, VERSION)
+        encoder_class = _encoder_class() if version > 1 else None
         try:
             tagger = cls(epochs=contents["epochs"], seed=contents["seed"])
             tagger.labels_ = [str(label) for label in contents["labels"]]
@@ -145,6 +171,9 @@ class Tagger(Fittable):
             terms = np.stack([arrays["terms"], arrays["term_kinds"].astype(np.uint64)])
             tagger._dictionary = Dictionary(terms[0], terms[1].astype(np.int64))
             tagger._adopt(arrays["buckets"], arrays["weights"], arrays["step"])
+            if encoder_class is not None:
+                tagger.encoder = str(contents["encoder"])
+                tagger._encoder = encoder_class.from_files(files, tagger.labels_)
         except (IndexError, KeyError, TypeError, ValueError) as error:
             raise InputError("This tagger is damaged.", "Train it again.", source=path) from error
         return tagger
@@ -160,6 +189,8 @@ class Tagger(Fittable):
 
     def _preview(self) -> Preview:
         rows: list[tuple[str, Cell]] = [("dictionary terms", len(self._dictionary.keys))]
+        if self.encoder is not None:
+            rows.append(("encoder", self.encoder))
         if not hasattr(self, "labels_"):
             return Preview("Tagger, not fitted", rows)
         learned = [("documents", self.n_documents_), ("spans", self.n_spans_)]
@@ -170,20 +201,38 @@ class Tagger(Fittable):
         """Tag documents together. Without a threshold, every candidate is kept."""
         batch = TokenBatch.read([document.text for document in documents])
         uses = find_uses(batch)
-        features = extract_features(batch, uses, self._dictionary).renumbered(self._rows)
-        scores = crf.token_scores(features, self._weights.features)
-        transitions = self._weights.transitions(self._scheme)
-        found = span_probabilities(scores, transitions, batch.lengths, _CHAIN_FLOOR)
+        found = span_probabilities(*self._scores(batch, uses), batch.lengths, _CHAIN_FLOOR)
         found = reconcile(found, batch, uses, len(self.labels_))
         found = found.take(found.probability >= _CANDIDATE_FLOOR)
         if threshold is not None:
             found = found.take(choose_spans(found, threshold))
         return zip(documents, _text_spans(batch, found, self.labels_), strict=True)
 
+    def _scores(self, batch: TokenBatch, uses: ShortFormUses) -> tuple[Floats, Transitions]:
+        """The chain's scores for each token's states, and for the steps between states."""
+        features = extract_features(batch, uses, self._dictionary).renumbered(self._rows)
+        weights = self._weights
+        scores = crf.token_scores(features, weights.features)
+        if self._encoder is not None:
+            scores = _CRF_WEIGHT * scores + _ENCODER_WEIGHT * self._encoder.token_scores(batch)
+            weights = weights._replace(step=_CRF_WEIGHT * weights.step)
+        return scores, weights.transitions(self._scheme)
+
     def _stream(self, documents: Texts, threshold: float | None) -> Tagged:
         if not hasattr(self, "labels_"):
             raise NotFittedError.of(self)
         return (pair for group in _in_groups(documents) for pair in self._find(group, threshold))
+
+
+def _encoder_class() -> "type[Encoder]":
+    try:
+        from crowdtally.tagger.encoder import Encoder
+    except ImportError as error:
+        raise InputError(
+            f"An encoder needs PyTorch and transformers, which cannot be imported ({error}).",
+            "In crowdtally's clone, install them: pip install '.[encoder]'.",
+        ) from error
+    return Encoder
 
 
 def _single_readings(corpus: Corpus) -> list[Reading]:

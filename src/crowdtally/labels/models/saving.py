@@ -70,7 +70,7 @@ def save_model(model: LabelModel, path: StrPath, *, inputs: Iterable[StrPath | N
 
 def load_model(path: StrPath) -> LabelModel:
     """Read a model that `save_model` wrote."""
-    _, version, contents, arrays = read_archive(path, MODEL_TYPE, VERSION)
+    _, version, contents, arrays, _ = read_archive(path, MODEL_TYPE, VERSION)
     try:
         model = model_class(contents["model"])(**contents["settings"])
         table = _table(contents, arrays)

@@ -11,15 +11,14 @@ from crowdtally.maths.decoding import best_threshold, choose_spans
 from crowdtally.spans.models.base import CONSENSUS, SpanModel
 from crowdtally.spans.models.posterior import TokenPosterior
 from crowdtally.spans.models.snapping import SnappedMarks, snap, with_offsets
-from crowdtally.spans.models.tagger_opinion import tagger_opinion
+from crowdtally.spans.models.tagger_opinion import with_tagger_opinion
 from crowdtally.spans.models.text_prior import TextPrior
 from crowdtally.spans.table import SNAPPED, CodedSpans, SpanTable
+from crowdtally.tagger.model import Tagger
 
 _CANDIDATE = 0.02
 _VOTE_WEIGHT = 0.25
 """The part of a span's probability that is its plain share of the readers."""
-_TAGGER_WEIGHT = 0.3
-"""The part that is the tagger's opinion, where there is one."""
 _PRIOR_STEPS = (3, 6)
 """The steps at which the text prior is fitted."""
 _LARGE = 500_000
@@ -35,7 +34,8 @@ class SequenceModel(SpanModel):
         beta: Above 1 favours recall, and below 1 precision, as in F-beta.
         seed: Splits the documents for the text prior.
         max_iterations: The most steps of EM.
-        tagger: Let taggers learn from a first consensus, and give a second opinion.
+        tagger: Let taggers learn from a first consensus, and give a second opinion. A `Tagger`
+            that is not fitted says what sort they are; a fitted one is heard as it is.
 
     Attributes:
         threshold_: After `fit`, the probability that a span needed.
@@ -45,7 +45,12 @@ class SequenceModel(SpanModel):
     uses_gold = True
 
     def __init__(
-        self, *, beta: float = 1.0, seed: int = 0, max_iterations: int = 50, tagger: bool = False
+        self,
+        *,
+        beta: float = 1.0,
+        seed: int = 0,
+        max_iterations: int = 50,
+        tagger: bool | Tagger = False,
     ) -> None:
         if not 0.1 <= beta <= 10:
             raise InputError(f"Beta cannot be {beta}.", "Give 0.1 (precision) to 10 (recall).")
@@ -55,7 +60,8 @@ class SequenceModel(SpanModel):
         self.tagger = tagger
 
     def settings(self) -> dict[str, float]:
-        return {"beta": self.beta, "threshold": round(self.threshold_, 4), "tagger": self.tagger}
+        threshold = round(self.threshold_, 4)
+        return {"beta": self.beta, "threshold": threshold, "tagger": bool(self.tagger)}
 
     def candidates(self) -> pl.DataFrame:
         return self.consensus_.filter(pl.col("chosen") | (pl.col("probability") >= _CANDIDATE))
@@ -73,9 +79,10 @@ class SequenceModel(SpanModel):
             return _gold_spans(table)
         spans = _with_votes(self._infer(table, snapped.flat), table, snapped)
         consensus = self._decide(spans, table, snapped)
-        if self.tagger and (opinions := tagger_opinion(table, consensus, self.seed)).height:
-            return self._decide(_with_opinions(spans, opinions), table, snapped)
-        return consensus
+        if not self.tagger:
+            return consensus
+        tagger = Tagger(seed=self.seed) if self.tagger is True else self.tagger
+        return self._decide(with_tagger_opinion(spans, table, consensus, tagger), table, snapped)
 
     def _infer(self, table: SpanTable, marks: CodedSpans) -> TokenSpans:
         """Run EM until the tokens' states settle."""
@@ -122,13 +129,6 @@ def _with_votes(found: TokenSpans, table: SpanTable, snapped: SnappedMarks) -> p
     share = pl.col("votes") / pl.Series(readers)
     blended = (1 - _VOTE_WEIGHT) * pl.col("chain") + _VOTE_WEIGHT * share
     return spans.with_columns(probability=pl.max_horizontal(blended, share * pl.col("nested")))
-
-
-def _with_opinions(spans: pl.DataFrame, opinions: pl.DataFrame) -> pl.DataFrame:
-    both = spans.join(opinions, SNAPPED, how="full", coalesce=True).sort(SNAPPED)
-    weight = _TAGGER_WEIGHT * ~pl.col("nested")
-    blended = (1 - weight) * pl.col("probability") + weight * pl.col("opinion")
-    return both.fill_null(strategy="zero").with_columns(probability=blended)
 
 
 def _gold_spans(table: SpanTable) -> pl.DataFrame:
