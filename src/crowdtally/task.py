@@ -6,6 +6,7 @@ To add a kind, write its `Task` and its `Fit`, and list the task in `kinds.py`.
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from random import Random
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 import polars as pl
@@ -14,6 +15,7 @@ from pydantic_core import from_json
 from crowdtally.adaptive.policy import Policy
 from crowdtally.data.items import Conclusion, Item, Known, StoredAnswer
 from crowdtally.data.keywords import Keywords
+from crowdtally.data.suggestions import Suggestion
 from crowdtally.files import StrPath
 from crowdtally.formats.options import TableOptions
 
@@ -29,10 +31,12 @@ class Evidence(NamedTuple):
 
     Attributes:
         items: By name. Training and gold items have their `gold`.
-        groups: The worker and group of each reader who has a group.
+        groups: The worker and group of each reader who has a group. Once a model has read, it
+            lists every reader, with the `model` that they are, if any, and their `price`.
         readings: The item's name, the worker's name and the answer of each.
         price: What the usual reading costs.
         miss_cost: How many false alarms are as bad as one miss. The consensus must follow it.
+        suggestions: By the item's and the worker's name, for each reading that drew one.
     """
 
     items: Mapping[str, Item]
@@ -40,6 +44,7 @@ class Evidence(NamedTuple):
     readings: Sequence[tuple[str, str, StoredAnswer]]
     price: float
     miss_cost: float = 1.0
+    suggestions: Mapping[tuple[str, str], Suggestion] = MappingProxyType({})
 
     def gold(self, *, unread: bool = False) -> Known:
         """The answers of the training and gold items that were read, or of all of them."""

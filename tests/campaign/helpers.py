@@ -7,8 +7,9 @@ import pytest
 import tomlkit
 
 from crowdtally.campaign.folder import open_campaign
-from crowdtally.campaign.people import joining
+from crowdtally.campaign.people import joining, roster
 from crowdtally.campaign.work import path, readings
+from crowdtally.campaign.work.steps import Model
 from crowdtally.data.items import Item
 from crowdtally.errors import Refusal
 from crowdtally.formats.corpus import write_corpus
@@ -87,6 +88,11 @@ def arrive(campaign, name="", invitation=None, address=None):
     return worker
 
 
+def arrive_as_model(campaign, name="small-model", group=None, prompt="Read it."):
+    token = roster.invite(campaign, group).token if group else roster.models_token(campaign)
+    return joining.join(campaign, {}, token, model=Model(name=name, prompt=prompt))[0]
+
+
 def work(campaign, worker, answer=RIGHT, limit=1000, seconds=0):
     """Read until there is nothing more, and return each reading's feedback."""
     done = []
@@ -131,9 +137,11 @@ def assert_counters_match_evidence(campaign):
             "SELECT count(*) FROM readings r JOIN workers w ON w.id = r.worker_id"
             " WHERE r.item_id = q.item_id AND NOT set_aside"
         )
+        person, model = "AND model IS NULL", "AND model IS NOT NULL"
         assert not count(
-            f"SELECT count(*) FROM queue q WHERE readings != ({read}) OR taken != ({held})"
-            f" OR newcomers != ({held} AND newcomer)"
+            f"SELECT count(*) FROM queue q WHERE readings != ({read} {person})"
+            f" OR taken != ({held} {person}) OR newcomers != ({held} {person} AND newcomer)"
+            f" OR model_readings != ({read} {model}) OR model_taken != ({held} {model})"
         )
         assert not count(
             "SELECT count(*) FROM workers w WHERE"

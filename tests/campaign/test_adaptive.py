@@ -157,7 +157,7 @@ def test_a_fit_makes_no_offer_on_an_item_that_was_read_meanwhile(adaptive):
     reader(campaign, limit=1)
     next_step(campaign, arrive(campaign))
     with campaign.database.write() as db:
-        snapshot.publish_items(db, stale.verdicts)
+        snapshot.publish_items(db, stale.verdicts, quota(campaign.settings))
         assert len(picks.offered(db, 0, "", 10)) == len(SPLIT) - 2
 
 

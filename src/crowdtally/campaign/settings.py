@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from decimal import Decimal
+from itertools import chain, count
 from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import quote
 
@@ -9,7 +10,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from crowdtally import kinds
 from crowdtally.adaptive.policy import Policy
-from crowdtally.data.items import MAX_NOTE
+from crowdtally.data.items import MAX_NOTE, StoredAnswer
 from crowdtally.data.keywords import Keywords
 from crowdtally.data.sections import Name, Section, check_distinct
 from crowdtally.task import Task
@@ -122,6 +123,12 @@ class Work(Section):
         description="Likeliest first starts from your keywords, and then learns from each decision "
         "which studies are most likely to be included. Every item is still screened.",
     )
+    require_person: Literal["never", "exclusions", "always"] = Field(
+        default="never",
+        title="Require a person",
+        description="An item that this covers is not decided until a person has read it, however "
+        "sure the models are.",
+    )
     notes: bool = Field(
         default=False,
         title="Let readers add a note",
@@ -156,9 +163,13 @@ class Pay(Section):
 
 
 class Group(Section):
-    """A known kind of worker. `reading` is its price, if that differs from `pay.reading`."""
+    """A known kind of worker. `reading` is its price, if that differs from `pay.reading`.
+
+    A group of `models` admits no people, and is free unless it has a price of its own.
+    """
 
     reading: Money | None = None
+    models: bool = False
 
 
 class Exit(Section):
@@ -267,12 +278,19 @@ class Settings(Section):
                 "to put the likeliest first, the first question needs two choices, of which one "
                 "must not be missed (`positive`)"
             )
+        if settings.work.require_person == "exclusions" and settings.task.screening() is None:
+            raise ValueError(
+                "to require a person on exclusions, the first question needs two choices, of which "
+                "one must not be missed (`positive`)"
+            )
         return settings
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.recruiting.group not in ("", *self.groups):
             raise ValueError(f"`recruiting.group` needs a [groups.{self.recruiting.group}] table")
+        if self.recruiting.group in self.model_groups:
+            raise ValueError("`recruiting.group` is for people, so it cannot be a group of models")
         if self.is_adaptive and self.adaptive.min_readings > self.max_readings:
             raise ValueError(
                 f"`adaptive.min_readings` is above the most readings, {self.max_readings}"
@@ -321,7 +339,7 @@ class Settings(Section):
 
     @property
     def max_readings(self) -> int:
-        """The most readings that an ordinary item can get."""
+        """The most readings that an ordinary item can get from people."""
         if self.in_pairs:
             return 2
         return (self.is_adaptive and self.adaptive.max_readings) or self.work.readings
@@ -343,8 +361,20 @@ class Settings(Section):
 
     @property
     def group_names(self) -> list[str]:
-        """The groups that a worker can join. The empty name stands for no group."""
-        return sorted({self.recruiting.group, *self.groups})
+        """The groups that a person can join. The empty name stands for no group."""
+        return sorted({self.recruiting.group, *self.groups} - self.model_groups)
+
+    @property
+    def model_group(self) -> str:
+        """The group that a model joins unless it is invited to another, and that needs no table."""
+        names = chain(["model"], (f"model-{number}" for number in count(2)))
+        return next(name for name in names if name not in self.groups or self.groups[name].models)
+
+    @property
+    def model_groups(self) -> frozenset[str]:
+        """The groups that a model can join."""
+        marked = (name for name, group in self.groups.items() if group.models)
+        return frozenset((self.model_group, *marked))
 
     @property
     def usual_price(self) -> Decimal:
@@ -352,6 +382,12 @@ class Settings(Section):
         return self.price(self.recruiting.group)
 
     def price(self, group: str) -> Decimal:
-        """What a member of this group earns for a reading."""
+        """What a reading by a member of this group takes from the budget."""
         own = self.groups[group].reading if group in self.groups else None
-        return self.pay.reading if own is None else own
+        usual = Decimal(0) if group in self.model_groups else self.pay.reading
+        return usual if own is None else own
+
+    def excludes(self, answer: StoredAnswer) -> bool:
+        """Whether this is a screening, and the answer keeps its item out."""
+        screening = self.task.screening()
+        return screening is not None and self.task.headline(answer) == screening.exclude

@@ -15,11 +15,16 @@ from crowdtally.store.items import Quota
 
 
 def quota(settings: Settings) -> Quota:
-    """The readings that an ordinary item gets before any model has a say."""
+    """The readings that an ordinary item gets from people before any fit has a say.
+
+    A model's reading meets the adaptive minimum. Of a fixed number, all models together take one
+    place, and of a pair none.
+    """
+    most, required = settings.max_readings, settings.work.require_person
     if not settings.is_adaptive:
-        return Quota(settings.max_readings, settings.max_readings, 0.0)
-    adaptive = settings.adaptive
-    return Quota(adaptive.min_readings, settings.max_readings, adaptive.audit_share)
+        return Quota(most, most, 0.0, 0 if settings.in_pairs else 1, required)
+    least = settings.adaptive.min_readings
+    return Quota(least, most, settings.adaptive.audit_share, least, required)
 
 
 def check_settings(db: Transaction, settings: Settings, source: Path, *, strict: bool) -> None:
@@ -51,8 +56,13 @@ def follow_settings(db: Transaction, settings: Settings, text: str) -> None:
         "policy": settings.model_dump(
             mode="json",
             include={"work", "adaptive", "pay", "groups"},
-            exclude={"work": {"order", "notes"}},
+            exclude={
+                "work": {"order", "notes", "require_person"},
+                "groups": {"__all__": {"models"}},
+            },
         ),
+        "models": [name for name, group in settings.groups.items() if group.models],
+        "require_person": settings.work.require_person,
         "ranking": settings.model_dump(mode="json", include={"keywords": True, "work": {"order"}}),
         "version": __version__,  # So that no version unpacks another's values of readings.
     }
@@ -76,4 +86,5 @@ def follow_settings(db: Transaction, settings: Settings, text: str) -> None:
 def _what_is_due(rules: dict[str, Any]) -> object:
     """The settings that say how many readings an item gets. Only the adaptive policy minds pay."""
     work = rules["policy"]["work"]
-    return rules["policy"] if work["policy"] == "adaptive" else (work["policy"], work["readings"])
+    due = rules["policy"] if work["policy"] == "adaptive" else (work["policy"], work["readings"])
+    return due, rules.get("require_person", "never")

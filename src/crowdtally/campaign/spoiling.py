@@ -13,7 +13,7 @@ from crowdtally import kinds
 from crowdtally.campaign.settings import Settings
 from crowdtally.data.items import Item, StoredAnswer
 from crowdtally.errors import Refusal
-from crowdtally.store import answers, items, state, totals
+from crowdtally.store import answers, items, models, state, totals
 from crowdtally.store.database import Transaction
 from crowdtally.store.state import State
 from crowdtally.task import Task
@@ -39,9 +39,15 @@ def strains(db: Transaction, current: State, settings: Settings) -> Iterator[str
     currency = current.rules["policy"]["pay"]["currency"]
     if currency != settings.pay.currency and has_money(current):
         yield f"The ledger holds money in {currency}, which cannot become another currency."
-    if removed := current.rules["policy"]["groups"].keys() - settings.groups.keys():
-        for group in sorted(removed & groups_in_use(db)):
-            yield f"The group {group!r} has workers, or an invitation that is not revoked."
+    groups, marked = current.rules["policy"]["groups"], current.rules.get("models", [])
+    removed = groups.keys() - settings.groups.keys() - {settings.model_group}
+    of_models = {*marked, *models.groups(db)}
+    turned = (groups.keys() & settings.model_groups) - of_models
+    turned |= of_models.intersection(settings.group_names)
+    for group in sorted((removed | turned) & groups_in_use(db)) if removed or turned else ():
+        yield f"The group {group!r} has workers, or an invitation that is not revoked." + (
+            " People and models cannot share one: mind its `models`." * (group in turned)
+        )
 
 
 def has_money(current: State) -> bool:

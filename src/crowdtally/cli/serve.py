@@ -43,6 +43,8 @@ def announce(links: "Links") -> None:
     """Print where a running campaign is."""
     console.say(f"Workers:    {links.workers}")
     console.say(f"Organiser:  {links.organiser}")
+    if links.models:
+        console.say(f"Models:     {links.models}")
     if links.first_visit:
         console.say("Open the organiser's link to choose your password. Keep it to yourself.")
     if not links.is_set_up:

@@ -25,6 +25,7 @@ class Item(NamedTuple):
         image: A file in the campaign's image folder, or empty. Several have a line each.
         payload: Whatever else its task needs to ask about it, as JSON.
         gold: Its trusted answer, if it has one.
+        suggested: A program's answer, which workers may be shown to correct.
     """
 
     name: str
@@ -34,6 +35,7 @@ class Item(NamedTuple):
     image: str = ""
     payload: Mapping[str, Any] | None = None
     gold: StoredAnswer | None = None
+    suggested: StoredAnswer | None = None
     role: Role = "regular"
 
     @property

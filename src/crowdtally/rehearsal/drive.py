@@ -8,7 +8,7 @@ import heapq
 import itertools
 from collections.abc import Iterator, Sequence
 from random import Random
-from typing import Any
+from typing import Any, cast
 
 import httpx
 
@@ -17,10 +17,12 @@ from crowdtally.campaign.fitting.refit import refit
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.people import roster
+from crowdtally.campaign.work import suggestions
 from crowdtally.data.items import Item, StoredAnswer
 from crowdtally.notices import Advance
 from crowdtally.rehearsal.crowd import Player
 from crowdtally.store import items, leases
+from crowdtally.suggesting import SuggestingTask
 from crowdtally.task import Simulator, Task
 from crowdtally.web.app import create_api
 from crowdtally.web.worker import api
@@ -127,7 +129,10 @@ class Driver:
         assert lease and item
         visitor.lease = None
         task = self._campaign.settings.task
-        answer = self._answer(visitor.player.worker, item.name)
+        worker = visitor.player.worker
+        answer = self._answer(worker, item.name)
+        if (shown := suggestions.as_drawn(item, lease.suggestion).suggested) is not None:
+            answer = cast(SuggestingTask, task).simulate_correcting(worker, item, answer, shown)
         body = {task.answer_field: task.as_sent(answer), "reason": _reason(task, item, answer)}
         if await visitor.post(f"readings/{lease.id}", **body):
             self._readings += 1

@@ -4,26 +4,45 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
-from sqlalchemy import Text, bindparam, case, cast, delete, func, insert, select, text, update
+from sqlalchemy import (
+    Text,
+    bindparam,
+    case,
+    cast,
+    delete,
+    false,
+    func,
+    insert,
+    select,
+    text,
+    true,
+    update,
+)
 
 from crowdtally.data.items import NO_REMARK, Item, Remark, Role, StoredAnswer
-from crowdtally.store import outcomes, schema, search, state, totals
+from crowdtally.store import leases, outcomes, schema, search, state, totals
 from crowdtally.store.batches import batches
 from crowdtally.store.database import Transaction
 from crowdtally.store.prepared import Prepared, first
-from crowdtally.store.schema import MAX_ID, items, queue
+from crowdtally.store.schema import IS_READ, MAX_ID, items, queue
 from crowdtally.store.schema.records import item_sources, staged
 
 
 class Quota(NamedTuple):
-    """The readings bought whatever the model says: `audited` for a share, else `usual`."""
+    """The people's readings that are bought whatever the fit says.
+
+    A share of the items are `audited`, and the rest get the `usual` number. One that a model has
+    read gets `spared` fewer than that, but still one if `require_person` covers it.
+    """
 
     usual: int
     audited: int
     audit_share: float
+    spared: int = 0
+    require_person: str = "never"
 
     def wanted(self, audit_lot: float) -> int:
-        """The quota of an ordinary item that drew this lot."""
+        """The quota of an unread ordinary item that drew this lot."""
         return self.audited if audit_lot < self.audit_share else self.usual
 
 
@@ -40,7 +59,7 @@ def every(db: Transaction, *, known_only: bool = False) -> Iterator[tuple[int, I
     """Each live item with its id, in order. `known_only` keeps those read, or with gold."""
     query = _ALL.add_columns(items.c.id).where(queue.c.role != "duplicate").order_by(items.c.id)
     if known_only:
-        known = select(queue.c.item_id).where((queue.c.readings > 0) | (queue.c.role != "regular"))
+        known = select(queue.c.item_id).where(IS_READ | (queue.c.role != "regular"))
         query = query.where(items.c.id.in_(known.correlate(None)))
     for *fields, item in db.execute(query):
         yield item, Item(*fields)
@@ -77,7 +96,7 @@ def other_gold(db: Transaction, worker: int, *, unread: bool = False) -> int | N
     query = select(items.c.id).join(queue).order_by(queue.c.taken, queue.c.lot).limit(1)
     query = query.where(queue.c.role == "gold", cast(items.c.gold, Text).not_in(given))
     if unread:
-        query = query.where(items.c.id.not_in(theirs))
+        query = query.where(items.c.id.not_in(leases.items_of(worker)))
     return db.execute(query).scalar_one_or_none()
 
 
@@ -173,13 +192,24 @@ def set_gold(
 
 def apply_quota(db: Transaction, quota: Quota, item: int | None = None) -> None:
     """Set what one ordinary item wants, or all of them, and have the model look at them again."""
-    wanted = case((queue.c.audit_lot < quota.audit_share, quota.audited), else_=quota.usual)
     change = update(queue).where(queue.c.role == "regular")
     if item is None:
         db.execute(delete(schema.offers))
     else:
         change = change.where(queue.c.item_id == item)
-    db.execute(change.values(wanted=wanted, fresh=queue.c.readings > 0))
+    db.execute(change.values(wanted=_wanted(quota), fresh=IS_READ))
+
+
+def requote(db: Transaction, quota: Quota, ids: Any) -> None:
+    """Set what these items want, now that models' readings of them or `excluded` have changed."""
+    change = update(queue).where(queue.c.item_id.in_(ids), queue.c.role + "" == "regular")
+    db.execute(change.where(queue.c.wanted != _wanted(quota)).values(wanted=_wanted(quota)))
+
+
+def mark_excluded(db: Transaction, ids: Sequence[int], excluded: bool) -> None:
+    """Note whether these items would be excluded on models' word. `requote` must follow."""
+    change = update(queue).where(queue.c.item_id.in_(ids), queue.c.excluded != excluded)
+    db.execute(change.values(excluded=excluded))
 
 
 def remove_all(db: Transaction) -> None:
@@ -191,10 +221,21 @@ def remove_all(db: Transaction) -> None:
     db.execute(delete(items).where(items.c.id.not_in(select(item_sources.c.item_id))))
     for_readings = update(schema.ledger).where(schema.ledger.c.reason != "survey")
     db.execute(for_readings.values(reason="sample"))
-    counters = dict.fromkeys(("readings", "trained", "strikes", "pardoned_readings"), 0)
+    counters = dict.fromkeys(("readings", "trained", "skipped", "strikes", "pardoned_readings"), 0)
     afresh = update(schema.workers).values(out_of_gold=False, lease_id=None)
     db.execute(afresh.values(counters))
     state.change(db, committed=totals.spent(db), refitted_at=None, refit_error=None)
+
+
+def _wanted(quota: Quota) -> Any:
+    after_model = quota.usual - quota.spared
+    needs_person = {"never": false(), "exclusions": queue.c.excluded, "always": true()}
+    return case(
+        (queue.c.audit_lot < quota.audit_share, quota.audited),
+        (queue.c.model_readings == 0, quota.usual),
+        (needs_person[quota.require_person], max(after_model, 1)),
+        else_=after_model,
+    )
 
 
 def _last_position(db: Transaction) -> int:

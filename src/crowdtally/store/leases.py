@@ -1,25 +1,13 @@
 """Assignments, and the readings that finish them.
 
 An open lease holds a place on its item and its price out of the budget. These functions keep
-those counters in step with the lease's state.
+those counters in step with the lease's state. People and models have separate counters.
 """
 
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from sqlalchemy import (
-    Table,
-    Text,
-    bindparam,
-    cast,
-    delete,
-    func,
-    insert,
-    select,
-    text,
-    union,
-    update,
-)
+from sqlalchemy import Text, bindparam, cast, delete, func, insert, select, text, update
 
 from crowdtally.data.items import Remark, Role, StoredAnswer
 from crowdtally.store import state
@@ -27,6 +15,8 @@ from crowdtally.store.database import Row, Transaction
 from crowdtally.store.prepared import Prepared, first
 from crowdtally.store.schema import (
     IS_OPEN,
+    IS_READ,
+    IS_SKIPPED,
     MAX_ID,
     assignments,
     items,
@@ -48,29 +38,38 @@ class Lease(NamedTuple):
     state: str
     leased_at: float
     expires_at: float
+    suggestion: Any
 
 
 _LEASES = select(*assignments.c[Lease._fields])
 _THIS_LEASE = assignments.c.id == bindparam("lease")
 _GET = Prepared(_LEASES.where(_THIS_LEASE))
 _OVERDUE = Prepared(_LEASES.where(text(IS_OPEN), assignments.c.expires_at <= bindparam("now")))
+_HELD = Prepared(_LEASES.where(text(IS_OPEN), assignments.c.worker_id == bindparam("worker")))
 _ADD = Prepared(insert(assignments).returning(*assignments.c[Lease._fields]))
 _CHANGE = Prepared(update(assignments).where(_THIS_LEASE))
 
 _PLACE = update(queue).where(queue.c.item_id == bindparam("item"))
 _IS_REGULAR = queue.c.role == "regular"
-_NEWCOMER = (
-    select(func.count()).where(workers.c.id == bindparam("worker"), workers.c.newcomer)
-).scalar_subquery()
-_TAKE = Prepared(_PLACE.values(taken=queue.c.taken + 1, newcomers=queue.c.newcomers + _NEWCOMER))
-_FREE = Prepared(
-    _PLACE.values(
-        taken=queue.c.taken - 1,
-        newcomers=queue.c.newcomers - _NEWCOMER,
-        fresh=_IS_REGULAR & (queue.c.readings > 0),
-    )
-)
-_FILL = Prepared(_PLACE.values(readings=queue.c.readings + 1, fresh=_IS_REGULAR))
+_IS_PERSON = workers.c.model.is_(None)
+_TAKEN = {"taken": _IS_PERSON, "newcomers": _IS_PERSON & workers.c.newcomer}
+_TAKEN["model_taken"] = ~_IS_PERSON
+_READ = {"readings": _IS_PERSON, "model_readings": ~_IS_PERSON}
+"""The counters of an item's leases and of its readings, each with the workers that it counts."""
+
+
+def _moved(counters: dict[str, Any], by: int) -> dict[str, Any]:
+    counted = select(func.count()).where(workers.c.id == bindparam("worker"))
+    return {
+        name: queue.c[name] + by * counted.where(who).scalar_subquery()
+        for name, who in counters.items()
+    }
+
+
+_TAKE = Prepared(_PLACE.values(_moved(_TAKEN, 1)))
+_FREE = Prepared(_PLACE.values(**_moved(_TAKEN, -1), fresh=_IS_REGULAR & IS_READ))
+_FILL = Prepared(_PLACE.values(**_moved(_READ, 1), fresh=_IS_REGULAR))
+_PASS = Prepared(_PLACE.values(fresh=_IS_REGULAR & IS_READ))
 _WITHDRAW = Prepared(delete(offers).where(offers.c.item_id == bindparam("item")))
 
 _RECORD = Prepared(insert(readings))
@@ -80,7 +79,7 @@ _OTHERS = Prepared(
     select(readings.c.answer)
     .join_from(readings, workers)
     .where(readings.c.item_id == bindparam("item"), readings.c.worker_id != bindparam("worker"))
-    .where(~workers.c.set_aside)
+    .where(~workers.c.set_aside, _IS_PERSON)
     .order_by(readings.c.assignment_id)
 )
 
@@ -88,6 +87,11 @@ _OTHERS = Prepared(
 def get(db: Transaction, lease: int | None) -> Lease | None:
     """Read a lease, if there is one with this id."""
     return first(Lease, _GET(db, lease=lease)) if lease and 0 < lease <= MAX_ID else None
+
+
+def held_by(db: Transaction, worker: int) -> list[Lease]:
+    """A worker's open leases, oldest first. Only a model can have more than one."""
+    return sorted(map(Lease._make, _HELD(db, worker=worker)))
 
 
 def grant(db: Transaction, lot: float, **values: Any) -> Lease:
@@ -129,8 +133,21 @@ def finish(db: Transaction, lease: Lease, remark: Remark, **values: Any) -> None
     values |= {"exclusion_reason": remark.reason or None, "note": remark.note or None}
     _RECORD(db, assignment_id=lease.id, worker_id=lease.worker_id, item_id=lease.item_id, **values)
     _CHANGE(db, lease=lease.id, state="done")
-    _FILL(db, item=lease.item_id)
+    _FILL(db, item=lease.item_id, worker=lease.worker_id)
     state.revise(db)
+
+
+def skip(db: Transaction, lease: Lease, reason: str, before: int) -> None:
+    """Close a model's open lease with no reading. Its next reading has the position `before`."""
+    _CHANGE(db, lease=lease.id, state="skipped", skip_reason=reason, skipped_before=before)
+    _PASS(db, item=lease.item_id)
+    state.commit_money(db, -lease.price)
+    state.revise(db)
+
+
+def note_usage(db: Transaction, lease: Lease, **usage: Any) -> None:
+    """Store the tokens and the cost that a model has spent on a lease."""
+    _CHANGE(db, lease=lease.id, **usage)
 
 
 def said(db: Transaction, lease: Lease) -> tuple[StoredAnswer, Remark]:
@@ -148,7 +165,7 @@ def all_said(db: Transaction) -> list[Row]:
 
 
 def other_answers(db: Transaction, lease: Lease) -> list[StoredAnswer]:
-    """What other workers said about this lease's item."""
+    """What other people said about this lease's item."""
     return [other for (other,) in _OTHERS(db, item=lease.item_id, worker=lease.worker_id)]
 
 
@@ -160,22 +177,22 @@ def has_varied(db: Transaction, worker: int) -> bool:
 
 def recount(db: Transaction, worker: int) -> None:
     """Count again on each item that a worker has read or holds, after their standing changed."""
-
-    def count(table: Table, *conditions: Any) -> Any:
-        counted = select(func.count()).join_from(table, workers).where(~workers.c.set_aside)
-        return counted.where(table.c.item_id == queue.c.item_id, *conditions).scalar_subquery()
-
-    is_open, is_new = text(IS_OPEN), workers.c.newcomer
-    theirs = union(
-        select(readings.c.item_id).where(readings.c.worker_id == worker),
-        select(assignments.c.item_id).where(is_open, assignments.c.worker_id == worker),
-    )
+    counted = select(func.count()).join_from(assignments, workers)
+    counted = counted.where(assignments.c.item_id == queue.c.item_id, ~workers.c.set_aside)
+    states = (_TAKEN, assignments.c.state != "lapsed"), (_READ, assignments.c.state == "done")
     counts = {
-        "readings": count(readings),
-        "taken": count(readings) + count(assignments, is_open),
-        "newcomers": count(readings, is_new) + count(assignments, is_open, is_new),
+        name: counted.where(in_state, who).scalar_subquery()
+        for counters, in_state in states
+        for name, who in counters.items()
     }
-    db.execute(update(queue).where(queue.c.item_id.in_(theirs)).values(counts))
+    db.execute(update(queue).where(queue.c.item_id.in_(items_of(worker))).values(counts))
+
+
+def items_of(worker: int) -> Any:
+    """The query for the items that a worker has read, holds or has skipped."""
+    assigned = select(assignments.c.item_id).where(assignments.c.worker_id == worker)
+    read = select(readings.c.item_id).where(readings.c.worker_id == worker)
+    return read.union(assigned.where(text(IS_OPEN)), assigned.where(text(IS_SKIPPED)))
 
 
 def _hold(db: Transaction, lease: Lease, **place: float) -> None:

@@ -162,8 +162,8 @@ def one_worker(db: Transaction, worker: int) -> Row:
 
 
 def roster(db: Transaction) -> list[Row]:
-    """The id, name, group and status of every worker."""
-    return list(db.execute(_ROSTER))
+    """The id, name, group, status and model of every worker."""
+    return list(db.execute(_ROSTER.add_columns(workers.c.model)))
 
 
 def page_of_readings(db: Transaction, worker: int, page: int) -> Page:

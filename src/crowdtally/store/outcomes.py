@@ -57,6 +57,7 @@ class Outcome(NamedTuple):
     reason: str
     votes: str
     readings: int
+    model_readings: int
     queued: bool
     turn: float
     title: str
@@ -85,8 +86,8 @@ def is_far_behind(db: Transaction) -> bool:
     return len(stale_ids(db, _BEHIND)) == _BEHIND
 
 
-def stale(db: Transaction, ids: Sequence[int], most: int) -> list[Stale]:
-    """Read these items, where one can get at `most` so many readings."""
+def stale(db: Transaction, ids: Sequence[int], most: int | None) -> list[Stale]:
+    """Read these items. `most` is as for `stages.of_item`."""
     found = (
         select(*queue.c["item_id", "role", "wanted", "fresh", "skipped_at"], stages.of_item(most))
         .add_columns(*items.c["gold", "settled_by", "exclusion_reason"], outcomes.c.title)
@@ -99,7 +100,7 @@ def stale(db: Transaction, ids: Sequence[int], most: int) -> list[Stale]:
         select(
             *readings.c["item_id", "worker_id", "answer", "exclusion_reason"], workers.c.set_aside
         )
-        .add_columns(*assignments.c["role", "reason"])
+        .add_columns(*assignments.c["role", "reason"], workers.c.model)
         .join_from(readings, assignments)
         .join(workers, workers.c.id == readings.c.worker_id)
         .order_by(readings.c.assignment_id)

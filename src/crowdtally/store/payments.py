@@ -50,7 +50,7 @@ class Payout(NamedTuple):
 
 
 def accounts(db: Transaction) -> list[Account]:
-    """Every worker's account, in order of name."""
+    """Every person's account, in order of name. Nobody is owed the price of a model."""
     sums = select(ledger.c.worker_id, func.sum(ledger.c.amount)).group_by(ledger.c.worker_id)
     earned = dict(db.execute(sums).all())
     sent: dict[int, Decimal] = defaultdict(lambda: _ZERO)
@@ -61,9 +61,10 @@ def accounts(db: Transaction) -> list[Account]:
         recorded[worker][study] = recorded[worker].get(study, _ZERO) + amount
         if state != "top-up":
             sent[worker] += amount
+    people = select(*workers.c["id", "name"]).where(workers.c.model.is_(None))
     return [
         Account(worker, name, earned.get(worker, _ZERO), sent[worker], recorded[worker])
-        for worker, name in db.execute(select(*workers.c["id", "name"]).order_by(workers.c.name))
+        for worker, name in db.execute(people.order_by(workers.c.name))
     ]
 
 

@@ -11,13 +11,23 @@ from sqlalchemy import Integer, Select, bindparam, exists, func, select, text
 
 from crowdtally.store.database import Transaction
 from crowdtally.store.prepared import Prepared
-from crowdtally.store.schema import HAS_ROOM, IS_FRESH, offers, queue, readings
+from crowdtally.store.schema import (
+    AFTER_MODELS,
+    BEFORE_MODELS,
+    HAS_ROOM,
+    IS_FRESH,
+    IS_OPEN,
+    assignments,
+    offers,
+    queue,
+    workers,
+)
 
 
 class Place(NamedTuple):
     """An item's place in the queue.
 
-    `taken` counts its readings and open leases, and `newcomers` those of them that newcomers hold.
+    `taken` counts people's readings and open leases, and `newcomers` those that newcomers hold.
     """
 
     item: int
@@ -25,6 +35,7 @@ class Place(NamedTuple):
     taken: int
     wanted: int
     newcomers: int
+    model_readings: int
 
 
 Search = Callable[..., list[Place]]
@@ -32,10 +43,12 @@ Search = Callable[..., list[Place]]
 
 
 def _is_unread(item: Any) -> Any:
-    return ~exists().where(readings.c.worker_id == bindparam("worker"), readings.c.item_id == item)
+    """Nor may the worker hold it, or have skipped it."""
+    theirs = assignments.c.item_id == item, assignments.c.worker_id == bindparam("worker")
+    return ~exists().where(*theirs, assignments.c.state != "lapsed")
 
 
-_PLACE_COLUMNS = ("item_id", "role", "taken", "wanted", "newcomers")
+_PLACE_COLUMNS = ("item_id", "role", "taken", "wanted", "newcomers", "model_readings")
 _PLACES = select(*queue.c[_PLACE_COLUMNS])
 _UNREAD = _PLACES.where(_is_unread(queue.c.item_id))
 _BEGUN_LOOK = 200
@@ -43,6 +56,7 @@ _BEGUN_LOOK = 200
 _BY_READINGS = (queue.c.taken, queue.c.lot)
 
 _PLACE = Prepared(_PLACES.where(queue.c.item_id == bindparam("item")))
+_IF_UNREAD = Prepared(_UNREAD.where(queue.c.item_id == bindparam("item")))
 _ANY_GOLD = Prepared(_PLACES.where(queue.c.role == "gold").limit(1))
 _TRAINING_TOTAL = Prepared(select(func.count()).where(queue.c.role == "training"))
 _OFFERED = Prepared(
@@ -90,6 +104,25 @@ least_read = _unread(text(HAS_ROOM), by=_BY_READINGS)
 unjudged = _unread(text(IS_FRESH), queue.c.taken < bindparam("most"), by=_BY_READINGS)
 """The least read of the items that have changed since the last fit, and have under `most`."""
 
+before_models = _unread(text(BEFORE_MODELS), by=[queue.c.audit_lot])
+"""The items below their quota that no model has had, with the audit sample first."""
+
+_IS_HELD_BY_MODEL = exists().where(
+    assignments.c.item_id == queue.c.item_id,
+    text(IS_OPEN),
+    assignments.c.worker_id == workers.c.id,
+    workers.c.model.is_not(None),
+)
+after_models = _unread(
+    text(AFTER_MODELS), (queue.c.model_readings > 0) | ~_IS_HELD_BY_MODEL, by=_BY_READINGS
+)
+"""The least read of the items that are below their quota after a model's reading, or its skip."""
+
+_any_from_lot = _unread(
+    queue.c.role + "" == "regular",  # The sum keeps the planner off the index of roles.
+    queue.c.audit_lot >= bindparam("lot"),
+    by=[queue.c.audit_lot],
+)
 _gold = _unread(queue.c.role == "gold", by=_BY_READINGS)
 _training = _unread(queue.c.role == "training", by=[queue.c.position])
 _from_lot = _unread(text(HAS_ROOM), queue.c.lot >= bindparam("lot"), by=[queue.c.lot])
@@ -109,6 +142,17 @@ def at_random(db: Transaction, worker: int, limit: int, lot: float) -> list[Plac
     """The items below their quota whose lots come next after this one, going round."""
     found = _from_lot(db, worker, limit, lot=lot)
     return found if len(found) == limit else found + _from_lot(db, worker, limit, lot=0.0)
+
+
+def any_item(db: Transaction, worker: int, limit: int, lot: float) -> list[Place]:
+    """The ordinary items, however many readings they have, from this `audit_lot` and round."""
+    found = _any_from_lot(db, worker, limit, lot=lot)
+    return found if found or not lot else _any_from_lot(db, worker, limit, lot=0.0)
+
+
+def is_unread(db: Transaction, worker: int, item: int) -> bool:
+    """Whether a worker has not read an item, does not hold it, and has not skipped it."""
+    return bool(_IF_UNREAD(db, worker=worker, item=item))
 
 
 def offered(db: Transaction, worker: int, group: str, limit: int) -> list[Place]:

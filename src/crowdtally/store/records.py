@@ -12,6 +12,7 @@ from crowdtally.store.schema import queue, readings
 from crowdtally.store.schema.records import FIELDS, records, sources
 from crowdtally.store.schema.results import outcomes
 from crowdtally.store.sources import INCOMPLETE
+from crowdtally.store.stages import IS_HELD
 
 DETAILS = FIELDS[: FIELDS.index("pmid") + 1]
 """The fields by which two records are compared."""
@@ -81,7 +82,7 @@ def progress(db: Transaction, item: int) -> Row:
     query = (
         select(*queue.c["role", "readings", "taken"], schema.items.c.gold)
         .add_columns(*outcomes.c["answer", "stage", "queued"])
-        .add_columns((queue.c.taken > queue.c.readings).label("is_held"))
+        .add_columns(IS_HELD.label("is_held"))
         .add_columns((func.coalesce(outcomes.c.settled_by, "") != "").label("is_decided"))
         .add_columns(exists().where(readings.c.item_id == item).label("is_read"))
         .join_from(queue, schema.items)

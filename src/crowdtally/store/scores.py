@@ -2,12 +2,18 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import bindparam, select, text, update
 
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.prepared import Prepared
-from crowdtally.store.schema import assignments, readings
+from crowdtally.store.schema import IS_SKIPPED, assignments, items, readings
 
+_SKIPPED_GOLD = Prepared(
+    select(assignments.c.skipped_before)
+    .join_from(assignments, items)
+    .where(assignments.c.worker_id == bindparam("worker"), text(IS_SKIPPED))
+    .where(assignments.c.role == "gold", items.c.gold.is_not(None))
+)
 _ON_GOLD = Prepared(
     select(readings.c.position, readings.c.score)
     .join_from(readings, assignments)
@@ -32,8 +38,9 @@ def of_item(db: Transaction, item: int) -> list[Row]:
 
 
 def on_gold(db: Transaction, worker: int) -> list[GoldScore]:
-    """A worker's scores on gold, in order."""
-    return [GoldScore(*row) for row in _ON_GOLD(db, worker=worker)]
+    """A worker's scores on gold, in order. A skip scores 0, just before the next reading."""
+    skips = [GoldScore(position, 0.0) for (position,) in _SKIPPED_GOLD(db, worker=worker)]
+    return sorted(skips + [GoldScore(*row) for row in _ON_GOLD(db, worker=worker)])
 
 
 def change(db: Transaction, assignment: int, score: float | None) -> None:

@@ -6,20 +6,37 @@ from typing import Any, NamedTuple
 from sqlalchemy import Table, delete, insert, select, update
 
 from crowdtally.data.items import Conclusion
+from crowdtally.store import items, stages
 from crowdtally.store.database import Transaction
-from crowdtally.store.schema import conclusions, estimates, offers, queue, reading_values, readings
+from crowdtally.store.items import Quota
+from crowdtally.store.schema import (
+    IS_READ,
+    conclusions,
+    estimates,
+    offers,
+    queue,
+    reading_values,
+    readings,
+)
 
 _UNSEEN = 0.0005
 """A probability that has moved by less is left as it is: each new one costs a new outcome."""
 
+_READINGS = (queue.c.readings + queue.c.model_readings).label("readings")
+_IS_HELD = stages.IS_HELD.label("is_held")
+
 
 class Verdict(NamedTuple):
-    """A conclusion drawn from so many readings, and its priority for each group worth asking."""
+    """A conclusion drawn from so many readings, and its priority for each group worth asking.
+
+    It is `excluded` if only models have read it, and one of them or the conclusion excludes it.
+    """
 
     item: int
     readings: int
     conclusion: Conclusion
     priorities: Mapping[str, float]
+    excluded: bool = False
 
 
 class Estimate(NamedTuple):
@@ -31,22 +48,26 @@ class Estimate(NamedTuple):
     warning_sign: str | None
 
 
-def publish_items(db: Transaction, verdicts: Sequence[Verdict]) -> None:
+def publish_items(db: Transaction, verdicts: Sequence[Verdict], quota: Quota) -> None:
     """Replace what is known of these items. One leased or read since the fit gets no offer."""
     ids = [verdict.item for verdict in verdicts]
-    query = select(*queue.c["item_id", "role", "taken", "readings"]).where(queue.c.item_id.in_(ids))
-    places = {row.item_id: row for row in db.execute(query)}
+    query = select(*queue.c["item_id", "role", "excluded"], _READINGS, _IS_HELD)
+    places = {row.item_id: row for row in db.execute(query.where(queue.c.item_id.in_(ids)))}
     verdicts = [v for v in verdicts if v.item in places]  # A source may have been removed.
     judged = [v for v in verdicts if v.readings == places[v.item].readings]
     is_judged = queue.c.item_id.in_([verdict.item for verdict in judged])
     db.execute(update(queue).where(is_judged, queue.c.fresh).values(fresh=False))
+    if turned := [v for v in judged if v.excluded != places[v.item].excluded]:
+        for excluded in (False, True):
+            items.mark_excluded(db, [v.item for v in turned if v.excluded == excluded], excluded)
+        items.requote(db, quota, [verdict.item for verdict in turned])
     # A verdict on more readings than there are rests on some that have since been set aside.
     sound = [v for v in verdicts if v.readings <= places[v.item].readings]
     concluded = {verdict.item: verdict.conclusion for verdict in sound}
     offered = [
         {"item_id": v.item, "group_name": group, "priority": priority}
         for v in judged
-        if places[v.item].role == "regular" and places[v.item].taken == v.readings
+        if places[v.item].role == "regular" and not places[v.item].is_held
         for group, priority in v.priorities.items()
     ]
     changed = _conclude(db, ids, concluded) | _offer(db, ids, offered)
@@ -88,7 +109,7 @@ def reopen_items(db: Transaction, worker: int) -> None:
     theirs = select(readings.c.item_id).where(readings.c.worker_id == worker)
     for table in (conclusions, offers):
         db.execute(delete(table).where(table.c.item_id.in_(theirs)))
-    is_fresh = (queue.c.role == "regular") & (queue.c.readings > 0)
+    is_fresh = (queue.c.role == "regular") & IS_READ
     db.execute(update(queue).where(queue.c.item_id.in_(theirs)).values(fresh=is_fresh))
 
 

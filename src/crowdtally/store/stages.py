@@ -2,10 +2,10 @@
 
 from typing import Any, Literal
 
-from sqlalchemy import Label, case, exists, func, select
+from sqlalchemy import Label, case, exists, func, select, text
 
 from crowdtally.store.database import Transaction
-from crowdtally.store.schema import assignments, offers, queue, readings, workers
+from crowdtally.store.schema import IS_OPEN, assignments, offers, queue, readings, workers
 
 Stage = Literal[
     "short", "being_read", "in_doubt", "unjudged", "full", "settled", "decided", "known"
@@ -25,16 +25,22 @@ _ORDINARY_READINGS = (
     .scalar_subquery()
 )
 _IS_REGULAR = queue.c.role == "regular"
+IS_HELD = exists().where(assignments.c.item_id == queue.c.item_id, text(IS_OPEN))
+"""Whether a person or a model has a lease on a row of the queue."""
 
 
-def of_item(most: int) -> Label[Any]:
-    """The `Stage` of a row of the queue, where an item can get at `most` so many readings."""
+def of_item(most: int | None) -> Label[Any]:
+    """The `Stage` of a row of the queue.
+
+    Args:
+        most: The most people that an item can get, or None if that is just its quota.
+    """
     stage = case(
         (queue.c.role == "settled", "decided"),
         (~_IS_REGULAR, case((_ORDINARY_READINGS > 0, "decided"), else_="known")),
-        (queue.c.readings >= most, "full"),
+        (queue.c.readings >= (most or queue.c.wanted), "full"),
         (queue.c.readings < queue.c.wanted, "short"),
-        (queue.c.taken > queue.c.readings, "being_read"),
+        (IS_HELD, "being_read"),
         (exists().where(offers.c.item_id == queue.c.item_id), "in_doubt"),
         (queue.c.fresh, "unjudged"),
         else_="settled",
@@ -42,7 +48,7 @@ def of_item(most: int) -> Label[Any]:
     return stage.label("stage")
 
 
-def stage_of(db: Transaction, item: int, most: int) -> Stage:
+def stage_of(db: Transaction, item: int, most: int | None) -> Stage:
     """The stage of one item."""
     stage: Stage = db.execute(select(of_item(most)).where(queue.c.item_id == item)).scalar_one()
     return stage

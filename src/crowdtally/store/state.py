@@ -109,9 +109,16 @@ def find_invitation(db: Transaction, token: str) -> Row | None:
 
 
 def list_invitations(db: Transaction) -> list[Row]:
-    """Every invitation, oldest first, with the number of `workers` who have followed it."""
+    """Every invitation but the models' link, oldest first, with its number of `workers`."""
     joined = select(func.count()).where(workers.c.invitation_id == invitations.c.id)
-    return list(db.execute(select(invitations, joined.label("workers")).order_by(invitations.c.id)))
+    query = select(invitations, joined.label("workers")).where(~invitations.c.for_models)
+    return list(db.execute(query.order_by(invitations.c.id)))
+
+
+def models_token(db: Transaction) -> str | None:
+    """The token of the models' link, if there is one that has not been revoked."""
+    live = select(invitations.c.token).where(invitations.c.for_models, ~invitations.c.revoked)
+    return db.execute(live).scalar_one_or_none()
 
 
 def revoke_invitation(db: Transaction, token: str) -> None:

@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, insert, select, update
 
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.prepared import Prepared, first
-from crowdtally.store.schema import MAX_ID, Money, ledger, readings, sittings, workers
+from crowdtally.store.schema import MAX_ID, Money, ledger, prompts, readings, sittings, workers
 
 Blocker = Literal["gold", "organiser"]
 
@@ -38,6 +38,12 @@ class Standing(NamedTuple):
     pardoned_readings: int
     trained: int
     earned: Decimal
+    model: str | None
+    skipped: int
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: Decimal | None
+    reached_lot: float
     lease_id: int | None
     sitting_id: int
     study: str
@@ -50,6 +56,11 @@ class Standing(NamedTuple):
     def invited(self) -> bool:
         """Whether they came by an invitation."""
         return self.invitation_id is not None
+
+    @property
+    def is_model(self) -> bool:
+        """Whether they joined as a model, and not as a person."""
+        return self.model is not None
 
 
 _THIS_WORKER = workers.c.id == bindparam("worker")
@@ -133,3 +144,4 @@ def erase(db: Transaction, worker: int, name: str) -> None:
     db.execute(theirs.values(study="", submission=""))
     noted = update(readings).where(readings.c.worker_id == worker, readings.c.note.is_not(None))
     db.execute(noted.values(note=None))
+    db.execute(update(prompts).where(prompts.c.worker_id == worker).values(prompt=""))

@@ -13,7 +13,7 @@ from uvicorn.supervisors import Multiprocess
 
 from crowdtally import notices
 from crowdtally.campaign.overview import Overview
-from crowdtally.campaign.people import passwords
+from crowdtally.campaign.people import passwords, roster
 from crowdtally.campaign.setup.starting import open_or_start
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
@@ -30,6 +30,7 @@ class Links(NamedTuple):
     first_visit: bool
     local_only: bool
     is_set_up: bool = True
+    models: str = ""
 
 
 def serve(
@@ -55,14 +56,15 @@ def serve(
         first_visit = reset_password or not passwords.has_password(campaign)
         entrance = sign_in.new_set_up_path(campaign) if first_visit else "/organiser"
         for_workers = campaign.settings.recruiting.link(address)
+        for_models = roster.models_link(address, roster.models_token(campaign))
+        is_set_up = campaign.is_set_up
         local_only = not public and listener.getsockname()[0].startswith(("127.", "::1"))
         for notice in Overview(campaign).notices if campaign.is_set_up else ():
             notices.warn(notice)
     config = configure(partial(_start, folder), processes)
     with listener, suppress(KeyboardInterrupt):
-        announce(
-            Links(for_workers, address + entrance, first_visit, local_only, campaign.is_set_up)
-        )
+        organiser = address + entrance
+        announce(Links(for_workers, organiser, first_visit, local_only, is_set_up, for_models))
         if processes == 1:
             uvicorn.Server(config).run([listener])
         else:

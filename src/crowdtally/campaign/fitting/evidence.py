@@ -1,11 +1,15 @@
 """Reading a campaign's evidence, and fitting its task's model to it."""
 
 import threading
+from collections.abc import Mapping
+
+import polars as pl
 
 from crowdtally.campaign.settings import Settings
+from crowdtally.data.groups import model_names
 from crowdtally.formats.output import text_table
-from crowdtally.store import items, listings
-from crowdtally.store.database import Transaction
+from crowdtally.store import items, listings, models, suggestions
+from crowdtally.store.database import Row, Transaction
 from crowdtally.task import Evidence
 
 FITTING = threading.Lock()
@@ -30,11 +34,31 @@ def load_evidence(
     names = {number: str(number) if numbered else name for number, name, *_ in roster}
     readings = [(found[i].name, names[w], answer) for i, w, answer in listings.all_answers(db)]
     readers = {worker for _, worker, _ in readings}
-    groups = [(names[n], group) for n, _, group, _ in roster if group and names[n] in readers]
+    drawn = suggestions.of_readings(db)
     return Evidence(
         items={item.name: item for item in found.values()},
-        groups=text_table(("worker", "group"), groups),
+        groups=_groups(db, settings, {names[w.id]: w for w in roster if names[w.id] in readers}),
         readings=readings,
         price=float(settings.usual_price),
         miss_cost=settings.miss_cost,
+        suggestions={(found[i].name, names[w]): each for i, w, each in drawn if i in found},
     )
+
+
+def _groups(db: Transaction, settings: Settings, readers: Mapping[str, Row]) -> pl.DataFrame:
+    """The last two columns are there only if they are needed to tell models from people."""
+    grouped = [(name, worker.group) for name, worker in readers.items() if worker.group]
+    plain = text_table(("worker", "group"), grouped)
+    if not (model_names(plain) or any(worker.model for worker in readers.values())):
+        return plain
+    costs = models.mean_costs(db)
+    rows = [
+        (
+            name,
+            w.group,
+            w.model,
+            f"{round(costs.get(w.id, settings.price(w.group)), 9).normalize():f}",
+        )
+        for name, w in readers.items()
+    ]
+    return text_table(("worker", "group", "model", "price"), rows)

@@ -5,12 +5,13 @@ fit, and asks the stopping rule about every reading beyond those.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from crowdtally.adaptive.policy import Policy
 from crowdtally.adaptive.stopping import advise, choose
 from crowdtally.adaptive.values import ReadingValues
 from crowdtally.campaign.settings import Settings
+from crowdtally.store.picks import Place
 
 _READINGS_AN_ERROR = Policy.error_cost / Policy.price
 """Unless the settings say otherwise, one error costs as much as this many usual readings."""
@@ -23,11 +24,12 @@ class Matcher:
         self.revision = revision
         self._policy = policy_of(settings)
         self._values = settings.task.unpack_values(packed)
-        self.best(0, "", {0: 0})  # Loads the compiled kernels now, and not in somebody's request.
+        # This loads the compiled kernels now, and not in somebody's request.
+        self.best(0, "", [Place(0, "regular", 0, 0, 0, 0)])
 
-    def best(self, worker: int, group: str, taken: Mapping[int, int]) -> tuple[int, str] | None:
-        """Choose among items with so many readings, and say why, if any is worth the price."""
-        candidates = {str(item): count for item, count in taken.items()}
+    def best(self, worker: int, group: str, places: Sequence[Place]) -> tuple[int, str] | None:
+        """Choose among some items, and say why, if any is worth the price."""
+        candidates = {str(place.item): place.taken + place.model_readings for place in places}
         match = choose(self._values, self._policy, str(worker), group, candidates)
         return None if match is None else (int(match[0]), match[1])
 

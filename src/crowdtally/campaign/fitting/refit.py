@@ -169,7 +169,7 @@ def _fit_and_publish(campaign: Campaign, before: State, ranking: Ranking) -> Non
         with campaign.database.write() as db:
             if _is_overtaken(db, before):
                 return
-            snapshot.publish_items(db, verdicts[start : start + _BATCH])
+            snapshot.publish_items(db, verdicts[start : start + _BATCH], quota(campaign.settings))
         catch_up(campaign)
     if further and not _add(campaign, before, further):
         return

@@ -3,14 +3,17 @@
 import hashlib
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import chain, count
+from typing import Any
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people import origins
 from crowdtally.campaign.settings import Outcome
-from crowdtally.campaign.work.steps import Ending, Worker
+from crowdtally.campaign.work.steps import Ending, Model, Worker
+from crowdtally.data.items import storable
 from crowdtally.errors import Refusal
-from crowdtally.store import leases, state, workers
+from crowdtally.store import leases, models, state, workers
 from crowdtally.store.database import Transaction
 from crowdtally.store.workers import Standing
 
@@ -34,6 +37,7 @@ def join(
     *,
     address: str | None = None,
     token: str | None = None,
+    model: Model | None = None,
 ) -> tuple[Worker, str]:
     """Admit a new worker, and return them with the secret token that lets them resume.
 
@@ -42,28 +46,28 @@ def join(
         invitation: The token of an invitation, which sets their group.
         address: The network address that they come from. It is not stored.
         token: The token to give them. If somebody has it, this is their request again.
+        model: What they are, if they are not a person.
     """
-    recruiting = campaign.settings.recruiting
+    settings = campaign.settings
     given, study, submission = _link_values(campaign, parameters)
-    if not given and recruiting.needs_id:
-        raise Refusal(
-            "invalid", "This link lacks your id.", "Follow the link that your recruiter gave you."
-        )
+    if model is not None and not model.name.isprintable():
+        raise Refusal("invalid", "The model's name must be one line of printable characters.")
     token, token_hash = (token, hashed(token)) if token else new_token()
     with campaign.database.write() as db:
         if joined := workers.by_token(db, token_hash):
             return Worker(*joined), token
-        invitation_id, group = _admission(campaign, db, invitation)
+        invitation_id, group = _admission(campaign, db, invitation, is_model=model is not None)
+        is_vouched_for = group in settings.model_groups
+        if not given and settings.recruiting.needs_id and not is_vouched_for:
+            remedy = "Follow the link that your recruiter gave you."
+            raise Refusal("invalid", "This link lacks your id.", remedy)
         if given and (given.startswith(ERASED_PREFIX) or workers.is_named(db, given)):
             raise Refusal(
                 "id_taken",
                 "Somebody has already started under this id.",
                 "If it was you, use your resume link, or ask the organiser for a new one.",
             )
-        name = given
-        while not name or workers.is_named(db, name):
-            name = f"volunteer-{secrets.token_hex(4)}"
-        now = campaign.clock()
+        name, now = given or _free_name(db, model), campaign.clock()
         worker = workers.add(
             db,
             name=name,
@@ -74,6 +78,10 @@ def join(
             token_hash=token_hash,
             joined_at=now,
         )
+        if model is not None:
+            group = group if is_vouched_for else settings.model_group
+            study = submission = ""  # No recruiter pays a model.
+            _enrol_model(db, worker, model, is_vouched_for, group_name=group, consented_at=now)
         workers.add_sitting(db, worker, study, submission, now)
     return Worker(worker, name, group), token
 
@@ -100,6 +108,8 @@ def start_sitting(
     _, study, submission = _link_values(campaign, parameters or {})
     with campaign.database.write() as db:
         standing = standing_of(db, worker)
+        if standing.is_model:
+            study = submission = ""
         if submission == standing.submission != "":
             return
         if not submission and standing.ending not in FINAL_ENDINGS:
@@ -118,7 +128,7 @@ def stop_sitting(campaign: Campaign, worker: Worker) -> None:
 
 
 def end_sitting(campaign: Campaign, db: Transaction, standing: Standing, why: Ending) -> Outcome:
-    """Record why a sitting is over, and free the item and any allowance that the worker holds."""
+    """Record why a sitting is over, and free the items and any allowance that the worker holds."""
     outcome: Outcome = "finished" if standing.sitting_readings else "no_work"
     if why in ("quiz", "blocked"):
         outcome = "screened_out"
@@ -126,9 +136,8 @@ def end_sitting(campaign: Campaign, db: Transaction, standing: Standing, why: En
         workers.change_sitting(
             db, standing.sitting_id, ending=why, outcome=outcome, ended_at=campaign.clock()
         )
-        workers.change(db, standing.id, allowance_until=0.0)
-        lease = leases.get(db, standing.lease_id)
-        if lease is not None and lease.state == "open":
+        workers.change(db, standing.id, allowance_until=0.0, busy_until=0.0)
+        for lease in leases.held_by(db, standing.id):
             leases.release(db, lease)
     return outcome
 
@@ -171,8 +180,29 @@ def _link_values(campaign: Campaign, parameters: Mapping[str, str]) -> list[str]
     return values
 
 
-def _admission(campaign: Campaign, db: Transaction, token: str | None) -> tuple[int | None, str]:
-    recruiting = campaign.settings.recruiting
+def _free_name(db: Transaction, model: Model | None) -> str:
+    """An id for somebody whose link has none. A model's is its name, numbered if that is taken."""
+    if model is None:
+        names: Iterable[str] = (f"volunteer-{secrets.token_hex(4)}" for _ in count())
+    else:
+        stem = f"model-{model.name}" if model.name.startswith(ERASED_PREFIX) else model.name
+        names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    return next(name for name in names if not workers.is_named(db, name))
+
+
+def _enrol_model(
+    db: Transaction, worker: int, model: Model, is_vouched_for: bool, **more: Any
+) -> None:
+    """A model has no survey. If the organiser chose it, it has no quiz and is no newcomer."""
+    vouched = {"qualified": True, "newcomer": False} if is_vouched_for else {}
+    workers.change(db, worker, model=model.name, recruited=False, **vouched, **more)
+    models.add_prompt(db, worker, storable(model.prompt))
+
+
+def _admission(
+    campaign: Campaign, db: Transaction, token: str | None, *, is_model: bool = False
+) -> tuple[int | None, str]:
+    settings, recruiting = campaign.settings, campaign.settings.recruiting
     if not token and not recruiting.invitation_only:
         return None, recruiting.group
     found = state.find_invitation(db, token) if token and token.isprintable() else None
@@ -182,4 +212,11 @@ def _admission(campaign: Campaign, db: Transaction, token: str | None) -> tuple[
             "This invitation is not valid." if token else "This campaign is by invitation.",
             "Ask the organiser for a link.",
         )
-    return found.id, found.group_name
+    group = settings.model_group if found.for_models else found.group_name
+    if group in settings.model_groups and not is_model:
+        raise Refusal(
+            "not_invited",
+            "This link is for models.",
+            "Give it to `crowdtally work`. To take part yourself, ask the organiser for another.",
+        )
+    return found.id, group

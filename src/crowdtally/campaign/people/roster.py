@@ -7,9 +7,10 @@ from typing import NamedTuple
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people.joining import ERASED_PREFIX, end_sitting, new_token
 from crowdtally.campaign.report import discard_report
+from crowdtally.campaign.settings_changes import quota
 from crowdtally.campaign.work import newcomers
 from crowdtally.errors import Refusal
-from crowdtally.store import leases, listings, snapshot, state, workers
+from crowdtally.store import items, leases, listings, snapshot, state, workers
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.listings import Page, Selection, WorkerOrder
 from crowdtally.store.workers import Standing
@@ -30,6 +31,20 @@ def invite(campaign: Campaign, group: str) -> Row:
     group = group or campaign.settings.recruiting.group
     with campaign.database.write() as db:
         return state.add_invitation(db, token=token, group_name=group, created_at=campaign.clock())
+
+
+def models_token(campaign: Campaign) -> str:
+    """The invitation in the models' link. Once it has been revoked, there is a new one."""
+    with campaign.database.write() as db:
+        if (token := state.models_token(db)) is None:
+            token, now = secrets.token_urlsafe(16), campaign.clock()
+            state.add_invitation(db, token=token, group_name="", created_at=now, for_models=True)
+        return token
+
+
+def models_link(address: str, token: str) -> str:
+    """The link of an invitation for models, which needs no recruiter's id."""
+    return f"{address.rstrip('/')}/?invitation={token}"
 
 
 def invitations(campaign: Campaign) -> list[Row]:
@@ -102,7 +117,7 @@ def unblock(campaign: Campaign, worker: int) -> None:
     """Let a worker carry on, with their readings counted and no failed gold held against them."""
     with campaign.database.write() as db:
         standing = _find(db, worker)
-        _set_aside(db, standing, False)
+        _set_aside(campaign, db, standing, False)
         pardon = {"strikes": 0, "pardoned_readings": standing.readings}
         workers.change(db, worker, blocked=False, blocked_by=None, **pardon)
 
@@ -110,7 +125,7 @@ def unblock(campaign: Campaign, worker: int) -> None:
 def restore_readings(campaign: Campaign, worker: int) -> None:
     """Count again the readings that were set aside. The worker stays blocked."""
     with campaign.database.write() as db:
-        _set_aside(db, _find(db, worker), False)
+        _set_aside(campaign, db, _find(db, worker), False)
 
 
 def trust(campaign: Campaign, worker: int) -> None:
@@ -130,7 +145,7 @@ def reset_link(campaign: Campaign, worker: int) -> str:
 
 
 def erase(campaign: Campaign, worker: int) -> None:
-    """Erase a worker's id, survey, notes and resume link. Their answers and pay stay, nameless."""
+    """Erase a worker's id, survey, notes, prompt and link. Their answers and pay stay, nameless."""
     with campaign.database.write() as db:
         standing = _find(db, worker)
         discard_report(campaign)
@@ -149,13 +164,14 @@ def _block(campaign: Campaign, db: Transaction, standing: Standing, set_aside: b
     if standing.ending is None:
         end_sitting(campaign, db, standing, "blocked")
     if set_aside:
-        _set_aside(db, standing, True)
+        _set_aside(campaign, db, standing, True)
 
 
-def _set_aside(db: Transaction, standing: Standing, set_aside: bool) -> None:
+def _set_aside(campaign: Campaign, db: Transaction, standing: Standing, set_aside: bool) -> None:
     if standing.set_aside != set_aside:
         workers.change(db, standing.id, set_aside=set_aside)
         leases.recount(db, standing.id)
+        items.requote(db, quota(campaign.settings_in_force(db)), leases.items_of(standing.id))
         snapshot.reopen_items(db, standing.id)
         state.revise(db)
 

@@ -52,7 +52,7 @@ def catch_up_briefly(campaign: Campaign) -> None:
 
 def refresh(settings: Settings, db: Transaction, ids: Sequence[int]) -> None:
     """Work out these items' outcomes, in the caller's write transaction."""
-    batch = outcomes.stale(db, ids, settings.max_readings)
+    batch = outcomes.stale(db, ids, settings.max_readings if settings.is_adaptive else None)
     titles = _index(db, [each.item.item_id for each in batch if each.item.title is None])
     outcomes.replace(db, [_outcome(settings, each, titles) for each in batch])
 
@@ -142,6 +142,7 @@ def _outcome(settings: Settings, stale: Stale, titles: dict[int, str]) -> Outcom
         reason=reason,
         votes=", ".join(f"{count} {name}" for name, count in sorted(votes.items())),
         readings=len(counted),
+        model_readings=sum(reading.model is not None for reading in counted),
         queued=decision.queued,
         turn=item.skipped_at or turn,
         title=titles.get(item.item_id, item.title),

@@ -8,10 +8,10 @@ from typing import Any, Literal, NamedTuple
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.pay.spending import can_pay
-from crowdtally.campaign.work import newcomers
+from crowdtally.campaign.work import model_turns, newcomers, suggestions
 from crowdtally.campaign.work.newcomers import Room
 from crowdtally.data.items import Item, Role
-from crowdtally.store import leases, picks, state, workers
+from crowdtally.store import leases, models, picks, state, workers
 from crowdtally.store.database import Transaction
 from crowdtally.store.leases import Lease
 from crowdtally.store.picks import Place, Search
@@ -26,11 +26,15 @@ PATIENCE_SECONDS = 120
 
 
 class Reader(NamedTuple):
-    """Whom an item is sought for. Somebody who has not joined has the id 0."""
+    """Whom an item is sought for. Somebody who has not joined has the id 0.
+
+    A model has a `lot`: how far its round of all the items has come.
+    """
 
     id: int
     group: str
     room: Room | None = None
+    lot: float | None = None
 
     def open_to(self, places: list[Place]) -> list[Place]:
         """Those of some items that this reader may take."""
@@ -51,8 +55,9 @@ class Pick(NamedTuple):
     detail: str = ""
 
 
-Shortage = Literal["no_work", "budget", "refit", "newcomers"]
-"""Why there is no item. With "newcomers" there is work, but not for one more of them."""
+Shortage = Literal["no_work", "budget", "refit", "newcomers", "models"]
+"""Why there is no item. With "newcomers" there is work, but not for one more of them. With
+"models" there is work that a cheaper model is about to read."""
 
 
 def ordinary_work(
@@ -60,10 +65,11 @@ def ordinary_work(
 ) -> Pick | Shortage:
     """The ordinary item that the policy has for this worker, or why there is none."""
     room = newcomers.room_for(campaign.settings, db, standing)
-    reader = Reader(standing.id, standing.group, room)
+    lot = standing.reached_lot if standing.is_model else None
+    reader = Reader(standing.id, standing.group, room, lot)
     found = work_for(campaign, db, reader, current)
     if found == "no_work" and room is not None:
-        unbounded = work_for(campaign, db, Reader(standing.id, standing.group), current)
+        unbounded = work_for(campaign, db, reader._replace(room=None), current)
         found = "newcomers" if isinstance(unbounded, Pick) else unbounded
     may_grow = campaign.settings.grows and current.revision != current.fitted_revision
     if found == "no_work" and may_grow and not _refit_is_late(campaign, current):
@@ -76,11 +82,15 @@ def work_for(
 ) -> Pick | Shortage:
     """The ordinary item that the policy has for this reader, if the budget covers it."""
     found: Pick | Shortage
-    if campaign.settings.is_adaptive:
+    price = campaign.settings.price(reader.group)
+    if reader.lot is not None and not price:
+        found = _unread_by_models(campaign, db, reader) or _any_item(db, reader) or "no_work"
+    elif campaign.settings.is_adaptive:
         found = _adaptive(campaign, db, reader, current)
+    elif reader.lot is not None:
+        found = _unread_by_models(campaign, db, reader) or "no_work"
     else:
         found = _fixed(campaign, db, reader) or "no_work"
-    price = campaign.settings.price(reader.group)
     return found if found == "no_work" or can_pay(campaign, current, price) else "budget"
 
 
@@ -90,7 +100,7 @@ def choose(
     """The worker's next item: training, then gold if it is due, or else `ordinary`."""
     if place := picks.training(db, standing.id):
         pick: Pick | Shortage = Pick(place.item, "training", "training")
-    elif ordinary == "refit":
+    elif ordinary in ("refit", "models"):
         return ordinary
     else:
         gold = _due_gold(campaign, db, standing) or _early_gold(campaign, db, standing, ordinary)
@@ -101,6 +111,7 @@ def choose(
 
 def assign(campaign: Campaign, db: Transaction, standing: Standing, pick: Pick) -> Lease:
     """Lease an item to a worker."""
+    drawn = None if standing.is_model else suggestions.draw(campaign, db, standing.id, pick.item)
     lease = leases.grant(
         db,
         campaign.random.random(),
@@ -112,15 +123,20 @@ def assign(campaign: Campaign, db: Transaction, standing: Standing, pick: Pick) 
         price=campaign.settings.price(standing.group),
         leased_at=campaign.clock(),
         expires_at=_expiry(campaign),
+        suggestion=drawn,
     )
     workers.change(db, standing.id, lease_id=lease.id)
+    if standing.is_model:
+        model_turns.keep_busy(campaign, db, standing)
+    if pick.reason == "round":
+        models.reach(db, standing.id, pick.item)
     return lease
 
 
 def as_leased(campaign: Campaign, lease: Lease, item: Item) -> Item:
     """An item as its task arranges it for this worker, which is the same each time."""
     random = Random(f"{campaign.secret}/arranged/{lease.worker_id}/{lease.item_id}")
-    return campaign.settings.task.arranged(item, random)
+    return campaign.settings.task.arranged(suggestions.as_drawn(item, lease.suggestion), random)
 
 
 def reclaim(
@@ -131,7 +147,8 @@ def reclaim(
         picks.place(db, lease.item_id),
         newcomers.room_for(campaign.settings, db, standing),
     )
-    is_open = place.taken < campaign.settings.max_readings and (room is None or room.admits(place))
+    is_open = standing.is_model or place.taken < campaign.settings.max_readings
+    is_open = is_open and (room is None or room.admits(place))
     has_room = is_open if place.role == "regular" else place.role != "duplicate"
     is_affordable = can_pay(campaign, state.get(db), lease.price)
     if has_room and is_affordable and newcomers.reserve(campaign, db, standing):
@@ -158,7 +175,8 @@ def _expiry(campaign: Campaign) -> float:
 
 
 def _due_gold(campaign: Campaign, db: Transaction, standing: Standing) -> Pick | None:
-    done = standing.readings - standing.trained
+    done = standing.readings + standing.skipped - standing.trained
+    done += len(leases.held_by(db, standing.id)) if standing.is_model else 0
     if not gold_is_due(campaign.settings.gold.share, campaign.secret, standing.id, done):
         return None
     place = picks.gold(db, standing.id)
@@ -192,6 +210,17 @@ def _fixed(campaign: Campaign, db: Transaction, reader: Reader) -> Pick | None:
     return None if place is None else Pick(place.item, "regular", reason)
 
 
+def _unread_by_models(campaign: Campaign, db: Transaction, reader: Reader) -> Pick | None:
+    place = reader.first(picks.before_models, db)
+    return None if place is None else Pick(place.item, "regular", "first")
+
+
+def _any_item(db: Transaction, reader: Reader) -> Pick | None:
+    """A model that is free goes round all the items, so that it can be compared with people."""
+    place = reader.first(picks.any_item, db, lot=reader.lot)
+    return None if place is None else Pick(place.item, "regular", "round")
+
+
 def _first_of(searches: Iterable[Search], db: Transaction, reader: Reader) -> Place | None:
     return next(filter(None, (reader.first(search, db) for search in searches)), None)
 
@@ -199,18 +228,34 @@ def _first_of(searches: Iterable[Search], db: Transaction, reader: Reader) -> Pl
 def _adaptive(
     campaign: Campaign, db: Transaction, reader: Reader, current: State
 ) -> Pick | Shortage:
-    """Every item gets its minimum before any gets more, but costly groups go to doubts first."""
+    """Every item gets its minimum before any gets more, but costly groups go to doubts first.
+
+    While a cheaper model is at work, the minimum is left to it.
+    """
     settings = campaign.settings
     costs_more = settings.price(reader.group) > min(map(settings.price, settings.group_names))
-    for source in (_doubtful, _below_quota) if costs_more else (_below_quota, _doubtful):
+    due = _below_quota if reader.lot is None else _unread_by_models
+    sources = [due, _doubtful]
+    if gives_way := _cheaper_model_is_at_work(campaign, db, reader):
+        sources = [_after_models, _doubtful] if reader.lot is None else [_doubtful]
+    for source in reversed(sources) if costs_more else sources:
         if choice := source(campaign, db, reader):
             return choice
+    if gives_way and due(campaign, db, reader):
+        return "models"
     place = reader.first(picks.unjudged, db, most=settings.max_readings)
     if place is None:
         return "no_work"
     if _refit_is_late(campaign, current):
         return Pick(place.item, "regular", "fallback", "The model could not be refitted in time.")
     return "refit"
+
+
+def _cheaper_model_is_at_work(campaign: Campaign, db: Transaction, reader: Reader) -> bool:
+    """At the same price, a model goes before a person."""
+    own = campaign.settings.price(reader.group)
+    prices = map(campaign.settings.price, models.groups_at_work(db, campaign.clock()))
+    return any(price < own or (price == own and reader.lot is None) for price in prices)
 
 
 def _refit_is_late(campaign: Campaign, current: State) -> bool:
@@ -220,8 +265,18 @@ def _refit_is_late(campaign: Campaign, current: State) -> bool:
 def _below_quota(campaign: Campaign, db: Transaction, reader: Reader) -> Pick | None:
     is_ranked = campaign.settings.likeliest_first
     place = _first_of(picks.BEGUN_THEN_LIKELIEST if is_ranked else [picks.least_read], db, reader)
-    if place is None:
-        return None
+    return place and _for_quota(campaign, place)
+
+
+def _after_models(campaign: Campaign, db: Transaction, reader: Reader) -> Pick | None:
+    place = reader.first(picks.after_models, db)
+    return place and _for_quota(campaign, place)
+
+
+def _for_quota(campaign: Campaign, place: Place) -> Pick:
+    if place.model_readings:
+        is_required = place.wanted == 1 and campaign.settings.work.require_person != "never"
+        return Pick(place.item, "regular", "person" if is_required else "audit")
     is_short = place.taken < campaign.settings.adaptive.min_readings
     return Pick(place.item, "regular", "minimum" if is_short else "audit")
 
@@ -233,5 +288,5 @@ def _doubtful(campaign: Campaign, db: Transaction, reader: Reader) -> Pick | Non
         return None
     if matcher is None:
         return Pick(shortlist[0].item, "regular", "doubt")
-    best = matcher.best(reader.id, reader.group, {p.item: p.taken for p in shortlist})
+    best = matcher.best(reader.id, reader.group, shortlist)
     return None if best is None else Pick(best[0], "regular", "doubt", best[1])

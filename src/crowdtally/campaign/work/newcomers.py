@@ -41,6 +41,7 @@ def room_for(settings: Settings, db: Transaction, standing: Standing) -> Room | 
     share = settings.newcomers.item_share
     if share is None or not standing.newcomer:
         return None
+    share = 0.0 if standing.is_model else share  # Its one reading may be all that an item gets.
     return Room(share, least=0 if has_gold(settings, db) else 1)
 
 
@@ -147,5 +148,6 @@ def _cost_to_check(
 ) -> Decimal:
     """The pay for whatever is left of the survey and the training, and for one gold item."""
     training = max(picks.count_training(db) - trained, 0)
-    survey = settings.pay.survey if settings.has_survey and not surveyed else 0
+    is_asked = settings.has_survey and not surveyed and group not in settings.model_groups
+    survey = settings.pay.survey if is_asked else 0
     return survey + (training + 1) * settings.price(group)

@@ -1,13 +1,13 @@
 """The worker's path: consent, quiz, survey, and then one item after another."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.pay.spending import can_pay
 from crowdtally.campaign.people.joining import FINAL_ENDINGS, end_sitting, standing_of
-from crowdtally.campaign.settings import Settings, SurveyQuestion
-from crowdtally.campaign.work import assignment, newcomers
+from crowdtally.campaign.settings import Exit, Settings, SurveyQuestion
+from crowdtally.campaign.work import assignment, model_turns, newcomers
 from crowdtally.campaign.work.answers import view_of
 from crowdtally.campaign.work.assignment import Pick, Shortage
 from crowdtally.campaign.work.citations import citation_for_worker
@@ -36,12 +36,20 @@ MAX_SURVEY_TEXT = 500
 SurveyAnswers = Mapping[str, str | Sequence[str] | None]
 
 
-def next_step(campaign: Campaign, worker: Worker) -> Step:
-    """What the worker should do now. Asking again gives the same step until they have done it."""
+def next_step(campaign: Campaign, worker: Worker, holding: Collection[int] = ()) -> Step:
+    """What the worker should do now. Asking again gives the same step until they have done it.
+
+    Args:
+        holding: The leases that a model is already answering. The step is none of those.
+    """
     with campaign.database.write() as db:
         leases.release_overdue(db, campaign.clock())
         standing = standing_of(db, worker)
-        lease = leases.get(db, standing.lease_id)
+        if holding:
+            model_turns.expect_model(standing, "hold several items")
+        if standing.is_model and (held := _held_step(campaign, db, standing, holding)):
+            return held
+        lease = None if standing.is_model else leases.get(db, standing.lease_id)
         if lease is not None and lease.state == "open":
             return _reading_step(campaign, db, standing, lease)
         step = _closing_step(campaign, db, standing) or _open_step(campaign, db, standing, lease)
@@ -129,7 +137,7 @@ def _stage(settings: Settings, standing: Standing) -> str:
         return "consent"
     if standing.qualified is None and settings.quiz.questions:
         return "quiz"
-    if settings.has_survey and not standing.surveyed:
+    if settings.has_survey and not (standing.surveyed or standing.is_model):
         return "survey"
     return "reading"
 
@@ -139,7 +147,23 @@ def _expect(settings: Settings, standing: Standing, stage: str) -> None:
         raise Refusal("wrong_stage", f"The {stage} is not your next step.")
 
 
-def _closing_step(campaign: Campaign, db: Transaction, standing: Standing) -> EndStep | None:
+def _held_step(
+    campaign: Campaign, db: Transaction, standing: Standing, holding: Collection[int]
+) -> Step | None:
+    """A lease that a model has lost sight of, or a wait if it may take no more beside its own."""
+    settings, held = campaign.settings, leases.held_by(db, standing.id)
+    for lease in held:
+        if lease.id not in holding:
+            return _reading_step(campaign, db, standing, lease)
+    is_bounded = standing.newcomer and settings.newcomers.has_shares
+    if any(lease.role == "training" for lease in held):
+        return WaitStep(progress=_progress(settings, standing), reason="training", retry_seconds=1)
+    if len(held) >= (1 if is_bounded else model_turns.MOST_HELD):
+        return WaitStep(progress=_progress(settings, standing), reason="holding", retry_seconds=1)
+    return None
+
+
+def _closing_step(campaign: Campaign, db: Transaction, standing: Standing) -> Step | None:
     recruiting = campaign.settings.recruiting
     if standing.blocked:
         return _end(campaign, db, standing, "blocked")
@@ -151,7 +175,8 @@ def _closing_step(campaign: Campaign, db: Transaction, standing: Standing) -> En
         (standing.sitting_readings, recruiting.sitting_readings),
         (standing.sitting_seconds / 60, recruiting.sitting_minutes),
     )
-    if any(limit is not None and done >= limit for done, limit in limits):
+    is_over = any(limit is not None and done >= limit for done, limit in limits)
+    if is_over and not standing.is_model:
         return _end(campaign, db, standing, "sitting_over")
     return None
 
@@ -199,6 +224,8 @@ def _next_reading(
     if pick == "newcomers":
         return _held_back(campaign, db, standing)
     progress = _progress(campaign.settings, standing)
+    if pick == "models":
+        return WaitStep(progress=progress, reason="models", retry_seconds=5)
     return WaitStep(progress=progress, reason="refit", retry_seconds=2)
 
 
@@ -244,11 +271,14 @@ def _reading_step(
     )
 
 
-def _end(campaign: Campaign, db: Transaction, standing: Standing, why: Ending) -> EndStep:
+def _end(campaign: Campaign, db: Transaction, standing: Standing, why: Ending) -> Step:
+    progress = _progress(campaign.settings, standing)
+    if standing.is_model and leases.held_by(db, standing.id):  # An end would take those back.
+        return WaitStep(progress=progress, reason="holding", retry_seconds=1)
     outcome = end_sitting(campaign, db, standing, why)
-    way = campaign.settings.recruiting.exit(outcome)
+    way = Exit() if standing.is_model else campaign.settings.recruiting.exit(outcome)
     return EndStep(
-        progress=_progress(campaign.settings, standing),
+        progress=progress,
         outcome=outcome,
         reason=why,
         blocked_by=standing.blocked_by,
@@ -258,15 +288,22 @@ def _end(campaign: Campaign, db: Transaction, standing: Standing, why: Ending) -
 
 
 def _progress(settings: Settings, standing: Standing) -> Progress:
-    minutes = settings.recruiting.sitting_minutes
+    length, minutes = settings.recruiting.sitting_readings, settings.recruiting.sitting_minutes
+    totals = {}
+    if standing.is_model:
+        length = minutes = None
+        counts = ("skipped", "input_tokens", "output_tokens")
+        totals = {name: getattr(standing, name) or 0 for name in counts}
     return Progress(
         readings=standing.readings,
         earned=standing.earned,
         currency=settings.pay.currency,
         sitting_readings=standing.sitting_readings,
-        sitting_length=settings.recruiting.sitting_readings,
+        sitting_length=length,
         sitting_seconds_left=minutes and round(max(60 * minutes - standing.sitting_seconds, 0), 1),
         quiz_score=standing.quiz_score,
+        cost=standing.cost,
+        **totals,
     )
 
 

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people.joining import end_sitting, standing_of
-from crowdtally.campaign.work import assignment, newcomers
+from crowdtally.campaign.work import assignment, model_turns, newcomers
 from crowdtally.campaign.work.answers import Answer, checked, checked_remark, view_of
 from crowdtally.campaign.work.citations import citation_for_worker
-from crowdtally.campaign.work.steps import Citation, Feedback, Worker
-from crowdtally.data.items import IMAGE_FOLDER, NO_REMARK, Item, Remark, StoredAnswer
+from crowdtally.campaign.work.steps import Citation, Feedback, Usage, Worker
+from crowdtally.data.items import IMAGE_FOLDER, NO_REMARK, Item, Remark, StoredAnswer, storable
 from crowdtally.errors import Refusal
-from crowdtally.store import items, leases, workers
+from crowdtally.store import items, leases, picks, workers
 from crowdtally.store.database import Transaction
 from crowdtally.store.leases import Lease
 from crowdtally.store.workers import Standing
@@ -29,7 +29,12 @@ class _Reading(NamedTuple):
 
 
 def submit(
-    campaign: Campaign, worker: Worker, lease_id: int, answer: Answer, remark: Remark = NO_REMARK
+    campaign: Campaign,
+    worker: Worker,
+    lease_id: int,
+    answer: Answer,
+    remark: Remark = NO_REMARK,
+    usage: Usage | None = None,
 ) -> Feedback:
     """Store and pay for a reading. It is on disk when this returns.
 
@@ -43,13 +48,38 @@ def submit(
         remark = checked_remark(settings.task, stored, remark)
         if remark.note and not settings.work.notes:
             raise Refusal("invalid", "This campaign takes no notes.", "Leave the note out.")
+        if usage is not None:
+            model_turns.expect_model(standing, "report usage")
         if lease.state != "done":
             held = _held(campaign, db, standing, lease)
-            standing = _record(campaign, db, standing, held, item, stored, remark)
+            standing = _record(campaign, db, standing, held, item, stored, remark, usage)
+            if standing.is_model:
+                model_turns.spare_people(settings, db, lease.item_id, stored)
         elif leases.said(db, lease) != (stored, remark):
             raise Refusal("already_answered", "This item has an answer, which cannot be changed.")
-        reading = _Reading(lease, item, stored, remark, *_context(campaign, db, lease))
+        reading = _Reading(lease, item, stored, remark, *_context(campaign, db, standing, lease))
     return _feedback(campaign, standing, reading)
+
+
+def skip(
+    campaign: Campaign, worker: Worker, lease_id: int, reason: str, usage: Usage | None = None
+) -> None:
+    """Pass over an item for which a model has no answer. On gold, that is a failure.
+
+    It is not paid, and does not get the item again. Skipping again changes nothing.
+    """
+    with campaign.database.write() as db:
+        standing = standing_of(db, worker)
+        model_turns.expect_model(standing, "skip an item")
+        lease, item = _leased(campaign, db, worker, lease_id)
+        if lease.state == "skipped":
+            return
+        if lease.state == "done":
+            raise Refusal("already_answered", "This item has an answer, so it cannot be skipped.")
+        lease = _held(campaign, db, standing, lease)
+        leases.skip(db, lease, storable(reason), before=standing.readings + 1)
+        score = None if _gold_of(lease, item) is None else 0.0
+        _close(campaign, db, standing, lease, score, usage, skipped=standing.skipped + 1)
 
 
 def feedback(campaign: Campaign, worker: Worker, lease_id: int) -> Feedback:
@@ -59,7 +89,8 @@ def feedback(campaign: Campaign, worker: Worker, lease_id: int) -> Feedback:
         lease, item = _leased(campaign, db, worker, lease_id)
         if lease.state != "done":
             raise Refusal("wrong_stage", "This item has no answer yet.")
-        reading = _Reading(lease, item, *leases.said(db, lease), *_context(campaign, db, lease))
+        context = _context(campaign, db, standing, lease)
+        reading = _Reading(lease, item, *leases.said(db, lease), *context)
     return _feedback(campaign, standing, reading)
 
 
@@ -100,7 +131,12 @@ def _held(campaign: Campaign, db: Transaction, standing: Standing, lease: Lease)
         raise Refusal("wrong_stage", "Your part in this campaign has ended.")
     if lease.state == "open":
         return lease
-    if standing.lease_id == lease.id and standing.ending is None:
+    if lease.state == "skipped":
+        raise Refusal("already_answered", "This item was skipped, which cannot be changed.")
+    is_latest = standing.lease_id == lease.id
+    if standing.is_model:
+        is_latest = picks.is_unread(db, standing.id, lease.item_id)
+    if is_latest and standing.ending is None:
         leases.release_overdue(db, campaign.clock())
         if renewed := assignment.reclaim(campaign, db, standing, lease, lease.leased_at):
             return renewed
@@ -108,7 +144,7 @@ def _held(campaign: Campaign, db: Transaction, standing: Standing, lease: Lease)
         problem = "You chose “Finish for now” in another tab or on another device."
     elif campaign.clock() < lease.expires_at:
         problem = "This item was given back when an earlier sitting ended."
-    elif standing.lease_id != lease.id:
+    elif not is_latest:
         problem = "The time for this item ran out, and you have been given another since."
     else:
         problem = "The time for this item ran out, and another reading of it cannot be taken."
@@ -123,33 +159,24 @@ def _record(
     item: Item,
     answer: StoredAnswer,
     remark: Remark,
+    usage: Usage | None,
 ) -> Standing:
-    now, rules = campaign.clock(), campaign.settings.gold
+    now, position = campaign.clock(), standing.readings + 1
     seconds = max(now - lease.leased_at, 0.0)
     gold = _gold_of(lease, item)
     score = None if gold is None else campaign.settings.task.grade(item, answer, gold).score
-    counters: dict[str, Any] = {
-        "readings": standing.readings + 1,
-        "trained": standing.trained + (lease.role == "training"),
-    }
-    if lease.role == "gold" and score is not None:
-        strikes = standing.strikes + 1 if score < rules.block_below else 0
-        counters["strikes"] = strikes
-        if strikes >= rules.block_after:
-            counters |= {"blocked": True, "blocked_by": "gold"}
     leases.finish(
         db,
         lease,
         remark,
         sitting_id=standing.sitting_id,
-        position=counters["readings"],
+        position=position,
         answer=answer,
         score=score,
         seconds=seconds,
         submitted_at=now,
     )
-    workers.pay(db, standing.id, lease.role, lease.price, now)
-    workers.change(db, standing.id, **counters)
+    workers.pay(db, standing.id, "model" if standing.is_model else lease.role, lease.price, now)
     workers.change_sitting(
         db,
         standing.sitting_id,
@@ -158,6 +185,29 @@ def _record(
     )
     if standing.newcomer and newcomers.has_proved(campaign.settings, db, standing, lease.role):
         newcomers.trust(db, standing.id)
+    return _close(campaign, db, standing, lease, score, usage, readings=position)
+
+
+def _close(
+    campaign: Campaign,
+    db: Transaction,
+    standing: Standing,
+    lease: Lease,
+    score: float | None,
+    usage: Usage | None,
+    **counters: Any,
+) -> Standing:
+    """Move a worker on from a lease that they have read or skipped, and block them if it is due."""
+    rules = campaign.settings.gold
+    counters["trained"] = standing.trained + (lease.role == "training")
+    if lease.role == "gold" and score is not None:
+        strikes = standing.strikes + 1 if score < rules.block_below else 0
+        counters["strikes"] = strikes
+        if strikes >= rules.block_after:
+            counters |= {"blocked": True, "blocked_by": "gold"}
+    workers.change(db, standing.id, **counters)
+    if standing.is_model:
+        model_turns.end_turn(campaign, db, standing, lease, usage)
     standing = standing._replace(**counters)
     if standing.blocked:
         end_sitting(campaign, db, standing, "blocked")
@@ -170,10 +220,10 @@ def _gold_of(lease: Lease, item: Item) -> StoredAnswer | None:
 
 
 def _context(
-    campaign: Campaign, db: Transaction, lease: Lease
+    campaign: Campaign, db: Transaction, standing: Standing, lease: Lease
 ) -> tuple[Citation | None, list[StoredAnswer]]:
-    """What the worker may see of the item's citation, and of others' answers."""
-    is_shown = lease.role == "regular" and campaign.settings.shows_others
+    """What the worker may see of the item's citation, and of other people's answers."""
+    is_shown = lease.role == "regular" and campaign.settings.shows_others and not standing.is_model
     others = leases.other_answers(db, lease) if is_shown else []
     return citation_for_worker(campaign.settings, db, lease.item_id), others
 

@@ -5,9 +5,9 @@ the `Feedback` and `QuizResult` that follow a stored answer.
 """
 
 from decimal import Decimal
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from crowdtally.campaign.settings import Outcome, SurveyQuestion
 from crowdtally.data.items import Role
@@ -28,6 +28,24 @@ class Message(BaseModel):
     """A value that can travel as JSON."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Model(Message):
+    """What a model says of itself when it joins. A tagger's `prompt` is empty."""
+
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+    prompt: Annotated[str, Field(max_length=100_000)] = ""
+
+
+_Tokens = Annotated[int, Field(ge=0, le=10**9, strict=True)]
+
+
+class Usage(Message):
+    """What a model has spent on one item, over all its tries, with the cost if it knows that."""
+
+    input_tokens: _Tokens = 0
+    output_tokens: _Tokens = 0
+    cost: Annotated[Decimal, Field(ge=0, le=1000)] | None = None
 
 
 class Citation(Message):
@@ -51,7 +69,10 @@ class ItemView(Message):
 
 
 class Progress(Message):
-    """How far a worker has come. A sitting may be limited in readings, in seconds, or in both."""
+    """How far a worker has come. A sitting may be limited in readings, in seconds, or in both.
+
+    The last four are a model's totals, and are None for a person.
+    """
 
     readings: int
     earned: Decimal
@@ -60,6 +81,10 @@ class Progress(Message):
     sitting_length: int | None
     sitting_seconds_left: float | None
     quiz_score: float | None
+    skipped: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: Decimal | None = None
 
 
 class _Step(Message):
@@ -101,10 +126,14 @@ class ReadingStep(_Step, ItemView):
 
 
 class WaitStep(_Step):
-    """Ask again shortly, when a pause, a refit or the start of other newcomers may be over."""
+    """Ask again shortly, when a pause, a refit or the start of other newcomers may be over.
+
+    With `models`, a cheaper model is reading the items first. Only a model waits for `training` or
+    `holding`: it must first answer a lease that it holds.
+    """
 
     stage: Literal["wait"] = "wait"
-    reason: Literal["paused", "refit", "newcomers"]
+    reason: Literal["paused", "refit", "newcomers", "models", "training", "holding"]
     retry_seconds: float
 
 

@@ -2,9 +2,14 @@
 
 from crowdtally.store.schema import audits, records, results
 from crowdtally.store.schema.core import (
+    AFTER_MODELS,
+    BEFORE_MODELS,
     HAS_ROOM,
     IS_FRESH,
+    IS_MODEL,
     IS_OPEN,
+    IS_READ,
+    IS_SKIPPED,
     IS_STALE,
     assignments,
     attempts,
@@ -17,6 +22,7 @@ from crowdtally.store.schema.core import (
     offers,
     payout_lines,
     payouts,
+    prompts,
     queue,
     reading_values,
     readings,
@@ -26,12 +32,17 @@ from crowdtally.store.schema.core import (
 )
 from crowdtally.store.schema.parts import MAX_ID, Money, metadata
 
-REVISION = "0007"
+REVISION = "0008"
 
 __all__ = [
+    "AFTER_MODELS",
+    "BEFORE_MODELS",
     "HAS_ROOM",
     "IS_FRESH",
+    "IS_MODEL",
     "IS_OPEN",
+    "IS_READ",
+    "IS_SKIPPED",
     "IS_STALE",
     "MAX_ID",
     "REVISION",
@@ -49,6 +60,7 @@ __all__ = [
     "offers",
     "payout_lines",
     "payouts",
+    "prompts",
     "queue",
     "reading_values",
     "readings",

@@ -10,7 +10,7 @@ from decimal import Decimal
 
 import sqlalchemy as sa
 
-from crowdtally.store.schema.parts import Json, Money, link, partial_index, required, table
+from crowdtally.store.schema.parts import Cost, Json, Money, link, partial_index, required, table
 
 
 def _role() -> sa.Column[str]:
@@ -23,6 +23,10 @@ HAS_ROOM = "taken < wanted"
 IS_FRESH = "fresh"
 IS_STALE = "stale"
 IS_OPEN = "state = 'open'"
+IS_SKIPPED = "state = 'skipped'"
+IS_MODEL = "model IS NOT NULL"
+BEFORE_MODELS = f"model_taken = 0 AND {HAS_ROOM}"
+AFTER_MODELS = f"model_taken > 0 AND {HAS_ROOM}"
 
 campaign = table(
     "campaign",
@@ -57,6 +61,7 @@ invitations = table(
     required("group_name", sa.Text),
     required("created_at", sa.Double),
     required("revoked", sa.Boolean, False),
+    required("for_models", sa.Boolean, False),  # The models' link, which names no group.
 )
 
 items = table(
@@ -68,6 +73,7 @@ items = table(
     required("image", sa.Text),
     sa.Column("gold", Json),
     sa.Column("payload", Json),
+    sa.Column("suggested", Json),
     # These three go with `gold`. Who gave it is the organiser or an audit, or null for a file.
     sa.Column("settled_by", sa.Text),
     sa.Column("exclusion_reason", sa.Text),
@@ -75,6 +81,7 @@ items = table(
 )
 
 # The changing part of each item, kept apart so that a lease does not rewrite its text.
+# `wanted`, `taken` and `readings` are of people. Models are counted apart, and fill no item.
 queue = table(
     "queue",
     link("item_id", "items", key=True),
@@ -84,6 +91,9 @@ queue = table(
     required("taken", sa.Integer, 0),  # Readings, plus open leases.
     required("readings", sa.Integer, 0),  # Those that are not set aside.
     required("newcomers", sa.Integer, 0),  # The part of `taken` that newcomers hold.
+    required("model_taken", sa.Integer, 0),  # Models' readings, open leases and skips.
+    required("model_readings", sa.Integer, 0),
+    required("excluded", sa.Boolean, False),  # By a model, or by a fit that rests on models alone.
     required("lot", sa.Double),  # Uniform, and drawn again at each lease: the random order.
     required("audit_lot", sa.Double),  # Uniform, and drawn once: the lowest are the audit sample.
     required("fresh", sa.Boolean, False),  # Whether it has changed since the last fit.
@@ -96,8 +106,12 @@ queue = table(
     partial_index("ix_queue_random", "lot", where=HAS_ROOM),
     partial_index("ix_queue_least_read", "taken", "lot", where=HAS_ROOM),
     partial_index("ix_queue_fresh", "taken", "lot", where=IS_FRESH),
+    partial_index("ix_queue_before_models", "audit_lot", where=BEFORE_MODELS),
+    partial_index("ix_queue_after_models", "taken", "lot", where=AFTER_MODELS),
     sa.Index(None, "role", "taken", "lot"),
+    sa.Index(None, "audit_lot"),
 )
+IS_READ = queue.c.readings + queue.c.model_readings > 0
 
 workers = table(
     "workers",
@@ -129,8 +143,18 @@ workers = table(
     sa.Column("blocked_by", sa.Text),  # gold or organiser.
     required("pardoned_readings", sa.Integer, 0),  # Failed gold among so many is forgiven.
     required("set_aside", sa.Boolean, False),  # Whether their readings are left out of results.
+    sa.Column("model", sa.Text),  # The model's name, or null for a person. The rest is of models.
+    required("skipped", sa.Integer, 0),
+    sa.Column("input_tokens", sa.BigInteger),  # These three are null until it reports them.
+    sa.Column("output_tokens", sa.BigInteger),
+    sa.Column("cost", Cost),
+    required("busy_until", sa.Double, 0.0),  # Until then it is taken to be at work.
+    required("reached_lot", sa.Double, 0.0),  # Its place in a round of all items, by `audit_lot`.
     sa.Index(None, "origin", "joined_at"),
+    partial_index("ix_workers_models", "busy_until", where=IS_MODEL),
 )
+
+prompts = table("prompts", link("worker_id", "workers", key=True), required("prompt", sa.Text))
 
 sittings = table(
     "sittings",
@@ -154,11 +178,19 @@ assignments = table(
     required("reason", sa.Text),
     required("detail", sa.Text),
     required("price", Money),
-    required("state", sa.Text),  # open, done or lapsed.
+    required("state", sa.Text),  # open, done, lapsed or skipped.
     required("leased_at", sa.Double),
     required("expires_at", sa.Double),
-    sa.Index(None, "item_id"),
+    sa.Column("suggestion", Json),  # The item's, at the time, and whether this lease shows it.
+    sa.Column("input_tokens", sa.Integer),  # These three are as a model reported them.
+    sa.Column("output_tokens", sa.Integer),
+    sa.Column("cost", Cost),
+    sa.Column("skip_reason", sa.Text),
+    sa.Column("skipped_before", sa.Integer),  # The position of the worker's next reading.
+    sa.Index(None, "item_id", "worker_id"),
     partial_index("ix_assignments_open", "expires_at", where=IS_OPEN),
+    partial_index("ix_assignments_held", "worker_id", where=IS_OPEN),
+    partial_index("ix_assignments_skipped", "worker_id", "id", where=IS_SKIPPED),
     sqlite_autoincrement=True,  # A browser may still hold the number of a deleted sample's lease.
 )
 

@@ -24,6 +24,19 @@ class Money(sa.TypeDecorator[Decimal]):
         return Decimal(int(value)).scaleb(-4) if rest else Decimal(cents).scaleb(-2)
 
 
+class Cost(sa.TypeDecorator[Decimal]):
+    """What a model's answers cost, stored in billionths: one may cost far less than `Money`."""
+
+    impl = sa.BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: Decimal | None, dialect: sa.Dialect) -> int | None:
+        return None if value is None else round(value * 10**9)
+
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> Decimal | None:
+        return None if value is None else Decimal(int(value)) / 10**9
+
+
 metadata = sa.MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",

@@ -19,6 +19,7 @@ outcomes = table(
     required("reason", sa.Text),
     required("votes", sa.Text),
     required("readings", sa.Integer),
+    required("model_readings", sa.Integer),  # The part of them that models gave.
     required("queued", sa.Boolean),  # Whether it waits for the organiser to settle it.
     required("turn", sa.Double),  # The lowest is first in that queue.
     required("title", sa.Text),  # Its first letters, folded for sorting.

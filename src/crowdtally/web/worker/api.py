@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse, JSONResponse
 from pydantic import Field, StrictBool
 from pydantic_core import to_json
@@ -10,7 +10,8 @@ from pydantic_core import to_json
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people import joining
 from crowdtally.campaign.work import path, readings
-from crowdtally.campaign.work.steps import Feedback, Message, Worker
+from crowdtally.campaign.work.model_turns import MOST_HELD
+from crowdtally.campaign.work.steps import Feedback, Message, Model, Usage, Worker
 from crowdtally.data.items import MAX_NOTE, Remark
 from crowdtally.errors import Refusal, RefusalCode
 from crowdtally.web.visit import campaign_of
@@ -44,6 +45,7 @@ class _Sitting(Message):
 class _Arrival(_Sitting):
     worker: str = ""
     invitation: str = ""
+    model: Model | None = None
 
 
 class _QuizAnswers(Message):
@@ -55,11 +57,19 @@ class _SurveyAnswers(Message):
 
 
 class _Reading(Message, extra="allow"):
-    """A remark, and under any other name the answer, which is for the task to check."""
+    """A remark, a model's usage, and under any other name the answer, for the task to check."""
 
     reason: Annotated[str, Field(max_length=MAX_NOTE)] | None = None
     note: Annotated[str, Field(max_length=MAX_NOTE)] | None = None
+    usage: Usage | None = None
 
+
+class _Skip(Message):
+    reason: Annotated[str, Field(max_length=MAX_NOTE)] = ""
+    usage: Usage | None = None
+
+
+_Leases = Annotated[str, Query(pattern=r"^([0-9]{1,10}(,[0-9]{1,10})*)?$")]
 
 router = APIRouter(prefix="/api/v1")
 
@@ -77,14 +87,17 @@ def describe(request: Request) -> Response:
 def join(request: Request, body: _Arrival | None = None) -> Response:
     campaign, body = campaign_of(request), body or _Arrival()
     link, address = _as_link(campaign, body, body.worker), request.client and request.client.host
-    worker, token = joining.join(campaign, link, body.invitation, address=address)
+    worker, token = joining.join(campaign, link, body.invitation, address=address, model=body.model)
     return JSONResponse({"worker": worker.name, "group": worker.group, "token": token}, 201)
 
 
 @router.get("/next")
-def next_step(request: Request) -> Response:
+def next_step(request: Request, holding: _Leases = "") -> Response:
     campaign, worker = _caller(request)
-    step = path.next_step(campaign, worker)
+    held = {int(lease) for lease in holding.split(",") if lease}
+    if len(held) > MOST_HELD:
+        raise Refusal("invalid", f"A model can hold at most {MOST_HELD} items at once.")
+    step = path.next_step(campaign, worker, held)
     if step.stage == "reading":
         return _json(dict(step) | _TASK_FIELDS | vars(campaign.settings.task))
     return _json(step)
@@ -110,7 +123,15 @@ def answer_survey(request: Request, body: _SurveyAnswers) -> Response:
 @router.post("/readings/{lease}")
 def submit(request: Request, lease: int, body: _Reading) -> Response:
     remark = Remark(body.reason or "", body.note or "")
-    return _feedback(readings.submit(*_caller(request), lease, body.model_extra or {}, remark))
+    answer = body.model_extra or {}
+    return _feedback(readings.submit(*_caller(request), lease, answer, remark, body.usage))
+
+
+@router.post("/readings/{lease}/skip")
+def skip(request: Request, lease: int, body: _Skip | None = None) -> Response:
+    body = body or _Skip()
+    readings.skip(*_caller(request), lease, body.reason, body.usage)
+    return JSONResponse({})
 
 
 @router.get("/readings/{lease}")
