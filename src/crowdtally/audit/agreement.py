@@ -70,7 +70,7 @@ def measure_agreement(
         raise InputError(f"The seed is {seed}.", "Give 0 or more.")
     scales = parse_scales(scale)
     with notices.collecting() as warnings, notices.progress("Measuring agreement"):
-        kind = _kind_of(answers, options)
+        kind = kind_of(answers, options)
         in_vain = {
             "--scale": bool(scales) and kind != "labels",
             "--documents": documents is not None and kind != "spans",
@@ -97,7 +97,7 @@ def measure_agreement(
     return AgreementResult(summary | {"warnings": warnings}, pairs.table, answers)
 
 
-def _kind_of(given: StrPath | Frame | Corpus, options: TableOptions) -> str:
+def kind_of(given: StrPath | Frame | Corpus, options: TableOptions) -> str:
     """`spans`, `ticks`, `pairs`, or else `labels`, which ratings are too."""
     if isinstance(given, Corpus):
         return "spans"

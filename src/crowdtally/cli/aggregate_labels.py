@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from crowdtally.cli import console
+from crowdtally.cli.compare import show_verdict
 from crowdtally.cli.options import with_table_options
 from crowdtally.errors import InputError
 from crowdtally.formats.options import TableOptions
@@ -62,7 +63,10 @@ def command(
     ] = "all",
     keep_copies: Annotated[
         bool,
-        typer.Option("--keep-copies", help="Count in full the workers who seem to copy others."),
+        typer.Option(
+            "--keep-copies",
+            help="Count in full the models, and the workers who seem to copy others.",
+        ),
     ] = False,
     miss_cost: Annotated[
         float | None,
@@ -122,6 +126,7 @@ def command(
     )
     result.save(out, model=save_model)
     _show(result.summary)
+    show_verdict(result.summary)
     console.say(f"Results are in {out}; open {out / 'report.html'} in a browser.")
 
 

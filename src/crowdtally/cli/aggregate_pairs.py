@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from crowdtally.cli import console
+from crowdtally.cli.compare import show_verdict
 from crowdtally.cli.options import Groups, with_table_options
 from crowdtally.formats.options import TableOptions
 
@@ -52,4 +53,5 @@ def command(
     ]
     console.say_table(("Best items", "Score", "90% interval", "Rank", "90% interval"), rows)
     console.say(f"\n{result.summary['rests_on']}")
+    show_verdict(result.summary)
     console.say(f"Results are in {out}; open {out / 'report.html'} in a browser.")

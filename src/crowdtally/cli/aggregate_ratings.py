@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from crowdtally.cli import console
+from crowdtally.cli.compare import show_verdict
 from crowdtally.cli.options import Groups, with_table_options
 from crowdtally.formats.options import TableOptions
 
@@ -49,6 +50,7 @@ def command(
     )
     result.save(out)
     _show(result.summary)
+    show_verdict(result.summary)
     console.say(f"Results are in {out}; open {out / 'report.html'} in a browser.")
 
 

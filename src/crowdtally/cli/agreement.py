@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from crowdtally.cli import console
-from crowdtally.cli.options import Documents, Groups, with_table_options
+from crowdtally.cli.options import Documents, Groups, Scale, with_table_options
 from crowdtally.formats.options import TableOptions
 
 _SHOWN_PAIRS = 10
@@ -41,13 +41,7 @@ def command(
         ),
     ] = None,
     groups: Groups = None,
-    scale: Annotated[
-        list[str] | None,
-        Option(
-            metavar="A,B,…",
-            help="Ordered answers, from the lowest up. For one question, put NAME= in front.",
-        ),
-    ] = None,
+    scale: Scale = None,
     documents: Documents = None,
     seed: Annotated[int, Option(min=0, metavar="N", help="Seeds the intervals.")] = 0,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,

@@ -24,6 +24,13 @@ DocumentsOption = Annotated[
 ]
 Groups = Annotated[Path | None, Option(metavar="FILE", help="Each worker's group.")]
 Documents = Annotated[Path | None, Option(metavar="FILE", help="Spans: the documents' text.")]
+Scale = Annotated[
+    list[str] | None,
+    Option(
+        metavar="A,B,…",
+        help="Ordered answers, from the lowest up. For one question, put NAME= in front.",
+    ),
+]
 Positive = Annotated[
     str | None, Option(metavar="LABEL", help="The positive class, if the names do not say.")
 ]
@@ -115,10 +122,11 @@ def with_options(
 
 def with_policy_options(defaults: Policy) -> Callable[[Command], Command]:
     """Give a command the options of the adaptive policy, and the policy as `rules`."""
-    return with_options("rules", defaults, _POLICY_OPTIONS, group_prices=_group_prices)
+    return with_options("rules", defaults, _POLICY_OPTIONS, group_prices=group_prices)
 
 
-def _group_prices(pairs: list[str]) -> dict[str, float]:
+def group_prices(pairs: list[str]) -> dict[str, float]:
+    """Read each `--group-price`."""
     return dict(map(_group_price, pairs))
 
 

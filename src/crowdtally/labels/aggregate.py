@@ -73,7 +73,7 @@ def aggregate_labels(
     Args:
         labels: A file or frame with `item` (or `task`), `worker`, `label` and perhaps `question`.
         gold: Trusted answers: `item`, `label` and perhaps `question`.
-        groups: `worker` and `group`.
+        groups: `worker` and `group`, and perhaps `model` and `price`.
         items: `item`, and columns of numbers or text that help to predict its class.
         candidates: Each item's own choices, where labels are concepts: `item`, `rank` and
             `concept`. A candidates.csv beside `labels` is found unaided. With candidates,
@@ -90,7 +90,7 @@ def aggregate_labels(
         classes: Classes to allow for even if nobody gave them, for all questions or by question.
             With `multiple`, a list names choices.
         repeats: Whether a worker's repeated answers `all` count, or `share` one vote.
-        keep_copies: For `auto`: count in full the workers who seem to copy each other.
+        keep_copies: For `auto`: count in full the models, and workers who seem to copy others.
         miss_cost: How many false alarms one missed positive is worth; sets the threshold.
         recall: The share of positives that the model should expect to find; sets the threshold.
             It is no guarantee: `screen_next` certifies recall.
@@ -108,7 +108,7 @@ def aggregate_labels(
         options.refuse_multiple("candidates, of which a worker picks one")
     arguments = {"labels": labels, "gold": gold, "groups": groups, "items": items}
     if candidates is None and is_path(labels):
-        candidates = _found_beside(labels, options)
+        candidates = candidates_beside(labels, options)
     arguments |= {"branches": branches, "candidates": candidates}
     files = {name: given for name, given in arguments.items() if is_path(given)}
     earlier = start if start is None or isinstance(start, LabelModel) else load_model(start)
@@ -121,7 +121,7 @@ def aggregate_labels(
         "keep_copies": keep_copies or None,
     }
     estimator = _estimator(model, seed, {k: v for k, v in settings.items() if v is not None})
-    with collecting() as warnings, _blaming(files):
+    with collecting() as warnings, blaming(files):
         with progress("Reading"):
             described = None if items is None else read_items(items, options, companion=True)
             offered = None if candidates is None else read_candidates(candidates, options)
@@ -129,10 +129,11 @@ def aggregate_labels(
             answers, trusted = read(labels, gold, options)
             if options.multiple:
                 answers, classes = _with_known_choices(answers, classes, earlier)
+            members = None if groups is None else read_groups(groups, options)
             table = build_table(
                 answers,
                 gold=trusted,
-                groups=None if groups is None else read_groups(groups, options),
+                groups=members,
                 items=described if offered is None else None,
                 positive=positive,
                 classes=classes,
@@ -160,12 +161,12 @@ def aggregate_labels(
     asked["branches"] = conditions
     texts = None if described is None else shown_columns(described)
     return LabelResult(
-        estimator.with_frames_like(labels), asked, warnings, [*files.values()], texts
+        estimator.with_frames_like(labels), asked, warnings, [*files.values()], texts, members
     )
 
 
 @contextmanager
-def _blaming(files: Mapping[str, StrPath]) -> Iterator[None]:
+def blaming(files: Mapping[str, StrPath]) -> Iterator[None]:
     """Where an error names the argument that held the fault, name that argument's file."""
     try:
         yield
@@ -175,7 +176,7 @@ def _blaming(files: Mapping[str, StrPath]) -> Iterator[None]:
         raise
 
 
-def _found_beside(labels: StrPath, options: TableOptions) -> StrPath | None:
+def candidates_beside(labels: StrPath, options: TableOptions) -> StrPath | None:
     """The candidates in the labels' folder, unless they are for other items altogether."""
     path = Path(labels).parent / CANDIDATES_FILE
     if path.is_file() and not options.multiple:

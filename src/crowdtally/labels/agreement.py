@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from crowdtally.agreement.summary import agreement_summary
-from crowdtally.data.codes import Codes, encode
+from crowdtally.data.codes import encode
 from crowdtally.labels.table import LabelTable, QuestionLabels
+from crowdtally.maths.arrays import Ints
 
 
 def label_agreement(table: LabelTable, seed: int) -> dict[str, Any]:
@@ -20,7 +21,7 @@ def label_agreement(table: LabelTable, seed: int) -> dict[str, Any]:
     names = pl.Enum([question.name for question in table.questions])
     parts = zip(table.questions, np.split(codes, np.cumsum(sizes)[:-1]), strict=True)
     answers = pl.concat(
-        _rows(question, items).with_columns(question=pl.lit(question.name, names))
+        answer_rows(question, items).with_columns(question=pl.lit(question.name, names))
         for question, items in parts
     )
     members = {
@@ -30,7 +31,8 @@ def label_agreement(table: LabelTable, seed: int) -> dict[str, Any]:
     return agreement_summary(answers, "nominal", groups=pl.DataFrame(members), seed=seed)
 
 
-def _rows(question: QuestionLabels, items: Codes) -> pl.DataFrame:
+def answer_rows(question: QuestionLabels, items: Ints) -> pl.DataFrame:
+    """The codes of each answer's `item`, `worker` and `label`, given those of the items."""
     labels = question.counts.tocoo()
     times = np.ceil(labels.data).astype(np.int32) * ~question.history[labels.row]
     worker, label = np.divmod(labels.col.repeat(times).astype(np.int32), len(question.classes))

@@ -10,6 +10,7 @@ from crowdtally.data.classes import class_key
 from crowdtally.data.codes import Codes, encode, extend, locate
 from crowdtally.data.dois import with_known_dois
 from crowdtally.data.frames import Frame, as_text, to_polars
+from crowdtally.data.groups import model_names
 from crowdtally.errors import InputError
 from crowdtally.labels.columns import blank_cells, coded_ids, filled, named_columns, one_row_each
 from crowdtally.labels.table import NO_GROUP, LabelTable, QuestionLabels
@@ -73,6 +74,14 @@ def memberships(
     coded = encode(pl.Series(member.tolist(), dtype=pl.String))
     names, places = extend(pl.Series(earlier.groups, dtype=pl.String), coded.names)
     return tuple(names), places[coded.codes]
+
+
+def models_among(groups: Frame | None) -> frozenset[str]:
+    """The workers that the groups mark as models."""
+    if groups is None:
+        return frozenset()
+    rows = to_polars(groups, "groups", keep={"worker", "group", "model"})
+    return frozenset(model_names(pl.DataFrame([as_text(column) for column in rows])))
 
 
 def checked_features(items: Frame) -> pl.DataFrame:

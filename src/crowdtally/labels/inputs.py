@@ -37,6 +37,7 @@ from crowdtally.labels.gold_and_groups import (
     checked_features,
     gold_by_question,
     memberships,
+    models_among,
     with_gold,
 )
 from crowdtally.labels.table import KEPT_DTYPES, NO_GOLD, LabelTable, QuestionLabels
@@ -132,6 +133,7 @@ def build_table(
         {name: dtype for name, dtype in rows.schema.items() if dtype in KEPT_DTYPES},
         features,
         only_added=adding and gold is None,
+        models=earlier.models | models_among(groups),
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from crowdtally import __version__
+from crowdtally.comparison.merged import compare_models, with_model_names
 from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, new_files
@@ -16,11 +17,12 @@ from crowdtally.labels import diagnosis
 from crowdtally.labels.agreement import label_agreement
 from crowdtally.labels.branches.following import Branches, in_order, led_to
 from crowdtally.labels.candidates import with_concepts
+from crowdtally.labels.comparison import label_crowd
 from crowdtally.labels.flags import flagged_workers
 from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.models.output_tables import RULED_OUT, likeliest
 from crowdtally.labels.models.saving import save_model
-from crowdtally.labels.table import NO_GOLD, NO_GROUP
+from crowdtally.labels.table import NO_GOLD, NO_GROUP, LabelTable
 from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.notices import progress
 from crowdtally.reports.notebook import Cell, Preview, previewed
@@ -55,20 +57,24 @@ class LabelResult:
         warnings: list[str],
         inputs: Sequence[StrPath],
         texts: pl.DataFrame | None,
+        groups: pl.DataFrame | None = None,
     ) -> None:
+        table = model.table_
+        self._groups = _members(table) if groups is None else groups
         self.model, self.texts, self._inputs = model, texts, inputs
         aims = settings["miss_cost"], settings["recall"]
         chosen, questions = _decide(model, *aims, settings.get("branches", {}))
         self._items = self._by_class = model.item_table(chosen)
-        if (question := model.table_.among_candidates) is not None:
+        if (question := table.among_candidates) is not None:
             self._items = with_concepts(self._by_class, question)
         self.outline = _summary(model, settings, questions, warnings)
-        """The summary without its agreement, which a campaign's refits have no use for."""
+        """The summary without agreement or comparison, which a campaign's refits never use."""
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        agreement = label_agreement(self.model.table_, self.outline["settings"]["seed"])
-        return self.outline | {"agreement": agreement}
+        table, seed = self.model.table_, self.outline["settings"]["seed"]
+        comparison = compare_models(lambda: label_crowd(table), self._groups, seed)
+        return self.outline | {"agreement": label_agreement(table, seed)} | comparison
 
     @cached_property
     def items(self) -> Frame:
@@ -111,7 +117,7 @@ class LabelResult:
     def _workers(self) -> pl.DataFrame:
         rates, flags = self.model.worker_table(), flagged_workers(self.model)
         flagged = rates.join(flags, ["worker", "question"], how="left", maintain_order="left")
-        return with_ranks(flagged, "accuracy")
+        return with_ranks(with_model_names(flagged, self._groups), "accuracy")
 
     def _preview(self) -> Preview:
         counts, fit = self.summary["counts"], self.summary["convergence"]
@@ -126,6 +132,13 @@ class LabelResult:
             spelled = ", ".join(f"{name!r} {share:.1%}" for name, share in shares)
             rows.append((question["question"] or "class shares", spelled))
         return Preview("LabelResult", rows, rest=".summary")
+
+
+def _members(table: LabelTable) -> pl.DataFrame:
+    """The groups and the models that a table remembers, as one from a saved fit does."""
+    groups = pl.Series("group", table.groups).gather(table.worker_groups)
+    models = pl.when(pl.col("worker").is_in(list(table.models))).then("worker")
+    return pl.DataFrame([table.workers.alias("worker"), groups]).with_columns(model=models)
 
 
 def _decide(

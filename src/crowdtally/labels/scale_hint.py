@@ -18,14 +18,15 @@ _FEW_STEPS = 7
 
 def warn_of_scales(table: LabelTable) -> None:
     """Mention `aggregate ratings` once, if any question looks like a scale."""
-    if question := next(filter(_is_scale, table.questions), None):
+    if question := next(filter(is_scale, table.questions), None):
         warn(
             f"The labels{question.where} look like steps of a scale, and were merged as classes "
             "with no order. If they are ratings, `crowdtally aggregate ratings` uses their order."
         )
 
 
-def _is_scale(question: QuestionLabels) -> bool:
+def is_scale(question: QuestionLabels) -> bool:
+    """Whether the classes are words of a usual scale, or numbers whose misses are near ones."""
     keys = list(map(class_order, question.classes))
     if len(keys) < 3:
         return False

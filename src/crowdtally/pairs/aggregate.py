@@ -7,6 +7,7 @@ import polars as pl
 
 from crowdtally import __version__
 from crowdtally.agreement.summary import agreement_summary
+from crowdtally.comparison.merged import compare_models
 from crowdtally.data.frames import Frame
 from crowdtally.files import StrPath
 from crowdtally.formats.items import read_items
@@ -16,6 +17,7 @@ from crowdtally.formats.pairs import read_pairs, read_trusted
 from crowdtally.formats.tables.item_rows import shown_columns
 from crowdtally.maths.comparisons import LEFT, TIE
 from crowdtally.notices import collecting, progress
+from crowdtally.pairs.comparison import pair_crowd
 from crowdtally.pairs.intervals import intervals
 from crowdtally.pairs.model import fit_ranking
 from crowdtally.pairs.table import PairTable, agreement_rows, build_table
@@ -44,7 +46,7 @@ def aggregate_pairs(
         pairs: A file or frame with `worker`, `left`, `right` and `label`, which is the winner and
             is empty for a tie; or Chatbot Arena's `model_a`, `model_b` and `winner`.
         gold: Trusted comparisons: `left`, `right` and `label`. Or trusted scores: `item`, `label`.
-        groups: `worker` and `group`.
+        groups: `worker` and `group`, and perhaps `model` and `price`.
         items: `item`, with a title or text to show in the report and in audits.
         seed: Seeds the intervals of the ranks and of the agreement.
         options: How to read the files.
@@ -108,6 +110,7 @@ class PairResult(MergedResult):
             "agreement": agreement_summary(
                 agreement_rows(table), "ordinal", groups=workers["worker", "group"], seed=seed
             ),
+            **compare_models(lambda: pair_crowd(table), table.members, seed),
             "rests_on": RESTS_ON,
             "warnings": warnings,
         }

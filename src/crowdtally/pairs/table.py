@@ -30,6 +30,7 @@ class PairTable:
         comparisons: The workers', and then the gold as those of one more worker.
         occasion: (comparisons,), tells apart the times that two items met, as on two prompts.
         has_sides: Whether left and right are as the workers saw them, and items changed sides.
+        members: The table of groups as it was read, which may name models and give prices.
     """
 
     items: pl.Series
@@ -39,6 +40,7 @@ class PairTable:
     comparisons: Comparisons
     occasion: Ints
     has_sides: bool
+    members: pl.DataFrame | None = None
 
     @property
     def counts(self) -> Ints:
@@ -89,7 +91,7 @@ def build_table(
     bounds = np.searchsorted(worker, np.arange(len(workers) + 2))
     names, group = encode(_groups_of(workers, groups))
     comparisons = Comparisons(columns[0], columns[1], columns[2], bounds)
-    return PairTable(items, workers, names, group, comparisons, columns[3], not layout)
+    return PairTable(items, workers, names, group, comparisons, columns[3], not layout, groups)
 
 
 def in_order(pairs: pl.DataFrame) -> pl.DataFrame:

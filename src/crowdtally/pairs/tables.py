@@ -5,6 +5,7 @@ import polars as pl
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from crowdtally.comparison.merged import with_model_names
 from crowdtally.maths.comparisons import LEFT, RELIABILITIES, RIGHT, TIE
 from crowdtally.notices import warn
 from crowdtally.pairs.intervals import TAIL, Intervals, Z, ranks_of
@@ -78,7 +79,7 @@ def worker_table(table: PairTable, ranking: Ranking) -> pl.DataFrame:
         pl.when(pl.col("leaning_high") < -_LEANING).then(pl.lit("leans right")),
         pl.when(pl.col("reliability_high") < _GUESSING).then(pl.lit("guesser")),
     )
-    return with_ranks(rows.with_columns(flag=flag), "reliability")
+    return with_ranks(with_model_names(rows.with_columns(flag=flag), table.members), "reliability")
 
 
 def warn_of_doubts(table: PairTable, ranking: Ranking, items: pl.DataFrame) -> None:

@@ -40,7 +40,7 @@ def aggregate_ratings(
         scale: The steps from the lowest up, as words or numbers, or just the two ends; for all
             questions, or by question. Without it, the ratings must be numbers.
         gold: Trusted ratings: `item`, `label` and perhaps `question`.
-        groups: `worker` and `group`.
+        groups: `worker` and `group`, and perhaps `model` and `price`.
         items: `item` with a `title`, `text` or `image`, to show in the report and in audits.
         seed: Seeds the interval of the agreement. The model draws no random numbers.
         options: How to read the files.

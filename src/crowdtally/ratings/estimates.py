@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtr, ndtri
 
+from crowdtally.comparison.merged import with_model_names
 from crowdtally.maths.arrays import Bools, Floats
 from crowdtally.ratings.model.fitting import Fit, QuestionFit, moments
 from crowdtally.ratings.model.propagation import FISHER_Z, LOG_SPREAD, OFFSET
@@ -25,7 +26,8 @@ def item_table(fit: Fit) -> pl.DataFrame:
 
 def worker_table(fit: Fit) -> pl.DataFrame:
     """Each worker's bias and reliability on each question, with 90% intervals."""
-    return with_ranks(pl.concat(_workers(fit, each) for each in fit.questions), "reliability")
+    rows = pl.concat(_workers(fit, each) for each in fit.questions)
+    return with_ranks(with_model_names(rows, fit.table.members), "reliability")
 
 
 def chance_of_error(spread: Floats, tolerance: float) -> Floats:

@@ -8,6 +8,8 @@ import polars as pl
 
 from crowdtally import __version__
 from crowdtally.agreement.summary import agreement_summary
+from crowdtally.comparison.merged import compare_models
+from crowdtally.ratings.comparison import rating_crowd
 from crowdtally.ratings.model.fitting import Fit
 from crowdtally.reports.notebook import Preview, previewed
 from crowdtally.result import MergedResult
@@ -88,6 +90,7 @@ def summarise(
         "convergence": {"converged": fit.converged, "iterations": fit.sweeps},
         "questions": list(questions),
         "agreement": _agreement(fit, items, seed),
+        **compare_models(lambda: rating_crowd(table), table.members, seed),
         "rests_on": RESTS_ON,
     }
 

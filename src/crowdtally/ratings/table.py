@@ -56,6 +56,7 @@ class RatingTable:
         worker_groups: (workers,), each one's place in `groups`.
         empty: How many rows had no rating.
         whole_ids: The columns of ids that came as integers, to give back as such.
+        members: The table of groups as it was read, which may name models and give prices.
     """
 
     workers: pl.Series
@@ -64,6 +65,7 @@ class RatingTable:
     questions: list[QuestionRatings]
     empty: int
     whole_ids: Mapping[str, pl.DataType]
+    members: pl.DataFrame | None = None
 
 
 def build_table(
@@ -90,7 +92,8 @@ def build_table(
         for name, part in parts.items()
     ]
     whole = {n: kind for n, kind in ratings.frame.drop("label").schema.items() if kind.is_integer()}
-    return RatingTable(workers.names, *_memberships(groups, workers.names), questions, empty, whole)
+    memberships = _memberships(groups, workers.names)
+    return RatingTable(workers.names, *memberships, questions, empty, whole, groups)
 
 
 def for_questions(trusted: Table, names: Sequence[str]) -> dict[str, Table]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from crowdtally.comparison.report import models_section
 from crowdtally.formats.output import text_table
 from crowdtally.labels.candidates import class_names
 from crowdtally.labels.models.base import LabelModel
@@ -61,6 +62,7 @@ def render_label_report(
         least_certain=_item_table(model, judged, pl.col("probability"), texts),
         difficulty=_difficulty(model, items, texts),
         workers=describe_workers(model, workers),
+        models=models_section(summary),
         calibration=_calibration(model),
         candidates=candidates,
         convergence=figures.convergence(changes) if len(changes) > 1 else None,

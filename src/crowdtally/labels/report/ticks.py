@@ -38,6 +38,6 @@ def over_all_choices(model: LabelModel, workers: pl.DataFrame) -> pl.DataFrame:
         for rate in ("accuracy", "sensitivity", "specificity")
         for end in ("", "_low", "_high")
     ]
-    same = pl.col("group", "flag", "copies", "worst_rank").first()
+    same = pl.col("^(group|model|flag|copies|worst_rank)$").first()
     pooled = rows.group_by("worker", maintain_order=True).agg(pl.sum("n_labels"), same, *rates)
     return pooled.with_columns(question=pl.lit(ALL_CHOICES)).select(workers.columns)

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
+from crowdtally.comparison.merged import without_models_rates
 from crowdtally.data.ticks import ALL_CHOICES
 from crowdtally.labels.flags import GUESSER, INVERTED
 from crowdtally.labels.models.auto import AutoLabels
@@ -15,7 +16,7 @@ from crowdtally.labels.report.ticks import over_all_choices
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.mixture import difficulty_levels
 from crowdtally.reports.page import MOST_ROWS
-from crowdtally.reports.ranking import worst_workers
+from crowdtally.reports.ranking import people_among, worst_workers
 
 MOST_PICTURES = 16
 """Questions past this many appear in tables only."""
@@ -37,13 +38,13 @@ def describe_workers(model: LabelModel, workers: pl.DataFrame) -> dict[str, Any]
     )
     by_question = rows.partition_by("question", as_dict=True)
     parts = [by_question[questions[q].name,] for q in whole]
-    sizes = (
-        rows.unique("worker").group_by("group").len().sort("len", "group", descending=[True, False])
-    )
-    groups = sizes["group"].to_list()
+    people = people_among(rows)
+    sizes = people.unique("worker").group_by("group").len()
+    groups = sizes.sort("len", "group", descending=[True, False])["group"].to_list()
     pictured = [*zip(whole, parts, strict=True)][:MOST_PICTURES]
     if ticks:
         pictured.insert(0, (ticks[0], by_question[ALL_CHOICES,]))
+    pictured = [(q, people_among(part)) for q, part in pictured]
     return {
         "pictures": [
             _picture(model, q, part, groups) for q, part in pictured if part["n_labels"].sum()
@@ -52,9 +53,9 @@ def describe_workers(model: LabelModel, workers: pl.DataFrame) -> dict[str, Any]
         "most_ellipses": figures.MOST_GROUPS,
         "has_ellipses": bool(whole) and model.population_ is not None,
         "worst": worst_workers(rows, "accuracy"),
-        "table": _worker_table(rows),
+        "table": _worker_table(without_models_rates(rows)),
         "rows": rows.height,
-        "groups": _group_table(rows) if len(groups) > 1 else None,
+        "groups": _group_table(people) if len(groups) > 1 else None,
         "guessers": rows.filter(flag=GUESSER)["worker"].n_unique(),
         "inverted": rows.filter(flag=INVERTED)["worker"].n_unique(),
         "copies": sum(map(len, model.table_.copies)),
@@ -100,7 +101,9 @@ def _outlines(model: LabelModel, index: int, positive: int) -> dict[str, Floats]
 
 def _worker_table(workers: pl.DataFrame) -> pl.DataFrame:
     """The worst workers first, with each interval as a `…_range` in words."""
-    rows = workers.sort("worst_rank", pl.col("flag").is_null(), "accuracy", "question")
+    rows = workers.sort(
+        "worst_rank", pl.col("flag").is_null(), "accuracy", "question", nulls_last=True
+    )
     ends = rows.head(MOST_ROWS).with_columns(
         pl.selectors.ends_with("_low", "_high").round(2).cast(pl.String).str.pad_end(4, "0")
     )

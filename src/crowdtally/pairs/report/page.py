@@ -6,9 +6,11 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from crowdtally.comparison.merged import without_models_rates
+from crowdtally.comparison.report import models_section
 from crowdtally.reports.figures import BLUE, GREY, RED, figure
 from crowdtally.reports.page import MOST_ROWS, render
-from crowdtally.reports.ranking import worst_workers
+from crowdtally.reports.ranking import people_among, worst_workers
 
 _MOST_POINTS = 300
 _EXCERPT = 160
@@ -24,7 +26,7 @@ def render_pair_report(
         cut = pl.when(words.str.len_chars() > _EXCERPT).then(words.str.head(_EXCERPT) + "…")
         titles = texts.select("item", title=cut.otherwise(words))
         listed = listed.join(titles, "item", "left", maintain_order="left")
-    drawn = _spaced(items)
+    drawn, people = _spaced(items), people_among(workers).sort("worst_rank")
     return render(
         "pairs/report/page.html",
         summary=summary,
@@ -35,7 +37,9 @@ def render_pair_report(
             _span("low", "high", 2).alias("interval"),
             _span("best_rank", "worst_rank", 0).alias("ranks"),
         ),
-        workers=workers.sort("worst_rank").with_columns(
+        workers=without_models_rates(workers)
+        .sort("worst_rank", nulls_last=True)
+        .with_columns(
             _span("reliability_low", "reliability_high", 2).alias("reliability_interval"),
             _span("leaning_low", "leaning_high", 2).alias("leaning_interval"),
         ),
@@ -43,7 +47,8 @@ def render_pair_report(
         worst=worst_workers(workers, "reliability"),
         drawn=drawn.height,
         scores_picture=_scores(drawn),
-        workers_picture=_workers(_spaced(workers.sort("worst_rank"))),
+        workers_picture=people.height and _workers(_spaced(people)),
+        models=models_section(summary),
     )
 
 

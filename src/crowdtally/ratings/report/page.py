@@ -4,10 +4,12 @@ from typing import Any
 
 import polars as pl
 
+from crowdtally.comparison.merged import without_models_rates
+from crowdtally.comparison.report import models_section
 from crowdtally.ratings.merged import scales_in
 from crowdtally.ratings.report import figures
 from crowdtally.reports import page
-from crowdtally.reports.ranking import worst_workers
+from crowdtally.reports.ranking import people_among, worst_workers
 
 MOST_PICTURES = 6
 _TITLE_LETTERS = 200
@@ -20,11 +22,12 @@ def render_report(
     scales = scales_in(summary)
     items = items.cast({"item": pl.String, "question": pl.String})
     workers = workers.cast({"worker": pl.String, "question": pl.String})
+    people = people_among(workers)
     pictures = [
         {
             "question": name,
             "items": figures.ranked_items(items.filter(question=name), scale),
-            "workers": figures.workers(workers.filter(question=name)),
+            "workers": len(rated := people.filter(question=name)) and figures.workers(rated),
         }
         for name, scale in list(scales.items())[:MOST_PICTURES]
     ]
@@ -44,9 +47,10 @@ def render_report(
         judged=judged.height,
         least_certain=_first(judged, (pl.col("low") - pl.col("high")) / widths, texts),
         most_moved=_first(judged, -(pl.col("rating") - pl.col("mean")).abs() / widths, texts),
-        workers=workers.sort("worst_rank", "question"),
+        workers=without_models_rates(workers).sort("worst_rank", "question", nulls_last=True),
+        models=models_section(summary),
         worst=worst_workers(workers, "reliability"),
-        groups=_groups(workers),
+        groups=_groups(people),
     )
 
 
