@@ -34,6 +34,13 @@ def command(
     groups: Annotated[
         Path | None, Option(metavar="FILE", help="A table of worker and group.")
     ] = None,
+    suggestions: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="A program's spans that readers started from. Default: a shown.csv beside FILE.",
+        ),
+    ] = None,
     model: Annotated[
         Literal["auto", "vote"], Option(help="The sequence model, or a vote on exact spans.")
     ] = "auto",
@@ -74,6 +81,7 @@ def command(
         gold=gold,
         truth=truth,
         groups=groups,
+        suggestions=suggestions,
         model=model,
         k=k,
         beta=beta,
@@ -102,8 +110,12 @@ def _show(summary: dict[str, Any]) -> None:
         if links["relations"] or links["outvoted"]:
             found += f" Relations kept: {links['relations']:,}, outvoted: {links['outvoted']:,}."
         console.say(f"{found} {links['rests_on']}")
+    if aided := summary.get("suggestions"):
+        _show_suggestions(aided)
     if (agreement := summary["agreement"]["pairwise_f"]) is not None:
-        console.say(f"Two readers of a document agree with an F of {agreement:.3f}.")
+        console.say(
+            f"Two {'unaided ' * bool(aided)}readers of a document agree with an F of {agreement:.3f}."
+        )
     if scores:
         best, rates = scores["best_vote"], ("precision", "recall", "f")
         rows = {"This result": scores}
@@ -119,3 +131,11 @@ def _show(summary: dict[str, Any]) -> None:
             [(name, *(row[rate] for rate in rates)) for name, row in rows.items()],
         )
         console.say()
+
+
+def _show_suggestions(aided: dict[str, Any]) -> None:
+    line = f"Readings with suggestions: {aided['shown']:,}, and without: {aided['withheld']:,}."
+    if (marked := aided["measures"].get("marked")) and marked["difference"]:
+        shares = marked["with"]["value"], marked["without"]["value"]
+        line += " They marked {:.0%} and {:.0%} of the suggested spans.".format(*shares)
+    console.say(line)

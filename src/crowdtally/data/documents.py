@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from crowdtally.data.suggestions import Suggestion
+
 NOBODY = ""
 """The worker of a reading that belongs to no one: gold, truth, a consensus, a tagger's output."""
 
@@ -79,13 +81,15 @@ class Corpus:
     """Documents by id, and the readings made of them, at most one by each worker.
 
     A document with no reading has not been annotated. `documents` is empty when a file gave
-    offsets without their text.
+    offsets without their text. `suggestions` holds, by document and worker, the spans that a
+    program had suggested for a reading.
     """
 
     documents: Mapping[str, Document] = field(default_factory=dict)
     readings: tuple[Reading, ...] = ()
     relations: tuple[Relation, ...] = ()
     parts: Parts = field(default_factory=dict)
+    suggestions: Mapping[tuple[str, str], Suggestion] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         """A summary, since a prompt or a notebook would otherwise show every text."""

@@ -35,6 +35,7 @@ def aggregate_spans(
     gold: Spans | None = None,
     groups: Groups | None = None,
     truth: Spans | None = None,
+    suggestions: Spans | None = None,
     model: Literal["auto", "vote"] = "auto",
     k: int | None = None,
     beta: float = 1.0,
@@ -54,6 +55,8 @@ def aggregate_spans(
             With neither this nor `truth`, it is what a tool's export marks as right.
         groups: Each worker's group.
         truth: Trusted spans that only score the result. Without it, the gold does.
+        suggestions: A program's spans that readers started from. A campaign's shown.csv, which
+            says who did, is found unaided beside `annotations`.
         model: `auto` for the sequence model, or `vote`.
         k: The votes that a span or a relation needs, for `vote`.
         beta: For `auto`: above 1 favours recall, and below 1 precision.
@@ -70,7 +73,7 @@ def aggregate_spans(
     if not 0 <= price < math.inf:
         raise InputError(f"A reading cannot cost {price}.", "Give a price of 0 or more.")
     with notices.collecting() as warnings:
-        crowd, marked = read_crowd_and_gold(annotations, documents, options)
+        crowd, marked = read_crowd_and_gold(annotations, documents, options, suggestions)
         if not crowd.documents and reader:
             raise InputError("The tagger needs the text.", "Give it with --documents.")
         if not crowd.documents and model == "auto":
@@ -97,7 +100,7 @@ def aggregate_spans(
         price=price,
         seed=seed,
         warnings=warnings,
-        inputs=paths_among(annotations, documents, gold, groups, truth, tagger),
+        inputs=paths_among(annotations, documents, gold, groups, truth, tagger, suggestions),
         original=annotations,
         trusted=true_corpus if aside else gold_corpus,
         linker=linker,

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from crowdtally import notices
 from crowdtally.agreement.bootstrap import CONFIDENCE, Bootstrap
 from crowdtally.agreement.cohen import Compared, WorkerPairs
 from crowdtally.maths.agreement import Disagreement, marking_terms
@@ -45,8 +46,11 @@ def agreement(table: SpanTable) -> Agreement:
 
 
 def span_agreement_summary(table: SpanTable, seed: int) -> dict[str, Any]:
-    """Both figures with intervals over documents: overall, by label and within each group."""
-    bootstrap = Bootstrap(len(table.docs), seed)
+    """Both figures with intervals over documents: overall, by label and within each group.
+
+    Readings that started from suggestions agree through the program, and are left out.
+    """
+    table, bootstrap = table.unaided(), Bootstrap(len(table.docs), seed)
     overall = _figures(table, bootstrap)
     labels = {
         name: replace(table, marks=table.marks.take(table.marks.label == label))
@@ -70,7 +74,10 @@ def span_agreement_summary(table: SpanTable, seed: int) -> dict[str, Any]:
 
 
 def reader_pairs(table: SpanTable) -> WorkerPairs:
-    """The strict `f` between each two workers, over the documents that they `shared`."""
+    """The strict `f` between each two workers, over the documents that they `shared` unaided."""
+    if aided := int(table.suggested.shown.sum()):
+        notices.warn(f"Readings left out because they started from suggestions: {aided:,}.")
+    table = table.unaided()
     compared = Compared.among(
         pl.DataFrame({"unit": table.reading_doc, "worker": table.reading_worker}).with_row_index()
     )

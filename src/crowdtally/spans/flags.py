@@ -16,3 +16,9 @@ def warning_sign() -> pl.Expr:
         .when(~precise)
         .then(pl.lit("marks too much"))
     )
+
+
+def accepting_sign() -> pl.Expr:
+    """A few words on each worker who has had many suggestions, and changed next to none."""
+    is_idle = (pl.col("reliance") >= 0.9) & (pl.col("n_suggested") >= 20)
+    return pl.when(is_idle).then(pl.lit("just accepts suggestions"))

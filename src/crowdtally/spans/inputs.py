@@ -8,11 +8,13 @@ from crowdtally import notices
 from crowdtally.data.classes import class_key
 from crowdtally.data.documents import NOBODY, Corpus, Span, map_mentions
 from crowdtally.data.frames import Frame
+from crowdtally.data.suggestions import Suggestion
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, source_of
 from crowdtally.formats.corpus import Documents, read_corpus, read_trusted_corpus, read_with_gold
 from crowdtally.formats.labels import read_groups
 from crowdtally.formats.options import DETECT, TableOptions
+from crowdtally.formats.tables.shown import read_arms, shown_beside
 
 Spans = StrPath | Corpus | Frame
 Groups = StrPath | Mapping[str, str] | Frame
@@ -35,22 +37,25 @@ def as_trusted(given: Spans, documents: Documents | None, options: TableOptions)
 
 def read_crowd(given: Spans, documents: Documents | None, options: TableOptions) -> Corpus:
     """Read a crowd's marks. Labels that differ only in case or spacing become one."""
-    return _checked_crowd(as_corpus(given, documents, options), source_of(given, "annotations"))
+    return _checked_crowd(as_corpus(given, documents, options), given, options)
 
 
 def read_crowd_and_gold(
-    given: Spans, documents: Documents | None, options: TableOptions
+    given: Spans, documents: Documents | None, options: TableOptions, shown: Spans | None = None
 ) -> tuple[Corpus, Corpus | None]:
     """Read a crowd's marks, and any gold that their export holds for the documents read."""
     if isinstance(given, Corpus):
-        return read_crowd(given, documents, options), None
+        return _checked_crowd(given, given, options, shown), None
     crowd, gold = read_with_gold(given, documents, options)
-    crowd = _checked_crowd(crowd, source_of(given, "annotations"))
+    crowd = _checked_crowd(crowd, given, options, shown)
     read = {reading.doc for reading in crowd.readings if reading.worker != NOBODY}
     return crowd, gold if gold and any(each.doc in read for each in gold.readings) else None
 
 
-def _checked_crowd(crowd: Corpus, source: StrPath) -> Corpus:
+def _checked_crowd(
+    crowd: Corpus, given: Spans, options: TableOptions, shown: Spans | None = None
+) -> Corpus:
+    source = source_of(given, "annotations")
     if not crowd.readings:
         problem = "There are documents here, but no readings."
         raise InputError(problem, "Give the workers' spans.", source=source)
@@ -61,7 +66,28 @@ def _checked_crowd(crowd: Corpus, source: StrPath) -> Corpus:
     if changes := {label: to for label, to in respelled.items() if to != label}:
         merged = ", ".join(f"{label!r} as {to!r}" for label, to in sorted(changes.items())[:5])
         notices.warn(f"Labels that differ only in spelling are taken as one: {merged}.", source)
-    return _with_relation_labels_of(crowd, _relabelled(crowd, changes))
+    crowd = _with_relation_labels_of(crowd, _relabelled(crowd, changes))
+    if shown is None and crowd.workers != [NOBODY]:
+        shown = shown_beside(given)
+    return crowd if shown is None else _with_suggestions(crowd, shown, options)
+
+
+def _with_suggestions(crowd: Corpus, given: Spans, options: TableOptions) -> Corpus:
+    """Give readings what they were shown. Spans that name no worker were shown to every reader."""
+    source = source_of(given, "suggestions")
+    found = in_labels_of(crowd, as_trusted(given, None, options), source)
+    spans = {reading[:2]: reading.spans for reading in found.readings}
+    with notices.collecting(quiet=True):  # Its spans' reader has said it all.
+        arms = {} if isinstance(given, Corpus) else read_arms(given)
+    suggestions = {}
+    for doc, worker, _ in crowd.readings:
+        if (key := (doc, worker) if (doc, worker) in spans else (doc, NOBODY)) in spans:
+            check_texts({doc: spans[key]}, found, crowd, source)
+            suggestions[doc, worker] = Suggestion(spans[key], *arms.get(key, (True, None)))
+    if not suggestions:
+        remedy = "Check that the ids are the crowd's."
+        raise InputError("These suggestions are for none of the readings.", remedy, source=source)
+    return replace(crowd, suggestions=suggestions)
 
 
 def read_trusted(
@@ -154,10 +180,16 @@ def in_labels_of(crowd: Corpus, trusted: Corpus, source: StrPath) -> Corpus:
 
 
 def map_spans(corpus: Corpus, change: Callable[[Span], Span]) -> Corpus:
-    """Change every span of a corpus, in its relations too."""
+    """Change every span of a corpus, in its relations and suggestions too."""
     readings = (own._replace(spans=tuple(map(change, own.spans))) for own in corpus.readings)
     relations = (map_mentions(own, change) for own in corpus.relations)
-    return replace(corpus, readings=tuple(readings), relations=tuple(relations))
+    suggestions = {
+        key: own._replace(answer=tuple(map(change, own.answer)))
+        for key, own in corpus.suggestions.items()
+    }
+    return replace(
+        corpus, readings=tuple(readings), relations=tuple(relations), suggestions=suggestions
+    )
 
 
 def _labels(corpus: Corpus) -> Counter[str]:

@@ -14,6 +14,7 @@ from scipy.special import expit
 from crowdtally.adaptive.values import ReadingValues, numbered
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.compiled import kernel
+from crowdtally.spans.reliance import Reliance
 from crowdtally.spans.table import SpanTable
 from crowdtally.spans.workers import worker_rates
 
@@ -30,7 +31,8 @@ class SpanValues(ReadingValues):
         bounds: Where each document's spans begin. The last document is unread, and has none.
         unfound: For each document, the spans that nobody is expected to have marked yet.
         hit, false_alarm: For each worker's row, the chance of marking a plausible span that
-            is true, and one that is not.
+            is true, and one that is not. As far as they leave suggestions unchecked, both are
+            a half, which tells nothing.
         typical: The mean number of spans in a document.
     """
 
@@ -59,10 +61,15 @@ def reading_values(table: SpanTable, consensus: pl.DataFrame) -> SpanValues:
     expected = expit(logit / np.sqrt(1 + np.pi * variance / 8))  # The probit approximation.
     stranger = expected[table.reading_worker].mean(axis=0)
     precision, recall = np.vstack([expected, stranger]).T
+    reliance = Reliance.of_readings(table)
+    unchecked = np.full(len(recall), reliance.overall.mean())
+    has_read = np.flatnonzero(read := table.by_worker())
+    unchecked[has_read] = table.by_worker(reliance.overall)[has_read] / read[has_read]
     n_docs, doc = len(table.docs), consensus["doc"].to_numpy()
     probability = consensus["probability"].to_numpy().copy()
     typical = max(probability[table.readers[doc] > 0].sum() / np.count_nonzero(table.readers), 1.0)
-    missed_by_all = np.bincount(table.reading_doc, np.log1p(-recall[table.reading_worker]), n_docs)
+    found = recall[table.reading_worker] * (1 - reliance.skipping)
+    missed_by_all = np.bincount(table.reading_doc, np.log1p(-found), n_docs)
     unfound = typical * np.exp(missed_by_all) * ~table.has_gold
     return SpanValues(
         items=numbered(table.docs),
@@ -72,8 +79,8 @@ def reading_values(table: SpanTable, consensus: pl.DataFrame) -> SpanValues:
         probability=probability,
         bounds=np.searchsorted(doc, np.arange(n_docs + 2)),
         unfound=np.append(unfound, typical),
-        hit=recall,
-        false_alarm=recall * (1 - precision),
+        hit=(1 - unchecked) * recall + unchecked / 2,
+        false_alarm=(1 - unchecked) * recall * (1 - precision) + unchecked / 2,
         typical=float(typical),
     )
 

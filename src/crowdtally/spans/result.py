@@ -18,10 +18,11 @@ from crowdtally.formats.corpus import stream_documents, write_corpus
 from crowdtally.formats.output import write_csv, write_json
 from crowdtally.reports.notebook import Cell, Preview, previewed
 from crowdtally.reports.ranking import with_ranks
+from crowdtally.spans.acceptance import acceptance_by_worker, acceptance_summary
 from crowdtally.spans.agreement import Agreement, agreement, span_agreement_summary
 from crowdtally.spans.disputes import IS_DISPUTED, IS_EVEN, marked_spans
 from crowdtally.spans.evaluation import Evaluation
-from crowdtally.spans.flags import warning_sign
+from crowdtally.spans.flags import accepting_sign, warning_sign
 from crowdtally.spans.inputs import (
     SpansByDoc,
 )
@@ -102,6 +103,7 @@ class SpanResult:
             "agreement": span_agreement_summary(table, self.seed),
             "scores": self.evaluation.record() if self.evaluation else None,
             **({"links": self.linked.record()} if self.linked else {}),
+            **({"suggestions": self._acceptance()} if table.suggested.drawn.any() else {}),
             "rests_on": RESTS_ON,
             "warnings": self.warnings,
         }
@@ -109,11 +111,15 @@ class SpanResult:
     @cached_property
     def worker_table(self) -> pl.DataFrame:
         rates = worker_table(self.table, self.model.consensus_)
-        return with_ranks(rates.with_columns(flag=warning_sign()), "f")
+        if not self.table.suggested.drawn.any():
+            return with_ranks(rates.with_columns(flag=warning_sign()), "f")
+        aided = acceptance_by_worker(self.table)
+        flag = pl.coalesce(pl.lit(aided.select(accepting_sign()).to_series()), warning_sign())
+        return with_ranks(rates.with_columns(flag=flag), "f").hstack(aided)
 
     @cached_property
     def agreement(self) -> Agreement:
-        return agreement(self.table)
+        return agreement(self.table.unaided())
 
     @cached_property
     def evaluation(self) -> Evaluation | None:
@@ -180,6 +186,9 @@ class SpanResult:
             ("warnings", len(self.warnings)),
         ]
         return Preview("SpanResult", rows, rest=".summary")
+
+    def _acceptance(self) -> dict[str, Any]:
+        return acceptance_summary(self.table, self.model.consensus_, self.truth or self.gold)
 
     def _unlinked(self, consensus: pl.DataFrame) -> Corpus:
         return Corpus.annotated(self.documents, spans_by_doc(self.table, consensus))

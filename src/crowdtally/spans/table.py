@@ -12,8 +12,9 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from crowdtally.data.documents import Corpus, Span
+from crowdtally.data.suggestions import Suggestion
 from crowdtally.data.tokenized import TokenizedTexts
-from crowdtally.maths.arrays import Bools, Ints
+from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.maths.chain import span_tokens
 
 EXACT = ["doc", "start", "end", "label"]
@@ -43,6 +44,31 @@ class CodedSpans(NamedTuple):
         """Keep the spans that an index or a mask picks."""
         return CodedSpans(*(column[chosen] for column in self))
 
+    def of_owners(self, kept: Bools) -> "CodedSpans":
+        """Keep the spans of the owners that a mask picks, who are then numbered afresh."""
+        spans = self.take(kept[self.owner])
+        return spans._replace(owner=np.cumsum(kept)[spans.owner] - 1)
+
+
+class Suggested(NamedTuple):
+    """What a program had suggested for each reading, which owns its `spans`.
+
+    Attributes:
+        shown: Which readings started from their suggestion.
+        withheld: Which had one, and were drawn to be made without it.
+        seconds: How long each of those took, or NaN.
+    """
+
+    spans: CodedSpans
+    shown: Bools
+    withheld: Bools
+    seconds: Floats
+
+    @property
+    def drawn(self) -> Bools:
+        """Which readings had a suggestion, shown or not."""
+        return self.shown | self.withheld
+
 
 @dataclass(frozen=True)
 class SpanTable:
@@ -65,6 +91,7 @@ class SpanTable:
     marks: CodedSpans
     has_gold: Bools
     gold: CodedSpans
+    suggested: Suggested
 
     @classmethod
     def from_corpus(
@@ -78,7 +105,9 @@ class SpanTable:
         docs, workers = _codes({r.doc for r in readings}), _codes({r.worker for r in readings})
         trusted = [(gold or {}).get(doc, ()) for doc in docs]
         marked = [reading.spans for reading in readings]
-        labels = _codes({span.label for spans in marked + trusted for span in spans})
+        drawn = [crowd.suggestions.get(reading[:2]) for reading in readings]
+        offered = [each.answer if each else () for each in drawn]
+        labels = _codes({span.label for spans in marked + trusted + offered for span in spans})
         memberships = [(groups or {}).get(worker, "") for worker in workers]
         group_codes = _codes(set(memberships))
         reading_doc = np.array([docs[reading.doc] for reading in readings])
@@ -86,8 +115,8 @@ class SpanTable:
             text = TokenizedTexts.read([crowd.documents[doc].text for doc in docs])
         else:
             edges = [[edge for span in spans for edge in span[:2]] for spans in trusted]
-            for doc, spans in zip(reading_doc, marked, strict=True):
-                edges[doc] += [edge for span in spans for edge in span[:2]]
+            for doc, *both in zip(reading_doc, marked, offered, strict=True):
+                edges[doc] += [edge for spans in both for span in spans for edge in span[:2]]
             text = _stand_in(edges)
         return cls(
             docs=tuple(docs),
@@ -101,6 +130,7 @@ class SpanTable:
             marks=_coded(marked, reading_doc, labels, text),
             has_gold=np.array([doc in (gold or {}) for doc in docs]),
             gold=_coded(trusted, np.arange(len(docs)), labels, text),
+            suggested=_suggested(_coded(offered, reading_doc, labels, text), drawn),
         )
 
     @property
@@ -133,13 +163,18 @@ class SpanTable:
 
     def with_readings(self, kept: Bools) -> "SpanTable":
         """Keep the readings that a mask picks. Documents and workers keep their codes."""
-        marks = self.marks.take(kept[self.marks.owner])
+        spans, *by_reading = self.suggested
         return replace(
             self,
             reading_doc=self.reading_doc[kept],
             reading_worker=self.reading_worker[kept],
-            marks=marks._replace(owner=np.cumsum(kept)[marks.owner] - 1),
+            marks=self.marks.of_owners(kept),
+            suggested=Suggested(spans.of_owners(kept), *(each[kept] for each in by_reading)),
         )
+
+    def unaided(self) -> "SpanTable":
+        """Keep the readings that were shown no suggestion."""
+        return self.with_readings(~self.suggested.shown)
 
     def with_gold(self, kept: Bools) -> "SpanTable":
         """Keep the gold of the documents that a mask picks."""
@@ -157,6 +192,12 @@ def _stand_in(edges: Sequence[Sequence[int]]) -> TokenizedTexts:
     tokens = np.vstack([np.column_stack([at[:-1], at[1:]]) for at in cuts])
     blank = np.zeros(len(tokens), dtype=np.int32)
     return TokenizedTexts((), tokens, np.array([len(at) - 1 for at in cuts]), blank, blank, ())
+
+
+def _suggested(spans: CodedSpans, drawn: Sequence[Suggestion | None]) -> Suggested:
+    shown = np.array([each is not None and each.shown for each in drawn])
+    withheld = np.array([each is not None and not each.shown for each in drawn])
+    return Suggested(spans, shown, withheld, np.array([d and d.seconds for d in drawn], float))
 
 
 def _codes(names: set[str]) -> dict[str, int]:

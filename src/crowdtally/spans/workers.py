@@ -4,10 +4,11 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, logit, ndtri
 
-from crowdtally.maths.arrays import Floats
+from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.chain import span_tokens
 from crowdtally.maths.pooling import Hyperprior, Pooled, pooled_rates
-from crowdtally.spans.table import SNAPPED, SpanTable
+from crowdtally.spans.reliance import Reliance
+from crowdtally.spans.table import SNAPPED, CodedSpans, SpanTable
 
 _REACH = ndtri(0.95)
 _SPREAD = np.array([[0.5, 0.25], [0.25, 0.5]])
@@ -15,14 +16,18 @@ _HYPERPRIOR = Hyperprior(logit([0.7, 0.7]), 2 * np.eye(2), _SPREAD, _SPREAD, 5.0
 
 
 def worker_rates(table: SpanTable, consensus: pl.DataFrame) -> Pooled:
-    """The logits of each worker's precision and recall, and their groups' distributions."""
+    """The logits of each worker's precision and recall, and their groups' distributions.
+
+    What a worker owes to suggestions that they left unchecked is not theirs, and is taken out.
+    """
     chosen = consensus.filter("chosen").unique(SNAPPED)
-    marks = table.mark_frame().unique(["owner", *SNAPPED])
-    right = table.by_worker(of=marks.join(chosen, SNAPPED, how="semi")["owner"].to_numpy())
-    made = table.by_worker(of=marks["owner"].to_numpy())
-    by_doc = np.bincount(chosen["doc"].to_numpy(), minlength=len(table.docs))
-    totals = np.column_stack([made, table.by_worker(by_doc[table.reading_doc])])
-    hits = np.column_stack([right, right]).astype(float)
+    made, right = _made_and_right(table, table.marks, chosen)
+    suggested, given = _made_and_right(table, table.suggested.spans, chosen)
+    to_find = np.bincount(chosen["doc"].to_numpy(), minlength=len(table.docs))[table.reading_doc]
+    keeping, skipping = Reliance.of_readings(table)
+    own = made - keeping * suggested, to_find - keeping * given - skipping * (to_find - given)
+    totals = np.column_stack([table.by_worker(counts) for counts in own]).clip(0)
+    hits = table.by_worker(right - keeping * given)[:, None].clip(0, totals)
     return pooled_rates(hits, totals, table.worker_group, _HYPERPRIOR)
 
 
@@ -43,6 +48,13 @@ def worker_table(table: SpanTable, consensus: pl.DataFrame) -> pl.DataFrame:
         columns[f"precision{suffix}"], columns[f"recall{suffix}"] = precision, recall
         columns[f"f{suffix}"] = 2 * precision * recall / (precision + recall)
     return pl.DataFrame(columns).with_columns(pl.col(pl.Float64).round(6))
+
+
+def _made_and_right(table: SpanTable, spans: CodedSpans, chosen: pl.DataFrame) -> tuple[Ints, Ints]:
+    """How many of some spans each reading has, and how many of those were chosen."""
+    made = table.mark_frame(spans).unique(["owner", *SNAPPED])
+    right, n = made.join(chosen, SNAPPED, how="semi"), len(table.reading_doc)
+    return np.bincount(made["owner"], minlength=n), np.bincount(right["owner"], minlength=n)
 
 
 def _token_accuracy(table: SpanTable, consensus: pl.DataFrame) -> Floats:

@@ -11,9 +11,11 @@ from crowdtally.maths.chain import (
     span_probabilities,
     span_tokens,
 )
+from crowdtally.spans.models.anchored_confusion import AnchoredConfusion
 from crowdtally.spans.models.snapping import flatten
 from crowdtally.spans.models.text_prior import TextPrior
 from crowdtally.spans.models.worker_confusion import WorkerConfusion
+from crowdtally.spans.reliance import voices
 from crowdtally.spans.table import CodedSpans, SpanTable
 
 _LEAST_LISTED = 0.01
@@ -31,7 +33,8 @@ class TokenPosterior:
         self._scheme = Bioes(len(table.labels))
         readers = table.readers[table.text.doc]
         self._known = readers > 0
-        self._discount = 1 / (1 + _SHARED_ERROR * np.maximum(readers - 1, 0, dtype=np.float32))
+        others = np.maximum(voices(table) - 1, 0).astype(np.float32)
+        self._discount = 1 / (1 + _SHARED_ERROR * others[table.text.doc])
         self._opened = np.unique(marks.first)
         self._gold_tokens = np.flatnonzero(table.has_gold[table.text.doc])
         gold = flatten(table.gold)[0]
@@ -39,7 +42,8 @@ class TokenPosterior:
         inside = span_tokens(gold.first, gold.after)[1]
         states[inside] = self._scheme.states(gold.first, gold.after, gold.label)
         self._gold_states = states[self._gold_tokens]
-        self._confusion = WorkerConfusion(table, marks, self._scheme)
+        confusion = AnchoredConfusion if table.suggested.shown.any() else WorkerConfusion
+        self._confusion = confusion(table, marks, self._scheme)
         self._marginals: Floats = self._votes(marks, readers)
         self._steps: Floats = self._marginals[:-1].T @ self._marginals[1:]
         self._text_scores: Floats | None = None

@@ -11,8 +11,10 @@ from crowdtally.maths.decoding import best_threshold, choose_spans
 from crowdtally.spans.models.base import CONSENSUS, SpanModel
 from crowdtally.spans.models.posterior import TokenPosterior
 from crowdtally.spans.models.snapping import SnappedMarks, snap, with_offsets
+from crowdtally.spans.models.suggester import with_suggester, without_its_votes
 from crowdtally.spans.models.tagger_opinion import with_tagger_opinion
 from crowdtally.spans.models.text_prior import TextPrior
+from crowdtally.spans.reliance import own_votes
 from crowdtally.spans.table import SNAPPED, CodedSpans, SpanTable
 from crowdtally.tagger.model import Tagger
 
@@ -73,6 +75,9 @@ class SequenceModel(SpanModel):
                 f"takes up to {MAX_SPAN_LABELS}.",
                 "Check that the label column holds types, not free text, or use --model vote.",
             )
+        return without_its_votes(self._consensus(with_suggester(table)), table, SNAPPED)
+
+    def _consensus(self, table: SpanTable) -> pl.DataFrame:
         snapped = snap(table)
         self.threshold_ = best_threshold(np.zeros(0), self.beta)
         if not len(snapped.flat.owner):
@@ -125,8 +130,8 @@ def _with_votes(found: TokenSpans, table: SpanTable, snapped: SnappedMarks) -> p
     votes = pl.concat(layers).group_by(SNAPPED).agg(_VOTES, pl.col("nested").mean() >= 0.5)
     spans = pl.DataFrame(columns).join(votes, SNAPPED, how="full", coalesce=True).sort(SNAPPED)
     spans = spans.fill_null(strategy="zero")
-    readers = np.maximum(table.readers[table.text.doc[spans["first"].to_numpy()]], 1)
-    share = pl.col("votes") / pl.Series(readers)
+    placed = spans.with_columns(doc=table.text.doc[spans["first"].to_numpy()])
+    share = pl.lit(pl.Series(np.divide(*own_votes(table, placed, SNAPPED))))
     blended = (1 - _VOTE_WEIGHT) * pl.col("chain") + _VOTE_WEIGHT * share
     return spans.with_columns(probability=pl.max_horizontal(blended, share * pl.col("nested")))
 

@@ -5,17 +5,31 @@ chance of each depends on what the token truly is. Missing a long span, or runni
 is therefore one mistake and not one for each token.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 from scipy.special import log_expit, logit
 
-from crowdtally.maths.arrays import Floats, Ints
+from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.maths.chain import Bioes, span_tokens
 from crowdtally.maths.pooling import Hyperprior, Pooled, pooled_rates
 from crowdtally.spans.table import CodedSpans, SpanTable
 
 _NAMING_WEIGHT = 5.0
 """How many marks a group's choice of labels is worth to a worker, and the crowd's to a group."""
+
+
+class EventCounts(NamedTuple):
+    """Each worker's expected tokens in each true state, with shape (workers, states).
+
+    `opened` has the shape (workers, labels, states).
+    """
+
+    read: Floats
+    covered: Floats
+    closed: Floats
+    opened: Floats
 
 
 class WorkerConfusion:
@@ -28,25 +42,18 @@ class WorkerConfusion:
 
     def __init__(self, table: SpanTable, marks: CodedSpans, scheme: Bioes) -> None:
         self._groups, self._label = table.worker_group, scheme.label
-        self._n_workers, self._n_labels = len(table.workers), scheme.n_labels
+        self._n_labels = scheme.n_labels
         within = (scheme.label >= 0).astype(np.int64)
         self._opening = within + np.where(scheme.opens, 1 + scheme.label, 0)
         self._closing = 2 + scheme.n_labels + within + scheme.closes
-        self._events = _events(table, marks)
-        self._readers = sparse.csr_array(
-            (np.ones(len(table.reading_doc)), (table.reading_doc, table.reading_worker)),
-            shape=(len(table.docs), self._n_workers),
-        )
+        self._events = events_of(table, marks)
+        self._readers = readers_of(table, np.ones(len(table.reading_doc), dtype=np.bool_))
         self._hyperprior = _hyperprior(scheme.n_labels)
         self._pooled: Pooled | None = None
 
     def learn(self, marginals: Floats) -> None:
         """Update every rate from the true states' probabilities, with shape (tokens, states)."""
-        # Each worker's expected tokens in each true state: read, covered, closed at and opened at.
-        edges = self._readers.shape[0] + self._n_workers * np.arange(3)
-        by_doc, covered, closed, by_label = np.split(self._events.T @ marginals, edges)
-        by_label = by_label.reshape(self._n_workers, self._n_labels, -1)
-        read = self._readers.T @ by_doc
+        read, covered, closed, by_label = self._counts(marginals)
         opened = by_label.sum(axis=1)
 
         rates = np.eye(len(self._hyperprior.mean))
@@ -70,6 +77,9 @@ class WorkerConfusion:
         ]
         return np.asarray(self._events @ np.vstack(per_event))
 
+    def _counts(self, marginals: Floats) -> EventCounts:
+        return counts_of(self._events, self._readers, marginals)
+
     def _pool_naming(self, counts: Floats) -> Floats:
         """Which label a mark gets, with shape (workers, given label, outside or true label)."""
 
@@ -83,7 +93,25 @@ class WorkerConfusion:
         return shrunk(counts, shrunk(by_group, shrunk(counts.sum(axis=0), usual))[self._groups])
 
 
-def _events(table: SpanTable, marks: CodedSpans) -> sparse.csr_array:
+def readers_of(table: SpanTable, readings: Bools) -> sparse.csr_array:
+    """(documents, workers): 1 for each of the readings that a mask picks."""
+    places = table.reading_doc[readings], table.reading_worker[readings]
+    shape = len(table.docs), len(table.workers)
+    return sparse.csr_array((np.ones(len(places[0])), places), shape=shape)
+
+
+def counts_of(
+    events: sparse.csr_array, readers: sparse.csr_array, marginals: Floats
+) -> EventCounts:
+    """Add up the true states' probabilities over each worker's events."""
+    n_docs, n_workers = readers.shape
+    edges = n_docs + n_workers * np.arange(3)
+    by_doc, covered, closed, opened = np.split(events.T @ marginals, edges)
+    by_label = opened.reshape(n_workers, -1, marginals.shape[1])
+    return EventCounts(readers.T @ by_doc, covered, closed, by_label)
+
+
+def events_of(table: SpanTable, marks: CodedSpans) -> sparse.csr_array:
     """Say what happened at each token, so that evidence and counts are one sparse product each.
 
     The columns are: it is in this document; this worker covered it; closed a mark at it; and
