@@ -16,6 +16,7 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from crowdtally.errors import CrowdtallyError, InputError
+from crowdtally.services.addresses import LOOPBACK
 from crowdtally.services.prolific_replies import (
     ID,
     Bonuses,
@@ -35,7 +36,6 @@ BATCH = 200
 """The most people in one request."""
 
 _URL = "https://api.prolific.com/api/v1/"
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _TRIES = 6
 _LONGEST_WAIT = 60.0
 _REFUSALS = (400, 401, 402, 403, 404, 405, 422)
@@ -70,7 +70,7 @@ class Prolific:
             base_url=url,
             headers={"Authorization": f"Token {self._token}"},
             timeout=timeout,
-            trust_env=url.host not in _LOOPBACK,
+            trust_env=url.host not in LOOPBACK,
         )
 
     def __enter__(self) -> Self:
@@ -223,7 +223,7 @@ def _address() -> httpx.URL:
         url = httpx.URL(os.environ.get(URL_VARIABLE, _URL))
     except httpx.InvalidURL:
         raise unsafe from None
-    if url.host and (url.scheme == "https" or (url.scheme == "http" and url.host in _LOOPBACK)):
+    if url.host and (url.scheme == "https" or (url.scheme == "http" and url.host in LOOPBACK)):
         return url
     raise unsafe
 
