@@ -41,7 +41,7 @@ def crowds():
 
 
 def with_tagger(crowd, truth):
-    """The readings and the truth of the documents that a tagger did not learn from, and its spans."""
+    """The readings, the truth and a tagger's spans, where it did not learn from that truth."""
     docs = sorted({r.doc for r in truth.readings} & {r.doc for r in crowd.readings})
     taught = set(docs[::4])
     lessons = tuple(reading for reading in truth.readings if reading.doc in taught)

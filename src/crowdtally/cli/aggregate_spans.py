@@ -113,9 +113,8 @@ def _show(summary: dict[str, Any]) -> None:
     if aided := summary.get("suggestions"):
         _show_suggestions(aided)
     if (agreement := summary["agreement"]["pairwise_f"]) is not None:
-        console.say(
-            f"Two {'unaided ' * bool(aided)}readers of a document agree with an F of {agreement:.3f}."
-        )
+        readers = "unaided readers" if aided else "readers"
+        console.say(f"Two {readers} of a document agree with an F of {agreement:.3f}.")
     if scores:
         best, rates = scores["best_vote"], ("precision", "recall", "f")
         rows = {"This result": scores}

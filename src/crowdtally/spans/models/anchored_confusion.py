@@ -23,7 +23,7 @@ from crowdtally.spans.table import CodedSpans, SpanTable
 
 
 class AnchoredConfusion(WorkerConfusion):
-    """Workers' unaided rates, learned and applied with the unchecked part of their work left out."""
+    """Workers' unaided rates, learned and applied without the unchecked part of their work."""
 
     def __init__(self, table: SpanTable, marks: CodedSpans, scheme: Bioes) -> None:
         super().__init__(table, marks, scheme)
