@@ -121,6 +121,7 @@ def _labels(
             answers,
             gold=known,
             positive=dict(some_class.rows()) if offered is None else None,  # Any class will do.
+            repeats="share",
             multiple=options.multiple,
             candidates=offered,
         )

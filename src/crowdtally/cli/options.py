@@ -98,7 +98,7 @@ def with_options(
     A field in `repeated` has an option that may come several times, and a reader of its values.
     """
     shared = []
-    for field in fields(defaults):
+    for field in (each for each in fields(defaults) if each.name in options):
         typed = list[str] | None if field.name in repeated else field.type
         default = None if field.name in repeated else getattr(defaults, field.name)
         option = Parameter(f"{name}_{field.name}", Parameter.KEYWORD_ONLY, default=default)

@@ -28,9 +28,9 @@ class Point(NamedTuple):
 
     @classmethod
     def each(cls, rows: Sequence[Mapping[str, Any]], keys: Sequence[str]) -> list["Point"]:
-        """The rows that have an interval under these three keys."""
+        """The rows that have an interval, given the keys of a score and its two ends."""
         return [
-            cls(row["name"], row.get("people", 0), row["cost"], *(row[key] for key in keys))
+            cls(row["name"], row.get("people", 0), row["cost"], *(row[key] for key in keys[:3]))
             for row in rows
             if row[keys[1]] is not None
         ]

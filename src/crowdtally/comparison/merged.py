@@ -1,7 +1,7 @@
 """What a merge's summary and workers' table say where some workers are models.
 
-A merge rates a worker by agreement with the others, and models agree with each other far more than
-people do. So its rates for a model are no measure of skill, and are neither ranked nor shown.
+A merge rates a worker by agreement with the others, and models tend to make the same
+mistakes. So its rates for a model are no measure of skill, and are neither ranked nor shown.
 """
 
 from collections.abc import Callable

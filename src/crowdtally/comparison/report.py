@@ -8,12 +8,8 @@ from markupsafe import Markup
 
 from crowdtally.comparison import figures
 from crowdtally.comparison.rows import PER, shown_rows
+from crowdtally.comparison.summary import ACCURACY, AGREEMENT
 from crowdtally.reports.page import render
-
-_SCORES = {
-    "people": ("agreement", "low", "high"),
-    "truth": ("accuracy", "accuracy_low", "accuracy_high"),
-}
 
 
 def render_report(summary: Mapping[str, Any], tests: pl.DataFrame) -> str:
@@ -34,13 +30,13 @@ def _context(summary: Mapping[str, Any], trusted: str) -> dict[str, Any]:
     """`trusted` is what to call the answers that are known."""
     workers, baselines, questions = shown_rows(summary)
     pictures = []
-    for against, keys in _SCORES.items():
-        points = sorted(figures.Point.each(workers, keys), key=lambda point: -point.value)
+    for judge, keys in ("a person", AGREEMENT), (trusted, ACCURACY):
+        points = figures.Point.each(workers, keys)
         drawn = points[: figures.MOST_WORKERS]
         votes = [point for point in figures.Point.each(baselines, keys) if point.people]
         priced = figures.in_money([*drawn, *votes])
         if drawn and (votes or priced):
-            score = "Agreement with a person" if against == "people" else f"Accuracy on {trusted}"
+            score = f"Agreement with {judge}"
             html = figures.score_against_cost(drawn, votes, score, summary["noun"])
             unpriced = [point.name for point in drawn if point.cost is None]
             about = {"score": score, "html": html, "priced": priced, "unpriced": unpriced}

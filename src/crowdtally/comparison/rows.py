@@ -1,6 +1,7 @@
 """A comparison's figures as the rows of tables, for the terminal and for reports."""
 
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 PER = 1000
@@ -19,9 +20,11 @@ def worker_rows(summary: Mapping[str, Any]) -> Rows:
 
 def shown_rows(summary: Mapping[str, Any]) -> tuple[Rows, Rows, Rows]:
     """The workers, baselines and questions, with outcomes, intervals and costs in words."""
+    costs = [row["cost"] for row in (*summary["workers"].values(), *summary["baselines"])]
+    places = 2 if PER * min(filter(None, costs), default=1) >= 0.1 else 4
     return (
-        [_tested(_scored(row)) | {"name": row["worker"]} for row in worker_rows(summary)],
-        [_scored(row) for row in summary["baselines"]],
+        [_tested(_scored(row, places)) | {"name": row["worker"]} for row in worker_rows(summary)],
+        [_scored(row, places) for row in summary["baselines"]],
         [_tested(row) for row in summary["questions"]],
     )
 
@@ -30,13 +33,13 @@ def _tested(row: dict[str, Any]) -> dict[str, Any]:
     return row | {"test": _OUTCOMES[row["passes"]]}
 
 
-def _scored(row: dict[str, Any]) -> dict[str, Any]:
+def _scored(row: dict[str, Any], places: int) -> dict[str, Any]:
     return row | {
         "interval": _interval(row["low"], row["high"]),
         "accuracy_interval": _interval(row["accuracy_low"], row["accuracy_high"]),
         "true_items": row["true_items"] or None,
         "items": row["items"] or None,
-        "batch_cost": None if row["cost"] is None else PER * row["cost"],
+        "batch_cost": None if row["cost"] is None else Decimal(f"{PER * row['cost']:.{places}f}"),
     }
 
 

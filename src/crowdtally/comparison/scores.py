@@ -61,10 +61,10 @@ def against_truth(
         yield _votes(people, _drawn(people, draws, items, size), truth, answer, items)
 
 
-def estimate(distances: pl.DataFrame, bootstrap: Bootstrap) -> tuple[Estimate, int]:
+def estimate(item: Ints, distance: Floats, bootstrap: Bootstrap) -> tuple[Estimate, int]:
     """One less the mean `distance`, and how many items it rests on. Their questions go together."""
-    item = np.unique(distances["item"].to_numpy(), return_inverse=True)[1]
-    sums = np.bincount(item, distances["distance"].to_numpy()), np.bincount(item)
+    place = np.unique(item, return_inverse=True)[1]
+    sums = np.bincount(place, distance), np.bincount(place)
     return bootstrap.estimate(Disagreement(*(each.astype(float) for each in sums))), len(sums[0])
 
 

@@ -33,12 +33,11 @@ def overall(questions: Sequence[Mapping[str, Any]], people: int, noun: str) -> d
     untested = [question["question"] for question in questions if question["passes"] is None]
     if not untested:
         return {"passes": True, "undecided": None}
-    reason = f"the test needs two people who each share {FEWEST_ITEMS} {noun}s with it"
+    reason = f"the test needs two people who each share {FEWEST_ITEMS} {noun}s with the worker"
     reason += " and with another person"
     if people < FEWEST_PEOPLE:
-        reason = (
-            f"the test needs two people, and {'only one' if people else 'none'} read its {noun}s"
-        )
+        readers = "only one" if people else "none"
+        reason = f"the test needs two people, and {readers} read the same {noun}s"
     elif len(untested) < len(questions):
         reason = f"on {_listed(untested)} {reason}"
     return {"passes": None, "undecided": reason}
@@ -74,12 +73,13 @@ def _verdict(workers: Mapping[str, Mapping[str, Any]]) -> str:
         who = f"each of the {len(passed):,}" if lead == "Yes" and passed[3:] else _listed(passed)
         parts.append(f"{lead}: {who} can stand in for one of these people.")
     if failed:
-        who = f"the {len(failed):,} tested" if failed[3:] and not passed else _listed(failed)
-        shown = f"{who} {'are' if failed[1:] else 'is'} not shown to be as good as a person."
-        parts.append(shown if passed else f"No: {shown}")
+        who = f"{_listed(failed)} {'are' if failed[1:] else 'is'} not"
+        if len(failed) == len(workers):
+            who = f"No: none of the {len(failed):,} is" if failed[3:] else f"No: {who}"
+        parts.append(f"{who} shown to be as good as a person.")
     if undecided:
-        first = ". For the first," if undecided[1:] else ":"
-        reason = workers[undecided[0]]["undecided"]
+        reason, *others = dict.fromkeys(workers[name]["undecided"] for name in undecided)
+        first = ". For the first," if others else ":"
         parts.append(f"There is no verdict on {_listed(undecided)}{first} {reason}.")
     return " ".join(parts)
 
