@@ -163,7 +163,7 @@ def test_the_learned_blend_minimises_the_penalised_log_loss(items, classes):
         away = blend - np.eye(len(blend))[0]
         return 12 * away[:3] @ away[:3] + 3 * away[3:] @ away[3:] - weights @ np.log(right)
 
-    best = gold_check._learn_blend(candidates, truth, weights)
+    best, _ = gold_check._learn_blend(candidates, truth, weights)
     steps = 1e-4 * np.vstack([np.eye(len(best)), -np.eye(len(best))])
     assert all(loss(best + step) > loss(best) for step in steps)
 

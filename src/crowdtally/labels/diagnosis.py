@@ -46,6 +46,17 @@ def reason(model: LabelModel) -> str:
         features = model.record_["features"]
         columns = ", ".join([*features["texts"], *features["numbers"]])
         sentences.append(f"Each item's prior comes from its features ({columns}).")
+    if model.table_.model_weights is not None:
+        sentences.append(
+            "Models make mistakes of their own, and make them together, so they had one vote "
+            "between them, which was heard apart from the people's."
+        )
+    sentences += [
+        f"Gold shows that {_voice(model, q, int(second[0]))} often right where the vote is "
+        f"wrong{question.where}, so those labels got more weight."
+        for q, question in enumerate(model.table_.questions)
+        if (second := model.parameters_.get(f"{q}/second_opinion")) is not None and q not in ticks
+    ]
     sentences += [
         f"Gold shows many inverted workers{question.where}, so it did not lean on the vote."
         for q, question in enumerate(model.table_.questions)
@@ -72,6 +83,16 @@ def reason(model: LabelModel) -> str:
     if "gold_checks" not in model.record_:
         sentences.append(f"With {FEWEST_GOLD} gold items or more it would check this choice.")
     return " ".join(sentences)
+
+
+def _voice(model: LabelModel, q: int, worker: int) -> str:
+    """A worker and any who share their vote, as the subject and verb of a sentence."""
+    table, sharing = model.table_, model.table_.questions[q].voice_of(worker)
+    if sharing.sum() == 1:
+        return f"{table.workers[worker]!r} is"
+    if table.is_model[sharing].all():
+        return "the models are"
+    return f"{table.workers[worker]!r} and those who share that vote are"
 
 
 def _softening(scales: Floats) -> list[str]:

@@ -40,6 +40,8 @@ class QuestionLabels:
         is_tick: It asks whether one choice of several was ticked.
         candidates: Each item's own choices, as `read_candidates` gives them, or None. The classes
             are then their ranks, and none of them.
+        model_weights: (workers,) each model's say, from 1 up, in the one vote that the models
+            share, and 0 for people; None if the models do not share one.
     """
 
     name: str
@@ -53,6 +55,7 @@ class QuestionLabels:
     copy_sets: Ints | None = None
     is_tick: bool = False
     candidates: pl.DataFrame | None = None
+    model_weights: Floats | None = None
 
     @classmethod
     def empty(cls, name: str) -> "QuestionLabels":
@@ -84,26 +87,59 @@ class QuestionLabels:
 
     @property
     def copies_merged(self) -> "QuestionLabels":
-        """The labels as a model counts them: each set of copies has one vote on each item."""
-        return self if self.copy_sets is None else self._copies_merged
+        """The labels as a model counts them: each of the `voices` has one vote on each item."""
+        counted_in_full = self.copy_sets is None and self.model_weights is None
+        return self if counted_in_full else self._copies_merged
 
     @cached_property
     def _copies_merged(self) -> "QuestionLabels":
-        assert self.copy_sets is not None
-        counts = self.one_vote_per_set(self.copy_sets, plurality=True)
-        return replace(self, counts=counts, copy_sets=None)
+        counts = self.one_vote_per_set(self.voices, plurality=True)
+        return replace(self, counts=counts, copy_sets=None, model_weights=None)
+
+    @cached_property
+    def rated(self) -> sparse.csr_array:
+        """The `counts` from which workers' rates are learned.
+
+        Models that only each other could check count as their one vote, which teaches nothing.
+        """
+        if self.model_weights is None:
+            return self.counts
+        merged, counts = self.copies_merged, self.counts.copy()
+        unchecked = np.repeat(merged.single_label, np.diff(counts.indptr))
+        counts.data[unchecked] = merged.counts.data[unchecked]
+        return counts
+
+    @cached_property
+    def voices(self) -> Ints:
+        """(workers,) a number shared by a set of copies, or by all the models and their copies."""
+        sets = np.arange(len(self.worker_votes)) if self.copy_sets is None else self.copy_sets
+        if self.model_weights is None:
+            return sets
+        models = sets[self.model_weights > 0]
+        return np.where(np.isin(sets, models), models.min(), sets)
+
+    def voice_of(self, worker: int) -> Bools:
+        """(workers,) those who share a vote with this worker, who is among them."""
+        sharing: Bools = self.voices == self.voices[worker]
+        return sharing
 
     def one_vote_per_set(self, sets: Ints, *, plurality: bool = False) -> sparse.csr_array:
         """`counts`, scaled so that a set of several workers has at most one vote on an item.
 
         With `plurality` all of it goes to the set's commonest label. An average of its labels
-        would vary less than one worker's do, and hide how items differ in difficulty.
+        would vary less than one worker's do, and hide how items differ in difficulty. Models
+        share theirs by their weights; with `plurality`, the weightiest speaks for them all.
         """
         labels, data, classes = self.counts.tocoo(), self.counts.data.copy(), len(self.classes)
         owner = sets[labels.col // classes]
         shared = np.flatnonzero(np.bincount(sets)[owner] > 1)
         keys = labels.row[shared].astype(np.int64) * len(sets) + owner[shared]
         cells, cell = np.unique(keys, return_inverse=True)
+        if self.model_weights is not None:
+            say = np.maximum(self.model_weights, 1)[labels.col[shared] // classes]
+            most = np.zeros(len(cells))
+            np.maximum.at(most, cell, say)
+            data[shared] *= say == most[cell] if plurality else say
         if plurality:
             label, votes = labels.col[shared] % classes, np.zeros((len(cells), classes))
             np.add.at(votes, (cell, label), data[shared])
@@ -158,6 +194,7 @@ class LabelTable:
         dtypes: The input columns that held numbers or booleans, to give back as such.
         features: Items' numbers and text, where they were given.
         only_added: Whether it is an earlier table with more labels: none replaced, and no new gold.
+        models: The ids of the workers that are models, and not people.
     """
 
     workers: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
@@ -169,6 +206,7 @@ class LabelTable:
     dtypes: Mapping[str, pl.DataType] = field(default_factory=dict)
     features: pl.DataFrame | None = None
     only_added: bool = False
+    models: frozenset[str] = frozenset()
 
     @cached_property
     def offsets(self) -> list[int]:
@@ -196,6 +234,16 @@ class LabelTable:
         known = self.questions[0].copy_sets
         return np.arange(len(self.workers)) if known is None else known
 
+    @cached_property
+    def is_model(self) -> Bools:
+        """(workers,) whether each is one of the `models`."""
+        return self.workers.is_in(list(self.models)).to_numpy()
+
+    @property
+    def model_weights(self) -> Floats | None:
+        """Each model's say in the models' one vote, which is the same on every question."""
+        return self.questions[0].model_weights
+
     @property
     def copies(self) -> list[list[str]]:
         """Each set of workers who copy each other."""
@@ -218,14 +266,24 @@ class LabelTable:
         )
         return replace(self, questions=tuple(questions))
 
-    def with_copy_sets(self, copy_sets: Ints) -> "LabelTable":
-        """Say who copies whom. Workers past the end of `copy_sets` copy nobody."""
+    def with_copy_sets(self, copy_sets: Ints, model_weights: Floats | None = None) -> "LabelTable":
+        """Say who shares a vote. Workers past the end of `copy_sets` copy nobody."""
         alone = np.arange(len(self.workers))
         copy_sets = np.concatenate([copy_sets, alone[len(copy_sets) :]])
         known = None if (copy_sets == alone).all() else copy_sets
-        if known is None and self.questions[0].copy_sets is None:
+        shared = {"copy_sets": known, "model_weights": model_weights}
+        if all(new is getattr(self.questions[0], name) for name, new in shared.items()):
             return self
-        return replace(self, questions=tuple(replace(q, copy_sets=known) for q in self.questions))
+        questions = (
+            replace(q, copy_sets=known, model_weights=model_weights) for q in self.questions
+        )
+        return replace(self, questions=tuple(questions))
+
+    def with_votes_shared_as_in(self, fitted: "LabelTable") -> "LabelTable":
+        """Share votes as a table does that this one extends. A new model has the least say."""
+        if (weights := fitted.model_weights) is not None:
+            weights = np.append(weights, self.is_model[len(weights) :])
+        return self.with_copy_sets(fitted.copy_sets, weights)
 
     def with_input_types(self, result: pl.DataFrame) -> pl.DataFrame:
         """Give a result's ids and labels the types that they came in, where all of them fit."""

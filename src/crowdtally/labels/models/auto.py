@@ -1,12 +1,14 @@
 """The default: correlated workers who also share their mistakes on hard items."""
 
+import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import softmax
 
 from crowdtally.errors import InputError
-from crowdtally.labels.models import gold_check, item_prior, softening
+from crowdtally.labels.models import gold_check, item_prior, second_opinion, softening
 from crowdtally.labels.models.copies import LabelWeights, with_copies
 from crowdtally.labels.models.correlated import CorrelatedWorkers
 from crowdtally.labels.models.em import Fitted, MixtureModel
@@ -36,11 +38,13 @@ class AutoLabels(CorrelatedWorkers):
     more weight goes to a prior that follows the vote, and the less each label counts in the
     answer. Where workers err independently, both fade and this is nearly `CorrelatedWorkers`.
 
-    With gold, cross-validation chooses how each question's final answer is formed, and a vote
-    that inverted workers have spoilt is not heard.
+    Workers that are models have one vote between them, and are heard apart from the people.
+
+    With gold, cross-validation chooses how each question's final answer is formed, which may give
+    one worker more weight, and a vote that inverted workers have spoilt is not heard.
 
     Args:
-        keep_copies: Count every worker in full, even those who seem to copy each other.
+        keep_copies: Count every worker in full, even models and those who seem to copy each other.
     """
 
     name = "auto"
@@ -62,6 +66,7 @@ class AutoLabels(CorrelatedWorkers):
         record: dict[str, Any] = {}
         if not self.keep_copies:
             table, record["copies_sought_in"] = with_copies(table, start, self._label_weights)
+            table = table.with_copy_sets(table.copy_sets, second_opinion.model_weights(table))
         self._misleading = frozenset(misleading_votes(table))
         if table.features is not None:
             plain = tuple(replace(question, prior_shift=None) for question in table.questions)
@@ -144,13 +149,33 @@ class AutoLabels(CorrelatedWorkers):
 
     def _class_probabilities(self, q: int) -> Floats:
         question = self.table_.questions[q]
-        probabilities = self._softened(q, super()._class_probabilities(q))
+        probabilities = self._usual_answer(q)
         if (blend := self.parameters_.get(f"{q}/blend")) is not None:
             read = question.n_labels > 0
-            probabilities[read] = gold_check.blended(self._candidates(q)[read], blend)
+            second = self.parameters_.get(f"{q}/second_opinion")
+            candidates = self._candidates(q, None if second is None else int(second[0]))
+            probabilities[read] = gold_check.blended(candidates[read], blend)
         known = np.flatnonzero(question.gold != NO_GOLD)
         probabilities[known] = np.eye(probabilities.shape[1])[question.gold[known]]
         return probabilities
+
+    def _usual_answer(self, q: int) -> Floats:
+        """The softened fit of the people's labels, and then the models' second opinion."""
+        questions = list(self.table_.questions)
+        if (question := questions[q]).model_weights is None:
+            return self._softened(q, super()._class_probabilities(q))
+        model, people = int(question.model_weights.argmax()), copy.copy(self)
+        questions[q] = second_opinion.without(question, question.voice_of(model))
+        people.table_ = replace(self.table_, questions=tuple(questions))
+        scores = np.log(people._usual_answer(q) + 1e-300)
+        scores += second_opinion.evidence(question, model, self._mean_rates(q))
+        return np.asarray(softmax(scores, axis=1))
+
+    def _mean_rates(self, q: int) -> Floats:
+        """(workers, given, true): the chance of each label, on an item of any difficulty."""
+        likelihood = self._log_likelihood(self.table_, self.parameters_, q)
+        rates: Floats = softmax(likelihood[: len(self.table_.workers)], axis=1) @ _WEIGHTS
+        return rates
 
     def _softened(self, q: int, fitted: Floats) -> Floats:
         question = self.table_.questions[q].copies_merged
@@ -167,24 +192,33 @@ class AutoLabels(CorrelatedWorkers):
         rough = replace(self, tolerance=10 * self.tolerance).refit(table, None)
         weights = []
         for q, scale in enumerate(rough.difficulty_scales_):
-            _, prior, answers = rough.forecast(q)
-            rates = np.einsum("wkmg,m->wgk", answers, _WEIGHTS)
-            evidence = np.log(rates[: len(table.workers)]) / (1 + softening.strength(scale))
-            log_shares = np.log(prior.sum(axis=1))
-            weights.append(LabelWeights(evidence.reshape(-1, len(prior)), log_shares))
+            evidence = np.log(rough._mean_rates(q)) / (1 + softening.strength(scale))
+            weights.append(LabelWeights(np.vstack(evidence), rough.parameters_[f"{q}/log_shares"]))
         return weights
 
-    def _candidates(self, q: int) -> Floats:
-        """The (items, `gold_check.CANDIDATES`, classes) probabilities."""
-        fitted = super()._class_probabilities(q)
-        question = self.table_.questions[q].copies_merged
-        return np.stack([self._softened(q, fitted), fitted, smoothed_votes(question)], axis=1)
+    def _candidates(self, q: int, second: int | None) -> Floats:
+        """(items, `gold_check.CANDIDATES` and any `second` worker's own opinion, classes)."""
+        question, fitted = self.table_.questions[q], super()._class_probabilities(q)
+        answers = [self._usual_answer(q), fitted, smoothed_votes(question.copies_merged)]
+        if second is not None:
+            own = second_opinion.evidence(question, second, self._mean_rates(q))
+            answers.append(softmax(own, axis=1))
+        return np.stack(answers, axis=1)
 
     def _check_on_gold(self) -> None:
         """Choose how to form the answers to each question that has enough gold."""
-        for q, candidates in gold_check.cross_validate(self, AutoLabels._candidates).items():
-            question = self.table_.questions[q]
-            blend, held_out, record = gold_check.select(candidates, question, self.class_shares_[q])
+        table = self.table_
+        best = list(map(second_opinion.best_on_gold, table.questions))
+        checked = gold_check.cross_validate(self, lambda fit, q: fit._candidates(q, best[q]))
+        for q, candidates in checked.items():
+            question, shares = table.questions[q], self.class_shares_[q]
+            if (worker := best[q]) is not None:
+                needed = second_opinion.gain_needed(question, worker)
+                if gold_check.second_opinion_gain(candidates, question, shares) > needed:
+                    self.parameters_[f"{q}/second_opinion"] = np.array([worker], np.float64)
+                else:
+                    candidates = candidates[:, :-1]
+            blend, held_out, record = gold_check.select(candidates, question, shares)
             self.parameters_[f"{q}/held_out"] = held_out
             if blend is not None:
                 self.parameters_[f"{q}/blend"] = blend

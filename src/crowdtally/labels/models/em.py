@@ -202,7 +202,7 @@ class MixtureModel(Fittable, ABC):
     def _blocks(self, question: QuestionLabels) -> list[Block]:
         states = len(question.classes) * self._levels
         votes = question.copies_merged.counts.data
-        return mixture.split(question.counts, question.gold, states, votes)
+        return mixture.split(question.rated, question.gold, states, votes)
 
     def _log_terms(
         self, table: LabelTable, parameters: Parameters, q: int
@@ -243,7 +243,7 @@ class MixtureModel(Fittable, ABC):
                 source="labels",
             )
         applied = copy.copy(self)
-        table = table.with_copy_sets(self.table_.copy_sets)
+        table = table.with_votes_shared_as_in(self.table_)
         applied.restore(table, self._parameters_for(table), self.convergence_)
         applied.record_ = self.record_
         return applied

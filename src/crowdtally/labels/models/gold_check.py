@@ -17,7 +17,9 @@ CANDIDATES = ["the softened model", "the model as fitted", "majority vote"]
 FOLDS = 5
 FEWEST_GOLD = 20
 """A question with fewer gold items than this has too few to judge a model by."""
-_PENALTY = 6.0
+_PENALTIES = {3: [24.0, 24.0, 24.0], 4: [2.0, 24.0, 24.0, 1.0]}
+"""On each candidate's weight. A second opinion, the fourth, is free to take the first's place."""
+_BIAS_PENALTY = 6.0
 _FLOOR = 1e-4
 _LEAST_GAIN = 1e-4
 """In Brier score. Gold that every candidate gets right says nothing about which is better."""
@@ -82,13 +84,23 @@ def blended(candidates: Floats, blend: Floats) -> Floats:
     return np.asarray(softmax(scores, axis=1))
 
 
+def second_opinion_gain(candidates: Floats, question: QuestionLabels, shares: Floats) -> float:
+    """How much likelier the gold is, in logs, if the blend also follows a fourth candidate."""
+    rows = checked_rows(question)
+    truth, weights = question.gold[rows], _gold_weights(question, rows, shares)
+    _, before = _learn_blend(candidates[:, :-1], truth, weights)
+    blend, after = _learn_blend(candidates, truth, weights)
+    return before - after if blend[len(CANDIDATES)] > 0 else 0.0
+
+
 def select(
     candidates: Floats, question: QuestionLabels, shares: Floats
 ) -> tuple[Floats | None, Floats, dict[str, Any]]:
     """Keep the first candidate unless another, or a learned blend, clearly does better.
 
     Args:
-        candidates: (checked rows, `CANDIDATES`, classes) held-out probabilities.
+        candidates: (checked rows, `CANDIDATES`, classes) held-out probabilities. If a second
+            opinion follows them, it has earned its place, and the blend wins.
         shares: (classes,) the fitted class shares.
 
     Returns:
@@ -102,17 +114,19 @@ def select(
     learned = np.empty((items, classes))
     for index in range(FOLDS):
         held = np.arange(items) % FOLDS == index
-        blend = _learn_blend(candidates[~held], truth[~held], weights[~held])
+        blend, _ = _learn_blend(candidates[~held], truth[~held], weights[~held])
         learned[held] = blended(candidates[held], blend)
-    answers = [*candidates.transpose(1, 0, 2), learned]
-    blends = [None, *np.eye(count, count + classes)[1:], _learn_blend(candidates, truth, weights)]
+    usual = len(CANDIDATES)
+    answers = [*candidates.transpose(1, 0, 2)[:usual], learned]
+    blend, _ = _learn_blend(candidates, truth, weights)
+    blends = [None, *np.eye(usual, count + classes)[1:], blend]
     losses = np.array([((p - np.eye(classes)[truth]) ** 2).sum(axis=1) * weights for p in answers])
     gains = losses[0] - losses
     # The blend is tied to the first candidate and can do little harm, so a small gain will do.
     # Dropping the first for another must beat the noise by two standard errors.
-    margin = np.append(np.full(count, 2.0), 0.0) * gains.std(axis=1) / np.sqrt(items)
+    margin = np.append(np.full(usual, 2.0), 0.0) * gains.std(axis=1) / np.sqrt(items)
     margin[1:] += _LEAST_GAIN
-    best = int((gains.mean(axis=1) - margin).argmax())
+    best = usual if count > usual else int((gains.mean(axis=1) - margin).argmax())
     names = [*CANDIDATES, "a blend learned from gold"]
     scores = [
         {
@@ -126,15 +140,15 @@ def select(
     return blends[best], answers[best], record
 
 
-def _learn_blend(candidates: Floats, truth: Ints, weights: Floats) -> Floats:
-    """Minimise the log loss, with a ridge that pulls toward the first candidate."""
+def _learn_blend(candidates: Floats, truth: Ints, weights: Floats) -> tuple[Floats, float]:
+    """The blend with the least log loss, and that loss, with a ridge toward the first candidate."""
     from scipy.optimize import minimize  # Slow to import, and most fits have no gold.
 
     _, count, classes = candidates.shape
     logs = np.log(candidates + _FLOOR)
     targets = np.eye(classes)[truth] * weights[:, None]
     first = np.eye(1, count + classes)[0]
-    penalty = np.repeat([_PENALTY * 4, _PENALTY], [count, classes])
+    penalty = np.append(_PENALTIES[count], np.full(classes, _BIAS_PENALTY))
 
     def loss_and_gradient(blend: Floats) -> tuple[float, Floats]:
         p = blended(candidates, blend)
@@ -143,7 +157,8 @@ def _learn_blend(candidates: Floats, truth: Ints, weights: Floats) -> Floats:
         gradient = np.append(np.einsum("ik,ick->c", residual, logs), residual.sum(axis=0))
         return float(ridge @ (blend - first) / 2 - xlogy(targets, p).sum()), gradient + ridge
 
-    return np.asarray(minimize(loss_and_gradient, first, jac=True, method="BFGS", tol=1e-6).x)
+    found = minimize(loss_and_gradient, first, jac=True, method="BFGS", tol=1e-6)
+    return np.asarray(found.x), float(found.fun)
 
 
 def _gold_weights(question: QuestionLabels, rows: Ints, shares: Floats) -> Floats:

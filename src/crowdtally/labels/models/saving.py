@@ -23,7 +23,7 @@ from crowdtally.labels.table import KEPT_DTYPES, LabelTable, QuestionLabels
 from crowdtally.maths.fixed_point import Convergence
 
 MODEL_TYPE = "label model"
-VERSION = 2
+VERSION = 3
 _PARAMETER = "parameters/"
 
 
@@ -32,6 +32,8 @@ def save_model(model: LabelModel, path: StrPath, *, inputs: Iterable[StrPath | N
     table = model.table_
     arrays: dict[str, NDArray[Any]] = {_PARAMETER + k: v for k, v in model.parameters_.items()}
     arrays |= {"worker_groups": table.worker_groups, "voices": table.copy_sets}
+    if table.model_weights is not None:
+        arrays["model_weights"] = table.model_weights
     for q, question in enumerate(table.questions):
         parts = {
             "data": question.counts.data,
@@ -50,6 +52,7 @@ def save_model(model: LabelModel, path: StrPath, *, inputs: Iterable[StrPath | N
         "record": model.record_,
         "workers": table.workers.to_list(),
         "groups": table.groups,
+        "models": sorted(table.models),
         "repeated": table.repeated,
         "empty": table.empty,
         "dtypes": {name: str(dtype) for name, dtype in table.dtypes.items()},
@@ -75,7 +78,7 @@ def load_model(path: StrPath) -> LabelModel:
         model = model_class(contents["model"])(**contents["settings"])
         table = _table(contents, arrays)
         if version > 1:
-            table = table.with_copy_sets(arrays["voices"])
+            table = table.with_copy_sets(arrays["voices"], arrays.get("model_weights"))
         elif isinstance(model, AutoLabels):
             arrays = {**arrays, _PARAMETER + FORMAT_1: np.ones(1)}
         model.restore(
@@ -121,4 +124,5 @@ def _table(contents: dict[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Labe
         contents["repeated"],
         contents["empty"],
         {name: known[dtype] for name, dtype in contents["dtypes"].items()},
+        models=frozenset(contents.get("models", ())),
     )
