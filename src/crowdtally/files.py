@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 StrPath = str | os.PathLike[str]
 
+_SCRATCH = ".crowdtally-"
+
 
 def is_path(given: object) -> "TypeIs[StrPath]":
     """Whether an argument names a file, as against holding the data itself."""
@@ -54,10 +56,27 @@ def new_files(folder: StrPath, *, inputs: Iterable[StrPath | None] = ()) -> Iter
         OutputError: A file cannot be written, or it would replace one of `inputs`.
     """
     folder = Path(folder)
+    with _writing_in(folder), signals.unwinding(), _scratch_in(folder) as scratch:
+        yield scratch
+        _publish(scratch, folder, inputs)
+
+
+def make_folder(folder: Path) -> None:
+    """Make a folder if it is not there, or raise `OutputError`."""
+    with _writing_in(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+
+
+def clear_scratch(folder: Path) -> None:
+    """Remove what killed writers left in a folder and below it. Nobody may be writing there."""
+    for scratch in list(folder.rglob(f"{_SCRATCH}*")):
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def _writing_in(folder: Path) -> Iterator[None]:
     try:
-        with signals.unwinding(), _scratch_in(folder) as scratch:
-            yield scratch
-            _publish(scratch, folder, inputs)
+        yield
     except OSError as error:
         reason = "it is a file" if folder.is_file() else error.strerror or str(error)
         raise OutputError(
@@ -75,7 +94,7 @@ def _scratch_in(folder: Path) -> Iterator[Path]:
     try:
         with signals.uninterrupted():
             folder.mkdir(parents=True, exist_ok=True)
-            scratch = Path(tempfile.mkdtemp(prefix=".crowdtally-", dir=folder))
+            scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH, dir=folder))
         yield scratch
     finally:
         with signals.uninterrupted():

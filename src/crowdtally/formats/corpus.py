@@ -99,6 +99,18 @@ def stream_documents(path: StrPath, options: TableOptions = DETECT) -> Iterator[
     return documents_in(Source(inside if inside.is_file() else path, options))
 
 
+def stream_collection(paths: Sequence[Path], options: TableOptions) -> Iterator[Document]:
+    """Yield several files' documents as one corpus, in which an id may not have two texts."""
+    if len(paths) == 1:
+        return stream_documents(paths[0], options)
+    records = (
+        Record(doc, text, passages=passages, source=path)
+        for path in paths
+        for doc, text, passages in stream_documents(path, options)
+    )
+    return Assembler(WarningCounts(paths[0].parent)).documents(records)
+
+
 def documents_in(source: Source) -> Iterator[Document]:
     """Yield the documents in a file that is already open."""
     return Assembler(source.warnings).documents(_records(source))
@@ -117,7 +129,7 @@ def write_corpus(
     A table of spans gets its documents in a second file beside it, such as `documents.jsonl`,
     and any relations in a third, such as `relations.csv`.
     """
-    name = _format_to_write(path, format)
+    name = format_to_write(path, format)
     documents = corpus.documents
     grouped = corpus.readings_by_doc()
     is_table = name in ("csv", "tsv")
@@ -147,7 +159,7 @@ def write_stream(
     """Write documents and their spans, with probabilities, as they come. Nothing is held back."""
     corpus = ((doc, [Reading(doc.id, NOBODY, tuple(spans))]) for doc, spans in pairs)
     target = Target(corpus, Path(path), {"probabilities"}, WarningCounts(path))
-    return _write(target, _format_to_write(path, format), inputs, [])
+    return _write(target, format_to_write(path, format), inputs, [])
 
 
 @contextmanager
@@ -212,7 +224,7 @@ def _documents_beside(source: Source, records: list[Record]) -> Mapping[str, Doc
     return known if all(record.doc in known for record in records) else {}
 
 
-def _format_to_write(path: StrPath, format: str | None) -> str:
+def format_to_write(path: StrPath, format: str | None) -> str:
     """The name of the format that was given, or else of the one that `path` implies."""
     suffix = ".csv" if Path(path).is_dir() else Path(path).suffix.lower() or ".csv"
     implied = (name for name, entry in FORMATS.items() if suffix in entry.suffixes.split())
@@ -222,6 +234,12 @@ def _format_to_write(path: StrPath, format: str | None) -> str:
         problem = f"Spans cannot be written as {name or Path(path).suffix}."
         raise InputError(problem, f"Choose a format with --to: {choices}.", source=path)
     return name
+
+
+def suffix_to_write(format: str) -> str:
+    """The extension to give a file, or brat's folder, in a format."""
+    usual = ".jsonl" if format == "huggingface" else f".{format}"
+    return (FORMATS[format].suffixes or usual).split()[0]
 
 
 def _write(

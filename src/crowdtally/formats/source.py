@@ -52,7 +52,7 @@ class Source:
     @property
     def suffix(self) -> str:
         """The file's extension in lower case, ignoring `.gz`."""
-        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+        return suffix_of(self.path)
 
     @cached_property
     def syntax(self) -> Syntax:
@@ -126,6 +126,11 @@ def once(read: Callable[[Source], T]) -> Callable[[Source], T]:
         return result
 
     return remembered
+
+
+def suffix_of(path: Path) -> str:
+    """A file's extension in lower case, ignoring `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def _main_file(path: Path) -> Path:

@@ -48,9 +48,18 @@ class Encoder:
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(
                 source, trust_remote_code=False
             )
-            model = transformers.AutoModelForTokenClassification.from_pretrained(
-                source, trust_remote_code=False, dtype=torch.float32, **settings
+            model, loaded = transformers.AutoModelForTokenClassification.from_pretrained(
+                source,
+                trust_remote_code=False,
+                dtype=torch.float32,
+                output_loading_info=True,
+                **settings,
             )
+        # In both of these cases transformers goes on, with a model that can learn nothing.
+        if len(self._tokenizer) <= 2 * len(self._tokenizer.all_special_ids):
+            raise ValueError("It has no tokenizer.")
+        if any(name.startswith(f"{model.base_model_prefix}.") for name in loaded["missing_keys"]):
+            raise ValueError("Some of its weights are missing.")
         self._model = model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
         example = self._tokenizer("a", return_special_tokens_mask=True)
         plain = np.flatnonzero(np.array(example["special_tokens_mask"]) == 0)
@@ -156,7 +165,7 @@ class Encoder:
 
     def _pieces(self, text: TokenizedTexts) -> _Pieces:
         """Cut each token by itself, so that every one has a first piece of its own."""
-        forms, form = np.unique(2 * text.words + (text.gaps > 0), return_inverse=True)
+        forms, form = np.unique(2 * text.words + (text.gaps == 1), return_inverse=True)
         spellings = [" " * (code % 2) + text.vocabulary[code // 2] for code in forms.tolist()]
         with _quietly():
             encoded = self._tokenizer(spellings, add_special_tokens=False)["input_ids"]

@@ -221,7 +221,7 @@ class Tagger(Fittable):
     def _stream(self, documents: Texts, threshold: float | None) -> Tagged:
         if not hasattr(self, "labels_"):
             raise NotFittedError.of(self)
-        return (pair for group in _in_groups(documents) for pair in self._find(group, threshold))
+        return (pair for group in in_groups(documents) for pair in self._find(group, threshold))
 
 
 def _encoder_class() -> "type[Encoder]":
@@ -283,8 +283,8 @@ def _text_spans(batch: TokenBatch, found: TokenSpans, labels: Sequence[str]) -> 
     return spans
 
 
-def _in_groups(texts: Texts) -> Iterator[list[Document]]:
-    """Gather documents until there is enough text for a batch."""
+def in_groups(texts: Texts, characters: int = _BATCH_CHARACTERS) -> Iterator[list[Document]]:
+    """Gather documents until there is so much text: by default, enough for a batch."""
     if isinstance(texts, Mapping):
         texts = (Document(doc, t) if isinstance(t, str) else t for doc, t in texts.items())
     group: list[Document] = []
@@ -297,7 +297,7 @@ def _in_groups(texts: Texts) -> Iterator[list[Document]]:
             )
         group.append(document)
         size += len(document.text) + 100
-        if size >= _BATCH_CHARACTERS:
+        if size >= characters:
             yield group
             group, size = [], 0
     if group:
