@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 def command(
     folder: CampaignFolder,
     file: Annotated[
-        Path, Argument(help="A corpus, citations, a table, a folder of texts or images, or PMIDs.")
-    ],
+        Path | None,
+        Argument(help="A corpus, citations, a table, a folder of texts or images, or PMIDs."),
+    ] = None,
     more: Annotated[
         list[Path] | None, Argument(help="Other files, such as the same search in other databases.")
     ] = None,
@@ -40,6 +41,13 @@ def command(
     gold: Annotated[
         Path | None, Option(metavar="FILE", help="Known answers, if FILE does not hold them.")
     ] = None,
+    suggestions: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="A tagger's spans, for workers to correct, in these items or any added earlier.",
+        ),
+    ] = None,
     seed: Annotated[int, Option(min=0, metavar="N", help="Seeds the picks.")] = 0,
     source: Annotated[
         list[str] | None,
@@ -59,6 +67,7 @@ def command(
     """Add items to a campaign. The first file replaces the template's samples."""
     from crowdtally.campaign.folder import open_campaign
     from crowdtally.campaign.items.adding import add_items
+    from crowdtally.suggesting import SuggestingTask
 
     with open_campaign(folder) as campaign:
         added = add_items(
@@ -69,20 +78,31 @@ def command(
             gold_share=gold_share,
             training_ids=[name.strip() for name in training_ids.split(",") if name.strip()],
             gold=gold,
+            suggestions=suggestions,
             seed=seed,
             sources=source or (),
             keep_duplicates=keep_duplicates,
             options=options,
         )
     instead = ", in place of the samples" if added.replaced_samples else ""
-    console.say(
-        f"Added {len(added.training):,} training, {added.gold:,} gold and {added.regular:,} "
-        f"ordinary items{instead}."
-    )
+    if file:
+        console.say(
+            f"Added {len(added.training):,} training, {added.gold:,} gold and {added.regular:,} "
+            f"ordinary items{instead}."
+        )
     if added.training:
         console.say(f"Training: {', '.join(added.training)}")
+    if isinstance(campaign.settings.task, SuggestingTask):
+        _say_what_marks_became(added, gold is not None, suggestions is not None)
     if added.records:
         _say_what_was_joined(added)
+
+
+def _say_what_marks_became(added: "Added", gold_named: bool, suggestions_named: bool) -> None:
+    if (added.training or added.gold) and not gold_named:
+        console.say("Their marks are trusted as answers. Give a program's with --suggestions.")
+    if added.suggested or suggestions_named:
+        console.say(f"Items given suggestions, for workers to correct: {added.suggested:,}.")
 
 
 def _say_what_was_joined(added: "Added") -> None:

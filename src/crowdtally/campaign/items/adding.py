@@ -1,9 +1,7 @@
-"""Adding items, and choosing which of the annotated ones become training and gold."""
+"""Adding items, with any answers that are known or suggested for them."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
-from fractions import Fraction
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -13,11 +11,20 @@ from crowdtally.campaign.alerts import missing_steps
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.items.images import copied_images, images_of, remove_images
 from crowdtally.campaign.items.intake import Intake, read_intake, with_answers
+from crowdtally.campaign.items.roles import pick_gold, pick_training, with_roles
+from crowdtally.campaign.items.suggestions import (
+    Placed,
+    as_suggested,
+    place_suggestions,
+    store_suggestions,
+    warn_if_suggested,
+    with_suggestions,
+)
 from crowdtally.campaign.records.planning import Plan, plan_add
 from crowdtally.campaign.records.storing import show_fuller, store
 from crowdtally.campaign.records.turns import long_turn
 from crowdtally.campaign.results.outcomes import catch_up
-from crowdtally.data.items import IMAGE_FOLDER, Item, Known
+from crowdtally.data.items import IMAGE_FOLDER, Item
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.options import DETECT, TableOptions
@@ -33,6 +40,7 @@ class Added(NamedTuple):
         empty: Those of them that have nothing to screen.
         doubtful: The pairs that it left for a person to decide.
         fuller: The unread items that it replaced with a fuller record of their study.
+        suggested: The items, new or not, that it gave a program's suggestions.
     """
 
     training: list[str]
@@ -44,13 +52,15 @@ class Added(NamedTuple):
     empty: int = 0
     doubtful: int = 0
     fuller: int = 0
+    suggested: int = 0
 
 
 class Choices(NamedTuple):
-    """How to add files that have been read. `add_items` explains all but one.
+    """How to add files that have been read. `add_items` explains all but two.
 
     Attributes:
         answers_given: Their answers came in a file of their own.
+        suggested: Items that the campaign has, each with a new suggestion.
     """
 
     training: int | None = None
@@ -59,24 +69,26 @@ class Choices(NamedTuple):
     seed: int = 0
     keep_duplicates: bool = False
     answers_given: bool = False
+    suggested: Sequence[Item] = ()
 
 
 class Prepared(NamedTuple):
     """An add that is ready to store: its plan, its items with their roles, and its counts."""
 
     plan: Plan
-    chosen: list[Item]
+    placed: Placed
     added: Added
 
 
 def add_items(
     campaign: Campaign,
-    path: StrPath,
+    path: StrPath | None = None,
     *more: StrPath,
     training: int | None = None,
     gold_share: float | None = None,
     training_ids: Sequence[str] = (),
     gold: StrPath | None = None,
+    suggestions: StrPath | None = None,
     seed: int = 0,
     sources: Sequence[str] = (),
     keep_duplicates: bool = False,
@@ -95,12 +107,16 @@ def add_items(
             `gold.item_share`, or all of them when they come in `gold`.
         training_ids: The training items, in order. Any more that `training` asks for are picked.
         gold: A separate file of answers for some of the items.
+        suggestions: A program's answers for workers to correct, for these items or stored ones.
+            It may be one of the files, whose answers are then not trusted.
         seed: Settles the picks, whatever the order of the file.
         sources: Where the files are from, such as PubMed: one name for all, or one for each.
         keep_duplicates: Join only the records that share an id and a title.
         options: How to read the file.
     """
-    task, paths = campaign.settings.task, [Path(file) for file in (path, *more)]
+    task, paths = campaign.settings.task, [Path(file) for file in (path, *more) if file]
+    if not paths and (suggestions is None or gold is not None):
+        raise InputError("There is nothing to add.", "Give a file of items.")
     names = list(sources) * len(paths) if len(sources) == 1 else sources
     if names and len(names) != len(paths):
         problem = f"There are {len(names)} sources' names, and the files number {len(paths)}."
@@ -108,9 +124,23 @@ def add_items(
     files = [read_intake(task, file, options) for file in paths]
     if names:
         files = [file.named(name) for file, name in zip(files, names, strict=True)]
-    if gold is not None:
-        files = with_answers(task, files, Path(gold), options)
+    for file in files:
+        if not (_is_same(file.path, gold) or _is_same(file.path, suggestions)):
+            warn_if_suggested(file)
     choices = Choices(training, gold_share, training_ids, seed, keep_duplicates, gold is not None)
+    if suggestions is not None:
+        if _is_same(suggestions, gold):
+            raise InputError(
+                "Suggestions must not be the gold.",
+                "Give this file as one of them.",
+                source=suggestions,
+            )
+        files = [as_suggested(file) if _is_same(file.path, suggestions) else file for file in files]
+        files, stored = with_suggestions(campaign, files, Path(suggestions), options)
+        choices = choices._replace(suggested=stored)
+    if gold is not None:
+        files = [_unsuggested(file) if _is_same(file.path, gold) else file for file in files]
+        files = with_answers(task, files, Path(gold), options)
     return add_files(campaign, files, choices)
 
 
@@ -121,8 +151,9 @@ def add_files(campaign: Campaign, files: Sequence[Intake], choices: Choices) -> 
         with copied_images([item for file in files for item in file.items], images) as copies:
             rest = iter(copies)
             files = [file._replace(items=[next(rest) for _ in file.items]) for file in files]
-            plan, chosen, added = prepare(campaign, files, choices)
-            samples = store(campaign, plan, chosen)
+            plan, placed, added = prepare(campaign, files, choices)
+            samples = store(campaign, plan, placed.chosen)
+        store_suggestions(campaign, placed.stored)
         remove_images(images_of(samples) - images_of(copies), images)
         added = added._replace(fuller=show_fuller(campaign, plan.fuller))
         with notices.progress("Indexing"):
@@ -153,9 +184,11 @@ def prepare(campaign: Campaign, files: Sequence[Intake], choices: Choices) -> Pr
     if training is None:
         lacking = settings.training.items - plan.taught
         training = 0 if named else max(min(lacking, len(known), len(plan.items) // 2), 0)
-    taught = _pick_training(known, training, named, random, files[0].path)
-    hidden = _pick_gold(known, taught, share, random)
-    chosen = _with_roles(plan, taught, hidden)
+    taught = pick_training(known, training, named, random, files[0].path if files else None)
+    hidden = pick_gold(known, taught, share, random)
+    chosen = with_roles(plan, taught, hidden)
+    offered = [*choices.suggested, *(item for file in files for item in file.items)]
+    placed = place_suggestions(campaign, plan, chosen, offered)
     counts: Counter[str] = Counter()
     for source in plan.sources:
         if not source.is_adopted:
@@ -167,50 +200,15 @@ def prepare(campaign: Campaign, files: Sequence[Intake], choices: Choices) -> Pr
         regular=len(chosen) - len(taught) - len(hidden),
         replaced_samples=plan.samples is not None,
         doubtful=len(plan.studies.doubtful),
+        suggested=placed.count,
         **{name: counts[name] for name in ("records", "duplicates", "empty")},
     )
-    return Prepared(plan, chosen, added)
+    return Prepared(plan, placed, added)
 
 
-def _pick_training(
-    known: Known, count: int, named: Sequence[str], random: Random, path: Path
-) -> list[str]:
-    """The named items, then ones that teach something: an answer that is not empty, or unseen."""
-    named = list(dict.fromkeys(named))
-    if missing := [name for name in named if name not in known]:
-        raise InputError(
-            f"The training item {missing[0]!r} is not among the new items that have answers.",
-            "Check --training-ids.",
-            source=path,
-        )
-    if 0 < len(known) < count:
-        raise InputError(
-            f"Only {len(known)} of the new items have answers, and training is to take {count}.",
-            "Lower --training.",
-            source=path,
-        )
-    rest = sorted(known.keys() - set(named))
-    random.shuffle(rest)
-    seen: Counter[str] = Counter()
-    repeats = {}
-    for name in rest:
-        repeats[name] = seen[lesson := str(known[name])]
-        seen[lesson] += 1
-    rest.sort(key=lambda name: (not known[name], repeats[name]))
-    return named + rest[: max(count - len(named), 0)]
+def _is_same(path: StrPath, other: StrPath | None) -> bool:
+    return other is not None and Path(path).resolve() == Path(other).resolve()
 
 
-def _pick_gold(known: Known, taught: list[str], share: float, random: Random) -> set[str]:
-    rest = sorted(known.keys() - set(taught))
-    count = math.ceil(Fraction(str(share)) * len(known))
-    return set(random.sample(rest, min(count, len(rest))))
-
-
-def _with_roles(plan: Plan, taught: list[str], hidden: set[str]) -> list[Item]:
-    """The new items, and a bare one for each stored item that has been picked."""
-    rest = {name: item._replace(gold=None) for name, item in plan.items.items()}
-    known = plan.known
-    first = [rest.pop(n, Item(n))._replace(role="training", gold=known[n]) for n in taught]
-    for name in sorted(hidden):
-        rest[name] = rest.get(name, Item(name))._replace(role="gold", gold=known[name])
-    return [*first, *rest.values()]
+def _unsuggested(file: Intake) -> Intake:
+    return file._replace(items=[item._replace(suggested=None) for item in file.items])

@@ -61,7 +61,7 @@ def _work(campaign: Campaign, folder: UploadFolder, upload: Upload) -> None:
     else:
         layout, upload.parts = lay_out(folder, upload.names)
         kept.write_text(layout.model_dump_json(), encoding="utf-8")
-    reader = Reader(campaign.settings.task, layout, inspect=not is_adding)
+    reader = Reader(campaign, layout, inspect=not is_adding)
     upload.summary = None
     if (files := reader.read(upload.parts)) is None:
         return
@@ -69,7 +69,11 @@ def _work(campaign: Campaign, folder: UploadFolder, upload: Upload) -> None:
         if "records" in found.counts and not upload.keep_duplicates:  # Matching sees to these.
             found.warnings = [said for said in found.warnings if not _LOOKALIKE.search(said)]
     answers_given = any(part.choice.use == "answers" for part in upload.parts)
-    choices = Choices(keep_duplicates=upload.keep_duplicates, answers_given=answers_given)
+    choices = Choices(
+        keep_duplicates=upload.keep_duplicates,
+        answers_given=answers_given,
+        suggested=reader.suggested,
+    )
     with notices.collecting(quiet=True) as heard:
         if is_adding:
             added = add_files(campaign, files, choices)

@@ -38,6 +38,7 @@ OPTIONS = {
 
 _LABELS = {option.flag: f"“{option.label}”" for option in OPTIONS.values()}
 _LABELS["--gold"] = "“Known answers”"
+_LABELS["--suggestions"] = "“Suggestions”"
 _FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]+")
 _FOR_A_TERMINAL = re.compile(rf"{_FLAG.pattern}|`crowdtally ")
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z`])")

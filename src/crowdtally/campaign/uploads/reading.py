@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from crowdtally import notices
+from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.items import pubmed
 from crowdtally.campaign.items.intake import (
     LONGEST_SOURCE_NAME,
@@ -15,28 +16,36 @@ from crowdtally.campaign.items.intake import (
     read_intake,
     with_answers,
 )
+from crowdtally.campaign.items.suggestions import as_suggested, with_suggestions
 from crowdtally.campaign.uploads.layout import Layout
 from crowdtally.campaign.uploads.options import in_page_terms, table_options
-from crowdtally.campaign.uploads.status import Findings, Part
+from crowdtally.campaign.uploads.status import WITH_ITEMS, Findings, Part
 from crowdtally.data.items import Item
 from crowdtally.errors import CrowdtallyError, InputError
 from crowdtally.formats.check import Inspection, check_file
 from crowdtally.formats.images import read_image
-from crowdtally.task import Task
+from crowdtally.suggesting import SuggestingTask
 
 _FIRSTS = 3
 _SHOWN_LETTERS = 200
 _MOST_WARNINGS = 30
 _NOTHING_SHOWN = ("There is no item column", "No item here has a title")
+_NO_TEXT = "This file has offsets, but no documents."
 _PLAIN_TEXTS = "These are plain texts: duplicates are not sought, and no other field is kept."
 _NAME_COLUMNS = "For citations, name the columns of titles and abstracts in Reading options."
 
 
 class Reader:
-    """Reads the parts of one upload. With `inspect`, it writes each one's findings afresh."""
+    """Reads the parts of one upload. With `inspect`, it writes each one's findings afresh.
 
-    def __init__(self, task: Task, layout: Layout, *, inspect: bool) -> None:
-        self._task, self._layout, self._inspect = task, layout, inspect
+    Attributes:
+        suggested: After `read`, the stored items for which the upload has suggestions.
+    """
+
+    def __init__(self, campaign: Campaign, layout: Layout, *, inspect: bool) -> None:
+        self._campaign, self._task = campaign, campaign.settings.task
+        self._layout, self._inspect = layout, inspect
+        self.suggested: list[Item] = []
         self._images: set[Path] = set()
 
     def read(self, parts: list[Part]) -> list[Intake] | None:
@@ -51,15 +60,14 @@ class Reader:
             part.findings = Findings() if self._inspect else part.findings
             if part.choice.use is None and self._path(part).is_dir():
                 self._choose_for_folder(part, parts)
-            if part.choice.use in (None, "items"):
+            if part.choice.use in (None, *WITH_ITEMS):
                 with self._noting(part):
                     files += self._read_items(part)
-        answers = [part for part in usable if part.choice.use == "answers"]
-        if answers[1:]:
-            raise InputError("Only one file can hold the known answers.", "Leave the others out.")
-        if any(part.findings.error for part in parts if part not in answers):
+        answers = _only(usable, "answers", "the known answers")
+        suggesting = _only(usable, "suggestions", "the suggestions")
+        if any(part.findings.error for part in parts if part not in answers + suggesting):
             return None
-        if not files:
+        if not files and (answers or not suggesting):
             raise InputError("None of these files is used for items.", "Choose one that is.")
         for part in answers:
             with self._noting(part):
@@ -67,7 +75,13 @@ class Reader:
                 files = with_answers(self._task, files, self._path(part), options)
                 known = {i.name for file in files for i in file.items if i.gold is not None}
                 part.findings.counts = {"answers": len(known)}
-        return None if any(part.findings.error for part in answers) else files
+        for part in suggesting:
+            with self._noting(part):
+                path, options = self._path(part), table_options(part.choice.options)
+                files, self.suggested = with_suggestions(self._campaign, files, path, options)
+                given = [*self.suggested, *(item for file in files for item in file.items)]
+                part.findings.counts = {"items": sum(i.suggested is not None for i in given)}
+        return None if any(part.findings.error for part in answers + suggesting) else files
 
     def worded(self, message: str) -> str:
         """A reader's message as a page can show it."""
@@ -79,7 +93,9 @@ class Reader:
     def _choose_for_folder(self, part: Part, parts: list[Part]) -> None:
         """What lies beside a list of items is seldom meant to be items too."""
         bundle = part.place.partition("/")[0]
-        beside = [p for p in parts if p.place.startswith(f"{bundle}/") and p.choice.use == "items"]
+        beside = [
+            p for p in parts if p.place.startswith(f"{bundle}/") and p.choice.use in WITH_ITEMS
+        ]
         files = {path for path in self._path(part).rglob("*") if path.is_file()}
         if files <= self._images:
             parts.remove(part)
@@ -104,17 +120,24 @@ class Reader:
 
     def _read_items(self, part: Part) -> list[Intake]:
         choice, is_open = part.choice, part.choice.use is None
-        choice.use = "items"
+        choice.use = choice.use or "items"
         checked = self._check(part) if self._inspect else None
         try:
             file = self._intake(part)
         except InputError as error:
+            if is_open and error.problem.startswith(_NO_TEXT) and self._is_from_program(part):
+                choice.use = "suggestions"
+                return []
             if not (is_open and checked and checked.content == "gold"):
                 if self._task.screening() and error.problem.startswith(_NOTHING_SHOWN):
                     error.remedy = f"Name the column of text with --text-column. {_NAME_COLUMNS}"
                 raise
             choice.use = "answers"
             return []
+        if choice.use == "tagged":
+            file = as_suggested(file)
+        elif any(item.suggested is not None for item in file.items):
+            choice.use = "tagged"
         for problem in checked.problems if checked and checked.content != "gold" else ():
             notices.warn(problem)
         items = [self._restored(item, self._path(part)) for item in file.items]
@@ -129,6 +152,10 @@ class Reader:
         choice.source, choice.kind = file.source, file.kind
         part.findings.counts, part.findings.firsts = _counts(file), _firsts(file)
         return [file]
+
+    def _is_from_program(self, part: Part) -> bool:
+        task, options = self._task, table_options(part.choice.options)
+        return isinstance(task, SuggestingTask) and task.is_from_program(self._path(part), options)
 
     def _check(self, part: Part) -> Inspection | None:
         """`check` takes some files for labels, and refuses them, that serve well as items."""
@@ -170,10 +197,19 @@ class Reader:
         return str(image)
 
 
+def _only(parts: list[Part], use: str, what: str) -> list[Part]:
+    """The part that has this use, if any does."""
+    found = [part for part in parts if part.choice.use == use]
+    if found[1:]:
+        raise InputError(f"Only one file can hold {what}.", "Leave the others out.")
+    return found
+
+
 def _counts(file: Intake) -> dict[str, int]:
     answered = sum(item.gold is not None for item in file.items)
     if file.records is None:
-        return {"items": len(file.items), "with an answer": answered}
+        suggested = sum(item.suggested is not None for item in file.items)
+        return {"items": len(file.items), "with an answer": answered, "with suggestions": suggested}
     filled = (int((file.records[name] != "").sum()) for name in ("abstract", "doi"))
     counts = dict(zip(("with an abstract", "with a DOI"), filled, strict=True))
     return {"records": file.records.height, **counts, "with an answer": answered}

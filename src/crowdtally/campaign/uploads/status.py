@@ -20,7 +20,10 @@ KEPT_SECONDS = 24 * 3600
 """How long an upload is kept after anything last happened to it."""
 
 Stage = Literal["reading", "ready", "adding", "added"]
-Use = Literal["items", "answers", "nothing"]
+Use = Literal["items", "answers", "nothing", "suggestions", "tagged"]
+"""A file that is `tagged` has items, whose answers are to be suggestions."""
+
+WITH_ITEMS = ("items", "tagged")
 
 _FOLDER = ".uploads"
 _TOKEN = re.compile("[0-9a-f]{24}")
@@ -79,6 +82,7 @@ class Summary(BaseModel):
     empty: int
     doubtful: int
     fuller: int
+    suggested: int = 0
     warnings: list[str]
 
 

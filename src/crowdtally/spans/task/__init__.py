@@ -5,9 +5,10 @@ An answer is stored as sorted [start, end, label] lists, and sent as objects wit
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
@@ -16,19 +17,33 @@ from pydantic import BaseModel, Field, StrictInt, TypeAdapter
 
 from crowdtally.data.brackets import without_marks
 from crowdtally.data.classes import class_key
-from crowdtally.data.documents import Corpus, Document, Passage, Reading, Span
+from crowdtally.data.documents import Span
 from crowdtally.data.items import Item, Known, StoredAnswer
 from crowdtally.data.sections import Name, check_distinct
 from crowdtally.data.tokens import tokenize, touched
 from crowdtally.errors import Refusal
-from crowdtally.formats.corpus import write_corpus
+from crowdtally.formats.corpus import read_trusted_corpus
 from crowdtally.formats.options import TableOptions
-from crowdtally.formats.output import write_csv
 from crowdtally.maths.arrays import Ints
 from crowdtally.spans.scoring import match_spans
+from crowdtally.spans.simulate_correcting import corrected
 from crowdtally.spans.task import highlights
-from crowdtally.spans.task.items import answers_in, items_in, stored_spans
-from crowdtally.task import Evidence, Fit, Grade, Json, Simulator, Tally, Task
+from crowdtally.spans.task.corpora import (
+    annotated,
+    as_spans,
+    crowd_of,
+    documents_of,
+    export_spans,
+    still_labelled,
+)
+from crowdtally.spans.task.items import (
+    answers_in,
+    is_tagged,
+    items_in,
+    stored_spans,
+    suggestions_in,
+)
+from crowdtally.task import Evidence, Fit, Grade, Json, SimulatedWorker, Simulator, Tally, Task
 
 if TYPE_CHECKING:
     from crowdtally.adaptive.values import ReadingValues
@@ -50,7 +65,10 @@ _SENT = TypeAdapter(Annotated[list[_SentSpan], Field(max_length=MAX_SPANS)])
 
 @dataclass(frozen=True)
 class SpanTask(Task):
-    """Workers mark stretches of a document, each with one of the labels."""
+    """Workers mark stretches of a document, each with one of the labels.
+
+    It is a `SuggestingTask` too.
+    """
 
     labels: Annotated[
         tuple[Name, ...],
@@ -60,6 +78,17 @@ class SpanTask(Task):
             "them in this order.",
         ),
     ]
+    unaided_share: Annotated[
+        float,
+        Field(
+            ge=0,
+            le=1,
+            title="Readings without suggestions",
+            description="Where a program has suggested marks, this share of readings is shown "
+            "none. They show how far readers just accept suggestions.",
+            json_schema_extra={"unit": "%", "folded": True},
+        ),
+    ] = 0.2
 
     kind = "spans"
     declared_by = "`labels`, for spans"
@@ -79,6 +108,24 @@ class SpanTask(Task):
 
     def read_known(self, path: Path, items: Mapping[str, Item], options: TableOptions) -> Known:
         return answers_in(path, self.labels, items, options)
+
+    def is_from_program(self, path: Path, options: TableOptions) -> bool:
+        return is_tagged(read_trusted_corpus(path, None, options), path, options)
+
+    def read_suggestions(
+        self, path: Path, items: Mapping[str, Item], options: TableOptions
+    ) -> Known:
+        return suggestions_in(path, self.labels, items, options)
+
+    def disguise_gold(self, items: Sequence[Item], changed: Collection[str]) -> Known:
+        from crowdtally.spans.task.disguise import disguised_gold  # The tagger is slow to import.
+
+        return disguised_gold(items, changed)
+
+    def present(self, item: Item) -> Mapping[str, Json]:
+        if item.suggested is None:
+            return {}
+        return {"suggestions": self.as_sent(still_labelled(item.suggested, self.labels))}
 
     def from_sample(self, item: Item) -> Item:
         text, spans = without_marks(item.text, self.labels[0])
@@ -120,14 +167,13 @@ class SpanTask(Task):
         from crowdtally.spans.aggregate import aggregate_spans  # The models are slow to import.
         from crowdtally.spans.task.fit import SpanFit
 
-        documents = _documents(evidence.items)
-        gold = evidence.gold()
-        readings = (Reading(doc, by, _as_spans(spans)) for doc, by, spans in evidence.readings)
+        crowd, gold = crowd_of(evidence, self.labels), evidence.gold()
+        documents = crowd.documents
         result = aggregate_spans(
-            Corpus(documents, tuple(readings)),
-            gold=_annotated(documents, gold) if gold else None,
+            crowd,
+            gold=annotated(documents, gold) if gold else None,
             groups=evidence.groups if len(evidence.groups) else None,
-            truth=_annotated(documents, truth) if truth else None,
+            truth=annotated(documents, truth) if truth else None,
             price=evidence.price,
             beta=_beta(evidence.miss_cost),
             seed=seed,
@@ -146,16 +192,23 @@ class SpanTask(Task):
         return SpanValues.from_bytes(packed)
 
     def export(self, evidence: Evidence, folder: Path) -> None:
-        write_corpus(Corpus(_documents(evidence.items)), folder / "documents.jsonl")
-        write_csv(_span_table(evidence.readings), folder / self.answers_file)
-        gold = ((doc, "", spans) for doc, spans in evidence.gold(unread=True).items())
-        write_csv(_span_table(gold).drop("worker"), folder / "gold.csv")
+        export_spans(evidence, self.labels, folder, self.answers_file)
 
     def simulate(self, items: Mapping[str, Item], truth: Known, seed: int) -> Simulator:
         from crowdtally.spans.simulate import SpanCrowd
 
-        crowd = SpanCrowd(_annotated(_documents(items), truth), seed=seed)
+        crowd = SpanCrowd(annotated(documents_of(items), truth), seed=seed)
         return lambda by, doc: stored_spans(crowd.mark(by.name, doc, guesser=by.guesser))
+
+    def simulate_correcting(
+        self, worker: SimulatedWorker, item: Item, own: StoredAnswer, shown: StoredAnswer
+    ) -> StoredAnswer:
+        """A guesser leaves every suggestion unchecked, and anybody else up to a half."""
+        reliance = 1.0 if worker.guesser else Random(worker.name).uniform(0, 0.5)
+        spans = as_spans(own), as_spans(still_labelled(shown, self.labels))
+        return stored_spans(
+            corrected(*spans, reliance, reliance, Random(f"{worker.name}/{item.name}"))
+        )
 
     def _checked(self, text: str, span: _SentSpan) -> Span:
         if not 0 <= span.start < span.end <= len(text):
@@ -170,28 +223,13 @@ class SpanTask(Task):
         return Span(span.start, span.end, label)
 
 
-def _as_spans(answer: StoredAnswer) -> tuple[Span, ...]:
-    return tuple(Span(*span) for span in answer)
-
-
 def _beta(miss_cost: float) -> float:
     """F-beta counts a miss as beta squared false alarms."""
     return round(math.sqrt(miss_cost), 4)
 
 
-def _documents(items: Mapping[str, Item]) -> dict[str, Document]:
-    return {
-        name: Document(name, item.text, tuple(Passage(*part) for part in item.passages))
-        for name, item in items.items()
-    }
-
-
-def _annotated(documents: Mapping[str, Document], known: Known) -> Corpus:
-    return Corpus.annotated(documents, {doc: _as_spans(spans) for doc, spans in known.items()})
-
-
 def _widened(tokens: Ints, answer: StoredAnswer) -> list[Span]:
-    spans = _as_spans(answer)
+    spans = as_spans(answer)
     starts, ends = np.array([span[:2] for span in spans], np.int64).reshape(-1, 2).T
     wide = {
         Span(int(tokens[first, 0]), int(tokens[after - 1, 1]), span.label)
@@ -200,10 +238,3 @@ def _widened(tokens: Ints, answer: StoredAnswer) -> list[Span]:
         for span, first, after in zip(spans, *touched(tokens, starts, ends), strict=True)
     }
     return sorted(wide)
-
-
-def _span_table(readings: Iterable[tuple[str, str, StoredAnswer]]) -> pl.DataFrame:
-    """A row for each span, and an empty one for a reading that has none."""
-    rows = [(doc, by, *span) for doc, by, spans in readings for span in spans or [[None] * 3]]
-    schema = {"doc": str, "worker": str, "start": int, "end": int, "label": str}
-    return pl.DataFrame(rows, schema=schema, orient="row")

@@ -1,0 +1,83 @@
+"""A campaign's items and readings as corpora, and as the files of its export."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from crowdtally.data.documents import Corpus, Document, Passage, Reading, Span
+from crowdtally.data.items import Item, Known, StoredAnswer
+from crowdtally.data.suggestions import Suggestion
+from crowdtally.formats.corpus import write_corpus
+from crowdtally.formats.output import write_csv
+from crowdtally.formats.tables import shown
+from crowdtally.task import Evidence
+
+
+def as_spans(answer: StoredAnswer) -> tuple[Span, ...]:
+    """The spans of a stored answer."""
+    return tuple(Span(*span) for span in answer)
+
+
+def documents_of(items: Mapping[str, Item]) -> dict[str, Document]:
+    """Items as documents."""
+    return {
+        name: Document(name, item.text, tuple(Passage(*part) for part in item.passages))
+        for name, item in items.items()
+    }
+
+
+def annotated(documents: Mapping[str, Document], known: Known) -> Corpus:
+    """Documents with their known answers."""
+    return Corpus.annotated(documents, {doc: as_spans(spans) for doc, spans in known.items()})
+
+
+def still_labelled(suggested: StoredAnswer, labels: Sequence[str]) -> StoredAnswer:
+    """A suggestion without the spans whose label has since been dropped from the settings."""
+    return [span for span in suggested if span[2] in labels]
+
+
+def crowd_of(evidence: Evidence, labels: Sequence[str]) -> Corpus:
+    """The readings, with what each was shown."""
+    readings = tuple(Reading(doc, by, as_spans(spans)) for doc, by, spans in evidence.readings)
+    suggestions = {
+        (doc, by): own._replace(answer=as_spans(own.answer))
+        for doc, by, own in _drawn(evidence, labels)
+    }
+    return Corpus(documents_of(evidence.items), readings, suggestions=suggestions)
+
+
+def export_spans(
+    evidence: Evidence, labels: Sequence[str], folder: Path, answers_file: str
+) -> None:
+    """Write the documents, the readings, the gold and any suggestions."""
+    write_corpus(Corpus(documents_of(evidence.items)), folder / "documents.jsonl")
+    write_csv(_span_table(evidence.readings), folder / answers_file)
+    gold = ((doc, "", spans) for doc, spans in evidence.gold(unread=True).items())
+    write_csv(_span_table(gold).drop("worker"), folder / "gold.csv")
+    if drawn := _drawn(evidence, labels):
+        write_csv(_shown_table(drawn), folder / shown.NAME)
+
+
+def _drawn(evidence: Evidence, labels: Sequence[str]) -> list[tuple[str, str, Suggestion]]:
+    """The suggestion of each reading that drew one."""
+    return [
+        (doc, by, own._replace(answer=still_labelled(own.answer, labels)))
+        for doc, by, _ in evidence.readings
+        if (own := evidence.suggestions.get((doc, by)))
+    ]
+
+
+def _span_table(readings: Iterable[tuple[str, str, StoredAnswer]]) -> pl.DataFrame:
+    """A row for each span, and an empty one for a reading that has none."""
+    rows = [(doc, by, *span) for doc, by, spans in readings for span in spans or [[None] * 3]]
+    schema = {"doc": str, "worker": str, "start": int, "end": int, "label": str}
+    return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def _shown_table(drawn: Sequence[tuple[str, str, Suggestion]]) -> pl.DataFrame:
+    rows = [(doc, by, int(own.shown), own.seconds) for doc, by, own in drawn]
+    schema = {"doc": str, "worker": str, "shown": int, "seconds": float}
+    arms = pl.DataFrame(rows, schema, orient="row").with_columns(pl.col("seconds").round(2))
+    spans = _span_table((doc, by, own.answer) for doc, by, own in drawn)
+    return spans.join(arms, ["doc", "worker"], maintain_order="left")
