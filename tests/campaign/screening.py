@@ -2,7 +2,7 @@
 
 from sqlalchemy import insert, select
 
-from crowdtally.campaign.work.assignment import Reader, work_for
+from crowdtally.campaign.work.policies import Reader, work_for
 from crowdtally.store import state
 from crowdtally.store.schema import items
 from crowdtally.store.schema.records import FIELDS, records, sources

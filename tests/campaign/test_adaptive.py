@@ -14,6 +14,7 @@ from crowdtally.campaign.items import review
 from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.people import roster
 from crowdtally.campaign.results import table
+from crowdtally.campaign.settings_changes import quota
 from crowdtally.campaign.work.path import next_step
 from crowdtally.data.items import Item
 from crowdtally.store import picks, snapshot

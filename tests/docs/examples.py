@@ -62,7 +62,7 @@ def crowdtally(*words):
 
 
 def serve(*words):
-    """What a server prints as it starts, with the usual port and without the secret link."""
+    """What a server prints as it starts, with the usual port and without the secret links."""
     command = [sys.executable, "-m", "crowdtally", *words, "--port", "0"]
     shown = ""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -72,7 +72,7 @@ def serve(*words):
                 shown += line
         finally:
             server.terminate()
-    return re.sub(r"welcome/\S+", "welcome/…", re.sub(r":\d+/", ":8000/", shown))
+    return re.sub(r"(welcome/|invitation=)\S+", r"\1…", re.sub(r":\d+/", ":8000/", shown))
 
 
 class Demo:

@@ -19,6 +19,7 @@ from crowdtally.task import Task
 
 _SPELLINGS: dict[str, Callable[[Any], str]] = {
     "seconds": "{:.2f}".format,
+    "cost": "{:f}".format,
     "time": lambda moment: datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds"),
 }
 

@@ -35,6 +35,7 @@ class Overview(Workload):
             wants no more. `most_projected` is the same, if it wants all that it may.
         offers: For each group, how many items in doubt are worth one of its readings.
         doubtful_pairs: How many possible duplicates wait for a decision.
+        models: The workers that are models.
         flagged: How many workers have a warning sign, and are not blocked.
     """
 
@@ -53,6 +54,7 @@ class Overview(Workload):
             of_prolific = list(prolific_notices(campaign, db))
             self.status = _status(campaign, db, current, self, self.spent)
             self.bursts, self.flagged = recent_bursts(settings, db, now), totals.flagged(db)
+            self.models = listings.models(db)
             self.doubtful_pairs = pairs.doubtful_count(db)
             funnel = totals.funnel(db, self.items["training"])
             sent_away = totals.sent_away(db, now - _DAY) if self.status == "running" else {}
@@ -112,7 +114,8 @@ def _status(
     if current.paused:
         return "paused"
     may_join = [] if settings.recruiting.invitation_only else [settings.recruiting.group]
-    groups = [*totals.groups_at_work(db), *may_join] or settings.group_names
+    at_work = set(totals.groups_at_work(db)) - settings.model_groups
+    groups = [*at_work, *may_join] or settings.group_names
     cheapest = min(map(settings.price, groups))
     if not can_pay(campaign, current._replace(committed=spent), cheapest):
         return "budget"

@@ -11,6 +11,7 @@ from pathlib import Path
 from crowdtally import files, notices
 from crowdtally.campaign.fitting.evidence import FITTING, load_evidence
 from crowdtally.campaign.folder import Campaign
+from crowdtally.data.groups import model_names
 from crowdtally.errors import CrowdtallyError, InputError
 from crowdtally.reports.page import lead_with
 from crowdtally.store import totals
@@ -67,7 +68,8 @@ def report_html(campaign: Campaign) -> str:
 
 def _without_first_votes(evidence: Evidence) -> Evidence:
     """The organiser may be an item's second reader, and must not see the first one's answer."""
-    counts, known = Counter(item for item, _, _ in evidence.readings), evidence.gold()
+    models, known = model_names(evidence.groups), evidence.gold()
+    counts = Counter(item for item, worker, _ in evidence.readings if worker not in models)
     whole = [each for each in evidence.readings if counts[each[0]] > 1 or each[0] in known]
     if not whole:
         raise InputError("No item has both of its readings yet.", "Try again once some have.")

@@ -126,8 +126,8 @@ class Work(Section):
     require_person: Literal["never", "exclusions", "always"] = Field(
         default="never",
         title="Require a person",
-        description="An item that this covers is not decided until a person has read it, however "
-        "sure the models are.",
+        description="Where models are workers too. Such an item is not decided until a person has "
+        "read it, however sure the models are.",
     )
     notes: bool = Field(
         default=False,
@@ -229,6 +229,10 @@ class Recruiting(Section):
         if invitation:
             query.append(f"invitation={invitation}")
         return f"{address.rstrip('/')}/?{'&'.join(query)}".removesuffix("?")
+
+    def models_link(self, address: str, invitation: str) -> str:
+        """The link of an invitation for models, which need no recruiter's id."""
+        return f"{address.rstrip('/')}/?invitation={invitation}"
 
     def exit(self, outcome: Outcome) -> Exit:
         """The way back after this outcome. Prolific's redirect follows from the code."""
@@ -343,6 +347,11 @@ class Settings(Section):
         if self.in_pairs:
             return 2
         return (self.is_adaptive and self.adaptive.max_readings) or self.work.readings
+
+    @property
+    def adaptive_limit(self) -> int | None:
+        """`max_readings`, if an item can get more than its quota."""
+        return self.max_readings if self.is_adaptive else None
 
     @property
     def miss_cost(self) -> float:

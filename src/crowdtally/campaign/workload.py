@@ -29,7 +29,8 @@ class Workload:
 
     Attributes:
         stages: How many items are at each stage.
-        readings_left: Those that are wanted now. The adaptive policy may add to them.
+        model_read: The items that a model has read. Each counts once in `readings_done`.
+        readings_left: Those that are wanted of people now. The adaptive policy may add to them.
         most_left: The same, if every unfinished item took all the readings that it may.
         cost, most_cost: The pay for each of those, with their gold, at the recent mean price.
         seconds_left: For `readings_left`, at the pace of the last hour, if there was one.
@@ -43,7 +44,9 @@ class Workload:
         unfinished = {stage: load for stage, load in loads.items() if stage not in FINISHED}
         self.total_items = sum(self.stages.values())
         self.finished_items = self.total_items - sum(load.items for load in unfinished.values())
+        self.model_read = outcomes.read_by_models(db)
         self.readings_done = sum(load.readings for load in loads.values())
+        self.readings_done += sum(count.items for count in self.model_read)
         self.readings_left = sum(_wanted(stage, load) for stage, load in unfinished.items())
         self.most_left = sum(
             load.items * settings.max_readings - load.readings for load in unfinished.values()

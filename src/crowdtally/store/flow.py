@@ -35,6 +35,8 @@ class Study(NamedTuple):
 class ReadingCount(NamedTuple):
     """How many `items` were settled alike, had so many `readers`, and were in conflict or not.
 
+    Only people count as readers.
+
     Attributes:
         is_merged: Whether the readings gave an answer, by agreement or through the model.
         is_changed: Whether the organiser then gave another.
@@ -91,14 +93,14 @@ def joined_by_hand(db: Transaction) -> int:
 
 
 def readers_set_aside(db: Transaction) -> int:
-    """How many workers read past their training, and have had their readings left out."""
+    """How many people read past their training, and have had their readings left out."""
     query = select(func.count()).where(workers.c.set_aside, workers.c.readings > workers.c.trained)
-    return db.execute(query).scalar_one()
+    return db.execute(query.where(workers.c.model.is_(None))).scalar_one()
 
 
 def every_outcome(db: Transaction) -> Iterator[list[Row]]:
     """Each live item's `id`, and what its decision follows from."""
-    decided = outcomes.c["answer", "settled_by", "readings"]
+    decided = outcomes.c["answer", "settled_by", "readings", "model_readings"]
     return _batches(db, select(outcomes.c.item_id.label("id"), *decided), outcomes.c.item_id)
 
 
@@ -130,7 +132,7 @@ def studies(db: Transaction, ids: Sequence[int]) -> list[Study]:
         notes[item].append((worker, note))
     query = (
         select(*items.c["id", "name", "title", "text", "note"])
-        .add_columns(*outcomes.c["answer", "settled_by", "readings"])
+        .add_columns(*outcomes.c["answer", "settled_by", "readings", "model_readings"])
         .add_columns(*outcomes.c["stage", "reason", "probability", "votes"])
         .join_from(items, outcomes)
         .where(items.c.id.in_(ids))

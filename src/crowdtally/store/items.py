@@ -219,7 +219,7 @@ def remove_all(db: Transaction) -> None:
     for table in (*snapshot, schema.readings, schema.assignments, queue):
         db.execute(delete(table))
     db.execute(delete(items).where(items.c.id.not_in(select(item_sources.c.item_id))))
-    for_readings = update(schema.ledger).where(schema.ledger.c.reason != "survey")
+    for_readings = update(schema.ledger).where(schema.ledger.c.reason.not_in(("survey", "model")))
     db.execute(for_readings.values(reason="sample"))
     counters = dict.fromkeys(("readings", "trained", "skipped", "strikes", "pardoned_readings"), 0)
     afresh = update(schema.workers).values(out_of_gold=False, lease_id=None)

@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Result, case, func, literal_column, or_, select
+from sqlalchemy import Result, case, func, literal_column, or_, select, text
 
 from crowdtally.data.items import StoredAnswer
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.schema import (
+    IS_MODEL,
+    IS_SKIPPED,
     MAX_ID,
     assignments,
     estimates,
     items,
     ledger,
+    prompts,
     queue,
     readings,
     sittings,
@@ -66,13 +69,13 @@ class Selection(NamedTuple):
 
     Attributes:
         search: Part of their name or group.
-        only: Those who have a warning sign, or who are newcomers.
+        only: Those who have a warning sign, who are newcomers, or that are models.
         origin: An origin, or its first word.
         first, last: The ends of a range of ids, which rise as workers join.
     """
 
     search: str = ""
-    only: Literal["", "flagged", "newcomers"] = ""
+    only: Literal["", "flagged", "newcomers", "models"] = ""
     origin: str = ""
     first: int = 0
     last: int = MAX_ID
@@ -89,6 +92,11 @@ _IS_GOLD = (
     assignments.c.id == readings.c.assignment_id,
     assignments.c.role == "gold",
 )
+_GOLD_ITEMS = _of_worker(readings, func.count(readings.c.score), *_IS_GOLD) + _of_worker(
+    assignments, func.count(), text(IS_SKIPPED), assignments.c.role == "gold"
+)
+_GOLD_TOTAL = _of_worker(readings, total(readings.c.score), *_IS_GOLD)
+_USAGE = ("input_tokens", "output_tokens", "cost")
 _WORKER = workers.c.name.label("worker")
 _GROUP = workers.c.group_name.label("group")
 _STATUS = case(
@@ -100,9 +108,9 @@ _STATUS = case(
 _ROSTER = select(workers.c.id, workers.c.name, _GROUP, _STATUS).order_by(workers.c.id)
 _WORKERS = _ROSTER.add_columns(
     *workers.c["quiz_score", "readings", "earned", "out_of_gold", "erased", "joined_at"],
-    *workers.c["newcomer", "blocked_by", "set_aside"],
-    _of_worker(readings, func.count(readings.c.score), *_IS_GOLD).label("gold_readings"),
-    _of_worker(readings, func.avg(readings.c.score), *_IS_GOLD).label("gold_score"),
+    *workers.c["newcomer", "blocked_by", "set_aside", "model", "skipped", *_USAGE],
+    _GOLD_ITEMS.label("gold_readings"),
+    (_GOLD_TOTAL / func.nullif(_GOLD_ITEMS, 0)).label("gold_score"),  # A skip scores 0.
     _of_worker(sittings, total(sittings.c.seconds)).label("seconds"),
     _of_worker(sittings, _PACE).label("pace"),
     # These are None before the model has seen this worker.
@@ -115,11 +123,19 @@ _READINGS = (
     select(_WORKER, items.c.name.label("item"), readings.c.position.label("order"))
     .add_columns(*readings.c["worker_id", "item_id", "answer", "score", "seconds", "submitted_at"])
     .add_columns(*assignments.c["role", "reason", "detail"], workers.c.set_aside)
-    .add_columns(*readings.c["exclusion_reason", "note"])
+    .add_columns(*readings.c["exclusion_reason", "note"], workers.c.model)
+    .add_columns(*assignments.c[_USAGE])
     .join_from(readings, assignments)
     .join(workers, workers.c.id == readings.c.worker_id)
     .join(items, items.c.id == readings.c.item_id)
     .order_by(readings.c.worker_id, readings.c.position)
+)
+_SKIPS = (
+    select(_WORKER, items.c.name.label("item"), assignments.c.role.label("kind"))
+    .add_columns(assignments.c.skip_reason.label("reason"), *assignments.c[_USAGE])
+    .join_from(assignments, workers)
+    .join(items, items.c.id == assignments.c.item_id)
+    .where(text(IS_SKIPPED))
 )
 
 _EXPORTED = {
@@ -128,8 +144,9 @@ _EXPORTED = {
         assignments.c.role.label("kind"),
         *_READINGS.selected_columns["score", "seconds", "reason", "detail"],
         readings.c.submitted_at.label("time"),
+        *_READINGS.selected_columns["model", *_USAGE],
     ),
-    "roster": _ROSTER.with_only_columns(_WORKER, _GROUP, _STATUS),
+    "roster": _ROSTER.with_only_columns(_WORKER, _GROUP, _STATUS, workers.c.model),
     "ledger": select(_WORKER, *ledger.c["reason", "amount"])
     .join_from(ledger, workers)
     .order_by(ledger.c.id),
@@ -138,6 +155,13 @@ _EXPORTED = {
     )
     .join_from(sittings, workers)
     .order_by(sittings.c.id),
+}
+_EXPORTED_OF_MODELS = {
+    "models": select(_WORKER, _GROUP, *workers.c["model", "readings", "skipped", *_USAGE])
+    .add_columns(prompts.c.prompt)
+    .join_from(workers, prompts)
+    .order_by(workers.c.id),
+    "skips": _SKIPS.order_by(assignments.c.worker_id, assignments.c.id),
 }
 
 
@@ -159,6 +183,22 @@ def selected_workers(db: Transaction, selection: Selection) -> list[int]:
 def one_worker(db: Transaction, worker: int) -> Row:
     """The record of a worker who exists."""
     return db.execute(_WORKERS.where(workers.c.id == worker)).one()
+
+
+def models(db: Transaction) -> list[Row]:
+    """The record of each worker that is a model."""
+    return list(db.execute(_WORKERS.where(text(IS_MODEL))))
+
+
+def prompt_of(db: Transaction, worker: int) -> str | None:
+    """A model's standing prompt. A person has none."""
+    return db.execute(select(prompts.c.prompt).where(prompts.c.worker_id == worker)).scalar()
+
+
+def latest_skips(db: Transaction, worker: int) -> list[Row]:
+    """A page's worth of a model's skips, the latest first."""
+    query = _SKIPS.add_columns(assignments.c.item_id).where(assignments.c.worker_id == worker)
+    return list(db.execute(query.order_by(assignments.c.id.desc()).limit(PAGE_SIZE)))
 
 
 def roster(db: Transaction) -> list[Row]:
@@ -195,7 +235,9 @@ def set_aside_readings(db: Transaction) -> list[Row]:
 
 def exported(db: Transaction) -> Iterator[tuple[str, Result[Any]]]:
     """Each table of an export, by name. Its columns have their released names and order."""
-    return ((name, db.execute(query)) for name, query in _EXPORTED.items())
+    has_models = db.execute(select(prompts.c.worker_id).limit(1)).first() is not None
+    tables = _EXPORTED | (_EXPORTED_OF_MODELS if has_models else {})
+    return ((name, db.execute(query)) for name, query in tables.items())
 
 
 def surveys(db: Transaction) -> dict[str, dict[str, list[str]]]:
@@ -211,6 +253,8 @@ def _selected(query: Any, selection: Selection) -> Any:
         query = query.where(_of_worker(estimates, estimates.c.warning_sign).is_not(None))
     elif only == "newcomers":
         query = query.where(workers.c.newcomer)
+    elif only == "models":
+        query = query.where(text(IS_MODEL))
     if origin:
         query = query.where(
             (workers.c.origin + " ").startswith(f"{_printable(origin)} ", autoescape=True)

@@ -1,5 +1,6 @@
 """The workers that are models: their prompts, and which of them are at work."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 
 from sqlalchemy import bindparam, func, insert, select, text, update
@@ -30,6 +31,13 @@ def groups(db: Transaction) -> set[str]:
 def groups_at_work(db: Transaction, now: float) -> set[str]:
     """The groups that have a model at work."""
     return {group for (group,) in _AT_WORK(db, now=now)}
+
+
+def groups_on(db: Transaction, items: Sequence[int]) -> set[tuple[int, str]]:
+    """Each of these items, with each group of which a model has read it or skipped it."""
+    query = select(assignments.c.item_id, workers.c.group_name).join_from(assignments, workers)
+    query = query.where(assignments.c.item_id.in_(items), assignments.c.state != "lapsed")
+    return set(map(tuple, db.execute(query.where(text(IS_MODEL), ~workers.c.set_aside))))
 
 
 def mean_costs(db: Transaction) -> dict[int, Decimal]:

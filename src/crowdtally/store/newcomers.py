@@ -39,8 +39,12 @@ def holdings(db: Transaction, now: float, origin: str | None = None, but: int = 
 
 
 def arrivals(db: Transaction, since: float) -> list[Row]:
-    """Those who have joined since then, and whom the organiser has not blocked, earliest first."""
+    """Those who have joined since then, and whom the organiser has not blocked, earliest first.
+
+    Models that came by an invitation are left out.
+    """
     query = select(*workers.c["id", "origin", "joined_at", "newcomer"]).order_by(workers.c.id)
+    query = query.where(workers.c.model.is_(None) | workers.c.invitation_id.is_(None))
     return list(db.execute(query.where(workers.c.joined_at > since, _NOT_WRITTEN_OFF)))
 
 

@@ -31,7 +31,9 @@ _IDS = select(_ID)
 _ROWS = (
     select(*items.c["id", "name", "title", "text", "passages", "payload", "note"])
     .add_columns(*outcomes.c["role", "stage", "answer", "whole_answer", "probability"])
-    .add_columns(*outcomes.c["settled_by", "reason", "votes", "readings", "queued"])
+    .add_columns(
+        *outcomes.c["settled_by", "reason", "votes", "readings", "model_readings", "queued"]
+    )
     .add_columns(*records.c["authors", "year"], queue.c.skipped_at)
     .join_from(outcomes, items)
     .join(queue, queue.c.item_id == items.c.id)

@@ -44,6 +44,15 @@ class Count(NamedTuple):
     items: int
 
 
+class ModelRead(NamedTuple):
+    """How many ordinary `items` that a model has read are alike. `is_alone`: no person has."""
+
+    is_alone: bool
+    answer: str
+    settled_by: str
+    items: int
+
+
 class Outcome(NamedTuple):
     """A row of `outcomes`. `shares` has what it adds to each total, under the total's name."""
 
@@ -191,6 +200,11 @@ def totals(db: Transaction, measure: str) -> dict[Any, int]:
 def counts(db: Transaction) -> list[Count]:
     """How many live items there are of each sort."""
     return [Count._make([*of, total]) for of, total in _totals(db, "items")]
+
+
+def read_by_models(db: Transaction) -> list[ModelRead]:
+    """How many items of each sort have a model's reading that counts."""
+    return [ModelRead._make([*of, total]) for of, total in _totals(db, "model_read")]
 
 
 def _totals(db: Transaction, measure: str) -> Iterator[tuple[list[Any], int]]:

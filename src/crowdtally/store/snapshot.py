@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Table, delete, insert, select, update
 
 from crowdtally.data.items import Conclusion
-from crowdtally.store import items, stages
+from crowdtally.store import items, models, stages
 from crowdtally.store.database import Transaction
 from crowdtally.store.items import Quota
 from crowdtally.store.schema import (
@@ -29,7 +29,7 @@ _IS_HELD = stages.IS_HELD.label("is_held")
 class Verdict(NamedTuple):
     """A conclusion drawn from so many readings, and its priority for each group worth asking.
 
-    It is `excluded` if only models have read it, and one of them or the conclusion excludes it.
+    It is `excluded` if a model has read it, and a model or the conclusion excludes it.
     """
 
     item: int
@@ -64,11 +64,13 @@ def publish_items(db: Transaction, verdicts: Sequence[Verdict], quota: Quota) ->
     # A verdict on more readings than there are rests on some that have since been set aside.
     sound = [v for v in verdicts if v.readings <= places[v.item].readings]
     concluded = {verdict.item: verdict.conclusion for verdict in sound}
+    asked = models.groups_on(db, [verdict.item for verdict in judged if verdict.priorities])
     offered = [
         {"item_id": v.item, "group_name": group, "priority": priority}
         for v in judged
         if places[v.item].role == "regular" and not places[v.item].is_held
         for group, priority in v.priorities.items()
+        if (v.item, group) not in asked  # A group of models is asked once.
     ]
     changed = _conclude(db, ids, concluded) | _offer(db, ids, offered)
     db.execute(update(queue).where(queue.c.item_id.in_(changed)).values(stale=True))

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import func, select, text
+from sqlalchemy import exists, func, select, text
 
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.schema import (
@@ -15,6 +15,10 @@ from crowdtally.store.schema import (
     workers,
 )
 
+_IS_PERSON = workers.c.model.is_(None)
+_LOOK_BACK = 20
+"""For each recent reading, so many of the latest leases are looked at: most may be models'."""
+
 
 def total(column: Any) -> Any:
     """The sum of a column, which is zero and not null when there are no rows."""
@@ -22,7 +26,7 @@ def total(column: Any) -> Any:
 
 
 def funnel(db: Transaction, training_items: int) -> Row:
-    """Count the workers at each stage."""
+    """Count the people at each stage."""
     past_training = workers.c.readings > workers.c.trained
     is_present = ~workers.c.blocked & ~workers.c.erased
     stages = {
@@ -35,14 +39,15 @@ def funnel(db: Transaction, training_items: int) -> Row:
         "out_of_gold": workers.c.out_of_gold & is_present,
     }
     counts = (func.count().filter(reached).label(name) for name, reached in stages.items())
-    return db.execute(select(func.count(workers.c.id).label("joined"), *counts)).one()
+    query = select(func.count(workers.c.id).label("joined"), *counts)
+    return db.execute(query.where(_IS_PERSON)).one()
 
 
 def sent_away(db: Transaction, since: float) -> dict[str, int]:
-    """How many workers' latest sitting has ended since then, for each reason."""
+    """How many people's latest sitting has ended since then, for each reason."""
     query = select(sittings.c.ending, func.count()).where(sittings.c.ended_at > since)
     latest = query.join_from(workers, sittings, sittings.c.id == workers.c.sitting_id)
-    return dict(db.execute(latest.group_by(sittings.c.ending)).all())
+    return dict(db.execute(latest.where(_IS_PERSON).group_by(sittings.c.ending)).all())
 
 
 def groups_at_work(db: Transaction) -> list[str]:
@@ -81,7 +86,10 @@ def reasons(db: Transaction) -> dict[str, int]:
 
 
 def recent_readings(db: Transaction, limit: int) -> list[Row]:
-    """The latest readings: when each came in, how long it took, and what it paid."""
+    """People's latest readings: when each came in, how long it took, and what it paid."""
     query = select(readings.c.submitted_at, readings.c.seconds, assignments.c.price)
     latest = query.join_from(readings, assignments).order_by(readings.c.assignment_id.desc())
-    return list(db.execute(latest.limit(limit)))
+    is_persons = exists().where(workers.c.id == readings.c.worker_id, _IS_PERSON)
+    newest = select(func.max(readings.c.assignment_id)).correlate(None).scalar_subquery()
+    is_near = readings.c.assignment_id > newest - _LOOK_BACK * limit
+    return list(db.execute(latest.where(is_near, is_persons).limit(limit)))

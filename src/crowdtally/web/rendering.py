@@ -14,6 +14,7 @@ from jinja2 import (
 )
 from markupsafe import Markup, escape
 
+from crowdtally.campaign.results.outcomes import model_labelled
 from crowdtally.campaign.results.table import title_of
 from crowdtally.kinds import TASKS
 from crowdtally.reports import highlights
@@ -29,7 +30,16 @@ def money(amount: Decimal | None, currency: str) -> str:
     """An amount with two decimals, or up to four where it has them."""
     if amount is None:
         return _UNKNOWN
-    number = f"{amount:,.4f}".removesuffix("0").removesuffix("0")
+    return _in_currency(f"{amount:,.4f}".removesuffix("0").removesuffix("0"), currency)
+
+
+def cost(amount: Decimal, currency: str) -> str:
+    """What a model has spent: to the cent, or to two figures if that is under ten cents."""
+    places = max(2, 1 - amount.adjusted()) if amount else 2
+    return _in_currency(f"{amount:,.{places}f}", currency)
+
+
+def _in_currency(number: str, currency: str) -> str:
     return _SYMBOLS[currency] + number if currency in _SYMBOLS else f"{number} {currency}"
 
 
@@ -71,6 +81,7 @@ environment = Environment(
 )
 environment.filters.update(
     money=money,
+    cost=cost,
     duration=duration,
     counted=counted,
     with_code=with_code,
@@ -79,6 +90,7 @@ environment.filters.update(
     percent=lambda share: _UNKNOWN if share is None else f"{share:.0%}",
     chance=chance,
     title_of=title_of,
+    model_labelled=model_labelled,
     score=lambda value: _UNKNOWN if value is None else f"{value:.2f}",
     prose=prose.render,
     handing_on=prose.handing_on,

@@ -56,7 +56,9 @@ def serve(
         first_visit = reset_password or not passwords.has_password(campaign)
         entrance = sign_in.new_set_up_path(campaign) if first_visit else "/organiser"
         for_workers = campaign.settings.recruiting.link(address)
-        for_models = roster.models_link(address, roster.models_token(campaign))
+        for_models = campaign.settings.recruiting.models_link(
+            address, roster.models_token(campaign)
+        )
         is_set_up = campaign.is_set_up
         local_only = not public and listener.getsockname()[0].startswith(("127.", "::1"))
         for notice in Overview(campaign).notices if campaign.is_set_up else ():

@@ -24,7 +24,8 @@ from crowdtally.campaign.reloading import reload
 from crowdtally.campaign.results.outcomes import catch_up
 from crowdtally.campaign.settings import Settings
 from crowdtally.campaign.settings_changes import quota
-from crowdtally.campaign.work.assignment import PATIENCE_SECONDS
+from crowdtally.campaign.work.policies import PATIENCE_SECONDS
+from crowdtally.data.groups import model_names
 from crowdtally.data.items import Item
 from crowdtally.store import items, locks, snapshot, state
 from crowdtally.store.database import StorageError, Transaction
@@ -95,10 +96,15 @@ def conclude(settings: Settings, evidence: Evidence) -> Findings:
     fit = settings.task.fit(evidence)
     conclusions = fit.conclusions()
     values = fit.reading_values() if settings.is_adaptive else None
-    counts = Counter(item for item, _, _ in evidence.readings if evidence.items[item].gold is None)
-    offers = {} if values is None else offers_for(settings, values, counts)
+    ordinary = [each for each in evidence.readings if evidence.items[each[0]].gold is None]
+    models = model_names(evidence.groups)
+    of_models = [(item, answer) for item, worker, answer in ordinary if worker in models]
+    counts, by_models = (Counter(item for item, *_ in each) for each in (ordinary, of_models))
+    offers = {} if values is None else offers_for(settings, values, counts, by_models)
+    merged = ((item, conclusions[item].answer) for item in by_models)
+    excluded = {item for item, answer in (*of_models, *merged) if settings.excludes(answer)}
     verdicts = [
-        Verdict(int(item), count, conclusions[item], offers.get(item, {}))
+        Verdict(int(item), count, conclusions[item], offers.get(item, {}), item in excluded)
         for item, count in counts.items()
     ]
     packed = None if values is None else values.to_bytes()

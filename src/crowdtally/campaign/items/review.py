@@ -7,7 +7,14 @@ from typing import Any, Literal
 from pydantic_core import to_json
 
 from crowdtally.campaign.folder import Campaign
-from crowdtally.campaign.results.outcomes import catch_up_briefly, hides_votes, refresh
+from crowdtally.campaign.results.outcomes import (
+    catch_up_briefly,
+    counted_readings,
+    deciding_answers,
+    hides_votes,
+    model_labelled,
+    refresh,
+)
 from crowdtally.campaign.settings_changes import quota
 from crowdtally.campaign.work.answers import Answer, checked_final, checked_remark, view_of
 from crowdtally.campaign.work.citations import citation_of
@@ -51,6 +58,7 @@ class ItemDetail(ItemView):
     gold: Json
     remark: Remark
     outcome: dict[str, Any] | None
+    model_labelled: str
     withheld: int
     readings: list[dict[str, Any]]
     readers: int
@@ -68,13 +76,15 @@ def item_detail(campaign: Campaign, item_id: int) -> ItemDetail:
         outcome, citation = outcome_table.one(db, item_id), citation_of(db, item_id)
         readings = listings.all_readings(db, item_id)
         fitted = snapshot.conclusion(db, item_id)
-        stage = stages.stage_of(db, item_id, campaign.settings.max_readings)
+        stage = stages.stage_of(db, item_id, campaign.settings.adaptive_limit)
         live = records.live_item(db, item_id)  # A duplicate's votes would tell of its study.
-        of_study = stages.stage_of(db, live, campaign.settings.max_readings)
+        of_study = stages.stage_of(db, live, campaign.settings.adaptive_limit)
     task = campaign.settings.task
-    counted = [reading.answer for reading in readings if not reading.set_aside]
-    if withheld := len(counted) * hides_votes(campaign.settings, of_study):
-        readings, counted = [], []
+    counted = deciding_answers(campaign.settings, counted_readings(campaign.settings, readings))
+    if hides_votes(campaign.settings, of_study):
+        withheld, readings, counted = len(counted), [], []
+    else:
+        withheld = 0
     tally = task.tally(counted)
     consensus = fitted.answer if fitted else tally.winner if counted else None
     if campaign.settings.readers_decide:
@@ -88,6 +98,7 @@ def item_detail(campaign: Campaign, item_id: int) -> ItemDetail:
         citation=citation,
         remark=remark,
         outcome=None if outcome is None else outcome._asdict(),
+        model_labelled="" if outcome is None else model_labelled(outcome),
         withheld=withheld,
         gold=None if item.gold is None else task.as_sent(item.gold),
         readings=[r._asdict() | {"answer": task.as_sent(r.answer)} for r in readings],

@@ -42,11 +42,6 @@ def models_token(campaign: Campaign) -> str:
         return token
 
 
-def models_link(address: str, token: str) -> str:
-    """The link of an invitation for models, which needs no recruiter's id."""
-    return f"{address.rstrip('/')}/?invitation={token}"
-
-
 def invitations(campaign: Campaign) -> list[Row]:
     """Every invitation, oldest first."""
     with campaign.database.read() as db:
@@ -86,6 +81,12 @@ def worker_detail(campaign: Campaign, worker: int, page: int = 1) -> tuple[Row, 
     with campaign.database.read() as db:
         _find(db, worker)
         return listings.one_worker(db, worker), listings.page_of_readings(db, worker, page)
+
+
+def model_detail(campaign: Campaign, worker: int) -> tuple[str | None, list[Row]]:
+    """A model's prompt, and its latest skips."""
+    with campaign.database.read() as db:
+        return listings.prompt_of(db, worker), listings.latest_skips(db, worker)
 
 
 def block(campaign: Campaign, worker: int, *, set_aside: bool = False) -> None:

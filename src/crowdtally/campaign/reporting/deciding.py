@@ -65,6 +65,11 @@ def _merging(settings: Settings, merged: Sequence[ReadingCount]) -> tuple[str, s
             f"reviewer's error rates{weighing * (cost != 1)}."
         )
         return how, "the model's decisions", "The model's decision"
+    if alone := _total(count for count in merged if not count.readers):
+        how = f"The answers of automation tools decided {counted(alone, 'record')}"
+        if rest := _total(merged) - alone:
+            how += f", and those of reviewers {rest:,}"
+        return f"{how}.", "these decisions", "The first decision"
     if all(count.readers == 1 for count in merged):
         how = f"A single reviewer's answer decided {records}."
         return how, "the single-reviewer decisions", "The reviewer's decision"

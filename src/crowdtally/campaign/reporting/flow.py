@@ -39,12 +39,21 @@ def flow_of(snapshot: Snapshot) -> Flow:
         empty=sum(source.empty for source in sources),
         unread=unread,
         excluded=dict(excluded),
+        excluded_by_models=decided_by_models(snapshot)["excluded"],
         awaiting=decided["undecided"] - unread,
         included=decided["included"],
         certified_recall=certified,
         doubtful_pairs=pairs.doubtful_count(db),
         samples=state.get(db).samples,
     )
+
+
+def decided_by_models(snapshot: Snapshot) -> Counter[str]:
+    """How many of the records that only models have read came to each `Decision`."""
+    decided: Counter[str] = Counter()
+    for count in outcomes.read_by_models(snapshot.db):
+        decided[snapshot.decision(count.answer, count.settled_by)] += count.items * count.is_alone
+    return decided
 
 
 def doubtful_decisions(snapshot: Snapshot) -> int:

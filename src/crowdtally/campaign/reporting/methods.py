@@ -8,12 +8,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from crowdtally import __version__
 from crowdtally.campaign.reporting.deciding import deciding, listed
+from crowdtally.campaign.reporting.flow import decided_by_models
 from crowdtally.campaign.reporting.snapshot import Snapshot
 from crowdtally.citations.prisma.boxes import caveats
 from crowdtally.citations.prisma.flow import Flow
 from crowdtally.reports.page import counted
 from crowdtally.store import flow as stored
-from crowdtally.store import outcomes, pairs
+from crowdtally.store import listings, outcomes, pairs
 from crowdtally.store.flow import ReadingCount
 
 _IN_WORDS = dict(enumerate(["Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"], 2))
@@ -29,6 +30,7 @@ def methods_paragraph(snapshot: Snapshot, flow: Flow) -> str:
         *_identification(flow),
         *_removal(snapshot, flow),
         *_reading(snapshot, [count for count in counts if count.readers]),
+        *_models(snapshot),
         *deciding(snapshot, counts),
         *_result(flow),
         *(f"[{caveat}]" for caveat in caveats(flow)),
@@ -87,8 +89,7 @@ def _reading(snapshot: Snapshot, read: Sequence[ReadingCount]) -> Iterator[str]:
     if reviewers == 1:
         yield f"One reviewer {screened}."
     else:
-        how_many = _IN_WORDS.get(reviewers, f"A total of {reviewers:,}")
-        yield f"{how_many} reviewers independently {screened}, {_coverage(read)}."
+        yield f"{_how_many(reviewers)} reviewers independently {screened}, {_coverage(read)}."
     if any(count.readers > 1 for count in read):
         yield "Each record was presented without the other reviewers' answers."
     reasons = outcomes.totals(db, "bought")
@@ -101,6 +102,33 @@ def _reading(snapshot: Snapshot, read: Sequence[ReadingCount]) -> Iterator[str]:
         yield f"The answers of {counted(left_out, 'further reviewer')} were set aside."
     if screening.maybe:
         yield _maybe(snapshot)
+
+
+def _models(snapshot: Snapshot) -> Iterator[str]:
+    workers = [w for w in listings.models(snapshot.db) if w.readings and not w.set_aside]
+    if not workers:
+        return
+    read = sum(count.items for count in outcomes.read_by_models(snapshot.db))
+    names = listed(list(dict.fromkeys(worker.model for worker in workers)))
+    if snapshot.settings.in_pairs:
+        yield f"Answers were also collected from {names}, and had no part in any decision."
+    if not read:
+        return
+    tools = f"{_how_many(len(workers))} automation tools" if workers[1:] else "An automation tool"
+    yield f"{tools} ({names}) screened {counted(read, 'record')}."
+    alone = decided_by_models(snapshot)
+    if alone["included"] or alone["excluded"]:
+        total = counted(alone["included"] + alone["excluded"], "record")
+        yield (
+            f"The decisions on {total} are model-labelled, with no reading by a person: "
+            f"{alone['included']:,} retained and {alone['excluded']:,} excluded."
+        )
+    else:
+        yield "No record was decided without a person."
+
+
+def _how_many(count: int) -> str:
+    return _IN_WORDS.get(count, f"A total of {count:,}")
 
 
 def _coverage(read: Sequence[ReadingCount]) -> str:
@@ -117,7 +145,7 @@ def _coverage(read: Sequence[ReadingCount]) -> str:
 def _order(snapshot: Snapshot, reasons: Mapping[str, int]) -> Iterator[str]:
     """The adaptive policy does not record its order, so only its present one can be told."""
     settings = snapshot.settings
-    used = reasons.keys() - {"training", "gold", "check"}
+    used = reasons.keys() - {"training", "gold", "check", "first", "round"}
     if used == {"likeliest"}:
         yield f"{_RANKED.capitalize()}."
     elif "likeliest" in used:

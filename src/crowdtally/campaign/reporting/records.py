@@ -8,7 +8,7 @@ import polars as pl
 
 from crowdtally.campaign.records.stock import ADOPTED
 from crowdtally.campaign.reporting.snapshot import Decision, Snapshot
-from crowdtally.campaign.results.outcomes import hides_votes
+from crowdtally.campaign.results.outcomes import hides_votes, model_labelled
 from crowdtally.citations.prisma.flow import Flow
 from crowdtally.formats.citations.records import SCHEMA
 from crowdtally.formats.citations.writing import write_records
@@ -23,7 +23,7 @@ RecordFormat = Literal["ris", "csv"]
 
 _ADDED = (
     *("decision", "reason", "settled by", "provisional answer", "probability", "votes"),
-    *("organiser note", "reader notes", "sources", "study", "duplicate of"),
+    *("organiser note", "reader notes", "sources", "study", "duplicate of", "model-labelled"),
 )
 _COLUMNS = dict.fromkeys([*SCHEMA, *_ADDED], pl.String)
 
@@ -63,7 +63,8 @@ def _studies(snapshot: Snapshot, selection: Selection) -> Iterator[list[Study]]:
 
 
 def _decision(snapshot: Snapshot, outcome: Row) -> Decision:
-    return snapshot.decision(outcome.answer, outcome.settled_by, is_read=outcome.readings > 0)
+    is_read = outcome.readings > outcome.model_readings
+    return snapshot.decision(outcome.answer, outcome.settled_by, is_read=is_read)
 
 
 def _study_row(snapshot: Snapshot, study: Study) -> dict[str, str | None]:
@@ -85,6 +86,7 @@ def _study_row(snapshot: Snapshot, study: Study) -> dict[str, str | None]:
         "reader notes": "\n".join(f"{reader}: {note}" for reader, note in notes),
         "sources": _named(study.sources or [ADOPTED]),
         "study": item.name,
+        "model-labelled": model_labelled(item) or None,
     }
 
 

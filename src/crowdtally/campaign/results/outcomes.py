@@ -27,6 +27,9 @@ _SORTED_LETTERS = 60
 _LATER = 1e6
 """More than any doubt, and less than any time: it puts a finished item's turn before the rest."""
 
+_MERGED = ("", "readers", "model")
+"""Who has settled an item that has no trusted answer."""
+
 _log = logging.getLogger(__name__)
 
 
@@ -52,7 +55,7 @@ def catch_up_briefly(campaign: Campaign) -> None:
 
 def refresh(settings: Settings, db: Transaction, ids: Sequence[int]) -> None:
     """Work out these items' outcomes, in the caller's write transaction."""
-    batch = outcomes.stale(db, ids, settings.max_readings if settings.is_adaptive else None)
+    batch = outcomes.stale(db, ids, settings.adaptive_limit)
     titles = _index(db, [each.item.item_id for each in batch if each.item.title is None])
     outcomes.replace(db, [_outcome(settings, each, titles) for each in batch])
 
@@ -60,6 +63,25 @@ def refresh(settings: Settings, db: Transaction, ids: Sequence[int]) -> None:
 def hides_votes(settings: Settings, stage: str) -> bool:
     """In pairs the organiser is often one of the two, so a first vote waits for the second."""
     return settings.in_pairs and stage == "short"
+
+
+def counted_readings(settings: Settings, readings: Sequence[Row]) -> list[Row]:
+    """Those that have a say in their item's outcome. In pairs, a model's has none."""
+    return [r for r in readings if not (r.set_aside or (r.model and settings.in_pairs))]
+
+
+def deciding_answers(settings: Settings, counted: Sequence[Row]) -> list[StoredAnswer]:
+    """Where answers stand as readers gave them, a model's stands only until a person gives one."""
+    people = [reading for reading in counted if not reading.model]
+    return [r.answer for r in (people if people and settings.readers_decide else counted)]
+
+
+def model_labelled(outcome: Row) -> str:
+    """How far an outcome rests on models: `wholly`, `partly`, or empty if not at all."""
+    if not outcome.model_readings:
+        return ""
+    has_person = outcome.readings > outcome.model_readings or outcome.settled_by not in _MERGED
+    return "partly" if has_person else "wholly"
 
 
 @contextmanager
@@ -109,8 +131,11 @@ def _index(db: Transaction, new: list[int]) -> dict[int, str]:
 
 def _outcome(settings: Settings, stale: Stale, titles: dict[int, str]) -> Outcome:
     task, item = settings.task, stale.item
-    counted = [reading for reading in stale.readings if not reading.set_aside]
-    decision = _decision(settings, item, [reading.answer for reading in counted])
+    counted = counted_readings(settings, stale.readings)
+    people = [reading for reading in counted if not reading.model]
+    decision = _decision(settings, item, deciding_answers(settings, counted))
+    if not people and decision.settled_by in _MERGED and _needs_person(settings, decision.answer):
+        decision = decision._replace(settled_by="")
     answer = "" if decision.answer is None else task.headline(decision.answer)
     is_blind = hides_votes(settings, item.stage)
     votes = Counter(task.brief(reading.answer) for reading in counted if not is_blind)
@@ -119,16 +144,20 @@ def _outcome(settings: Settings, stale: Stale, titles: dict[int, str]) -> Outcom
     if item.role != "duplicate":  # No row is kept for one, so nothing could take its shares back.
         shares.update(total_name("bought", reading.reason) for reading in stale.readings)
         sort = item.role, item.stage, answer, decision.settled_by, reason, decision.queued
-        ordinary = [r for r in counted if "regular" in (item.role, r.role)]
+        merged_from = [r for r in counted if "regular" in (item.role, r.role)]
+        ordinary = [reading for reading in merged_from if not reading.model]
         in_conflict = len(ordinary) > 1 and task.agreed([r.answer for r in ordinary]) is None
         shares[total_name("items", *sort)] = 1
-        merged = _merged_answer(settings, item, [reading.answer for reading in ordinary])
+        merged = _merged_answer(settings, item, deciding_answers(settings, merged_from))
         is_changed = decision.settled_by in TRUSTED and merged not in ("", answer)
         read = decision.settled_by, len(ordinary), in_conflict, bool(merged), is_changed
         shares[total_name("read", *read)] = 1
         shares.update(total_name("reader", reading.worker_id) for reading in ordinary)
         shares[total_name("readings", item.stage)] = len(ordinary)
-        shares[total_name("short", item.stage)] = max(item.wanted - len(counted), 0)
+        shares[total_name("short", item.stage)] = max(item.wanted - len(people), 0)
+        if len(merged_from) > len(ordinary):
+            is_alone = not people and decision.settled_by in _MERGED
+            shares[total_name("model_read", is_alone, answer, decision.settled_by)] = 1
         shares.update(total_name("offered", group) for group in stale.offered_to)
     turn = -(item.doubt or 0.0) * (not settings.readers_decide) - _LATER * (item.stage in FINISHED)
     return Outcome(
@@ -142,7 +171,7 @@ def _outcome(settings: Settings, stale: Stale, titles: dict[int, str]) -> Outcom
         reason=reason,
         votes=", ".join(f"{count} {name}" for name, count in sorted(votes.items())),
         readings=len(counted),
-        model_readings=sum(reading.model is not None for reading in counted),
+        model_readings=len(counted) - len(people),
         queued=decision.queued,
         turn=item.skipped_at or turn,
         title=titles.get(item.item_id, item.title),
@@ -174,6 +203,13 @@ def _decision(settings: Settings, item: Row, answers: list[StoredAnswer]) -> _De
         return _Decision(settings.task.tally(answers).winner)
     is_settled = is_finished and not item.fresh
     return _Decision(item.answer, "model" * is_settled, chance, item.doubt >= LEAST_DOUBT)
+
+
+def _needs_person(settings: Settings, answer: StoredAnswer | None) -> bool:
+    """Its quota sends such an item to a person, but only once a refit has seen that it must."""
+    if settings.work.require_person == "exclusions":
+        return answer is not None and settings.excludes(answer)
+    return settings.work.require_person == "always"
 
 
 def _merged_answer(settings: Settings, item: Row, answers: list[StoredAnswer]) -> str:

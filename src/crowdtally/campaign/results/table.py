@@ -8,7 +8,7 @@ import polars as pl
 from pydantic_core import to_json
 
 from crowdtally.campaign.folder import Campaign
-from crowdtally.campaign.results.outcomes import catch_up, catch_up_briefly
+from crowdtally.campaign.results.outcomes import catch_up, catch_up_briefly, model_labelled
 from crowdtally.formats.output import append_csv
 from crowdtally.store import outcome_table, outcomes
 from crowdtally.store.database import Row
@@ -24,7 +24,7 @@ _COLUMNS = {
     "probability": pl.Float64(),
     **dict.fromkeys(("settled_by", "reason", "note", "votes"), pl.String()),
     "readings": pl.Int64(),
-    **dict.fromkeys(("role", "stage", "whole_answer"), pl.String()),
+    **dict.fromkeys(("role", "stage", "whole_answer", "model_labelled"), pl.String()),
 }
 _TITLE_LETTERS = 200
 
@@ -100,4 +100,5 @@ def _cells(task: Task, row: Row) -> list[object]:
     whole = None if row.whole_answer is None else to_json(task.as_sent(row.whole_answer)).decode()
     chance = None if row.probability is None else round(row.probability, 4)
     own = {"item": row.name, "title": title_of(row), "probability": chance, "whole_answer": whole}
+    own["model_labelled"] = model_labelled(row)
     return [own[name] if name in own else getattr(row, name) for name in _COLUMNS]

@@ -63,8 +63,14 @@ WORDING: dict[str, Schema] = {
             "adaptive": "As many as it needs: The model stops each item once it is settled.",
         },
     ),
-    "work.readings": _say("Readings of each item", "A reading is one person's answer to an item."),
+    "work.readings": _say(
+        "Readings of each item",
+        "A reading is one worker's answer. Models give at most one of them.",
+    ),
     "work.order": {"options": {"random": "At random", "likeliest": "Likeliest first"}},
+    "work.require_person": {
+        "options": {"never": "Never", "exclusions": "On each exclusion", "always": "On each item"}
+    },
     "work.lease_minutes": _say(
         "Keep an item for its reader for",
         "After this, an item with no answer goes to somebody else.",
@@ -107,7 +113,10 @@ WORDING: dict[str, Schema] = {
     "pay.survey": _say("Pay for the survey", unit="money"),
     "pay.budget": _say("Budget", "Work stops at this total. A blank is no limit.", unit="money"),
     "groups": _say("Groups", entry="group"),
-    "groups.reading": _say("Pay for one reading", "If blank, the usual pay.", unit="money"),
+    "groups.reading": _say(
+        "Pay for one reading", "If blank, the usual pay, or nothing for models.", unit="money"
+    ),
+    "groups.models": _say("These are models, not people"),
     "recruiting.group": _say("Group of those who come without an invitation", among="groups"),
     "recruiting.service": _say(
         "Where workers come from",

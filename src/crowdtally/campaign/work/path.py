@@ -8,25 +8,20 @@ from crowdtally.campaign.pay.spending import can_pay
 from crowdtally.campaign.people.joining import FINAL_ENDINGS, end_sitting, standing_of
 from crowdtally.campaign.settings import Exit, Settings, SurveyQuestion
 from crowdtally.campaign.work import assignment, model_turns, newcomers
-from crowdtally.campaign.work.answers import view_of
-from crowdtally.campaign.work.assignment import Pick, Shortage
-from crowdtally.campaign.work.citations import citation_for_worker
+from crowdtally.campaign.work.policies import Pick, Reader, Shortage, ordinary_work, work_for
+from crowdtally.campaign.work.showing import entry_step, progress_from, reading_step
 from crowdtally.campaign.work.steps import (
-    ConsentStep,
     Ending,
     EndStep,
     Progress,
     QuizResult,
     QuizReview,
-    QuizStep,
-    ReadingStep,
     Step,
-    SurveyStep,
     WaitStep,
     Worker,
 )
 from crowdtally.errors import Refusal
-from crowdtally.store import items, leases, picks, state, workers
+from crowdtally.store import leases, picks, state, workers
 from crowdtally.store.database import Transaction
 from crowdtally.store.leases import Lease
 from crowdtally.store.workers import Standing
@@ -51,7 +46,7 @@ def next_step(campaign: Campaign, worker: Worker, holding: Collection[int] = ())
             return held
         lease = None if standing.is_model else leases.get(db, standing.lease_id)
         if lease is not None and lease.state == "open":
-            return _reading_step(campaign, db, standing, lease)
+            return reading_step(campaign, db, standing, lease)
         step = _closing_step(campaign, db, standing) or _open_step(campaign, db, standing, lease)
         if standing.ending is not None and step.stage not in ("end", "wait"):
             workers.change_sitting(
@@ -68,14 +63,14 @@ def shortage_for(campaign: Campaign, group: str) -> Literal["no_work", "budget"]
         current = state.get(db)
         if current.paused or leases.any_overdue(db, campaign.clock()):
             return None
-        work = assignment.work_for(campaign, db, assignment.Reader(0, group), current)
+        work = work_for(campaign, db, Reader(0, group), current)
     return work if work == "no_work" or work == "budget" else None
 
 
 def progress_of(campaign: Campaign, worker: Worker) -> Progress:
     """How far a worker has come. Unlike `next_step`, this hands out no work."""
     with campaign.database.read() as db:
-        return _progress(campaign.settings, standing_of(db, worker))
+        return progress_from(campaign.settings, standing_of(db, worker))
 
 
 def consent(campaign: Campaign, worker: Worker) -> None:
@@ -154,12 +149,16 @@ def _held_step(
     settings, held = campaign.settings, leases.held_by(db, standing.id)
     for lease in held:
         if lease.id not in holding:
-            return _reading_step(campaign, db, standing, lease)
+            return reading_step(campaign, db, standing, lease)
     is_bounded = standing.newcomer and settings.newcomers.has_shares
     if any(lease.role == "training" for lease in held):
-        return WaitStep(progress=_progress(settings, standing), reason="training", retry_seconds=1)
+        return WaitStep(
+            progress=progress_from(settings, standing), reason="training", retry_seconds=1
+        )
     if len(held) >= (1 if is_bounded else model_turns.MOST_HELD):
-        return WaitStep(progress=_progress(settings, standing), reason="holding", retry_seconds=1)
+        return WaitStep(
+            progress=progress_from(settings, standing), reason="holding", retry_seconds=1
+        )
     return None
 
 
@@ -183,14 +182,14 @@ def _closing_step(campaign: Campaign, db: Transaction, standing: Standing) -> St
 
 def _open_step(campaign: Campaign, db: Transaction, standing: Standing, last: Lease | None) -> Step:
     settings, current = campaign.settings, state.get(db)
-    progress = _progress(settings, standing)
+    progress = progress_from(settings, standing)
     if current.paused:
         return WaitStep(progress=progress, reason="paused", retry_seconds=30)
     lapsed = last if last and last.state == "lapsed" and _is_wanted(db, last) else None
     if lapsed and (lease := assignment.reclaim(campaign, db, standing, lapsed, campaign.clock())):
-        return _reading_step(campaign, db, standing, lease)
+        return reading_step(campaign, db, standing, lease)
     # Nobody is put through the quiz, or paid for training or gold, when there is no real work.
-    work = assignment.ordinary_work(campaign, db, standing, current)
+    work = ordinary_work(campaign, db, standing, current)
     if work == "no_work" or work == "budget":
         return _end(campaign, db, standing, work)
     stage = _stage(settings, standing)
@@ -205,7 +204,7 @@ def _open_step(campaign: Campaign, db: Transaction, standing: Standing, last: Le
     else:
         has_room = newcomers.share_used(campaign, db, standing) <= 1
     if has_room:
-        return _entry_step(settings, standing, stage, progress)
+        return entry_step(settings, standing, stage, progress)
     return _held_back(campaign, db, standing)
 
 
@@ -220,10 +219,10 @@ def _next_reading(
     pick = assignment.choose(campaign, db, standing, ordinary)
     if isinstance(pick, Pick):
         lease = assignment.assign(campaign, db, standing, pick)
-        return _reading_step(campaign, db, standing, lease)
+        return reading_step(campaign, db, standing, lease)
     if pick == "newcomers":
         return _held_back(campaign, db, standing)
-    progress = _progress(campaign.settings, standing)
+    progress = progress_from(campaign.settings, standing)
     if pick == "models":
         return WaitStep(progress=progress, reason="models", retry_seconds=5)
     return WaitStep(progress=progress, reason="refit", retry_seconds=2)
@@ -234,45 +233,12 @@ def _held_back(campaign: Campaign, db: Transaction, standing: Standing) -> Step:
     workers.change(db, standing.id, allowance_until=0.0)
     if not newcomers.others_are_at_work(campaign, db, standing):
         return _end(campaign, db, standing, "full")
-    progress = _progress(campaign.settings, standing)
+    progress = progress_from(campaign.settings, standing)
     return WaitStep(progress=progress, reason="newcomers", retry_seconds=15)
 
 
-def _entry_step(settings: Settings, standing: Standing, stage: str, progress: Progress) -> Step:
-    if stage == "consent":
-        return ConsentStep(progress=progress)
-    if stage == "survey":
-        questions = settings.survey.questions
-        return SurveyStep(progress=progress, questions=questions, reward=settings.pay.survey)
-    return QuizStep(
-        progress=progress,
-        statements=[question.text for question in settings.quiz.questions],
-        pass_mark=settings.quiz.pass_mark,
-        tries_left=max(settings.quiz_tries - standing.quiz_tries, 1),
-        last_score=standing.quiz_score,
-    )
-
-
-def _reading_step(
-    campaign: Campaign, db: Transaction, standing: Standing, lease: Lease
-) -> ReadingStep:
-    item = items.get(db, lease.item_id)
-    assert item is not None
-    number = standing.trained + 1
-    training = (number, max(number, picks.count_training(db))) if lease.role == "training" else None
-    return ReadingStep(
-        progress=_progress(campaign.settings, standing),
-        lease=lease.id,
-        seconds_left=round(lease.expires_at - campaign.clock(), 1),
-        training=training,
-        reward=lease.price,
-        citation=citation_for_worker(campaign.settings, db, lease.item_id),
-        **view_of(campaign.settings.task, assignment.as_leased(campaign, lease, item)),
-    )
-
-
 def _end(campaign: Campaign, db: Transaction, standing: Standing, why: Ending) -> Step:
-    progress = _progress(campaign.settings, standing)
+    progress = progress_from(campaign.settings, standing)
     if standing.is_model and leases.held_by(db, standing.id):  # An end would take those back.
         return WaitStep(progress=progress, reason="holding", retry_seconds=1)
     outcome = end_sitting(campaign, db, standing, why)
@@ -284,26 +250,6 @@ def _end(campaign: Campaign, db: Transaction, standing: Standing, why: Ending) -
         blocked_by=standing.blocked_by,
         code=way.code,
         redirect=way.address(standing.name, standing.submission),
-    )
-
-
-def _progress(settings: Settings, standing: Standing) -> Progress:
-    length, minutes = settings.recruiting.sitting_readings, settings.recruiting.sitting_minutes
-    totals = {}
-    if standing.is_model:
-        length = minutes = None
-        counts = ("skipped", "input_tokens", "output_tokens")
-        totals = {name: getattr(standing, name) or 0 for name in counts}
-    return Progress(
-        readings=standing.readings,
-        earned=standing.earned,
-        currency=settings.pay.currency,
-        sitting_readings=standing.sitting_readings,
-        sitting_length=length,
-        sitting_seconds_left=minutes and round(max(60 * minutes - standing.sitting_seconds, 0), 1),
-        quiz_score=standing.quiz_score,
-        cost=standing.cost,
-        **totals,
     )
 
 

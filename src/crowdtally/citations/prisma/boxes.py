@@ -106,6 +106,11 @@ def _screening(flow: Flow) -> Iterator[Row]:
     excluded = [_entry("Records excluded", flow.all_excluded), *_parts(reasons)]
     if reasons and (unexplained := flow.excluded.get(NO_REASON)):
         excluded += _parts({"No reason recorded": unexplained})
+    if flow.excluded_by_models:
+        excluded += [
+            _entry("Of these, read by a person", flow.all_excluded - flow.excluded_by_models),
+            _entry("Of these, by automation tools alone", flow.excluded_by_models),
+        ]
     yield Row([_entry("Records screened", flow.screened)], excluded)
     if flow.awaiting:
         yield Row([], [_entry("Records awaiting a decision", flow.awaiting)], pending=True)

@@ -36,6 +36,7 @@ class Flow:
         empty: Records with no title and no abstract, which nobody could screen.
         unread: Records that were left unread because `certified_recall` had been reached.
         excluded: Records excluded in screening, by reason or under `NO_REASON`.
+        excluded_by_models: Those of them that no person read.
         awaiting: Records that have no decision yet.
         doubtful_pairs: Pairs of records that may be duplicates, and are still counted apart.
         samples: Whether the records are made-up ones.
@@ -49,6 +50,7 @@ class Flow:
     empty: int = 0
     unread: int = 0
     excluded: Mapping[str, int] = field(default_factory=dict)
+    excluded_by_models: int = 0
     awaiting: int = 0
     included: int = 0
     full_text: FullText = FullText()

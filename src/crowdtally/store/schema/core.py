@@ -93,7 +93,7 @@ queue = table(
     required("newcomers", sa.Integer, 0),  # The part of `taken` that newcomers hold.
     required("model_taken", sa.Integer, 0),  # Models' readings, open leases and skips.
     required("model_readings", sa.Integer, 0),
-    required("excluded", sa.Boolean, False),  # By a model, or by a fit that rests on models alone.
+    required("excluded", sa.Boolean, False),  # By a model, or by the fit after a model's reading.
     required("lot", sa.Double),  # Uniform, and drawn again at each lease: the random order.
     required("audit_lot", sa.Double),  # Uniform, and drawn once: the lowest are the audit sample.
     required("fresh", sa.Boolean, False),  # Whether it has changed since the last fit.

@@ -30,7 +30,11 @@ def survey(visit: OrganiserVisit) -> Response:
 def links(visit: OrganiserVisit) -> Response:
     invitations, members = roster.invitations(visit.campaign), team.members(visit.campaign)
     return visit.page(
-        "organiser/links.html", invitations=invitations, members=members, own_name=team.ORGANISER
+        "organiser/links.html",
+        invitations=invitations,
+        members=members,
+        own_name=team.ORGANISER,
+        models_token=roster.models_token(visit.campaign),
     )
 
 

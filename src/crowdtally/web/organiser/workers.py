@@ -19,7 +19,7 @@ _Id = Annotated[int, Query(ge=0, le=MAX_ID)]
 
 def _selection(
     search: str = "",
-    only: Literal["", "flagged", "newcomers"] = "",
+    only: Literal["", "flagged", "newcomers", "models"] = "",
     origin: str = "",
     first: _Id = 0,
     last: _Id = MAX_ID,
@@ -64,7 +64,10 @@ def block_all(visit: OrganiserVisit, selection: Selected) -> Response:
 @router.get("/{worker}")
 def worker_detail(visit: OrganiserVisit, worker: int, page: int = 1) -> Response:
     summary, readings = roster.worker_detail(visit.campaign, worker, page)
-    return visit.page("organiser/worker.html", worker=summary, page=readings)
+    prompt, skips = roster.model_detail(visit.campaign, worker)
+    return visit.page(
+        "organiser/worker.html", worker=summary, page=readings, prompt=prompt, skips=skips
+    )
 
 
 @router.post("/{worker}/block")
