@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from crowdtally.adaptive.policy import Policy
 from crowdtally.cli import console
+from crowdtally.cli.compare import show_verdict
 from crowdtally.cli.options import with_table_options
 from crowdtally.errors import InputError
 from crowdtally.formats.options import TableOptions
@@ -95,6 +96,7 @@ def command(
     result.save(out)
     _show(result.summary)
     console.say(result.summary["rests_on"])
+    show_verdict(result.summary)
     console.say(f"The spans are in {out / 'spans.csv'}, and the report is {out / 'report.html'}")
 
 

@@ -120,7 +120,7 @@ class Sets(Answers):
 
     @property
     def sizes(self) -> Ints:
-        return np.diff(self.members.indptr)
+        return np.asarray(np.diff(self.members.indptr))
 
     def take(self, rows: Ints) -> Self:
         return type(self)(self.members[rows])

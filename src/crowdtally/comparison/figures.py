@@ -65,7 +65,8 @@ def score_against_cost(
         is_named = place < len(_COLOURS) or len(workers) == len(_COLOURS) + 1
         colour, marker = (*_COLOURS, GREY)[min(place, 4)], MARKERS[1 + min(place, 4)]
         others = f"{len(workers) - len(_COLOURS)} others" if place == len(_COLOURS) else None
-        x, style = across(point), {"color": colour, "transform": beside}
+        x = across(point)
+        style: dict[str, Any] = {"color": colour, "transform": beside}
         axes.plot([x, x], [point.low, point.high], alpha=0.4, linewidth=1.5, **style)
         axes.plot(x, point.value, marker, label=point.name if is_named else others, **style)
         axes.update_datalim([(x, point.low), (x, point.high)])

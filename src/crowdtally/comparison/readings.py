@@ -50,11 +50,17 @@ class Question(NamedTuple):
 
 
 class Crowd(NamedTuple):
-    """The workers' ids, and their readings. `noun` is what they answered about."""
+    """The workers' ids, and their readings.
+
+    Attributes:
+        noun: What they answered about.
+        aided: How many readings are missing here because they started from suggestions.
+    """
 
     workers: pl.Series
     questions: Sequence[Question]
     noun: str = "item"
+    aided: int = 0
 
 
 class Judges:

@@ -66,7 +66,7 @@ class Roles(NamedTuple):
 
     def _named(self, name: str) -> str:
         """A group as the table spells it."""
-        known = sorted(set(self.table["group"]) - {""})
+        known: list[str] = sorted(set(self.table["group"]) - {""})
         if found := [group for group in known if group.casefold() == name.strip().casefold()]:
             return found[0]
         problem = f"Nobody who answered is in a group named {name!r}."

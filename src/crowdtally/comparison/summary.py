@@ -70,6 +70,7 @@ class Comparison:
             "people_groups": sorted(set(people["group"])),
             "items": own.filter(~pl.col("of_truth"))["item"].n_unique(),
             "repeated": self._repeated,
+            "aided": self._crowd.aided,
             "blind_passes": self._blind_passes,
             "workers": workers,
             "questions": questions,
@@ -114,8 +115,7 @@ class Comparison:
         return rows.with_columns(item=item_codes[rows["item"].to_numpy()], question=pl.lit(name))
 
     def _has_role(self, given: Readings, role: str) -> Bools:
-        has_it: Bools = self._roles[role].to_numpy()[given.worker]
-        return has_it & (given.worker != TRUTH)
+        return np.isin(given.worker, self._roles[role].arg_true().to_numpy())
 
     def _once(self, given: Readings, chosen: Bools) -> Readings:
         kept = given.take(chosen).one_each(np.random.default_rng(self._seed))
@@ -154,8 +154,9 @@ class Comparison:
 
     def _baselines(self, people: pl.DataFrame) -> list[Figures]:
         """The blind worker, one person, and each vote that enough of the items can supply."""
-        paid = (people["price"] * people["work"]).sum() / (people["work"].sum() or 1)
-        price = None if people["price"].has_nulls() or people.is_empty() else float(paid)
+        price = None
+        if people.height and not people["price"].has_nulls():
+            price = float(np.average(people["price"].to_numpy(), weights=people["work"].to_numpy()))
         rows = self._distances.drop_nulls("people")
         rows = rows.with_columns(count=pl.len().over("of_truth", "people"))
         enough = pl.col("count") >= _VOTE_COVERAGE * pl.max("count").over("of_truth")

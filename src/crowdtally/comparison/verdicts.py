@@ -113,6 +113,11 @@ def _cautions(summary: Mapping[str, Any]) -> list[str]:
         )
     if any(each["people_tested"] == FEWEST_PEOPLE for each in passed):
         cautions.append("Only two people were tested, so matching one is enough. Three are safer.")
+    if summary["aided"]:
+        cautions.append(
+            f"Readings that started from suggestions were left out: {summary['aided']:,}. They "
+            "would favour the program that made those."
+        )
     if summary["repeated"]:
         cautions.append(
             f"Answers from a worker who had already given one: {summary['repeated']:,}. "

@@ -64,12 +64,13 @@ def memberships(
     member[: len(earlier.workers)] = np.array(earlier.groups, dtype=object)[earlier.worker_groups]
     if groups is not None:
         rows = named_columns(groups, "groups", "worker", "group").select("worker", "group")
-        rows = filled(rows, "group")
+        listed, rows = as_text(rows["worker"]).implode(), filled(rows, "group")
         remedy = "Give each worker one group."
         rows = one_row_each(rows, "worker", "groups", "is in two groups", remedy)
         places = locate(rows["worker"], workers)
         member[places[places >= 0]] = rows["group"].to_numpy()[places >= 0]
-        if lost := workers.filter(member == NO_GROUP).to_list():
+        ungrouped = workers.filter(member == NO_GROUP)
+        if lost := ungrouped.filter(~ungrouped.is_in(listed)).to_list():
             warn(f"Workers with no group form a group of their own: {_some(lost)}.")
     coded = encode(pl.Series(member.tolist(), dtype=pl.String))
     names, places = extend(pl.Series(earlier.groups, dtype=pl.String), coded.names)

@@ -180,6 +180,6 @@ def _groups_of(workers: pl.Series, groups: pl.DataFrame | None) -> pl.Series:
     if groups is None:
         return pl.repeat("", len(workers), eager=True)
     found = workers.replace_strict(groups["worker"], groups["group"], default="")
-    if ungrouped := found.eq("").sum():
+    if ungrouped := (~workers.is_in(groups["worker"].implode())).sum():
         warn(f"Workers who have no group form one of their own: {ungrouped:,}.")
     return found

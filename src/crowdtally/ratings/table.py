@@ -178,7 +178,7 @@ def _memberships(groups: pl.DataFrame | None, workers: pl.Series) -> tuple[list[
     member = workers.replace_strict(
         groups["worker"], groups["group"], default="", return_dtype=pl.String
     )
-    if len(lost := workers.filter(member == "")):
+    if len(lost := workers.filter(~workers.is_in(groups["worker"].implode()))):
         warn(
             f"Workers with no group form a group of their own: {len(lost):,}, such as {lost[0]!r}."
         )

@@ -15,7 +15,7 @@ from crowdtally.spans.inputs import (
     Spans,
     SpansByDoc,
     read_crowd_and_gold,
-    read_memberships,
+    read_members,
     read_trusted_whole,
 )
 from crowdtally.spans.linking import Linker, is_linked
@@ -81,7 +81,8 @@ def aggregate_spans(
         trusted = marked if gold is None and truth is None else gold
         known, gold_corpus = _trusted(trusted, "gold", crowd, options)
         aside, true_corpus = _trusted(truth, "truth", crowd, options)
-        table = SpanTable.from_corpus(crowd, known, read_memberships(groups, crowd, options))
+        members = read_members(groups, crowd, options)
+        table = SpanTable.from_corpus(crowd, known, dict(members["worker", "group"].rows()))
         if table.readers.max() == 1:
             notices.warn("No document has two readers, so workers cannot be checked by each other.")
         estimator.fit(table)
@@ -105,6 +106,7 @@ def aggregate_spans(
         trusted=true_corpus if aside else gold_corpus,
         linker=linker,
         linked=linked,
+        members=members,
     )
 
 

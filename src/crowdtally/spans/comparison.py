@@ -10,6 +10,7 @@ from crowdtally.spans.table import SpanTable
 
 def span_crowd(table: SpanTable) -> Crowd:
     """A reading is a set of marks, which match if both ends and the label do. Gold is the truth."""
+    table, aided = table.unaided(), int(table.suggested.shown.sum())
     known, marks, gold = np.flatnonzero(table.has_gold), table.marks, table.gold
     doc = np.append(table.reading_doc, known)
     worker = np.append(table.reading_worker, np.full(len(known), TRUTH))
@@ -18,4 +19,4 @@ def span_crowd(table: SpanTable) -> Crowd:
     span = pl.DataFrame(places).select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy()
     readings = Readings(doc, worker, Sets.of(reading, span, len(doc)))
     question = Question("", pl.Series(table.docs), readings)
-    return Crowd(pl.Series(table.workers), [question], "document")
+    return Crowd(pl.Series(table.workers), [question], "document", aided)

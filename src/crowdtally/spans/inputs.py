@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
+import polars as pl
+
 from crowdtally import notices
 from crowdtally.data.classes import class_key
 from crowdtally.data.documents import NOBODY, Corpus, Span, map_mentions
@@ -14,6 +16,7 @@ from crowdtally.files import StrPath, source_of
 from crowdtally.formats.corpus import Documents, read_corpus, read_trusted_corpus, read_with_gold
 from crowdtally.formats.labels import read_groups
 from crowdtally.formats.options import DETECT, TableOptions
+from crowdtally.formats.output import text_table
 from crowdtally.formats.tables.shown import read_arms, shown_beside
 
 Spans = StrPath | Corpus | Frame
@@ -24,10 +27,11 @@ SpansByDoc = Mapping[str, Sequence[Span]]
 def as_corpus(
     given: Spans, documents: Documents | None = None, options: TableOptions = DETECT
 ) -> Corpus:
-    """Read a corpus, unless it is one already."""
+    """Read a corpus, with any shown.csv beside it, unless it is one already."""
     if isinstance(given, Corpus):
         return given
-    return read_corpus(given, documents=documents, options=options)
+    corpus = read_corpus(given, documents=documents, options=options)
+    return _with_suggestions(corpus, _beside(given, corpus), options)
 
 
 def as_trusted(given: Spans, documents: Documents | None, options: TableOptions) -> Corpus:
@@ -37,7 +41,7 @@ def as_trusted(given: Spans, documents: Documents | None, options: TableOptions)
 
 def read_crowd(given: Spans, documents: Documents | None, options: TableOptions) -> Corpus:
     """Read a crowd's marks. Labels that differ only in case or spacing become one."""
-    return _checked_crowd(as_corpus(given, documents, options), given, options)
+    return _checked_crowd(as_corpus(given, documents, options), source_of(given, "annotations"))
 
 
 def read_crowd_and_gold(
@@ -45,17 +49,15 @@ def read_crowd_and_gold(
 ) -> tuple[Corpus, Corpus | None]:
     """Read a crowd's marks, and any gold that their export holds for the documents read."""
     if isinstance(given, Corpus):
-        return _checked_crowd(given, given, options, shown), None
+        return _with_suggestions(read_crowd(given, documents, options), shown, options), None
     crowd, gold = read_with_gold(given, documents, options)
-    crowd = _checked_crowd(crowd, given, options, shown)
+    crowd = _checked_crowd(crowd, source_of(given, "annotations"))
+    crowd = _with_suggestions(crowd, _beside(given, crowd) if shown is None else shown, options)
     read = {reading.doc for reading in crowd.readings if reading.worker != NOBODY}
     return crowd, gold if gold and any(each.doc in read for each in gold.readings) else None
 
 
-def _checked_crowd(
-    crowd: Corpus, given: Spans, options: TableOptions, shown: Spans | None = None
-) -> Corpus:
-    source = source_of(given, "annotations")
+def _checked_crowd(crowd: Corpus, source: StrPath) -> Corpus:
     if not crowd.readings:
         problem = "There are documents here, but no readings."
         raise InputError(problem, "Give the workers' spans.", source=source)
@@ -66,14 +68,18 @@ def _checked_crowd(
     if changes := {label: to for label, to in respelled.items() if to != label}:
         merged = ", ".join(f"{label!r} as {to!r}" for label, to in sorted(changes.items())[:5])
         notices.warn(f"Labels that differ only in spelling are taken as one: {merged}.", source)
-    crowd = _with_relation_labels_of(crowd, _relabelled(crowd, changes))
-    if shown is None and crowd.workers != [NOBODY]:
-        shown = shown_beside(given)
-    return crowd if shown is None else _with_suggestions(crowd, shown, options)
+    return _with_relation_labels_of(crowd, _relabelled(crowd, changes))
 
 
-def _with_suggestions(crowd: Corpus, given: Spans, options: TableOptions) -> Corpus:
+def _beside(given: Spans, corpus: Corpus) -> StrPath | None:
+    """A merge's spans.csv may lie beside a shown.csv too, but names no workers."""
+    return shown_beside(given) if any(corpus.workers) else None
+
+
+def _with_suggestions(crowd: Corpus, given: Spans | None, options: TableOptions) -> Corpus:
     """Give readings what they were shown. Spans that name no worker were shown to every reader."""
+    if given is None:
+        return crowd
     source = source_of(given, "suggestions")
     found = in_labels_of(crowd, as_trusted(given, None, options), source)
     spans = {reading[:2]: reading.spans for reading in found.readings}
@@ -125,12 +131,16 @@ def read_trusted_whole(
 
 def read_memberships(given: Groups | None, crowd: Corpus, options: TableOptions) -> dict[str, str]:
     """Read each worker's group."""
-    if given is None:
-        return {}
-    if isinstance(given, Mapping):
-        return {str(worker): str(group) for worker, group in given.items() if group}
-    groups = dict(read_groups(given, options).select("worker", "group").rows())
-    if missing := [worker for worker in crowd.workers if worker not in groups]:
+    return dict(read_members(given, crowd, options)["worker", "group"].rows())
+
+
+def read_members(given: Groups | None, crowd: Corpus, options: TableOptions) -> pl.DataFrame:
+    """The same as a table, with any `model` and `price`."""
+    if given is None or isinstance(given, Mapping):
+        rows = [(str(worker), str(group)) for worker, group in (given or {}).items() if group]
+        return text_table(("worker", "group"), rows)
+    groups = read_groups(given, options)
+    if missing := sorted(set(crowd.workers) - set(groups["worker"])):
         message = f"Workers with no group, who form one: {len(missing):,}, such as {missing[0]!r}."
         notices.warn(message, source_of(given, "groups"))
     return groups

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import polars as pl
 
 from crowdtally import notices
+from crowdtally.comparison.merged import compare_models, with_model_names
 from crowdtally.data.documents import Corpus, Document
 from crowdtally.data.frames import Frame, like
 from crowdtally.errors import InputError
@@ -20,6 +21,7 @@ from crowdtally.reports.notebook import Cell, Preview, previewed
 from crowdtally.reports.ranking import with_ranks
 from crowdtally.spans.acceptance import acceptance_by_worker, acceptance_summary
 from crowdtally.spans.agreement import Agreement, agreement, span_agreement_summary
+from crowdtally.spans.comparison import span_crowd
 from crowdtally.spans.disputes import IS_DISPUTED, IS_EVEN, marked_spans
 from crowdtally.spans.evaluation import Evaluation
 from crowdtally.spans.flags import accepting_sign, warning_sign
@@ -56,6 +58,7 @@ class SpanResult:
     trusted: Corpus
     linker: Linker | None
     linked: Linked | None
+    members: pl.DataFrame | None = None
 
     @property
     def spans(self) -> Frame:
@@ -104,13 +107,14 @@ class SpanResult:
             "scores": self.evaluation.record() if self.evaluation else None,
             **({"links": self.linked.record()} if self.linked else {}),
             **({"suggestions": self._acceptance()} if table.suggested.drawn.any() else {}),
+            **compare_models(lambda: span_crowd(table), self.members, self.seed),
             "rests_on": RESTS_ON,
             "warnings": self.warnings,
         }
 
     @cached_property
     def worker_table(self) -> pl.DataFrame:
-        rates = worker_table(self.table, self.model.consensus_)
+        rates = with_model_names(worker_table(self.table, self.model.consensus_), self.members)
         if not self.table.suggested.drawn.any():
             return with_ranks(rates.with_columns(flag=warning_sign()), "f")
         aided = acceptance_by_worker(self.table)

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from crowdtally.comparison.merged import without_models_rates
+from crowdtally.comparison.report import models_section
 from crowdtally.reports import page
-from crowdtally.reports.ranking import worst_workers
+from crowdtally.reports.ranking import people_among, worst_workers
 from crowdtally.spans.evaluation import FOLDS, MOST_READERS, Evaluation, JudgedMarks
 from crowdtally.spans.report import figures
 from crowdtally.spans.report.excerpts import quoted_disputes
@@ -33,6 +35,8 @@ def render_span_report(result: "SpanResult") -> str:
         gold={"documents": int(by_gold.sum()), "spans": int(settled.sum())},
         labels=_labels(result),
         workers=workers,
+        people=people_among(workers),
+        models=models_section(result.summary),
         worst=worst_workers(workers, "f"),
         n_marked=marked.height,
         support=figures.support(share, marked["kept"].to_numpy()),
@@ -44,7 +48,7 @@ def render_span_report(result: "SpanResult") -> str:
 def _workers(result: "SpanResult") -> pl.DataFrame:
     """The worst first, with each worker's agreement, and their F against trusted spans."""
     workers = result.worker_table.with_columns(agreement=result.agreement.by_worker)
-    workers = workers.sort("worst_rank")
+    workers = without_models_rates(workers).sort("worst_rank", nulls_last=True)
     if result.evaluation is None:
         return workers
     scores = JudgedMarks(result.table, result.evaluation.spans).worker_scores()
