@@ -25,7 +25,7 @@ class Stage(NamedTuple):
 
     @property
     def link(self):
-        return roster.models_link(self.site.url, roster.models_token(self.site.campaign))
+        return f"{self.site.url}/?invitation={roster.models_token(self.site.campaign)}"
 
     @property
     def command(self):

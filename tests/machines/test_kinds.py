@@ -11,6 +11,8 @@ from crowdtally.campaign.fitting.evidence import load_evidence
 from crowdtally.data.brackets import without_marks
 from crowdtally.data.documents import Corpus, Document
 from crowdtally.machines.work import work
+from tests.docs.examples import ROOT
+from tests.docs.test_docs import command_lines
 from tests.extraction.conftest import REPORTS, VOCABULARY
 from tests.machines.fake_chat import Expert, fits, item_in
 from tests.web.sites import AWKWARD
@@ -187,3 +189,12 @@ def test_a_tagger_that_does_not_fit_never_joins(stage, tagger, template, changes
     with pytest.raises(InputError, match=fault):
         work(stage.link, tagger=tagger)
     assert stage.site.workers() == []
+
+
+def test_the_guides_commands_run(stage, tagger, cli):
+    stage = stage("disease-mentions")
+    ours = {"$LINK": stage.link, "http://localhost:8080/v1": stage.chat.url, tagger.name: tagger}
+    lines = command_lines(ROOT / "docs" / "guides" / "models-as-workers.md")
+    runs = [cli(*(ours.get(word, word) for word in words)) for words in lines]
+    assert [run.status for run in runs] == [0, 0, 0]
+    assert "Readings: 7." in runs[0].out and "Cost: 0.00" in runs[2].out

@@ -29,7 +29,7 @@ class Memory:
     def __init__(self, folder: Path) -> None:
         self._folder, self._turn = folder, secrets.token_hex(8)
         self.worker: Json = _read(folder / "worker.json")
-        self._unsent = {path: _read(path) for path in folder.glob("answer-*.json")}
+        self._unsent = set(folder.glob("answer-*.json"))
         _write(folder / "turn.json", self._turn)
 
     @property
@@ -47,8 +47,12 @@ class Memory:
 
     def unsent(self, item: Shown) -> Attempt | None:
         """An answer that an earlier run paid for, but that the campaign did not get."""
-        kept = self._unsent.pop(self._answer_path(item), None)
-        return kept and Attempt(kept[0], Usage(*kept[1]))
+        try:
+            self._unsent.remove(path := self._answer_path(item))
+            body, usage = _read(path)
+        except (KeyError, InputError):
+            return None
+        return Attempt(body, Usage(*usage))
 
     def keep(self, item: Shown, body: Json, usage: Usage) -> None:
         """Keep an answer until it has been sent."""

@@ -8,10 +8,13 @@ from collections.abc import Callable
 import httpx
 from werkzeug.http import parse_date
 
+from crowdtally import notices
+
 BACKOFF = (1.0, 2.0, 4.0, 8.0, 16.0)
 """The seconds between tries, where a server that fails does not say how long to wait."""
 LONGEST_WAIT = 600.0
 """The most seconds that one request waits in all, however politely it is asked to."""
+_SILENT_WAIT = 20.0
 
 
 class Abandoned(Exception):
@@ -65,6 +68,8 @@ class Patience:
                 if wait is None or waited + wait > LONGEST_WAIT:
                     self._put_off(asked_wait(reply))
                     return reply
+                if wait > _SILENT_WAIT:
+                    notices.warn(f"{reply.url.host} asks for a wait of {wait:.0f} seconds.")
             waited += wait
             self._put_off(wait)
 

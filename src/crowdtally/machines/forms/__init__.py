@@ -8,7 +8,7 @@ from crowdtally.machines.forms.ratings import RatingForm
 from crowdtally.machines.forms.spans import SpanForm
 from crowdtally.machines.reader import Json
 
-_FORMS = {
+_FORMS: dict[str, type[ItemForm]] = {
     "labels": SpanForm,
     "questions": ChoiceForm,
     "scales": RatingForm,

@@ -58,7 +58,7 @@ class SpanForm(ItemForm):
         return {"spans": [_as_written(quote) for quote in quotes]}
 
     def _quote(self, given: object) -> Quote:
-        fields = given if isinstance(given, dict) else {"quote": given}
+        fields: Json = given if isinstance(given, dict) else {"quote": given}
         words, before, after = (fields.get(name) or "" for name in ("quote", "before", "after"))
         if not words or not all(isinstance(part, str) for part in (words, before, after)):
             raise Unfit('Each span needs a "quote", with words of the text.')
