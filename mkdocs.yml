@@ -23,6 +23,7 @@ nav:
           - guides/pairs.md
           - guides/merge-spans.md
           - guides/tagger.md
+          - guides/tag-at-scale.md
           - guides/python.md
       - Check a result:
           - guides/agreement.md
@@ -38,6 +39,11 @@ nav:
           - guides/recruit.md
           - guides/prolific.md
           - deploying.md
+      - Use models:
+          - guides/models-as-workers.md
+          - guides/compare.md
+          - guides/models-first.md
+          - guides/suggestions.md
   - Reference:
       - glossary.md
       - commands.md

@@ -75,7 +75,7 @@ def file_parts(top: Path, paths: list[Path], options: TableOptions) -> Iterator[
         except OSError as error:
             raise unreadable(path, error) from error
         stamp = f"{status.st_size} {status.st_mtime_ns} {_digest(options)}"
-        yield Part(path.relative_to(top).as_posix(), path.absolute(), stamp)
+        yield Part(path.relative_to(top).as_posix(), path, stamp)
 
 
 def numbered_parts(documents: Iterable[Document]) -> Iterator[Part]:

@@ -7,7 +7,6 @@ from typing import NamedTuple, Self
 
 from crowdtally.data.documents import Document, Span
 from crowdtally.errors import InputError
-from crowdtally.files import StrPath
 from crowdtally.tagger.model import Tagger
 
 
@@ -19,9 +18,9 @@ class SavedTagger(NamedTuple):
     threshold: float
 
     @classmethod
-    def of(cls, path: StrPath, threshold: float) -> Self:
+    def of(cls, path: Path, threshold: float) -> Self:
         """Check the file and the threshold here, before any other process meets them."""
-        saved = cls(Path(path).absolute(), _digest(Path(path)), threshold)
+        saved = cls(path, _digest(path), threshold)
         saved.spans([])
         return saved
 

@@ -56,7 +56,10 @@ def tag_file(
         processes: None is one for each core, or one in all for an encoder, which PyTorch spreads.
         scheduler: The address of a Dask cluster, to use in place of processes here.
     """
-    tagger, top, out = SavedTagger.of(model, threshold), Path(documents), Path(out)
+    model, top, out = Path(model), Path(documents), Path(out)
+    if scheduler is not None:  # Its workers have working folders of their own.
+        model, top, out = model.absolute(), top.absolute(), out.absolute()
+    tagger = SavedTagger.of(model, threshold)
     cores = 1 if tagger.tagger.encoder else pl.thread_pool_size()
     pool = Pool(processes or cores, scheduler)
     paths = collection_files(top, options, apart=out)
@@ -67,7 +70,7 @@ def tag_file(
     if out.resolve() == top.resolve() or (not paths and top.resolve() in out.resolve().parents):
         problem = "Parts here would be taken for documents."
         raise OutputError(problem, "Choose a folder outside the documents'.", source=out)
-    job = Job(tagger, out.absolute(), corpus.format_to_write(out, format or "csv"), options)
+    job = Job(tagger, out, corpus.format_to_write(out, format or "csv"), options)
     todo = file_parts(top, paths, options) if paths else numbered_parts(stream)
     with signals.unwinding():
         tally, n_parts, n_skipped = tag_parts(job, todo, len(paths) or None, pool)
