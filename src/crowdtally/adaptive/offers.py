@@ -9,7 +9,7 @@ import polars as pl
 from crowdtally.adaptive.policy import Policy
 from crowdtally.adaptive.stopping import Reason, decide, in_audit_sample, worth_of
 from crowdtally.adaptive.values import ReadingValues
-from crowdtally.maths.arrays import Floats, Ints
+from crowdtally.maths.arrays import Bools, Floats, Ints
 
 _ROUNDING = 1e-10
 
@@ -26,6 +26,8 @@ class Offers:
         worker: (offers,), indices into `workers`.
         price: (offers,), the worker's price.
         cost: (offers,), the offer's share of the whole table's cost.
+        is_model: (offers,), whether the worker is in a group of models.
+        is_gold: (offers,), whether the item has a trusted answer.
     """
 
     item_ids: list[str]
@@ -35,10 +37,12 @@ class Offers:
     worker: Ints
     price: Floats
     cost: Floats
+    is_model: Bools
+    is_gold: Bools
 
     @classmethod
     def of(cls, readings: pl.DataFrame, policy: Policy) -> Self:
-        """Shuffle and price a frame of item, worker, group and size."""
+        """Shuffle and price a frame of item, worker, group, size and perhaps gold."""
         shuffled = np.random.default_rng(policy.seed).permutation(readings.height)
         readings = readings[shuffled]
         workers = readings.select("worker", "group").unique().sort("worker").rows()
@@ -46,7 +50,10 @@ class Offers:
         price = np.array([policy.price_of(group) for _, group in workers], np.float64)[worker]
         cost = readings["size"].to_numpy() * (price if price.any() else 1.0)
         item_ids = readings["item"].unique().sort().to_list()
-        return cls(item_ids, workers, shuffled, item, worker, price, cost / cost.sum())
+        is_model = np.array([group in policy.model_groups for _, group in workers])[worker]
+        is_gold = readings.get_column("gold", default=pl.Series([False] * len(item))).to_numpy()
+        shares = cost / cost.sum()
+        return cls(item_ids, workers, shuffled, item, worker, price, shares, is_model, is_gold)
 
     def affordable(self, order: Ints, money: float) -> Ints:
         """The longest start of `order` that `money` pays for."""
@@ -61,8 +68,9 @@ class Round(NamedTuple):
 
 
 def even_order(offers: Offers) -> Ints:
-    """Fixed redundancy: a first reading of every item, then a second, and so on."""
-    return np.argsort(_turns(offers.item, np.zeros(len(offers.item))), kind="stable")
+    """Fixed redundancy: any free models, a first reading of every item, a second, and so on."""
+    paid = ~offers.is_model | (offers.price > 0)
+    return np.lexsort((_turns(2 * offers.item + paid, np.zeros(len(paid))), paid))
 
 
 def next_round(
@@ -70,9 +78,9 @@ def next_round(
 ) -> Round:
     """Buy the best of the offers left: none, if the budget is spent or none is worth its price.
 
-    The audit sample and the minimum are bought in one round, before there is a fit, so they go to
-    workers at random as in a live campaign. Picking those workers by an early fit would only
-    confirm that fit.
+    What is owed to models has a round of its own. The audit sample and the minimum are then bought
+    in one round, before people have read anything, so they go to workers at random as in a live
+    campaign. Picking those workers by an early fit would only confirm that fit.
 
     Args:
         offers: What can be bought.
@@ -86,10 +94,11 @@ def next_round(
     within_reach = offers.cost <= money + _ROUNDING
     within_reach[drawn] = False
     left = np.flatnonzero(within_reach)
-    readings = np.bincount(offers.item[drawn], minlength=len(offers.item_ids))
-    reasons, priority = _judge(offers, left, readings, policy, fitted)
+    reasons, priority = _judge(offers, left, drawn, policy, fitted)
     order = np.argsort(-priority, kind="stable")[: np.count_nonzero(priority > 0)]
-    if (routine := reasons[order] < Reason.DOUBT).any():
+    if (first := reasons[order] == Reason.MODEL).any():
+        order, allowance = order[first], money
+    elif (routine := reasons[order] < Reason.DOUBT).any():
         order, allowance = order[routine], money
     else:
         allowance = offers.cost[left[order[:1]]].max(initial=money / rounds)
@@ -98,16 +107,25 @@ def next_round(
 
 
 def _judge(
-    offers: Offers, which: Ints, readings: Ints, policy: Policy, fitted: ReadingValues
+    offers: Offers, which: Ints, drawn: Ints, policy: Policy, fitted: ReadingValues
 ) -> tuple[Ints, Floats]:
     """Put offers to the policy, each as if the better offers for its item were open leases."""
-    item, price = offers.item[which], offers.price[which]
+    item, price, is_model = offers.item[which], offers.price[which], offers.is_model[which]
+    readings, by_models = (
+        np.bincount(offers.item[each], minlength=len(offers.item_ids))[item]
+        for each in (drawn, drawn[offers.is_model[drawn]])
+    )
+    # People still owe a gold item its minimum, which is how gold compares them with models.
+    unheeded = by_models * (offers.is_gold[which] & ~is_model)
+    readings, by_models = readings - unheeded, by_models - unheeded
     rows = fitted.item_rows(offers.item_ids)[item]
     workers = np.array([fitted.worker_row(*who) for who in offers.workers])[offers.worker[which]]
-    alone = fitted.expected(policy, rows, workers, readings[item])
-    ahead = readings[item] + _turns(item, worth_of(policy, alone, price))
-    values = fitted.expected(policy, rows, workers, ahead)
-    return decide(policy, ahead, values, price, in_audit_sample(policy, offers.item_ids)[item])
+    alone = fitted.expected(policy, rows, workers, readings, by_models, is_model)
+    ahead = _turns(2 * item + is_model, worth_of(policy, alone, price))  # Models queue apart.
+    readings, by_models = readings + ahead, by_models + ahead * is_model
+    values = fitted.expected(policy, rows, workers, readings, by_models, is_model)
+    audited = in_audit_sample(policy, offers.item_ids)[item]
+    return decide(policy, readings, values, price, audited, by_models, is_model)
 
 
 def _turns(item: Ints, merit: Floats) -> Ints:

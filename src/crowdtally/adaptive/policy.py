@@ -15,16 +15,18 @@ class Policy:
     Attributes:
         price: What one reading costs.
         group_prices: The price for groups that are paid differently.
+        model_groups: The groups of models, which read first, and for nothing unless priced.
         error_cost: What one wrong answer costs, in the same money.
         miss_cost: How many false alarms one missed positive is worth.
-        min_readings: Every item gets this many readings.
-        max_readings: No item gets more.
+        min_readings: Every item gets this many readings by people, unless a model has read it.
+        max_readings: No item gets more by people.
         audit_share: The share of items that get `max_readings`, whatever the model thinks.
         seed: Picks those items.
     """
 
     price: float = 0.06
     group_prices: Mapping[str, float] = field(default_factory=dict)
+    model_groups: frozenset[str] = frozenset()
     error_cost: float = 3.0
     miss_cost: float = 1.0
     min_readings: int = 2
@@ -54,4 +56,4 @@ class Policy:
 
     def price_of(self, group: str | None) -> float:
         """What a reading by a worker of this group costs."""
-        return self.group_prices.get(group or "", self.price)
+        return self.group_prices.get(group or "", 0.0 if group in self.model_groups else self.price)

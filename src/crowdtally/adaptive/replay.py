@@ -44,7 +44,8 @@ class Recording(Protocol):
         measure: The name of the score.
         vote_name: The name of the baseline.
         rounds: How many times the model is refitted while a budget is spent.
-        readings: The item, worker and group of each, and its size in `unit`s.
+        readings: The item, worker and group of each, its size in `unit`s, and perhaps whether
+            the item is `gold`.
     """
 
     unit: ClassVar[str]
@@ -137,7 +138,7 @@ def replay(
     available = int(sizes.sum())
     summary = {
         "policy": "adaptive" if adaptive else "even",
-        "settings": asdict(policy),
+        "settings": asdict(policy) | {"model_groups": sorted(policy.model_groups)},
         "budget": budget,
         "spent": float(offers.cost[drawn].sum()),
         "share_used": used / available,
@@ -154,6 +155,7 @@ def replay(
         "whole_cost": round(float(pay.sum()), 8),
         "cost": round(float(pay[drawn].sum()), 8),
         "saved": round(float(np.delete(pay, drawn).sum()), 8),
+        "groups": _by_group(recording.readings, readings, policy),
     }
     return Replay(
         {"used": recording.rows(readings, pl.Series("reason", reasons)), **fit.tables},
@@ -162,10 +164,45 @@ def replay(
     )
 
 
+def group_table(summary: Mapping[str, Any]) -> pl.DataFrame:
+    """A summary's `groups`, as text to show. It is empty unless there are several."""
+    rows = [
+        (
+            each["group"] or "(no group)",
+            f"{each['used']:,}",
+            f"{each['available']:,}",
+            f"{each['used'] / max(each['available'], 1):.0%}",
+            f"{each['price']:g}",
+            f"{each['cost']:,.2f}",
+        )
+        for each in summary["groups"]
+    ]
+    header = ["Group", "Used", "Of", "Share", "Price", "Cost"]
+    return pl.DataFrame(rows if len(rows) > 1 else [], schema=header, orient="row")
+
+
 def quietly(step: Callable[[Ints], T], drawn: Ints) -> T:
     """Fit or vote along the way, where warnings and progress would only repeat themselves."""
     with notices.collecting(quiet=True), notices.displaying(None):
         return step(drawn)
+
+
+def _by_group(readings: pl.DataFrame, drawn: Ints, policy: Policy) -> list[dict[str, Any]]:
+    """How much of each group's work was used, and what that cost. Models come first."""
+    used = pl.col("size").filter(pl.col("index").is_in(drawn)).sum()
+    totals = readings.with_row_index().group_by("group").agg(used=used, all=pl.col("size").sum())
+    groups = [
+        {
+            "group": group,
+            "models": group in policy.model_groups,
+            "used": bought,
+            "available": available,
+            "price": policy.price_of(group),
+            "cost": round(bought * policy.price_of(group), 8),
+        }
+        for group, bought, available in totals.sort("group").rows()
+    ]
+    return sorted(groups, key=lambda each: not each["models"])
 
 
 def _adaptive_draw(

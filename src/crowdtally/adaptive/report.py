@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from crowdtally.adaptive.policy import Policy
-from crowdtally.adaptive.replay import EVEN
+from crowdtally.adaptive.replay import EVEN, group_table
 from crowdtally.reports import figures, page
 
 _REASONS = {
+    "model": "Read first by a model",
     "audit": "In the audit sample",
     "minimum": "Under the minimum",
     "doubt": "Still in doubt",
@@ -32,6 +33,7 @@ def render_replay_report(curves: pl.DataFrame, summary: Mapping[str, Any]) -> st
         summary=summary,
         picture=_quality_against_cost(curves, summary["measure"], summary["budget"]),
         points=points,
+        groups=group_table(summary),
         even=even.to_dicts() if summary["policy"] == "adaptive" else [],
         is_default_price=summary["settings"]["price"] == Policy.price,
         reasons=[(_REASONS.get(name, name), n) for name, n in summary["reasons"].items()],

@@ -22,11 +22,12 @@ _FREE_READING = 1e-3
 class Reason(IntEnum):
     """Why an item gets another reading, or does not."""
 
-    AUDIT = 0
-    MINIMUM = 1
-    DOUBT = 2
-    SETTLED = 3
-    MAXIMUM = 4
+    MODEL = 0
+    AUDIT = 1
+    MINIMUM = 2
+    DOUBT = 3
+    SETTLED = 4
+    MAXIMUM = 5
 
 
 REASONS = np.array([reason.name.lower() for reason in Reason])
@@ -48,12 +49,19 @@ def worth_of(policy: Policy, values: Floats, prices: Floats | float) -> Floats:
 
 
 def decide(
-    policy: Policy, readings: Ints, values: Floats, prices: Floats, audited: Bools
+    policy: Policy,
+    readings: Ints,
+    values: Floats,
+    prices: Floats,
+    audited: Bools,
+    by_models: Ints | int = 0,
+    is_model: Bools | bool = False,
 ) -> tuple[Ints, Floats]:
     """Apply the policy to some possible readings.
 
-    The audit sample comes first, then items under the minimum (the least read first), then
-    doubtful ones. Within each, the reading that returns most for its price leads.
+    Models come first: a free one reads everything, and any other whatever no model has read. Then
+    come the audit sample, items under the minimum (the least read first), and doubtful ones. Within
+    each, the reading that returns most for its price leads.
 
     Args:
         policy: The settings.
@@ -61,33 +69,48 @@ def decide(
         values: (n,), the errors that one more is expected to prevent.
         prices: (n,), what it costs.
         audited: (n,), from `in_audit_sample`.
+        by_models: (n,), how many of the `readings` are models'. One meets the minimum, and none
+            counts toward the maximum or the audit.
+        is_model: (n,), whether this reading would be a model's.
 
     Returns:
         Each reading's `Reason`, and its priority: above 0 if it is wanted, and higher is sooner.
     """
     worth = worth_of(policy, values, prices)
-    missing = policy.min_readings - readings
-    reasons = np.select(
-        [readings >= policy.max_readings, audited, missing > 0, worth > 1],
-        [Reason.MAXIMUM, Reason.AUDIT, Reason.MINIMUM, Reason.DOUBT],
-        Reason.SETTLED,
-    )
-    tier = np.choose(reasons, [policy.min_readings + 1, missing, 0, -1, -2])
+    is_new = np.equal(by_models, 0)
+    missing = (policy.min_readings - readings) * is_new
+    rules = {
+        Reason.MODEL: is_model & (is_new | np.equal(prices, 0)),
+        Reason.MAXIMUM: readings - by_models >= policy.max_readings,
+        Reason.AUDIT: audited & np.logical_not(is_model),
+        Reason.MINIMUM: missing > 0,
+        Reason.DOUBT: worth > 1,
+    }
+    reasons = np.select(list(rules.values()), list(rules), Reason.SETTLED)
+    first = policy.min_readings + 2
+    tier = np.choose(reasons, [first, first - 1, missing, 0, -1, -2])
     return reasons, tier + worth / (1 + worth)
 
 
 def choose(
-    fitted: ReadingValues, policy: Policy, worker: str, group: str, doubtful: Mapping[str, int]
+    fitted: ReadingValues,
+    policy: Policy,
+    worker: str,
+    group: str,
+    doubtful: Mapping[str, int],
+    by_models: Mapping[str, int] | None = None,
 ) -> tuple[str, str] | None:
     """Give an arriving worker the item where they help most, and say why, if it is worth their pay.
 
-    `doubtful` holds items that they have not read, each with its readings and open leases.
+    `doubtful` holds items that they have not read, each with its readings and open leases, and
+    `by_models` says how many of those are models'.
     """
     items = list(doubtful)
     readings = np.array(list(doubtful.values()), np.int64)
-    reader = fitted.worker_row(worker, group)
+    models = np.array([(by_models or {}).get(item, 0) for item in items], np.int64)
+    rows, reader = fitted.item_rows(items), fitted.worker_row(worker, group)
     price = policy.price_of(group)
-    values = fitted.expected(policy, fitted.item_rows(items), reader, readings)
+    values = fitted.expected(policy, rows, reader, readings, models, group in policy.model_groups)
     if worth_of(policy, values, price).max() <= 1:
         return None
     return items[values.argmax()], (
@@ -102,6 +125,7 @@ def advise(
     items: Sequence[str],
     readings: Sequence[int] | None = None,
     group: str | None = None,
+    by_models: Sequence[int] | None = None,
 ) -> pl.DataFrame:
     """Say which items need another reading, and from which group.
 
@@ -111,6 +135,8 @@ def advise(
         items: The items to judge.
         readings: How many readings each has, if not as many as the fit saw.
         group: Judge for this group alone, not for whichever returns most for its price.
+        by_models: How many of each item's readings are models'. Unless a `group` is named, models
+            are asked for only where this is 0, and people everywhere else.
 
     Returns:
         A row for each item, in order: item, readings, wanted, priority, group, value, price and
@@ -118,16 +144,23 @@ def advise(
     """
     rows = fitted.item_rows(items)
     counts = fitted.readings[rows] if readings is None else np.array(readings, np.int64)
-    known = sorted({*fitted.groups, *policy.group_prices}) or [""]
-    groups = known if group is None else [group]
+    models = np.zeros_like(counts) if by_models is None else np.array(by_models, np.int64)
+    people = sorted({*fitted.groups, *policy.group_prices} - policy.model_groups) or [""]
+    groups = [*people, *sorted(policy.model_groups)] if group is None else [group]
+    is_model = np.array([name in policy.model_groups for name in groups])
     prices = np.array([policy.price_of(name) for name in groups])
     newcomers = [fitted.worker_row(None, name) for name in groups]
-    values = np.array([fitted.expected(policy, rows, row, counts) for row in newcomers])
-    worth = worth_of(policy, values, prices[:, None])
+    readers = zip(newcomers, is_model, strict=True)
+    values = np.array([fitted.expected(policy, rows, w, counts, models, m) for w, m in readers])
+    for_models = (models == 0) & (by_models is not None) & is_model.any()
+    eligible = (is_model[:, None] == for_models) | (group is not None)
+    worth = worth_of(policy, values, prices[:, None]) * eligible
     # A reading that only a rule asks for goes to the cheapest group.
-    best = np.where(worth.max(axis=0) > 1, worth.argmax(axis=0), prices.argmin())
+    cheapest = np.where(eligible, prices[:, None], np.inf).argmin(axis=0)
+    best = np.where((worth.max(axis=0) > 1) & ~for_models, worth.argmax(axis=0), cheapest)
     value, price = values[best, np.arange(len(items))], prices[best]
-    reasons, priority = decide(policy, counts, value, price, in_audit_sample(policy, items))
+    audited = in_audit_sample(policy, items)
+    reasons, priority = decide(policy, counts, value, price, audited, models, is_model[best])
     return pl.DataFrame(
         {
             "item": pl.Series(items, dtype=pl.String),

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from crowdtally.adaptive.policy import Policy
-from crowdtally.maths.arrays import Floats, Ints
+from crowdtally.maths.arrays import Bools, Floats, Ints
 
 _FIRST_GAIN = 0.25
 """The errors that a worker who is right three times in four prevents, at even odds."""
@@ -48,10 +48,22 @@ class ReadingValues:
         """
         return np.where(room > 0, _FIRST_GAIN, 0.0)
 
-    def expected(self, policy: Policy, items: Ints, workers: Ints | int, readings: Ints) -> Floats:
-        """The gains for items that have so many `readings` by now, open leases included."""
-        room = np.maximum(policy.max_readings - readings, 0)
-        unseen = np.maximum(readings - self.readings[items], 0)
+    def expected(
+        self,
+        policy: Policy,
+        items: Ints,
+        workers: Ints | int,
+        readings: Ints,
+        by_models: Ints | int = 0,
+        is_model: Bools | bool = False,
+    ) -> Floats:
+        """The gains for items that have so many `readings` by now, open leases included.
+
+        Of those, `by_models` take no room. They are discounted like unseen ones where the reader
+        `is_model` too, since models mostly repeat each other.
+        """
+        room = np.maximum(policy.max_readings - (readings - by_models), 0)
+        unseen = np.maximum(readings - self.readings[items], np.multiply(by_models, is_model))
         gains = self.gains(items, np.full(len(items), workers), room, policy.miss_cost)
         return np.asarray(gains * _UNSEEN_DISCOUNT**unseen)
 

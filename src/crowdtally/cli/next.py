@@ -44,6 +44,7 @@ def command(
     options: TableOptions,
 ) -> None:
     """List the items that need another reading, the most urgent first."""
+    from crowdtally.adaptive.groups import with_groups
     from crowdtally.adaptive.stopping import shopping_list
     from crowdtally.formats.output import write_csv
     from crowdtally.kinds import job_for
@@ -58,7 +59,7 @@ def command(
         documents=documents,
         candidates=candidates,
     )
-    advice = advise(file, rules, groups=groups, gold=gold)
+    advice = advise(file, with_groups(rules, groups, options), groups=groups, gold=gold)
     listed = shopping_list(advice, math.inf if budget is None else budget)
     if out is not None:
         with new_file(out, inputs=(file, items, gold, groups, documents, candidates)) as scratch:

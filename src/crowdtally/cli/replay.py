@@ -29,6 +29,9 @@ def command(
     truth: Annotated[
         Path | None, Option(metavar="FILE", help="True answers, used only to score the result.")
     ] = None,
+    gold: Annotated[
+        Path | None, Option(metavar="FILE", help="Labels: trusted answers, which guide the model.")
+    ] = None,
     groups: shared.Groups = None,
     documents: shared.Documents = None,
     positive: shared.Positive = None,
@@ -38,11 +41,13 @@ def command(
     options: TableOptions,
 ) -> None:
     """Collect a finished table again for less, and plot quality against cost."""
-    from crowdtally.adaptive.replay import replay
+    from crowdtally.adaptive.groups import with_groups
+    from crowdtally.adaptive.replay import group_table, replay
     from crowdtally.kinds import job_for
 
+    rules = with_groups(rules, groups, options)
     replayed = replay(
-        job_for("record", [file], options, kind, positive=positive, documents=documents),
+        job_for("record", [file], options, kind, positive=positive, documents=documents, gold=gold),
         file,
         budget=budget,
         policy=rules,
@@ -50,17 +55,21 @@ def command(
         truth=truth,
         groups=groups,
     )
-    replayed.save(out, inputs=(file, truth, groups, documents))
+    replayed.save(out, inputs=(file, truth, gold, groups, documents))
     told = replayed.summary
     console.say(
         f"The {policy} policy drew {told['used']:,} of {told['available']:,} {told['unit']} "
         f"({told['share_used']:.0%}). {told['measure']} against {told['against']}: "
         f"{told['quality']:.3f}."
     )
+    if not (by_group := group_table(told)).is_empty():
+        console.say()
+        console.say_table(by_group.columns, by_group.rows())
+        console.say()
     saved = f"{told['saved']:,.2f} of {told['whole_cost']:,.2f}"
     console.say(
         f"That saves {saved}, at a price of {rules.price:g}"
-        f"{' outside the priced groups' if rules.group_prices else ''}. "
+        f"{' outside the priced groups' if rules.group_prices or rules.model_groups else ''}. "
         f"The whole table scores {told['whole_quality']:.3f}."
     )
     console.say(f"Report: {out / 'report.html'}")

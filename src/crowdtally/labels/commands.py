@@ -11,7 +11,7 @@ from crowdtally.adaptive.stopping import advise
 from crowdtally.data.ticks import ALL_CHOICES, TICKED
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.labels.aggregate import aggregate_labels
-from crowdtally.labels.policy import reading_values
+from crowdtally.labels.policy import reading_values, readings_by_models
 from crowdtally.labels.replay import LabelRecording
 from crowdtally.labels.scoring import LabelScores, score_labels
 from crowdtally.task import Scorecard
@@ -49,7 +49,9 @@ def next_readings(
         unread = result.texts.filter(~pl.col("item").is_in(question.items.implode()))
         undecided = pl.concat([undecided, unread["item"]]).sort()
     values = reading_values(result.model, result.outline["settings"]["branches"])
-    return advise(values, policy, undecided.to_list())
+    by_models = readings_by_models(result.model.table_)
+    ids = undecided.to_list()
+    return advise(values, policy, ids, by_models=[by_models[item] for item in ids])
 
 
 def score(

@@ -1,5 +1,6 @@
 """What one more reading of an item is worth, by a fitted label model."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ import polars as pl
 from crowdtally.adaptive.values import ReadingValues, numbered
 from crowdtally.labels.branches.following import Branches, chance_of_applying
 from crowdtally.labels.models.base import LabelModel
+from crowdtally.labels.table import LabelTable
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.lookahead import label_values
 
@@ -37,6 +39,17 @@ class LabelValues(ReadingValues):
                 costs[positive] = miss_cost
             total += asked[items] * label_values(states, answers, costs, items, workers, room)
         return total
+
+
+def readings_by_models(table: LabelTable) -> Counter[str]:
+    """How many models have read each item."""
+    read: set[tuple[str, int]] = set()
+    for question in table.questions:
+        labels = question.counts.tocoo()
+        workers = labels.col // len(question.classes)
+        theirs = table.is_model[workers]
+        read.update(zip(question.items.gather(labels.row[theirs]), workers[theirs], strict=True))
+    return Counter(item for item, _ in read)
 
 
 def reading_values(model: LabelModel, branches: Branches | None = None) -> LabelValues:

@@ -10,6 +10,7 @@ from crowdtally import notices
 from crowdtally.adaptive.policy import Policy
 from crowdtally.adaptive.replay import Recording, Refit, quietly
 from crowdtally.data.frames import Frame
+from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.labels import read_gold_for, read_groups, read_labels
 from crowdtally.formats.options import DETECT, TableOptions
@@ -26,7 +27,10 @@ _ANSWER = ("item", "question", "label")
 
 
 class LabelRecording(Recording):
-    """Each label costs its worker's price, and a reading is all of a worker's on one item."""
+    """Each label costs its worker's price, and a reading is all of a worker's on one item.
+
+    Every fit is told the `gold`, so gold answers are left out of every score.
+    """
 
     unit = "labels"
     vote_name = "majority vote"
@@ -38,16 +42,21 @@ class LabelRecording(Recording):
         policy: Policy,
         *,
         truth: StrPath | Frame | None = None,
+        gold: StrPath | Frame | None = None,
         groups: StrPath | Frame | None = None,
         positive: str | None = None,
         options: TableOptions = DETECT,
     ) -> None:
         given = read_labels(labels, options)
         members = None if groups is None else read_groups(groups, options)
-        table = build_table(given, groups=members, positive=positive, multiple=options.multiple)
+        trusted = None if gold is None else read_gold_for(given, gold, options)
+        table = build_table(
+            given, gold=trusted, groups=members, positive=positive, multiple=options.multiple
+        )
         self._questions, self._branches = table.questions, find_branches(table)
         self._labels = given.drop_nulls("label").cast(pl.String).sort(given.columns)
         self._settings: dict[str, Any] = {
+            "gold": trusted,
             "groups": members,
             "branches": False,  # Every true answer is scored, wherever the merged ones lead.
             "positive": positive,
@@ -55,7 +64,7 @@ class LabelRecording(Recording):
             "seed": policy.seed,
             "multiple": options.multiple,
         }
-        group_of = {} if members is None else dict(members.rows())
+        group_of = {} if members is None else dict(members["worker", "group"].rows())
         size = pl.len()
         if ticks := [table.questions[q].name for q in table.ticks]:  # Together they are one label.
             is_tick = pl.col("question").is_in(ticks)
@@ -69,6 +78,11 @@ class LabelRecording(Recording):
         whole = quietly(lambda drawn: self._merge(drawn, model), np.arange(readings.height))
         merged = followed(whole.items.select(_ANSWER), self._branches)
         self._truth = merged if truth is None else read_gold_for(given, truth, options)
+        known = whole.items.filter("gold")
+        self._truth = _without(self._truth, known)
+        self.readings = self.readings.with_columns(
+            gold=pl.col("item").is_in(known["item"].implode())
+        )
         if truth is not None:  # Say now, and once, where it does not match the table.
             score_labels(whole.items, truth, options=options)
 
@@ -111,3 +125,15 @@ class LabelRecording(Recording):
     def _accuracy(self, items: pl.DataFrame) -> float:
         with notices.collecting(quiet=True):
             return score_labels(items.select(_ANSWER), self._truth).overall.accuracy
+
+
+def _without(truth: pl.DataFrame, gold: pl.DataFrame) -> pl.DataFrame:
+    """The true answers that are not among some merged items, which are gold."""
+    keys = ["item", "question"] if "question" in truth.columns else ["item"]
+    same = [pl.col(key).cast(pl.String).fill_null("") for key in keys]
+    rest = truth.join(gold, on=same, how="anti")
+    if rest.is_empty() and not gold.is_empty():
+        raise InputError(
+            "Every answer that could be scored is also gold.", "Give only some items as --gold."
+        )
+    return rest

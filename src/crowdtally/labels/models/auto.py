@@ -167,7 +167,9 @@ class AutoLabels(CorrelatedWorkers):
         model, people = int(question.model_weights.argmax()), copy.copy(self)
         questions[q] = second_opinion.without(question, question.voice_of(model))
         people.table_ = replace(self.table_, questions=tuple(questions))
-        scores = np.log(people._usual_answer(q) + 1e-300)
+        shares, scale = self.parameters_[f"{q}/log_shares"], self.difficulty_scales_[q]
+        theirs = softening.left_open(questions[q], people._usual_answer(q), shares, scale)
+        scores = np.log(theirs + 1e-300)
         scores += second_opinion.evidence(question, model, self._mean_rates(q))
         return np.asarray(softmax(scores, axis=1))
 

@@ -49,10 +49,24 @@ def softened(
 
 def tempered(question: QuestionLabels, fitted: Floats, log_shares: Floats, scale: float) -> Floats:
     """The first half of `softened`: each label counts for less."""
-    prior = log_shares if question.prior_shift is None else log_shares + question.prior_shift
+    prior = _log_prior(question, log_shares)
     evidence = np.log(fitted + 1e-300) - prior
     answer: Floats = softmax(prior + evidence / (1 + strength(scale)), axis=1)
     return answer
+
+
+def left_open(question: QuestionLabels, answer: Floats, log_shares: Floats, scale: float) -> Floats:
+    """An answer that a second opinion is to join, with up to one more vote, from the prior.
+
+    A few workers who agree may share a mistake. Enough of them still outweigh any one opinion.
+    """
+    prior = softmax(_log_prior(question, log_shares), axis=-1)
+    opened: Floats = answer + strength(scale) / (question.n_labels[:, None] + 1) * (prior - answer)
+    return opened
+
+
+def _log_prior(question: QuestionLabels, log_shares: Floats) -> Floats:
+    return log_shares if question.prior_shift is None else log_shares + question.prior_shift
 
 
 def softened_as_in_format_1(
@@ -61,7 +75,7 @@ def softened_as_in_format_1(
     """The rule by which saved models of format 1 predict, until they are fitted again."""
     shared = shared_error(scale)
     n_labels = question.n_labels
-    prior = log_shares if question.prior_shift is None else log_shares + question.prior_shift
+    prior = _log_prior(question, log_shares)
     dilution = (1 + 2 * shared) * (1 + (0.03 + 0.3 * shared) * np.maximum(n_labels - 1, 0))
     agreeing = question.votes[np.arange(len(fitted)), fitted.argmax(axis=1)]
     dissent = (n_labels - agreeing + 0.25) / (n_labels + 0.5)
