@@ -26,19 +26,23 @@ from crowdtally.web.app import create_api
 PEOPLE, GOLD, RELEVANT, MOST = 8, 40, 0.25, 5
 HARD, HARDER_BY = 0.2, 3
 """On this share of the items everybody errs so many times as often, so mistakes are shared."""
-REFIT_EVERY = 24
+ROUNDS = 5
+"""Between two refits, people give at most a reading for each so many items."""
 CHOICES = ("Include", "Exclude")
 QUESTION = {"name": "include", "text": "Include?", "choices": CHOICES, "positive": "Include"}
-CASES = [(None, "never"), (0.97, "never"), (0.93, "never"), (0.85, "never"), (0.7, "never")]
-CASES += [(0.97, "exclusions"), (0.97, "always")]
+CASES = [(accuracy, "never") for accuracy in (None, 0.7, 0.9, 0.97)] + [(0.97, "exclusions")]
 
 
 class Found(NamedTuple):
-    """People's readings for each ordinary item, gold included, and shares of those items."""
+    """People's readings for each ordinary item, gold included, and shares of those items.
+
+    `wrong_alone` is the share of all of them that are wrong, and that no person read.
+    """
 
     readings: float
     accuracy: float
     model_labelled: float
+    wrong_alone: float
     undecided: float
 
 
@@ -95,26 +99,39 @@ def simulate(folder, size, model_accuracy, require_person="never", seed=0):
         models = []
         if model_accuracy:
             arrival = {"invitation": roster.models_token(campaign), "model": {"name": "simulated"}}
-            models = [Reader(client, model_accuracy, random, **arrival)] * REFIT_EVERY * 2
-        turns = models + people * (REFIT_EVERY // PEOPLE)
+            models = [Reader(client, model_accuracy, random, **arrival)]
+        turns = models * (size // 2) + people * (size // ROUNDS // PEOPLE)
         refit(campaign)
-        while sum(reader.read(truth, hard) for reader in turns):
+        while _play(turns, truth, hard):
             refit(campaign)
         catch_up(campaign)
         with campaign.database.read() as db:
             batches = outcome_table.every(db, outcome_table.Filter(role="regular"), "added", False)
             rows = [row for batch in batches for row in batch]
+    alone = [row for row in rows if model_labelled(row) == "wholly"]
     return Found(
         readings=sum(person.readings for person in people) / size,
         accuracy=fmean(row.answer == truth[row.name] for row in rows),
-        model_labelled=fmean(model_labelled(row) == "wholly" for row in rows),
+        model_labelled=len(alone) / size,
+        wrong_alone=sum(row.answer != truth[row.name] for row in alone) / size,
         undecided=fmean(not row.settled_by for row in rows),
     )
 
 
+def _play(turns, truth, hard):
+    """Take these turns, and say whether anybody read. Who gets no item sits out the rest."""
+    idle, has_read = set(), False
+    for reader in turns:
+        if reader not in idle and reader.read(truth, hard):
+            has_read = True
+        else:
+            idle.add(reader)
+    return has_read
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--items", type=int, default=600)
+    parser.add_argument("--items", type=int, default=400)
     parser.add_argument("--seeds", type=int, default=3, help="How many crowds to simulate.")
     options = parser.parse_args()
     print("Simulated. model, person required:", *Found._fields)

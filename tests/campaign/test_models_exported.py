@@ -36,7 +36,7 @@ def rows(folder, name):
 
 @pytest.fixture
 def screened(make, tmp_path):
-    """A model includes three of ten studies, skips one, and excludes six. A person reads the one."""
+    """A model includes three of ten studies, skips one, and excludes six. A person reads one."""
     campaign = make([], questions=[QUESTION], work={"readings": 1})
     add_searches(campaign, tmp_path)
     model = arrive_as_model(campaign, "org/small", prompt=PROMPT)

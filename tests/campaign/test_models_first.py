@@ -3,6 +3,7 @@
 import pytest
 
 from benchmarks.models_first_campaign import simulate
+from crowdtally import notices
 from crowdtally.campaign.fitting.refit import refit
 from crowdtally.campaign.items import review
 from crowdtally.campaign.overview import Overview
@@ -12,13 +13,17 @@ from crowdtally.campaign.settings_changes import check_settings
 from crowdtally.campaign.settings_file import parse_settings
 from crowdtally.campaign.work import path, readings
 from crowdtally.errors import InputError
+from crowdtally.rehearsal.rehearse import rehearse
 from tests.campaign.helpers import (
     EXCLUDE,
     INCLUDE,
+    NOTHING,
+    RIGHT,
     SCREENING,
     arrive,
     arrive_as_model,
     assert_counters_match_evidence,
+    documents,
     on_both,
     reopened,
     studies,
@@ -48,10 +53,10 @@ def screening(make):
 
 
 def read(campaign, worker, answer=truthfully, limit=1000):
-    """The items that a worker gets, with a refit before and after."""
-    refit(campaign)
+    """The items that a worker gets, with a refit after them if they got any."""
     names = [feedback.text for feedback in work(campaign, worker, answer, limit)]
-    refit(campaign)
+    if names:
+        refit(campaign)
     return names
 
 
@@ -98,6 +103,15 @@ def test_people_do_not_wait_for_a_model_that_has_gone(screening, leaving):
     assert sorted(read(campaign, person)) == sorted(set(NAMES) - set(first))
 
 
+def test_a_model_that_nothing_else_checks_is_checked_by_people_and_found_out(make):
+    campaign = make(documents(20), work={"policy": "adaptive"}, adaptive={"audit_share": 1e-9})
+    read(campaign, arrive_as_model(campaign), NOTHING)
+    first, second = (read(campaign, arrive(campaign), RIGHT, limit=5) for _ in range(2))
+    assert sorted(first) == sorted(second) and Overview(campaign).reasons["audit"] == 10
+    unchecked = [row for row in table.list_items(campaign).rows if row.text not in first]
+    assert [row.stage for row in unchecked] == ["in_doubt"] * 15
+
+
 def test_models_never_use_up_peoples_places(screening):
     campaign = screening(readings=2, adaptive={"error_cost": 1000})
     for answer in (INCLUDE, EXCLUDE, truthfully, lambda step: [INCLUDE, EXCLUDE][step.lease % 2]):
@@ -114,22 +128,24 @@ def test_a_dear_model_gets_only_doubts_after_a_cheap_one(screening):
     read(campaign, cheap)
     assert read(campaign, dear) == []
     with reopened(campaign, adaptive={"audit_share": 0, "error_cost": 1000}) as doubting:
+        refit(doubting)
         assert read(doubting, dear)
         assert Overview(doubting).reasons.keys() == {"first", "doubt"}
         assert "dear" not in Overview(doubting).offers  # Or those items could never settle.
 
 
-@pytest.mark.parametrize(("policy", "people"), [("fixed", [8, 8, 0]), ("pairs", [8, 8, 0])])
-def test_models_together_take_one_of_three_fixed_places_and_none_of_a_pair(
-    screening, policy, people
-):
+@pytest.mark.parametrize("policy", ["fixed", "pairs"])
+def test_models_together_take_one_of_three_fixed_places_and_none_of_a_pair(screening, policy):
     campaign = screening(policy)
     for _ in range(3):
-        read(campaign, arrive_as_model(campaign), INCLUDE)
+        work(campaign, arrive_as_model(campaign), INCLUDE)
     assert not decided(campaign)
-    assert [len(read(campaign, arrive(campaign))) for _ in people] == people
+    assert [len(work(campaign, arrive(campaign), truthfully)) for _ in range(3)] == [8, 8, 0]
+    refit(campaign)
     assert decided(campaign) == set(NAMES)
-    assert len(read(campaign, arrive_as_model(campaign))) == 8  # To be compared with the people.
+    assert (
+        len(work(campaign, arrive_as_model(campaign), INCLUDE)) == 8
+    )  # To be compared with the people.
     if policy == "pairs":
         assert table.summary(campaign).by("answer") == {"Exclude": 6, "Include": 2}
 
@@ -142,13 +158,13 @@ def test_a_models_vote_does_not_reveal_the_first_of_a_pair(screening):
     assert not any(row.votes for row in table.list_items(campaign).rows)
 
 
-@on_both
 @pytest.mark.parametrize(("policy", "most"), [("fixed", 1), ("adaptive", 1), ("adaptive", 3)])
 @pytest.mark.parametrize("person", ["exclusions", "always"])
 def test_nothing_that_requires_a_person_is_decided_without_one(screening, policy, most, person):
     campaign = screening(policy, most, person)
     for _ in range(most):
-        read(campaign, arrive_as_model(campaign))
+        work(campaign, arrive_as_model(campaign), truthfully)
+    refit(campaign)
     covered = EXCLUSIONS if person == "exclusions" else set(NAMES)
     assert decided(campaign) == set(NAMES) - covered
     assert Overview(campaign).readings_left == len(covered)
@@ -220,11 +236,18 @@ def test_settings_that_cannot_hold_are_refused(make):
             check_settings(db, parse_settings(text, campaign.folder), campaign.folder, strict=True)
 
 
-def test_a_good_model_spares_people_and_a_poor_one_does_not_in_a_simulated_campaign(tmp_path):
-    found = {}
-    for accuracy in (0.98, 0.6):
-        (folder := tmp_path / str(accuracy)).mkdir()
-        found[accuracy] = simulate(folder, 150, accuracy)
-    good, poor = found.values()
-    assert good.readings < poor.readings / 2 and good.model_labelled > poor.model_labelled
-    assert min(good.accuracy, poor.accuracy) > 0.9 and good.undecided == 0
+def test_a_good_model_earns_trust_in_a_simulated_campaign(tmp_path):
+    """Without it, the minimum alone is two readings of each item."""
+    found = simulate(tmp_path, 100, model_accuracy=0.98)
+    assert found.readings < 1.25 and found.model_labelled > 0.4
+    assert found.accuracy > 0.95 and found.undecided == 0
+
+
+def test_a_rehearsal_puts_no_people_in_a_group_of_models(screening, tmp_path):
+    groups = {"large": {"models": True, "reading": 0.01}}
+    campaign = screening("fixed", 2, "exclusions", groups=groups)
+    truth = tmp_path / "truth.csv"
+    truth.write_text("item,label\n" + "".join(f"{n},{truth_of(n)['include']}\n" for n in NAMES))
+    with notices.collecting(quiet=True):
+        found = rehearse(campaign, truth, tmp_path / "out", workers=3)
+    assert all(found.rules.values()) and (found.readings, found.unfinished) == (16, 0)

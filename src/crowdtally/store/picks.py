@@ -38,6 +38,9 @@ class Place(NamedTuple):
     model_readings: int
 
 
+CHECK = 2.0
+"""The priority of an offer that is made to check a model. That of a doubt is under 1."""
+
 Search = Callable[..., list[Place]]
 """Takes a transaction, a worker, a limit, and any further parameters."""
 
@@ -61,7 +64,7 @@ _ANY_GOLD = Prepared(_PLACES.where(queue.c.role == "gold").limit(1))
 _TRAINING_TOTAL = Prepared(select(func.count()).where(queue.c.role == "training"))
 _OFFERED = Prepared(
     _UNREAD.join_from(offers, queue, offers.c.item_id == queue.c.item_id)
-    .where(offers.c.group_name == bindparam("group"))
+    .where(offers.c.group_name == bindparam("group"), offers.c.priority >= bindparam("least"))
     .order_by(offers.c.priority.desc(), offers.c.item_id.desc())
     .limit(bindparam("limit", type_=Integer))
 )
@@ -155,9 +158,13 @@ def is_unread(db: Transaction, worker: int, item: int) -> bool:
     return bool(_IF_UNREAD(db, worker=worker, item=item))
 
 
-def offered(db: Transaction, worker: int, group: str, limit: int) -> list[Place]:
+def offered(
+    db: Transaction, worker: int, group: str, limit: int, least: float = 0.0
+) -> list[Place]:
     """The items on which the last fit most wants another reading from this group."""
-    return [Place(*row) for row in _OFFERED(db, worker=worker, group=group, limit=limit)]
+    return [
+        Place(*row) for row in _OFFERED(db, worker=worker, group=group, limit=limit, least=least)
+    ]
 
 
 def place(db: Transaction, item: int) -> Place:

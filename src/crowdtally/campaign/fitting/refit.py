@@ -15,6 +15,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from crowdtally import notices
+from crowdtally.campaign.fitting.checking import items_to_check
 from crowdtally.campaign.fitting.evidence import FITTING, load_evidence
 from crowdtally.campaign.fitting.matching import Matcher, offers_for, policy_of
 from crowdtally.campaign.fitting.ranking import Ranking
@@ -27,7 +28,7 @@ from crowdtally.campaign.settings_changes import quota
 from crowdtally.campaign.work.policies import PATIENCE_SECONDS
 from crowdtally.data.groups import model_names
 from crowdtally.data.items import Item
-from crowdtally.store import items, locks, snapshot, state
+from crowdtally.store import items, locks, picks, snapshot, state
 from crowdtally.store.database import StorageError, Transaction
 from crowdtally.store.snapshot import Estimate, Verdict
 from crowdtally.store.state import State
@@ -101,6 +102,8 @@ def conclude(settings: Settings, evidence: Evidence) -> Findings:
     of_models = [(item, answer) for item, worker, answer in ordinary if worker in models]
     counts, by_models = (Counter(item for item, *_ in each) for each in (ordinary, of_models))
     offers = {} if values is None else offers_for(settings, values, counts, by_models)
+    for item in items_to_check(settings, evidence):
+        offers[item] = dict.fromkeys(settings.group_names, picks.CHECK)
     merged = ((item, conclusions[item].answer) for item in by_models)
     excluded = {item for item, answer in (*of_models, *merged) if settings.excludes(answer)}
     verdicts = [

@@ -177,6 +177,10 @@ def _doubtful(campaign: Campaign, db: Transaction, reader: Reader) -> Pick | Non
     shortlist = reader.open_to(picks.offered(db, reader.id, reader.group, SHORTLIST))
     if not shortlist:
         return None
+    if shortlist[0].model_readings:
+        checks = picks.offered(db, reader.id, reader.group, SHORTLIST, least=picks.CHECK)
+        if checks := reader.open_to(checks):
+            return Pick(checks[0].item, "regular", "audit", "To check a model.")
     if matcher is None:
         return Pick(shortlist[0].item, "regular", "doubt")
     best = matcher.best(reader.id, reader.group, shortlist)
