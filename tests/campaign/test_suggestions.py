@@ -6,8 +6,10 @@ import polars as pl
 import pytest
 
 from crowdtally import notices
+from crowdtally.campaign.backup import back_up, restore
 from crowdtally.campaign.export import export_campaign
 from crowdtally.campaign.fitting.evidence import load_evidence
+from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.items.adding import add_items
 from crowdtally.campaign.work import path, readings
 from crowdtally.data.documents import Corpus, Span
@@ -220,7 +222,7 @@ def test_a_model_is_shown_none_and_is_in_neither_arm(make):
     assert not evidence(campaign).suggestions
 
 
-def test_the_export_merges_as_the_campaign_does(make, tmp_path):
+def test_a_backups_export_merges_as_the_campaign_does(make, tmp_path):
     found = tag(file := tmp_path / "found.jsonl")
     add(campaign := make([]), file)
     people, names = SpanCrowd(TRUTH), {doc.text: name for name, doc in TRUTH.documents.items()}
@@ -232,7 +234,10 @@ def test_the_export_merges_as_the_campaign_does(make, tmp_path):
 
     for name in ("ada", "bo", "idle"):
         work(campaign, arrive(campaign, name), answer, seconds=7)
-    export_campaign(campaign, out := tmp_path / "export")
+    back_up(campaign, tmp_path / "backup.zip")
+    restore(tmp_path / "backup.zip", tmp_path / "restored")
+    with open_campaign(tmp_path / "restored") as restored:
+        export_campaign(restored, out := tmp_path / "export")
     shown = pl.read_csv(out / "shown.csv").filter(doc=DOCS[0], worker="ada")
     assert shown.select("start", "end", "label").rows() == list(map(tuple, found[DOCS[0]]))
     ours, theirs = task.fit(evidence(campaign)).result, aggregate_spans(out / "annotations.csv")

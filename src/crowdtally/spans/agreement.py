@@ -50,8 +50,11 @@ def span_agreement_summary(table: SpanTable, seed: int) -> dict[str, Any]:
 
     Readings that started from suggestions agree through the program, and are left out.
     """
+    is_aided = table.suggested.shown.any()
     table, bootstrap = table.unaided(), Bootstrap(len(table.docs), seed)
     overall = _figures(table, bootstrap)
+    if is_aided and not overall["items"]:
+        overall["undefined"] = "no document has two unaided readers"
     labels = {
         name: replace(table, marks=table.marks.take(table.marks.label == label))
         for label, name in enumerate(table.labels if len(table.labels) > 1 else ())

@@ -42,8 +42,9 @@ class Changes(NamedTuple):
         spans, marks, n = table.suggested.spans, table.marks, len(table.reading_doc)
         return cls(
             np.bincount(spans.owner, minlength=n).astype(float),
-            np.bincount(spans.owner, is_among(spans, marks), n),
-            np.bincount(marks.owner, ~_overlaps(marks, spans), n) * table.suggested.drawn,
+            np.bincount(spans.owner, is_among(spans, marks), n).astype(float),
+            np.bincount(marks.owner, ~_overlaps(marks, spans), n).astype(float)
+            * table.suggested.drawn,
         )
 
 
@@ -148,4 +149,4 @@ def _unchecked(table: SpanTable, changes: Floats, size: Floats) -> Floats:
 
 
 def _shrunk(count: Floats, exposure: Floats, toward: Floats | float, weight: float) -> Floats:
-    return (count + weight) / (exposure + weight / toward)
+    return np.asarray((count + weight) / (exposure + weight / toward))

@@ -163,13 +163,13 @@ class SpanTable:
 
     def with_readings(self, kept: Bools) -> "SpanTable":
         """Keep the readings that a mask picks. Documents and workers keep their codes."""
-        spans, *by_reading = self.suggested
+        spans, shown, withheld, seconds = self.suggested
         return replace(
             self,
             reading_doc=self.reading_doc[kept],
             reading_worker=self.reading_worker[kept],
             marks=self.marks.of_owners(kept),
-            suggested=Suggested(spans.of_owners(kept), *(each[kept] for each in by_reading)),
+            suggested=Suggested(spans.of_owners(kept), shown[kept], withheld[kept], seconds[kept]),
         )
 
     def unaided(self) -> "SpanTable":

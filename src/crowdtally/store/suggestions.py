@@ -34,5 +34,6 @@ def of_readings(db: Transaction) -> Iterator[tuple[int, int, Suggestion]]:
     """The item, the worker and the suggestion of each reading for which one was drawn."""
     query = select(*readings.c["item_id", "worker_id", "seconds"], assignments.c.suggestion)
     query = query.join_from(readings, assignments).where(assignments.c.suggestion.is_not(None))
-    for item, worker, seconds, (answer, shown) in db.execute(query):
-        yield item, worker, Suggestion(answer, shown, seconds)
+    for row in db.execute(query):
+        answer, shown = row.suggestion
+        yield row.item_id, row.worker_id, Suggestion(answer, shown, row.seconds)

@@ -14,11 +14,11 @@ from crowdtally.campaign.items.intake import Intake, read_intake, with_answers
 from crowdtally.campaign.items.roles import pick_gold, pick_training, with_roles
 from crowdtally.campaign.items.suggestions import (
     Placed,
-    as_suggested,
     place_suggestions,
     store_suggestions,
     warn_if_suggested,
     with_suggestions,
+    without_answers,
 )
 from crowdtally.campaign.records.planning import Plan, plan_add
 from crowdtally.campaign.records.storing import show_fuller, store
@@ -124,22 +124,18 @@ def add_items(
     files = [read_intake(task, file, options) for file in paths]
     if names:
         files = [file.named(name) for file, name in zip(files, names, strict=True)]
+    named = [Path(file).resolve() for file in (gold, suggestions) if file is not None]
+    if len(set(named)) < len(named):
+        remedy = "Give this file as one of them."
+        raise InputError("Suggestions must not be the gold.", remedy, source=suggestions)
+    files = [without_answers(file) if file.path.resolve() in named else file for file in files]
     for file in files:
-        if not (_is_same(file.path, gold) or _is_same(file.path, suggestions)):
-            warn_if_suggested(file)
+        warn_if_suggested(file)
     choices = Choices(training, gold_share, training_ids, seed, keep_duplicates, gold is not None)
     if suggestions is not None:
-        if _is_same(suggestions, gold):
-            raise InputError(
-                "Suggestions must not be the gold.",
-                "Give this file as one of them.",
-                source=suggestions,
-            )
-        files = [as_suggested(file) if _is_same(file.path, suggestions) else file for file in files]
         files, stored = with_suggestions(campaign, files, Path(suggestions), options)
         choices = choices._replace(suggested=stored)
     if gold is not None:
-        files = [_unsuggested(file) if _is_same(file.path, gold) else file for file in files]
         files = with_answers(task, files, Path(gold), options)
     return add_files(campaign, files, choices)
 
@@ -200,15 +196,7 @@ def prepare(campaign: Campaign, files: Sequence[Intake], choices: Choices) -> Pr
         regular=len(chosen) - len(taught) - len(hidden),
         replaced_samples=plan.samples is not None,
         doubtful=len(plan.studies.doubtful),
-        suggested=placed.count,
+        suggested=placed.total,
         **{name: counts[name] for name in ("records", "duplicates", "empty")},
     )
     return Prepared(plan, placed, added)
-
-
-def _is_same(path: StrPath, other: StrPath | None) -> bool:
-    return other is not None and Path(path).resolve() == Path(other).resolve()
-
-
-def _unsuggested(file: Intake) -> Intake:
-    return file._replace(items=[item._replace(suggested=None) for item in file.items])

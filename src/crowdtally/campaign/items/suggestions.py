@@ -22,12 +22,12 @@ class Placed(NamedTuple):
     Attributes:
         chosen: Its items, of which the new ones have theirs.
         stored: Those for items that the campaign has, by id, with the gold items first.
-        count: How many items get one.
+        total: How many items get one.
     """
 
     chosen: list[Item]
     stored: dict[int, StoredAnswer]
-    count: int
+    total: int
 
 
 def with_suggestions(
@@ -65,10 +65,9 @@ def warn_if_suggested(file: Intake) -> None:
         )
 
 
-def as_suggested(file: Intake) -> Intake:
-    """Take the answers that came with a file's items for a program's."""
-    own = (i if i.gold is None else i._replace(gold=None, suggested=i.gold) for i in file.items)
-    return file._replace(items=list(own))
+def without_answers(file: Intake) -> Intake:
+    """A file's items alone, for when the user has said what its answers are."""
+    return file._replace(items=[item._replace(gold=None, suggested=None) for item in file.items])
 
 
 def place_suggestions(

@@ -16,7 +16,7 @@ from crowdtally.campaign.items.intake import (
     read_intake,
     with_answers,
 )
-from crowdtally.campaign.items.suggestions import as_suggested, with_suggestions
+from crowdtally.campaign.items.suggestions import with_suggestions, without_answers
 from crowdtally.campaign.uploads.layout import Layout
 from crowdtally.campaign.uploads.options import in_page_terms, table_options
 from crowdtally.campaign.uploads.status import WITH_ITEMS, Findings, Part
@@ -135,7 +135,8 @@ class Reader:
             choice.use = "answers"
             return []
         if choice.use == "tagged":
-            file = as_suggested(file)
+            path, options = self._path(part), table_options(choice.options)
+            (file,), _ = with_suggestions(self._campaign, [without_answers(file)], path, options)
         elif any(item.suggested is not None for item in file.items):
             choice.use = "tagged"
         for problem in checked.problems if checked and checked.content != "gold" else ():

@@ -15,7 +15,7 @@ from crowdtally.formats.options import DETECT
 from crowdtally.formats.registry import detect
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.opening import frame_table, header_keys, open_table
-from crowdtally.formats.tables.table import Table, first, is_true
+from crowdtally.formats.tables.table import MISSING, Table, first, is_true
 
 NAME = "shown.csv"
 
@@ -59,7 +59,7 @@ def read_arms(given: StrPath | Frame) -> dict[tuple[str, str], tuple[bool, float
 
 
 def _seconds(table: Table, column: str) -> pl.Series:
-    cells = table.plain_numbers(table.values(column)).cast(pl.String)
+    cells = table.plain_numbers(table.values(column)).cast(pl.String).replace(MISSING, None)
     seconds = cells.cast(pl.Float64, strict=False)
     if (
         odd := cells.is_not_null() & ~(seconds.is_finite() & (seconds >= 0)).fill_null(False)

@@ -20,6 +20,8 @@ def with_suggester(table: SpanTable) -> SpanTable:
     usual = _usual_readings(table)
     n, spans = int(usual.sum()), table.suggested.spans.of_owners(usual)
     spans = spans._replace(owner=spans.owner + len(table.reading_doc))
+    shown, withheld = np.pad([table.suggested.shown, table.suggested.withheld], [(0, 0), (0, n)])
+    seconds = np.pad(table.suggested.seconds, (0, n))
     return replace(
         table,
         workers=(*table.workers, ""),
@@ -28,9 +30,7 @@ def with_suggester(table: SpanTable) -> SpanTable:
         reading_doc=np.append(table.reading_doc, table.reading_doc[usual]),
         reading_worker=np.append(table.reading_worker, np.full(n, len(table.workers))),
         marks=CodedSpans(*map(np.append, table.marks, spans)),
-        suggested=Suggested(
-            table.suggested.spans, *(np.pad(a, (0, n)) for a in table.suggested[1:])
-        ),
+        suggested=Suggested(table.suggested.spans, shown, withheld, seconds),
     )
 
 

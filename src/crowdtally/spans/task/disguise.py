@@ -48,11 +48,12 @@ def _stand_ins(wanted: Sequence[Item], examples: Sequence[Item]) -> list[StoredA
     """Look up the phrases that were suggested in at least half of the places where they stand."""
     if not (wanted and examples):
         return [None] * len(wanted)
-    terms = {(item.text[a:b], label) for item in examples for a, b, label in item.suggested}
+    terms = {(item.text[a:b], label) for item in examples for a, b, label in item.suggested or ()}
     lead: Counter[str] = Counter()
     for item, found in zip(examples, _looked_up(terms, examples), strict=True):
         for span in found:
-            lead[item.text[span[0] : span[1]].casefold()] += 1 if span in item.suggested else -1
+            is_suggested = span in (item.suggested or ())
+            lead[item.text[span[0] : span[1]].casefold()] += 1 if is_suggested else -1
     return _looked_up({term for term in terms if lead[term[0].casefold()] >= 0}, wanted)
 
 
