@@ -44,6 +44,14 @@ def test_a_good_model_is_not_outvoted_by_poor_ones_where_no_person_read():
     assert accuracy(result.items, REST) > accuracy(good, REST) - 0.01
 
 
+@pytest.mark.parametrize("skill", [0.6, 0.8, 0.95])
+def test_a_model_does_not_confirm_itself_on_the_items_that_it_alone_read(skill):
+    people = sharing_mistakes("person", 3, together=1, faithful=0.85).filter(pl.col("item") < 100)
+    model = sharing_mistakes("model", 1, together=skill, faithful=1)
+    unchecked = merged(people, model).items.filter(pl.col("item") >= 100)
+    assert unchecked["probability"].mean() == pytest.approx(accuracy(model, GOLD), abs=0.06)
+
+
 def test_models_with_no_people_beside_them_are_a_crowd_like_any_other():
     models = sharing_mistakes("model", 5, together=1, faithful=0.75)
     assert np.allclose(merged(models).items["p_1"], aggregate_labels(models).items["p_1"])

@@ -12,6 +12,7 @@ from crowdtally.data.codes import Codes, encode, locate
 from crowdtally.data.ticks import NONE_OF_THESE
 from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.maths.label_switching import FEWEST_GOLD
+from crowdtally.maths.shared_votes import shared_votes
 
 NO_GOLD = -1
 NO_GROUP = ""
@@ -124,28 +125,9 @@ class QuestionLabels:
         return sharing
 
     def one_vote_per_set(self, sets: Ints, *, plurality: bool = False) -> sparse.csr_array:
-        """`counts`, scaled so that a set of several workers has at most one vote on an item.
-
-        With `plurality` all of it goes to the set's commonest label. An average of its labels
-        would vary less than one worker's do, and hide how items differ in difficulty. Models
-        share theirs by their weights; with `plurality`, the weightiest speaks for them all.
-        """
-        labels, data, classes = self.counts.tocoo(), self.counts.data.copy(), len(self.classes)
-        owner = sets[labels.col // classes]
-        shared = np.flatnonzero(np.bincount(sets)[owner] > 1)
-        keys = labels.row[shared].astype(np.int64) * len(sets) + owner[shared]
-        cells, cell = np.unique(keys, return_inverse=True)
-        if self.model_weights is not None:
-            say = np.maximum(self.model_weights, 1)[labels.col[shared] // classes]
-            most = np.zeros(len(cells))
-            np.maximum.at(most, cell, say)
-            data[shared] *= say == most[cell] if plurality else say
-        if plurality:
-            label, votes = labels.col[shared] % classes, np.zeros((len(cells), classes))
-            np.add.at(votes, (cell, label), data[shared])
-            data[shared] *= votes[cell, label] == votes.max(axis=1, initial=0)[cell]
-        data[shared] /= np.maximum(np.bincount(cell, data[shared]), 1)[cell]
-        return sparse.csr_array((data, self.counts.indices, self.counts.indptr), self.counts.shape)
+        """`counts`, scaled so that a set of several workers has at most one vote on an item."""
+        say = None if self.model_weights is None else np.maximum(self.model_weights, 1)
+        return shared_votes(self.counts, sets, say, plurality=plurality)
 
     @cached_property
     def votes(self) -> Floats:
@@ -243,6 +225,11 @@ class LabelTable:
     def model_weights(self) -> Floats | None:
         """Each model's say in the models' one vote, which is the same on every question."""
         return self.questions[0].model_weights
+
+    @property
+    def rated_by_people(self) -> Bools:
+        """(workers,) models that share a vote. Where no person read, a vote only echoes them."""
+        return self.is_model & (self.model_weights is not None)
 
     @property
     def copies(self) -> list[list[str]]:

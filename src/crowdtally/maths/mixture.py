@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from crowdtally.maths.arrays import Floats, Ints
+from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.maths.threads import in_threads
 
 _BLOCK_LABELS = 130_000
@@ -47,10 +47,11 @@ class ExpectedCounts(NamedTuple):
         weights = difficulty_levels(levels)[1]
         return ExpectedCounts(self.labels * weights, self.items * weights, 0.0)
 
-    def toward(self, other: "ExpectedCounts", share: float) -> "ExpectedCounts":
-        """Take a `share` of the counts from others."""
+    def toward(self, other: "ExpectedCounts", share: float, spared: Bools) -> "ExpectedCounts":
+        """Take a `share` of the counts from others, but not those of the (workers,) `spared`."""
+        each = np.where(spared, 0, share)[:, None, None, None]
         return self._replace(
-            labels=(1 - share) * self.labels + share * other.labels,
+            labels=(1 - each) * self.labels + each * other.labels,
             items=(1 - share) * self.items + share * other.items,
         )
 

@@ -121,8 +121,8 @@ class AutoLabels(CorrelatedWorkers):
             old = np.exp(last["log_scale"])
             scales = self._next_scales(table, counts, old)
             counts = [
-                self._with_vote(each, prior, self._vote_weight(table, q, old[q]))
-                for q, (each, prior) in enumerate(zip(counts, self._vote_priors, strict=True))
+                self._with_vote(table, q, each, self._vote_weight(table, q, old[q]))
+                for q, each in enumerate(counts)
             ]
         return super()._m_step(table, counts, last) | {"log_scale": np.log(scales)}
 
@@ -132,10 +132,13 @@ class AutoLabels(CorrelatedWorkers):
         own = (1 - softening.excess_error(scale)) * max(prior.model_weight, LEAST_MODEL_WEIGHT)
         return 0 if q in self._misleading else (1 - own) * prior.compared
 
-    def _with_vote(self, counts: ExpectedCounts, prior: VotePrior, weight: float) -> ExpectedCounts:
+    def _with_vote(
+        self, table: LabelTable, q: int, counts: ExpectedCounts, weight: float
+    ) -> ExpectedCounts:
         if not weight:
             return counts
-        return counts.toward(prior.counts(counts.items.sum(axis=1)).spread(self._levels), weight)
+        by_vote = self._vote_priors[q].counts(counts.items.sum(axis=1)).spread(self._levels)
+        return counts.toward(by_vote, weight, table.rated_by_people)
 
     def _next_scales(self, table: LabelTable, counts: list[ExpectedCounts], old: Floats) -> Floats:
         return np.array(list(map(self._next_scale, counts, old)))

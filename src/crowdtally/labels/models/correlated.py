@@ -81,7 +81,10 @@ class CorrelatedWorkers(LabelModel):
         self, table: LabelTable, counts: list[ExpectedCounts], last: Parameters | None
     ) -> Parameters:
         pulls = {} if last is None else self._toward_vote
-        counts = [each.toward(*pulls[q]) if q in pulls else each for q, each in enumerate(counts)]
+        counts = [
+            each.toward(*pulls[q], table.rated_by_people) if q in pulls else each
+            for q, each in enumerate(counts)
+        ]
         return super()._m_step(table, counts, last)
 
     def _fit_workers(

@@ -38,7 +38,7 @@ class VotePrior:
         self._sizes = np.bincount(pattern)
         self._shares = shares[rows[first]]
         self.mean_votes: Floats = self._sizes @ self._shares / len(rows)
-        self._labels = (members @ question.rated).T
+        self._labels = (members @ question.counts).T
 
     def counts(self, in_class: Floats) -> ExpectedCounts:
         """Count labels as if each item's class followed its vote, given (classes,) model totals."""
