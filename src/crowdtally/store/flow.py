@@ -8,7 +8,7 @@ from sqlalchemy import Select, exists, func, select, text
 
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.outcomes import totals
-from crowdtally.store.schema import IS_STALE, items, queue, readings, workers
+from crowdtally.store.schema import IS_PERSON, IS_STALE, items, queue, readings, workers
 from crowdtally.store.schema.records import FIELDS, item_sources, pairs, records, sources
 from crowdtally.store.schema.results import outcomes
 from crowdtally.store.totals import total
@@ -95,7 +95,7 @@ def joined_by_hand(db: Transaction) -> int:
 def readers_set_aside(db: Transaction) -> int:
     """How many people read past their training, and have had their readings left out."""
     query = select(func.count()).where(workers.c.set_aside, workers.c.readings > workers.c.trained)
-    return db.execute(query.where(workers.c.model.is_(None))).scalar_one()
+    return db.execute(query.where(IS_PERSON)).scalar_one()
 
 
 def every_outcome(db: Transaction) -> Iterator[list[Row]]:

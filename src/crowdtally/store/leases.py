@@ -15,6 +15,7 @@ from crowdtally.store.database import Row, Transaction
 from crowdtally.store.prepared import Prepared, first
 from crowdtally.store.schema import (
     IS_OPEN,
+    IS_PERSON,
     IS_READ,
     IS_SKIPPED,
     MAX_ID,
@@ -51,10 +52,12 @@ _CHANGE = Prepared(update(assignments).where(_THIS_LEASE))
 
 _PLACE = update(queue).where(queue.c.item_id == bindparam("item"))
 _IS_REGULAR = queue.c.role == "regular"
-_IS_PERSON = workers.c.model.is_(None)
-_TAKEN = {"taken": _IS_PERSON, "newcomers": _IS_PERSON & workers.c.newcomer}
-_TAKEN["model_taken"] = ~_IS_PERSON
-_READ = {"readings": _IS_PERSON, "model_readings": ~_IS_PERSON}
+_TAKEN = {
+    "taken": IS_PERSON,
+    "newcomers": IS_PERSON & workers.c.newcomer,
+    "model_taken": ~IS_PERSON,
+}
+_READ = {"readings": IS_PERSON, "model_readings": ~IS_PERSON}
 """The counters of an item's leases and of its readings, each with the workers that it counts."""
 
 
@@ -79,7 +82,7 @@ _OTHERS = Prepared(
     select(readings.c.answer)
     .join_from(readings, workers)
     .where(readings.c.item_id == bindparam("item"), readings.c.worker_id != bindparam("worker"))
-    .where(~workers.c.set_aside, _IS_PERSON)
+    .where(~workers.c.set_aside, IS_PERSON)
     .order_by(readings.c.assignment_id)
 )
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import case, func, select
 
 from crowdtally.store.database import Row, Transaction
-from crowdtally.store.schema import workers
+from crowdtally.store.schema import IS_PERSON, workers
 from crowdtally.store.totals import total
 
 _NOT_WRITTEN_OFF = workers.c.blocked_by.is_distinct_from("organiser")
@@ -44,7 +44,7 @@ def arrivals(db: Transaction, since: float) -> list[Row]:
     Models that came by an invitation are left out.
     """
     query = select(*workers.c["id", "origin", "joined_at", "newcomer"]).order_by(workers.c.id)
-    query = query.where(workers.c.model.is_(None) | workers.c.invitation_id.is_(None))
+    query = query.where(IS_PERSON | workers.c.invitation_id.is_(None))
     return list(db.execute(query.where(workers.c.joined_at > since, _NOT_WRITTEN_OFF)))
 
 

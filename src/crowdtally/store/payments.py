@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import delete, func, insert, select, update
 
 from crowdtally.store.database import Row, Transaction
-from crowdtally.store.schema import ledger, payout_lines, payouts, sittings, workers
+from crowdtally.store.schema import IS_PERSON, ledger, payout_lines, payouts, sittings, workers
 
 PayoutState = Literal["sending", "paid", "cancelled", "top-up"]
 
@@ -61,7 +61,7 @@ def accounts(db: Transaction) -> list[Account]:
         recorded[worker][study] = recorded[worker].get(study, _ZERO) + amount
         if state != "top-up":
             sent[worker] += amount
-    people = select(*workers.c["id", "name"]).where(workers.c.model.is_(None))
+    people = select(*workers.c["id", "name"]).where(IS_PERSON)
     return [
         Account(worker, name, earned.get(worker, _ZERO), sent[worker], recorded[worker])
         for worker, name in db.execute(people.order_by(workers.c.name))

@@ -17,6 +17,7 @@ from crowdtally.store.schema import (
     HAS_ROOM,
     IS_FRESH,
     IS_OPEN,
+    IS_PERSON,
     assignments,
     offers,
     queue,
@@ -114,7 +115,7 @@ _IS_HELD_BY_MODEL = exists().where(
     assignments.c.item_id == queue.c.item_id,
     text(IS_OPEN),
     assignments.c.worker_id == workers.c.id,
-    workers.c.model.is_not(None),
+    ~IS_PERSON,
 )
 after_models = _unread(
     text(AFTER_MODELS), (queue.c.model_readings > 0) | ~_IS_HELD_BY_MODEL, by=_BY_READINGS

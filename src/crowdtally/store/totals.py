@@ -8,6 +8,7 @@ from sqlalchemy import exists, func, select, text
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.schema import (
     IS_OPEN,
+    IS_PERSON,
     assignments,
     estimates,
     readings,
@@ -15,7 +16,6 @@ from crowdtally.store.schema import (
     workers,
 )
 
-_IS_PERSON = workers.c.model.is_(None)
 _LOOK_BACK = 20
 """For each recent reading, so many of the latest leases are looked at: most may be models'."""
 
@@ -40,14 +40,14 @@ def funnel(db: Transaction, training_items: int) -> Row:
     }
     counts = (func.count().filter(reached).label(name) for name, reached in stages.items())
     query = select(func.count(workers.c.id).label("joined"), *counts)
-    return db.execute(query.where(_IS_PERSON)).one()
+    return db.execute(query.where(IS_PERSON)).one()
 
 
 def sent_away(db: Transaction, since: float) -> dict[str, int]:
     """How many people's latest sitting has ended since then, for each reason."""
     query = select(sittings.c.ending, func.count()).where(sittings.c.ended_at > since)
     latest = query.join_from(workers, sittings, sittings.c.id == workers.c.sitting_id)
-    return dict(db.execute(latest.where(_IS_PERSON).group_by(sittings.c.ending)).all())
+    return dict(db.execute(latest.where(IS_PERSON).group_by(sittings.c.ending)).all())
 
 
 def groups_at_work(db: Transaction) -> list[str]:
@@ -89,7 +89,7 @@ def recent_readings(db: Transaction, limit: int) -> list[Row]:
     """People's latest readings: when each came in, how long it took, and what it paid."""
     query = select(readings.c.submitted_at, readings.c.seconds, assignments.c.price)
     latest = query.join_from(readings, assignments).order_by(readings.c.assignment_id.desc())
-    is_persons = exists().where(workers.c.id == readings.c.worker_id, _IS_PERSON)
+    is_persons = exists().where(workers.c.id == readings.c.worker_id, IS_PERSON)
     newest = select(func.max(readings.c.assignment_id)).correlate(None).scalar_subquery()
     is_near = readings.c.assignment_id > newest - _LOOK_BACK * limit
     return list(db.execute(latest.where(is_near, is_persons).limit(limit)))

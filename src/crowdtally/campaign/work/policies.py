@@ -24,13 +24,14 @@ PATIENCE_SECONDS = 120
 class Reader(NamedTuple):
     """Whom an item is sought for. Somebody who has not joined has the id 0.
 
-    A model has a `lot`: how far its round of all the items has come.
+    For a model, `lot` is how far its round of all the items has come.
     """
 
     id: int
     group: str
     room: Room | None = None
-    lot: float | None = None
+    is_model: bool = False
+    lot: float = 0.0
 
     def open_to(self, places: list[Place]) -> list[Place]:
         """Those of some items that this reader may take."""
@@ -61,8 +62,7 @@ def ordinary_work(
 ) -> Pick | Shortage:
     """The ordinary item that the policy has for this worker, or why there is none."""
     room = newcomers.room_for(campaign.settings, db, standing)
-    lot = standing.reached_lot if standing.is_model else None
-    reader = Reader(standing.id, standing.group, room, lot)
+    reader = Reader(standing.id, standing.group, room, standing.is_model, standing.reached_lot)
     found = work_for(campaign, db, reader, current)
     if found == "no_work" and room is not None:
         unbounded = work_for(campaign, db, reader._replace(room=None), current)
@@ -79,11 +79,11 @@ def work_for(
     """The ordinary item that the policy has for this reader, if the budget covers it."""
     found: Pick | Shortage
     price = campaign.settings.price(reader.group)
-    if reader.lot is not None and not price:
+    if reader.is_model and not price:
         found = _unread_by_models(campaign, db, reader) or _any_item(db, reader) or "no_work"
     elif campaign.settings.is_adaptive:
         found = _adaptive(campaign, db, reader, current)
-    elif reader.lot is not None:
+    elif reader.is_model:
         found = _unread_by_models(campaign, db, reader) or "no_work"
     else:
         found = _fixed(campaign, db, reader) or "no_work"
@@ -125,10 +125,10 @@ def _adaptive(
     """
     settings = campaign.settings
     costs_more = settings.price(reader.group) > min(map(settings.price, settings.group_names))
-    due = _below_quota if reader.lot is None else _unread_by_models
+    due = _unread_by_models if reader.is_model else _below_quota
     sources = [due, _doubtful]
     if gives_way := _cheaper_model_is_at_work(campaign, db, reader):
-        sources = [_after_models, _doubtful] if reader.lot is None else [_doubtful]
+        sources = [_doubtful] if reader.is_model else [_after_models, _doubtful]
     for source in reversed(sources) if costs_more else sources:
         if choice := source(campaign, db, reader):
             return choice
@@ -146,7 +146,7 @@ def _cheaper_model_is_at_work(campaign: Campaign, db: Transaction, reader: Reade
     """At the same price, a model goes before a person."""
     own = campaign.settings.price(reader.group)
     prices = map(campaign.settings.price, models.groups_at_work(db, campaign.clock()))
-    return any(price < own or (price == own and reader.lot is None) for price in prices)
+    return any(price < own or (price == own and not reader.is_model) for price in prices)
 
 
 def _refit_is_late(campaign: Campaign, current: State) -> bool:

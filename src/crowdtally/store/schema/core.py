@@ -153,6 +153,7 @@ workers = table(
     sa.Index(None, "origin", "joined_at"),
     partial_index("ix_workers_models", "busy_until", where=IS_MODEL),
 )
+IS_PERSON = workers.c.model.is_(None)
 
 prompts = table("prompts", link("worker_id", "workers", key=True), required("prompt", sa.Text))
 
