@@ -1,4 +1,5 @@
 from .audit.agreement import measure_agreement as measure_agreement
+from .audit.comparison import compare_group as compare_group
 from .audit.drawing import draw_audit as draw_audit
 from .audit.screening import screen_next as screen_next
 from .citations.duplicates.finding import find_duplicates as find_duplicates

@@ -15,9 +15,9 @@ from crowdtally.errors import CrowdtallyError
 MERGING, SAVING, RUNNING, TAGGING = "Merge answers", "Spend less", "Run a campaign", "Tag text"
 LINKING = "Link concepts and relations"
 PANELS = {
-    MERGING: ["demo", "check", "convert", "duplicates", "score", "agreement"],
+    MERGING: ["demo", "check", "convert", "duplicates", "score", "agreement", "compare"],
     SAVING: ["budget", "next", "replay"],
-    RUNNING: ["init", "add", "serve", "rehearse", "export", "backup", "restore"],
+    RUNNING: ["init", "add", "serve", "work", "rehearse", "export", "backup", "restore"],
     TAGGING: ["train", "tag"],
     LINKING: ["apply"],
 }
