@@ -198,7 +198,8 @@ class AutoLabels(CorrelatedWorkers):
         weights = []
         for q, scale in enumerate(rough.difficulty_scales_):
             evidence = np.log(rough._mean_rates(q)) / (1 + softening.strength(scale))
-            weights.append(LabelWeights(np.vstack(evidence), rough.parameters_[f"{q}/log_shares"]))
+            log_shares = rough.parameters_[f"{q}/log_shares"]
+            weights.append(LabelWeights(evidence.reshape(-1, len(log_shares)), log_shares))
         return weights
 
     def _candidates(self, q: int, second: int | None) -> Floats:
