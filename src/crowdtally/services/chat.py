@@ -174,11 +174,12 @@ class Chat:
             return ChatError(f"{problem}: it does not let us in.", remedy)
         if 300 <= status < 400:
             return ChatError(f"{problem}: a redirect.", "Give the address that it leads to.")
-        remedy = when_to_return(reply) if is_passing(reply) else "Check --model and --max-tokens."
-        if status in (404, 405):
-            remedy = "Check --model, and --url, which usually ends in /v1."
-        error_type = Rejected if status in _REJECTIONS else ChatError
-        return error_type(f"{problem}: {self._complaint(reply)}.", remedy)
+        problem = f"{problem}: {self._complaint(reply)}."
+        if status in _REJECTIONS:
+            return Rejected(problem, "Check the server, --model and --max-tokens, and run again.")
+        if is_passing(reply):
+            return ChatError(problem, when_to_return(reply))
+        return ChatError(problem, "Check --model, and --url, which usually ends in /v1.")
 
     def _complaint(self, reply: httpx.Response) -> str:
         try:
