@@ -66,10 +66,10 @@ def decided(campaign):
 
 @on_both
 def test_one_models_reading_meets_the_minimum_but_not_the_audit_sample(screening):
-    campaign = screening(adaptive={"min_readings": 2, "audit_share": 0.4})
+    campaign = screening(adaptive={"min_readings": 2, "audit_share": 0.6})
     order = read(campaign, arrive_as_model(campaign))
     audited, *others = (sorted(read(campaign, arrive(campaign))) for _ in range(4))
-    assert 0 < len(audited) < 8 and others == [audited, audited, []]
+    assert 5 <= len(audited) < 8 and others == [audited, audited, []]
     assert sorted(order[: len(audited)]) == audited
     assert decided(campaign) == set(NAMES) and Overview(campaign).status == "finished"
     assert_counters_match_evidence(campaign)
@@ -110,6 +110,15 @@ def test_a_model_that_nothing_else_checks_is_checked_by_people_and_found_out(mak
     assert sorted(first) == sorted(second) and Overview(campaign).reasons["audit"] == 10
     unchecked = [row for row in table.list_items(campaign).rows if row.text not in first]
     assert [row.stage for row in unchecked] == ["in_doubt"] * 15
+
+
+def test_a_person_checks_a_fifth_of_a_models_items_though_nothing_is_in_doubt(make):
+    adaptive = {"audit_share": 1e-9, "error_cost": 0.01}
+    items = studies(20, training=5)
+    campaign = make(items, questions=SCREENING, work={"policy": "adaptive"}, adaptive=adaptive)
+    order = read(campaign, arrive_as_model(campaign))
+    assert sorted(read(campaign, arrive(campaign))[5:]) == sorted(order[5:9])
+    assert read(campaign, arrive(campaign)) == []
 
 
 def test_models_never_use_up_peoples_places(screening):
