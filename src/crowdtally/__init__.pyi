@@ -30,6 +30,7 @@ from .labels.models.saving import save_model as save_model
 from .labels.models.two_coin import TwoCoin as TwoCoin
 from .labels.scoring import score_labels as score_labels
 from .labels.simulate import simulate_crowd as simulate_crowd
+from .machines.work import work as work
 from .pairs.aggregate import aggregate_pairs as aggregate_pairs
 from .pairs.simulate import simulate_pairs as simulate_pairs
 from .ratings.aggregate import aggregate_ratings as aggregate_ratings

@@ -153,7 +153,7 @@ def test_a_span_inside_a_word_is_widened_with_a_warning():
 
 def test_cross_tagging_never_lets_a_tagger_judge_what_it_saw():
     corpus = marked(["The [zzz|Odd] one."] * 2 + [f"We saw [gout|Disease] {n}." for n in range(6)])
-    found = cross_tag(corpus, Tagger())
+    found = cross_tag(corpus, seed=0)
     assert found.keys() == corpus.documents.keys()
     assert "Odd" not in {span.label for span in found["note0"] + found["note1"]}
     assert max(found["note5"], key=lambda span: span.probability)[:3] == (7, 11, "Disease")

@@ -12,6 +12,7 @@ from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.formats.terms import read_terms
 from crowdtally.spans.aggregate import SpanResult, aggregate_spans
 from crowdtally.spans.inputs import Spans, as_corpus, map_spans
+from crowdtally.spans.models.tagger_opinion import sharpened
 from crowdtally.tagger.dictionary import Term
 from crowdtally.tagger.model import Tagger
 
@@ -102,13 +103,9 @@ def _from_folder(path: Path, documents: Documents | None, hard: bool) -> Corpus:
 
 
 def _sharpened(span: Span) -> Span:
-    """Double the odds of a crowd's span, and square them. One in three becomes a half.
-
-    Crowds miss more than they invent, and a tagger spreads what doubt it is given over similar
-    words. Taught the probabilities as they are, it finds too little.
-    """
-    p = 1.0 if span.probability is None else span.probability
-    return span._replace(probability=(2 * p) ** 2 / ((2 * p) ** 2 + (1 - p) ** 2))
+    return span._replace(
+        probability=sharpened(1.0 if span.probability is None else span.probability)
+    )
 
 
 def _covering(corpus: Corpus, read: Corpus) -> Corpus:

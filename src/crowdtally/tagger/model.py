@@ -106,7 +106,7 @@ class Tagger(Fittable):
         if self.encoder is None:
             epochs = self.epochs or epochs
         else:
-            self._encoder = _encoder_class().pretrained(self.encoder, labels, self.seed)
+            self._encoder = encoder_class().pretrained(self.encoder, labels, self.seed)
             self._encoder.learn(batch, targets, self.epochs, self.seed)
         features = extract_features(batch, find_uses(batch), self._dictionary)
         buckets = features.buckets()
@@ -163,7 +163,7 @@ class Tagger(Fittable):
     def load(cls, path: StrPath) -> Self:
         """Read a tagger that `save` wrote."""
         _, version, contents, arrays, files = read_archive(path, ARCHIVE_NAME, VERSION)
-        encoder_class = _encoder_class() if version > 1 else None
+        sort = encoder_class() if version > 1 else None
         try:
             tagger = cls(epochs=contents["epochs"], seed=contents["seed"])
             tagger.labels_ = [str(label) for label in contents["labels"]]
@@ -171,9 +171,9 @@ class Tagger(Fittable):
             terms = np.stack([arrays["terms"], arrays["term_kinds"].astype(np.uint64)])
             tagger._dictionary = Dictionary(terms[0], terms[1].astype(np.int64))
             tagger._adopt(arrays["buckets"], arrays["weights"], arrays["step"])
-            if encoder_class is not None:
+            if sort is not None:
                 tagger.encoder = str(contents["encoder"])
-                tagger._encoder = encoder_class.from_files(files, tagger.labels_)
+                tagger._encoder = sort.from_files(files, tagger.labels_)
         except (IndexError, KeyError, TypeError, ValueError) as error:
             raise InputError("This tagger is damaged.", "Train it again.", source=path) from error
         return tagger
@@ -201,9 +201,7 @@ class Tagger(Fittable):
         """Tag documents together. Without a threshold, every candidate is kept."""
         batch = TokenBatch.read([document.text for document in documents])
         uses = find_uses(batch)
-        found = span_probabilities(*self._scores(batch, uses), batch.lengths, _CHAIN_FLOOR)
-        found = reconcile(found, batch, uses, len(self.labels_))
-        found = found.take(found.probability >= _CANDIDATE_FLOOR)
+        found = likely_spans(*self._scores(batch, uses), batch, uses, len(self.labels_))
         if threshold is not None:
             found = found.take(choose_spans(found, threshold))
         return zip(documents, _text_spans(batch, found, self.labels_), strict=True)
@@ -224,7 +222,8 @@ class Tagger(Fittable):
         return (pair for group in in_groups(documents) for pair in self._find(group, threshold))
 
 
-def _encoder_class() -> "type[Encoder]":
+def encoder_class() -> "type[Encoder]":
+    """Import `Encoder`, or say how to install what it needs."""
     try:
         from crowdtally.tagger.encoder import Encoder
     except ImportError as error:
@@ -233,6 +232,15 @@ def _encoder_class() -> "type[Encoder]":
             "In crowdtally's clone, install them: pip install '.[encoder]'.",
         ) from error
     return Encoder
+
+
+def likely_spans(
+    scores: Floats, transitions: Transitions, batch: TokenBatch, uses: ShortFormUses, n_labels: int
+) -> TokenSpans:
+    """Every span that is likely enough to list, once each document's mentions are reconciled."""
+    found = span_probabilities(scores, transitions, batch.lengths, _CHAIN_FLOOR)
+    found = reconcile(found, batch, uses, n_labels)
+    return found.take(found.probability >= _CANDIDATE_FLOOR)
 
 
 def _single_readings(corpus: Corpus) -> list[Reading]:

@@ -24,6 +24,7 @@ COMMANDS = {
     "aggregate ratings": "aggregate ratings ratings.csv --out merged-ratings",
     "aggregate pairs": "aggregate pairs pairs.csv --out merged-pairs",
     "agreement": "agreement labels.csv --groups groups.csv --json",
+    "compare": "compare labels.csv --groups groups.csv --group expert --out compared",
     "score ratings": "score merged-ratings/items.csv rating_truth.csv --json",
     "score pairs": "score merged-pairs/items.csv pair_truth.csv --json",
     "next pairs": "next pairs.csv --out next-pairs.csv",

@@ -1,17 +1,29 @@
 """The tagger as one more reader of a crowd's documents."""
 
+from collections.abc import Mapping
+from typing import TypeVar
+
 import polars as pl
 
 from crowdtally import notices
 from crowdtally.data.documents import Corpus, Document, Span
 from crowdtally.errors import InputError
+from crowdtally.maths.arrays import Floats
+from crowdtally.maths.chain import Bioes, TokenSpans
 from crowdtally.spans.models.base import spans_by_doc
 from crowdtally.spans.table import SNAPPED, SpanTable
-from crowdtally.tagger.model import Tagger, token_spans
+from crowdtally.tagger.abbreviations import find_uses
+from crowdtally.tagger.batch import TokenBatch
+from crowdtally.tagger.crf import state_targets
+from crowdtally.tagger.model import Tagger, encoder_class, likely_spans, token_spans
+
+Probability = TypeVar("Probability", float, Floats)
 
 _FOLDS = 4
 _EPOCHS = 4
-_WEIGHT = 0.3
+_ENCODER_EPOCHS = 2
+"""So few that an encoder learns what the crowd usually marks, and not its every slip."""
+_WEIGHT, _ENCODER_WEIGHT = 0.3, 0.6
 """The part of a span's probability that is the tagger's opinion."""
 
 
@@ -22,31 +34,38 @@ def with_tagger_opinion(
 
     A tagger that is not yet fitted learns from every span of the consensus.
     """
-    documents = {
-        doc: Document(doc, text) for doc, text in zip(table.docs, table.text.texts, strict=True)
-    }
+    texts = zip(table.docs, table.text.texts, strict=True)
+    documents = {doc: Document(doc, text) for doc, text in texts}
+    labels, share = list(table.labels), _WEIGHT
     if hasattr(tagger, "labels_"):
         labels = _shared_labels(tagger, table)
-        found = {
-            document.id: [span for span in own if span.label in labels]
-            for document, own in tagger.candidates(documents)
-        }
-    else:
-        labels = list(table.labels)
+        found = _located({doc.id: own for doc, own in tagger.candidates(documents)}, table)
+    elif tagger.encoder is None:
         taught = spans_by_doc(table, consensus.with_columns(chosen=True))
-        found = cross_tag(Corpus.annotated(documents, taught), tagger)
-    located = token_spans(table.text, (found.get(doc, ()) for doc in table.docs), table.labels)[0]
-    opinions = pl.DataFrame(dict(zip((*SNAPPED, "opinion"), located, strict=True)))
-    if opinions.is_empty():
+        found = _located(cross_tag(Corpus.annotated(documents, taught), tagger.seed), table)
+    else:
+        found = _encoder_spans(tagger.encoder, table, consensus, tagger.seed)
+        share = _ENCODER_WEIGHT
+    if not len(found.start):
         return spans
+    opinions = pl.DataFrame(dict(zip((*SNAPPED, "opinion"), found, strict=True)))
     is_known = pl.col("label").is_in([table.labels.index(label) for label in labels])
-    weight = _WEIGHT * (is_known & ~pl.col("nested"))
+    weight = share * (is_known & ~pl.col("nested"))
     blended = (1 - weight) * pl.col("probability") + weight * pl.col("opinion")
     both = spans.join(opinions, SNAPPED, how="full", coalesce=True).sort(SNAPPED)
     return both.fill_null(strategy="zero").with_columns(probability=blended)
 
 
-def cross_tag(corpus: Corpus, like: Tagger) -> dict[str, list[Span]]:
+def sharpened(p: Probability) -> Probability:
+    """Double the odds of a crowd's span, and square them. One in three becomes a half.
+
+    Crowds miss more than they invent, and a tagger spreads what doubt it is given over similar
+    words. Taught the probabilities as they are, it finds too little.
+    """
+    return (2 * p) ** 2 / ((2 * p) ** 2 + (1 - p) ** 2)
+
+
+def cross_tag(corpus: Corpus, seed: int) -> dict[str, list[Span]]:
     """Give each read document its candidate spans, from a tagger trained on the other folds.
 
     Documents with the same text share a fold. A fold is left out of the result when the others
@@ -59,12 +78,32 @@ def cross_tag(corpus: Corpus, like: Tagger) -> dict[str, list[Span]]:
     for fold in range(min(_FOLDS, len(texts))):
         others = tuple(reading for reading in corpus.readings if fold_of[reading.doc] != fold)
         if any(reading.spans for reading in others):
-            tagger = Tagger(encoder=like.encoder, epochs=_EPOCHS, seed=like.seed)
             with notices.collecting(quiet=True):
-                tagger.fit(Corpus(corpus.documents, others))
+                tagger = Tagger(epochs=_EPOCHS, seed=seed).fit(Corpus(corpus.documents, others))
             unseen = (corpus.documents[doc] for doc in sorted(fold_of) if fold_of[doc] == fold)
             found |= {document.id: spans for document, spans in tagger.candidates(unseen)}
     return found
+
+
+def _encoder_spans(name: str, table: SpanTable, consensus: pl.DataFrame, seed: int) -> TokenSpans:
+    """Fine-tune one encoder on all the documents, and let it judge them.
+
+    Unlike the CRF, it does not learn them by heart in a few passes, so it needs no folds.
+    """
+    batch, scheme = TokenBatch.read(table.text.texts), Bioes(len(table.labels))
+    taught = TokenSpans(*(consensus[column].to_numpy() for column in (*SNAPPED, "probability")))
+    taught = taught._replace(probability=sharpened(taught.probability))
+    encoder = encoder_class().pretrained(name, table.labels, seed)
+    targets = state_targets(taught, scheme, batch.n_tokens)
+    encoder.learn(batch, targets, None, seed, fewest=_ENCODER_EPOCHS)
+    scores, uses = encoder.token_scores(batch), find_uses(batch)
+    return likely_spans(scores, scheme.transitions(), batch, uses, scheme.n_labels)
+
+
+def _located(found: Mapping[str, list[Span]], table: SpanTable) -> TokenSpans:
+    """Those of a tagger's spans that have the crowd's labels, in the table's tokens."""
+    spans = ([s for s in found.get(doc, ()) if s.label in table.labels] for doc in table.docs)
+    return token_spans(table.text, spans, table.labels)[0]
 
 
 def _shared_labels(tagger: Tagger, table: SpanTable) -> list[str]:
