@@ -66,7 +66,7 @@ def decided(campaign):
 
 @on_both
 def test_one_models_reading_meets_the_minimum_but_not_the_audit_sample(screening):
-    campaign = screening(adaptive={"min_readings": 2, "audit_share": 0.6})
+    campaign = screening(adaptive={"min_readings": 2, "audit_share": 0.8})
     order = read(campaign, arrive_as_model(campaign))
     audited, *others = (sorted(read(campaign, arrive(campaign))) for _ in range(4))
     assert 5 <= len(audited) < 8 and others == [audited, audited, []]
