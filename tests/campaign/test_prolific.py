@@ -8,7 +8,7 @@ import pytest
 
 from crowdtally.campaign.pay.prolific.review import review_study
 from crowdtally.campaign.people import joining, roster
-from crowdtally.campaign.settings import Recruiting
+from crowdtally.campaign.recruiting import Recruiting
 from crowdtally.campaign.work import path
 from crowdtally.services.prolific import TOKEN_VARIABLE, URL_VARIABLE, NoEffect, Prolific
 from crowdtally.services.prolific import ProlificError as Failure

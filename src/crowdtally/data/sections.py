@@ -11,6 +11,8 @@ Name = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=200),
     Field(coerce_numbers_to_str=True),
 ]
+Count = Annotated[int, Field(ge=1, le=10**6, strict=True)]
+Positive = Annotated[float, Field(gt=0, le=10**9)]
 
 
 class Section(BaseModel):

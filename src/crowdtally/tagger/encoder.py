@@ -172,8 +172,7 @@ class Encoder:
         """Cut each token by itself, so that every one has a first piece of its own."""
         forms, form = np.unique(2 * text.words + (text.gaps == 1), return_inverse=True)
         spellings = [" " * (code % 2) + text.vocabulary[code // 2] for code in forms.tolist()]
-        with _quietly():
-            encoded = self._tokenizer(spellings, add_special_tokens=False)["input_ids"]
+        encoded = self._tokenizer(spellings, add_special_tokens=False, verbose=False)["input_ids"]
         unknown, most = [self._tokenizer.unk_token_id or 0], min(_LONGEST_WORD, self._size // 2)
         encoded = [ids[:most] or unknown for ids in encoded]
         lengths = np.array([len(ids) for ids in encoded])

@@ -1,6 +1,6 @@
 """The tagger: it learns from a corpus, and marks spans in new documents."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from os import fspath
 from typing import TYPE_CHECKING, Self
 
@@ -9,19 +9,19 @@ import numpy as np
 from crowdtally import notices
 from crowdtally.archive import Archive, read_archive, write_archive
 from crowdtally.data.documents import Corpus, Document, Reading, Span
-from crowdtally.data.tokenized import TokenizedTexts
 from crowdtally.errors import Fittable, InputError, NotFittedError
 from crowdtally.files import StrPath
 from crowdtally.maths.arrays import Floats, Ints
-from crowdtally.maths.chain import Bioes, TokenSpans, Transitions, span_probabilities
+from crowdtally.maths.chain import Bioes, Transitions
 from crowdtally.maths.decoding import choose_spans
 from crowdtally.reports.notebook import Cell, Preview, previewed
 from crowdtally.tagger import crf
 from crowdtally.tagger.abbreviations import ShortFormUses, find_uses
 from crowdtally.tagger.batch import TokenBatch
-from crowdtally.tagger.consistency import reconcile
 from crowdtally.tagger.dictionary import Dictionary, Term
 from crowdtally.tagger.features import extract_features, row_numbers
+from crowdtally.tagger.groups import Texts, in_groups
+from crowdtally.tagger.spans import CANDIDATE_FLOOR, likely_spans, text_spans, token_spans
 
 if TYPE_CHECKING:
     from crowdtally.tagger.encoder import Encoder
@@ -32,14 +32,8 @@ VERSION = 2
 MAX_LABELS = 50
 THRESHOLD = 0.38
 
-_CANDIDATE_FLOOR = 0.02
-_CHAIN_FLOOR = 0.005
 _NEGLIGIBLE_WEIGHT = 0.002
-_BATCH_CHARACTERS = 250_000
 _CRF_WEIGHT, _ENCODER_WEIGHT = 0.3, 0.7
-
-Texts = Iterable[Document] | Mapping[str, str] | Mapping[str, Document]
-"""Documents, or a mapping from ids to documents or to text."""
 
 Tagged = Iterator[tuple[Document, list[Span]]]
 
@@ -126,10 +120,10 @@ class Tagger(Fittable):
         Args:
             threshold: The probability that a span must pass. A lower one finds more spans.
         """
-        if not _CANDIDATE_FLOOR <= threshold < 1:
+        if not CANDIDATE_FLOOR <= threshold < 1:
             raise InputError(
                 f"A threshold of {threshold} is out of range.",
-                f"Give a probability from {_CANDIDATE_FLOOR} up to, but not including, 1.",
+                f"Give a probability from {CANDIDATE_FLOOR} up to, but not including, 1.",
             )
         return self._stream(documents, threshold)
 
@@ -163,7 +157,7 @@ class Tagger(Fittable):
     def load(cls, path: StrPath) -> Self:
         """Read a tagger that `save` wrote."""
         _, version, contents, arrays, files = read_archive(path, ARCHIVE_NAME, VERSION)
-        sort = encoder_class() if version > 1 else None
+        transformer = encoder_class() if version > 1 else None
         try:
             tagger = cls(epochs=contents["epochs"], seed=contents["seed"])
             tagger.labels_ = [str(label) for label in contents["labels"]]
@@ -171,9 +165,9 @@ class Tagger(Fittable):
             terms = np.stack([arrays["terms"], arrays["term_kinds"].astype(np.uint64)])
             tagger._dictionary = Dictionary(terms[0], terms[1].astype(np.int64))
             tagger._adopt(arrays["buckets"], arrays["weights"], arrays["step"])
-            if sort is not None:
+            if transformer is not None:
                 tagger.encoder = str(contents["encoder"])
-                tagger._encoder = sort.from_files(files, tagger.labels_)
+                tagger._encoder = transformer.from_files(files, tagger.labels_)
         except (IndexError, KeyError, TypeError, ValueError) as error:
             raise InputError("This tagger is damaged.", "Train it again.", source=path) from error
         return tagger
@@ -204,7 +198,7 @@ class Tagger(Fittable):
         found = likely_spans(*self._scores(batch, uses), batch, uses, len(self.labels_))
         if threshold is not None:
             found = found.take(choose_spans(found, threshold))
-        return zip(documents, _text_spans(batch, found, self.labels_), strict=True)
+        return zip(documents, text_spans(batch, found, self.labels_), strict=True)
 
     def _scores(self, batch: TokenBatch, uses: ShortFormUses) -> tuple[Floats, Transitions]:
         """The chain's scores for each token's states, and for the steps between states."""
@@ -234,15 +228,6 @@ def encoder_class() -> "type[Encoder]":
     return Encoder
 
 
-def likely_spans(
-    scores: Floats, transitions: Transitions, batch: TokenBatch, uses: ShortFormUses, n_labels: int
-) -> TokenSpans:
-    """Every span that is likely enough to list, once each document's mentions are reconciled."""
-    found = span_probabilities(scores, transitions, batch.lengths, _CHAIN_FLOOR)
-    found = reconcile(found, batch, uses, n_labels)
-    return found.take(found.probability >= _CANDIDATE_FLOOR)
-
-
 def _single_readings(corpus: Corpus) -> list[Reading]:
     """The corpus's readings, in an order that does not depend on its own."""
     for doc, readings in corpus.readings_by_doc().items():
@@ -256,57 +241,3 @@ def _single_readings(corpus: Corpus) -> list[Reading]:
                 "Merge them with aggregate_spans, or call train_tagger, which does so.",
             )
     return sorted(corpus.readings, key=lambda own: (corpus.documents[own.doc].text, own.doc))
-
-
-def token_spans(
-    text: TokenizedTexts, spans: Iterable[Iterable[Span]], labels: Sequence[str]
-) -> tuple[TokenSpans, int]:
-    """Widen each text's spans to whole tokens, and say how many needed it. Blank ones go."""
-    code = {label: number for number, label in enumerate(labels)}
-    rows = sorted(
-        (doc, s.start, s.end, code[s.label], 1.0 if s.probability is None else s.probability)
-        for doc, own in enumerate(spans)
-        for s in own
-    )
-    table = np.array(rows, dtype=np.float64).reshape(-1, 5)
-    doc, start, end, label = table[:, :4].T.astype(np.int64)
-    first, after = text.locate(doc, start, end)
-    real = after > first
-    low, high = text.offsets(first[real], after[real])
-    n_widened = int(np.sum((low < start[real]) | (end[real] < high)))
-    return TokenSpans(first, after, label, table[:, 4]).take(real), n_widened
-
-
-def _text_spans(batch: TokenBatch, found: TokenSpans, labels: Sequence[str]) -> list[list[Span]]:
-    """Turn spans of tokens into each text's spans of code points."""
-    spans: list[list[Span]] = [[] for _ in batch.texts]
-    columns = (
-        batch.doc[found.start],
-        *batch.offsets(found.start, found.end),
-        found.label,
-        found.probability.round(4),
-    )
-    for doc, start, end, label, probability in zip(*(c.tolist() for c in columns), strict=True):
-        spans[doc].append(Span(start, end, labels[label], probability=probability))
-    return spans
-
-
-def in_groups(texts: Texts, characters: int = _BATCH_CHARACTERS) -> Iterator[list[Document]]:
-    """Gather documents until there is so much text: by default, enough for a batch."""
-    if isinstance(texts, Mapping):
-        texts = (Document(doc, t) if isinstance(t, str) else t for doc, t in texts.items())
-    group: list[Document] = []
-    size = 0
-    for document in texts:
-        if not isinstance(document, Document):
-            raise InputError(
-                f"A {type(document).__name__} is not a document.",
-                'Give a mapping from ids to text, as in {"d1": "Some text."}.',
-            )
-        group.append(document)
-        size += len(document.text) + 100
-        if size >= characters:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group

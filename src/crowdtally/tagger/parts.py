@@ -20,7 +20,7 @@ from crowdtally.formats.listing import list_folder
 from crowdtally.formats.options import TableOptions
 from crowdtally.formats.syntax.text import unreadable
 from crowdtally.store import locks
-from crowdtally.tagger.model import in_groups
+from crowdtally.tagger.groups import in_groups
 from crowdtally.tagger.pools import Pool
 from crowdtally.tagger.saved import SavedTagger
 from crowdtally.tagger.tally import Tally

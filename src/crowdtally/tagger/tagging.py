@@ -15,7 +15,8 @@ from crowdtally.files import StrPath
 from crowdtally.formats import corpus
 from crowdtally.formats.collection import collection_files
 from crowdtally.formats.options import DETECT, TableOptions
-from crowdtally.tagger.model import THRESHOLD, Tagged, in_groups
+from crowdtally.tagger.groups import in_groups
+from crowdtally.tagger.model import THRESHOLD, Tagged
 from crowdtally.tagger.parts import Job, file_parts, numbered_parts, tag_parts
 from crowdtally.tagger.pools import Pool
 from crowdtally.tagger.saved import SavedTagger

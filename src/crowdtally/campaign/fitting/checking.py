@@ -29,7 +29,7 @@ def items_to_check(settings: Settings, evidence: Evidence) -> set[str]:
         else:
             people[item] += 1
     enough, known = min(2, settings.max_readings), evidence.gold()
-    wanted = set()
+    wanted: set[str] = set()
     for items in read.values():
         ordinary = [item for item in items if item not in known]
         size = int(min(_MOST_SHARE * len(ordinary), _PER_ROOT * sqrt(len(ordinary))))

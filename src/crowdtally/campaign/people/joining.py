@@ -9,7 +9,7 @@ from typing import Any
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people import origins
-from crowdtally.campaign.settings import Outcome
+from crowdtally.campaign.recruiting import Outcome
 from crowdtally.campaign.work.steps import Ending, Model, Worker
 from crowdtally.data.items import storable
 from crowdtally.errors import Refusal

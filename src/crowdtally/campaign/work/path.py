@@ -6,7 +6,8 @@ from typing import Literal
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.pay.spending import can_pay
 from crowdtally.campaign.people.joining import FINAL_ENDINGS, end_sitting, standing_of
-from crowdtally.campaign.settings import Exit, Settings, SurveyQuestion
+from crowdtally.campaign.recruiting import Exit
+from crowdtally.campaign.settings import Settings, SurveyQuestion
 from crowdtally.campaign.work import assignment, model_turns, newcomers
 from crowdtally.campaign.work.policies import Pick, Reader, Shortage, ordinary_work, work_for
 from crowdtally.campaign.work.showing import entry_step, progress_from, reading_step

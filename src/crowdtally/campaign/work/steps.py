@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from crowdtally.campaign.settings import Outcome, SurveyQuestion
+from crowdtally.campaign.recruiting import Outcome
+from crowdtally.campaign.settings import SurveyQuestion
 from crowdtally.data.items import Role
 from crowdtally.store.workers import Blocker
 

@@ -15,7 +15,8 @@ from crowdtally.spans.table import SNAPPED, SpanTable
 from crowdtally.tagger.abbreviations import find_uses
 from crowdtally.tagger.batch import TokenBatch
 from crowdtally.tagger.crf import state_targets
-from crowdtally.tagger.model import Tagger, encoder_class, likely_spans, token_spans
+from crowdtally.tagger.model import Tagger, encoder_class
+from crowdtally.tagger.spans import likely_spans, token_spans
 
 Probability = TypeVar("Probability", float, Floats)
 

@@ -13,7 +13,8 @@ from crowdtally.campaign.folder import SETTINGS_FILE, Campaign
 from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.pay.prolific.costs import count_study, forget_deleted_drafts
 from crowdtally.campaign.people.roster import invite
-from crowdtally.campaign.settings import Outcome, Settings
+from crowdtally.campaign.recruiting import Outcome
+from crowdtally.campaign.settings import Settings
 from crowdtally.errors import InputError
 from crowdtally.services.prolific import NoEffect, Prolific, ProlificError
 from crowdtally.services.prolific_replies import Study
