@@ -8,6 +8,9 @@ from crowdtally.data.items import Item, Known, StoredAnswer
 from crowdtally.formats.options import TableOptions
 from crowdtally.task import SimulatedWorker
 
+NO_TEXT = "This file has offsets, but no documents."
+"""What `read_items` says of answers that come without their items."""
+
 
 @runtime_checkable
 class SuggestingTask(Protocol):

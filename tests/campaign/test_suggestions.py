@@ -108,6 +108,19 @@ def test_marks_with_no_sign_of_a_program_are_trusted_aloud_or_named_as_suggestio
     assert "0 training, 0 gold and 24 ordinary" in said and "to correct: 24." in said
 
 
+def test_a_taggers_table_by_itself_is_suggestions_for_the_campaigns_items(cli, tmp_path, texts):
+    tag(found := tmp_path / "tagged" / "found.csv")
+    bare = found.with_name("bare.csv")
+    bare.write_text(f"doc,start,end,label\n{DOCS[0]},0,3,Disease\n")
+    cli("init", folder := tmp_path / "a")
+    cli("add", folder, texts)
+    said = cli("add", folder, found).out
+    assert said.strip() == "Items given suggestions, for workers to correct: 24."
+    assert "offsets, but no documents" in cli("add", folder, bare).err
+    assert "to correct: 1." in cli("add", folder, bare, "--suggestions", bare).out
+    assert "alone as --suggestions" in cli("add", folder, found, "--suggestions", bare).err
+
+
 def test_probabilities_are_trusted_when_named_as_gold_or_merged_from_a_crowd(make, tmp_path):
     tag(file := tmp_path / "found.jsonl")
     added, heard = add(make([]), file, gold=file, gold_share=0.5, training=0)
@@ -149,7 +162,7 @@ def test_suggestions_need_spans_documents_and_a_file_apart_from_gold(make, tmp_p
         (make([], questions=SCREENING), [texts], {}, "cannot show suggestions"),
         (make([]), [], {}, "none of your documents"),
         (make([]), [texts], {"gold": file}, "must not be the gold"),
-        (make([]), [file], {}, "with this file as --suggestions"),
+        (make([]), [file], {}, "none of your documents"),
     ]:
         with pytest.raises(InputError, match=message):
             add(campaign, *files, suggestions=file, **choices)

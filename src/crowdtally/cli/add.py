@@ -17,9 +17,8 @@ if TYPE_CHECKING:
 def command(
     folder: CampaignFolder,
     file: Annotated[
-        Path | None,
-        Argument(help="A corpus, citations, a table, a folder of texts or images, or PMIDs."),
-    ] = None,
+        Path, Argument(help="A corpus, citations, a table, a folder of texts or images, or PMIDs.")
+    ],
     more: Annotated[
         list[Path] | None, Argument(help="Other files, such as the same search in other databases.")
     ] = None,
@@ -85,7 +84,7 @@ def command(
             options=options,
         )
     instead = ", in place of the samples" if added.replaced_samples else ""
-    if file:
+    if added.training or added.gold or added.regular or not added.suggested:
         console.say(
             f"Added {len(added.training):,} training, {added.gold:,} gold and {added.regular:,} "
             f"ordinary items{instead}."

@@ -25,7 +25,7 @@ _LONGEST_WORD = 16
 _LEARNING_PIECES, _TAGGING_PIECES = 640, 2048
 _RATE, _HEAD_RATE = 5e-5, 1e-3
 _WARM_UP = 0.1
-_FEWEST_STEPS, _MOST_EPOCHS = 300, 20
+_MOST_EPOCHS = 20
 
 
 class _Pieces(NamedTuple):
@@ -112,16 +112,22 @@ class Encoder:
             return {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}
 
     def learn(
-        self, text: TokenizedTexts, targets: Floats, epochs: int | None, seed: int, fewest: int = 3
+        self,
+        text: TokenizedTexts,
+        targets: Floats,
+        epochs: int | None,
+        seed: int,
+        least: tuple[int, int] = (3, 300),
     ) -> None:
         """Fine-tune on each token's state probabilities, with shape (tokens, states).
 
-        Without `epochs`, it makes `fewest` passes, or more if that is too few steps to learn in.
+        Without `epochs`, it makes at `least` so many passes, and takes about so many steps.
         """
         pieces, random = self._pieces(text), np.random.default_rng(seed)
-        needed = -(-_FEWEST_STEPS * _LEARNING_PIECES // len(pieces.ids))
+        passes, steps = least
+        needed = -(-steps * _LEARNING_PIECES // len(pieces.ids))
         batches: list[list[Window]] = []
-        for _ in range(epochs or min(max(fewest, needed), _MOST_EPOCHS)):
+        for _ in range(epochs or min(max(passes, needed), _MOST_EPOCHS)):
             windows = list(cut_windows(pieces.offsets, text.bounds, self._size, 0, random))
             epoch = list(in_batches(windows, pieces.offsets, _LEARNING_PIECES))
             batches += [epoch[place] for place in random.permutation(len(epoch))]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from crowdtally.campaign.items.intake import Intake, read_intake, with_answers
 from crowdtally.campaign.items.roles import pick_gold, pick_training, with_roles
 from crowdtally.campaign.items.suggestions import (
     Placed,
+    is_for_other_texts,
     place_suggestions,
     store_suggestions,
     warn_if_suggested,
@@ -108,7 +110,8 @@ def add_items(
         training_ids: The training items, in order. Any more that `training` asks for are picked.
         gold: A separate file of answers for some of the items.
         suggestions: A program's answers for workers to correct, for these items or stored ones.
-            It may be one of the files, whose answers are then not trusted.
+            It may be one of the files, whose answers are then not trusted. Without it, a file
+            of a program's answers that lacks their texts is taken as this.
         seed: Settles the picks, whatever the order of the file.
         sources: Where the files are from, such as PubMed: one name for all, or one for each.
         keep_duplicates: Join only the records that share an id and a title.
@@ -121,9 +124,18 @@ def add_items(
     if names and len(names) != len(paths):
         problem = f"There are {len(names)} sources' names, and the files number {len(paths)}."
         raise InputError(problem, "Give --source once for all the files, or once for each.")
-    files = [read_intake(task, file, options) for file in paths]
-    if names:
-        files = [file.named(name) for file, name in zip(files, names, strict=True)]
+    files = []
+    for file, name in zip_longest(paths, names):
+        try:
+            intake = read_intake(task, file, options)
+        except InputError as error:
+            is_named = suggestions is not None and Path(suggestions).resolve() == file.resolve()
+            is_free = is_named or suggestions is None
+            if not (is_free and is_for_other_texts(task, file, error, options, named=is_named)):
+                raise
+            suggestions = file
+        else:
+            files.append(intake if name is None else intake.named(name))
     named = [Path(file).resolve() for file in (gold, suggestions) if file is not None]
     if len(set(named)) < len(named):
         remedy = "Give this file as one of them."

@@ -13,7 +13,8 @@ from crowdtally.errors import InputError
 from crowdtally.formats.options import TableOptions
 from crowdtally.store import items, state, suggestions
 from crowdtally.store.batches import batches
-from crowdtally.suggesting import SuggestingTask
+from crowdtally.suggesting import NO_TEXT, SuggestingTask
+from crowdtally.task import Task
 
 
 class Placed(NamedTuple):
@@ -28,6 +29,19 @@ class Placed(NamedTuple):
     chosen: list[Item]
     stored: dict[int, StoredAnswer]
     total: int
+
+
+def is_for_other_texts(
+    task: Task, path: Path, error: InputError, options: TableOptions, *, named: bool = False
+) -> bool:
+    """Whether a file that failed as items has only a program's answers, without their texts.
+
+    Args:
+        named: The user has said that its answers are a program's.
+    """
+    if not (isinstance(task, SuggestingTask) and error.problem.startswith(NO_TEXT)):
+        return False
+    return named or task.is_from_program(path, options)
 
 
 def with_suggestions(

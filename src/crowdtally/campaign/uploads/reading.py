@@ -16,7 +16,11 @@ from crowdtally.campaign.items.intake import (
     read_intake,
     with_answers,
 )
-from crowdtally.campaign.items.suggestions import with_suggestions, without_answers
+from crowdtally.campaign.items.suggestions import (
+    is_for_other_texts,
+    with_suggestions,
+    without_answers,
+)
 from crowdtally.campaign.uploads.layout import Layout
 from crowdtally.campaign.uploads.options import in_page_terms, table_options
 from crowdtally.campaign.uploads.status import WITH_ITEMS, Findings, Part
@@ -24,13 +28,11 @@ from crowdtally.data.items import Item
 from crowdtally.errors import CrowdtallyError, InputError
 from crowdtally.formats.check import Inspection, check_file
 from crowdtally.formats.images import read_image
-from crowdtally.suggesting import SuggestingTask
 
 _FIRSTS = 3
 _SHOWN_LETTERS = 200
 _MOST_WARNINGS = 30
 _NOTHING_SHOWN = ("There is no item column", "No item here has a title")
-_NO_TEXT = "This file has offsets, but no documents."
 _PLAIN_TEXTS = "These are plain texts: duplicates are not sought, and no other field is kept."
 _NAME_COLUMNS = "For citations, name the columns of titles and abstracts in Reading options."
 
@@ -125,7 +127,9 @@ class Reader:
         try:
             file = self._intake(part)
         except InputError as error:
-            if is_open and error.problem.startswith(_NO_TEXT) and self._is_from_program(part):
+            if is_open and is_for_other_texts(
+                self._task, self._path(part), error, table_options(choice.options)
+            ):
                 choice.use = "suggestions"
                 return []
             if not (is_open and checked and checked.content == "gold"):
@@ -153,10 +157,6 @@ class Reader:
         choice.source, choice.kind = file.source, file.kind
         part.findings.counts, part.findings.firsts = _counts(file), _firsts(file)
         return [file]
-
-    def _is_from_program(self, part: Part) -> bool:
-        task, options = self._task, table_options(part.choice.options)
-        return isinstance(task, SuggestingTask) and task.is_from_program(self._path(part), options)
 
     def _check(self, part: Part) -> Inspection | None:
         """`check` takes some files for labels, and refuses them, that serve well as items."""

@@ -1,12 +1,13 @@
 """The tagger as one more reader of a crowd's documents."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TypeVar
 
+import numpy as np
 import polars as pl
 
 from crowdtally import notices
-from crowdtally.data.documents import Corpus, Document, Span
+from crowdtally.data.documents import Corpus, Document, Reading, Span
 from crowdtally.errors import InputError
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.chain import Bioes, TokenSpans
@@ -22,8 +23,8 @@ Probability = TypeVar("Probability", float, Floats)
 
 _FOLDS = 4
 _EPOCHS = 4
-_ENCODER_EPOCHS = 2
-"""So few that an encoder learns what the crowd usually marks, and not its every slip."""
+_ENCODER_LEAST = 2, 150
+"""Passes and steps: so few that an encoder learns what the crowd usually marks, and not its every slip."""
 _WEIGHT, _ENCODER_WEIGHT = 0.3, 0.6
 """The part of a span's probability that is the tagger's opinion."""
 
@@ -37,15 +38,15 @@ def with_tagger_opinion(
     """
     texts = zip(table.docs, table.text.texts, strict=True)
     documents = {doc: Document(doc, text) for doc, text in texts}
+    taught = Corpus.annotated(documents, spans_by_doc(table, consensus.with_columns(chosen=True)))
     labels, share = list(table.labels), _WEIGHT
     if hasattr(tagger, "labels_"):
         labels = _shared_labels(tagger, table)
         found = _located({doc.id: own for doc, own in tagger.candidates(documents)}, table)
     elif tagger.encoder is None:
-        taught = spans_by_doc(table, consensus.with_columns(chosen=True))
-        found = _located(cross_tag(Corpus.annotated(documents, taught), tagger.seed), table)
+        found = _located(cross_tag(taught, tagger.seed), table)
     else:
-        found = _encoder_spans(tagger.encoder, table, consensus, tagger.seed)
+        found = _encoder_spans(tagger.encoder, taught, table, tagger.seed)
         share = _ENCODER_WEIGHT
     if not len(found.start):
         return spans
@@ -67,38 +68,49 @@ def sharpened(p: Probability) -> Probability:
 
 
 def cross_tag(corpus: Corpus, seed: int) -> dict[str, list[Span]]:
-    """Give each read document its candidate spans, from a tagger trained on the other folds.
-
-    Documents with the same text share a fold. A fold is left out of the result when the others
-    have no spans to learn from.
-    """
-    texts = sorted({corpus.documents[reading.doc].text for reading in corpus.readings})
-    fold_of_text = {text: number % _FOLDS for number, text in enumerate(texts)}
-    fold_of = {r.doc: fold_of_text[corpus.documents[r.doc].text] for r in corpus.readings}
+    """Give each read document its candidate spans, from a tagger trained on the other folds."""
     found: dict[str, list[Span]] = {}
-    for fold in range(min(_FOLDS, len(texts))):
-        others = tuple(reading for reading in corpus.readings if fold_of[reading.doc] != fold)
-        if any(reading.spans for reading in others):
-            with notices.collecting(quiet=True):
-                tagger = Tagger(epochs=_EPOCHS, seed=seed).fit(Corpus(corpus.documents, others))
-            unseen = (corpus.documents[doc] for doc in sorted(fold_of) if fold_of[doc] == fold)
-            found |= {document.id: spans for document, spans in tagger.candidates(unseen)}
+    for others, unseen in _folds(corpus, _FOLDS):
+        with notices.collecting(quiet=True):
+            tagger = Tagger(epochs=_EPOCHS, seed=seed).fit(Corpus(corpus.documents, tuple(others)))
+        found |= {document.id: spans for document, spans in tagger.candidates(unseen)}
     return found
 
 
-def _encoder_spans(name: str, table: SpanTable, consensus: pl.DataFrame, seed: int) -> TokenSpans:
-    """Fine-tune one encoder on all the documents, and let it judge them.
+def _encoder_spans(name: str, corpus: Corpus, table: SpanTable, seed: int) -> TokenSpans:
+    """Fine-tune an encoder on each half of the documents, and let both judge them all.
 
-    Unlike the CRF, it does not learn them by heart in a few passes, so it needs no folds.
+    Unlike the CRF, an encoder does not learn its documents by heart in a few passes.
     """
     batch, scheme = TokenBatch.read(table.text.texts), Bioes(len(table.labels))
-    taught = TokenSpans(*(consensus[column].to_numpy() for column in (*SNAPPED, "probability")))
-    taught = taught._replace(probability=sharpened(taught.probability))
-    encoder = encoder_class().pretrained(name, table.labels, seed)
-    targets = state_targets(taught, scheme, batch.n_tokens)
-    encoder.learn(batch, targets, None, seed, fewest=_ENCODER_EPOCHS)
-    scores, uses = encoder.token_scores(batch), find_uses(batch)
-    return likely_spans(scores, scheme.transitions(), batch, uses, scheme.n_labels)
+    opinions = []
+    for readings, _ in _folds(corpus, 2):
+        own = TokenBatch.read([corpus.documents[reading.doc].text for reading in readings])
+        taught = token_spans(own, (reading.spans for reading in readings), table.labels)[0]
+        taught = taught._replace(probability=sharpened(taught.probability))
+        targets = state_targets(taught, scheme, own.n_tokens)
+        encoder = encoder_class().pretrained(name, table.labels, seed)
+        encoder.learn(own, targets, None, seed, _ENCODER_LEAST)
+        opinions.append(encoder.token_scores(batch))
+    if not opinions:
+        return _located({}, table)
+    scores = np.mean(opinions, axis=0)
+    return likely_spans(scores, scheme.transitions(), batch, find_uses(batch), scheme.n_labels)
+
+
+def _folds(corpus: Corpus, count: int) -> Iterator[tuple[list[Reading], list[Document]]]:
+    """For each fold, the other folds' readings to learn from, and its own documents.
+
+    Documents with the same text share a fold. A fold is left out when the others have no spans.
+    """
+    ordered = sorted(corpus.readings, key=lambda own: (corpus.documents[own.doc].text, own.doc))
+    texts = sorted({corpus.documents[reading.doc].text for reading in ordered})
+    fold_of_text = {text: number % count for number, text in enumerate(texts)}
+    fold_of = {r.doc: fold_of_text[corpus.documents[r.doc].text] for r in ordered}
+    for fold in range(min(count, len(texts))):
+        others = [reading for reading in ordered if fold_of[reading.doc] != fold]
+        if any(reading.spans for reading in others):
+            yield others, [corpus.documents[doc] for doc in sorted(fold_of) if fold_of[doc] == fold]
 
 
 def _located(found: Mapping[str, list[Span]], table: SpanTable) -> TokenSpans:

@@ -22,6 +22,7 @@ from crowdtally.formats.registry import detect
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.opening import header_keys, open_table
 from crowdtally.formats.tables.plain import table_records
+from crowdtally.suggesting import NO_TEXT
 
 
 def stored_spans(spans: Iterable[Span]) -> StoredAnswer:
@@ -38,8 +39,8 @@ def items_in(
     if not corpus.documents:
         remedy = "Put their text in a documents.jsonl beside it. Or give it as --gold."
         if is_tagged(corpus, source, options):
-            remedy = "Add the documents, with this file as --suggestions."
-        raise InputError("This file has offsets, but no documents.", remedy, source=path)
+            remedy = "Add the documents, with this file alone as --suggestions."
+        raise InputError(NO_TEXT, remedy, source=path)
     found = [Item(doc, text=text, passages=parts) for doc, text, parts in corpus.documents.values()]
     if gold is None and is_tagged(corpus, source, options):
         suggested = _suggested_spans(labels, corpus, path)
