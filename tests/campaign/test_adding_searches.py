@@ -43,7 +43,7 @@ def test_every_record_is_counted_and_a_study_shows_its_fullest(review, tmp_path,
     first = [paper(1, abstract=""), paper(2), paper(2, id="a2"), empty]
     second = [paper(n, database="Embase") for n in (1, 2, 3)] + [look_alike(3, database="Embase")]
     added = add_items(review, search(tmp_path, "a", first), search(tmp_path, "b", second))
-    assert added[2:] == (4, False, 8, 3, 1, 1, 0)
+    assert added[2:] == (4, False, 8, 3, 1, 1, 0, 0)
     assert assert_adds_up(review) == [["a1", "b1"], ["a2", "a2", "b2"], ["b3"], ["b4"]]
     assert counts(review) == [("a", 4, 2, 1), ("Embase", 4, 1, 0)]
     assert contents(review)["b1"].text == paper(1)["abstract"]

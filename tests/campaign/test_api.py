@@ -34,7 +34,7 @@ def qualify(client):
 def test_a_program_takes_part(client):
     assert set(client.get("/campaign").json()) == {
         *("title", "description", "labels", "questions", "consent", "instructions"),
-        *("keywords", "notes"),
+        *("keywords", "notes", "unaided_share"),
     }
     step = qualify(client)
     assert (step["reward"], step["progress"]["earned"]) == ("0.06", "0.06")

@@ -17,6 +17,9 @@ from crowdtally.errors import InputError
 from crowdtally.formats.corpus import read_corpus, write_corpus
 from crowdtally.spans.simulate import simulate_spans
 from crowdtally.tagger.model import ARCHIVE_NAME, VERSION, Tagger
+from tests.released.answers import tagger_answers
+from tests.released.compare import assert_holds
+from tests.released.files import MODELS, read_json
 from tests.tagger.notes import chances, clinic_notes, found_in
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -207,3 +210,8 @@ def test_a_trained_tagger_is_heard_only_on_the_labels_that_it_knows(cli, tagger,
     run = merge(["Gene", "Place"], "--tagger", tmp_path / "model")
     assert run.status == 2 and "marks Disease, Drug, and the crowd Gene, Place" in run.err
     assert "put --tagger before it" in merge(LABELS, tmp_path / "model").err
+
+
+def test_a_stored_tagger_with_an_encoder_tags_as_it_did(transformers):
+    tagger = Tagger.load(MODELS / "version2.tagger")
+    assert_holds(tagger_answers(tagger), read_json(MODELS / "version2.json"), 2e-4)

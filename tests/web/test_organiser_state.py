@@ -2,6 +2,7 @@
 
 import re
 
+import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -106,7 +107,9 @@ def test_every_link_that_is_shown_admits_a_worker(serve, recruiting):
     lead = organiser(site)
     lead.send_form("/organiser/links")
     pages = lead.get("/organiser").text + lead.get("/organiser/links").text
-    links = re.findall(r'<input readonly value="(.+?)"', pages)
+    *links, for_models = re.findall(r'<input readonly value="(.+?)"', pages)
+    model = {"invitation": for_models.partition("invitation=")[2], "model": {"name": "m"}}
+    assert httpx.post(f"{site.url}/api/v1/workers", json=model).json()["group"] == "model"
     assert len(links) == (3 if recruiting else 4)
     for number, link in enumerate(links):
         filled = re.sub(r"THEIR_ID|\{\{%\w+%\}\}", f"id{number}", link.replace("&amp;", "&"))

@@ -24,7 +24,7 @@ Probability = TypeVar("Probability", float, Floats)
 _FOLDS = 4
 _EPOCHS = 4
 _ENCODER_LEAST = 2, 150
-"""Passes and steps: so few that an encoder learns what the crowd usually marks, and not its every slip."""
+"""Passes and steps: so few that it learns what the crowd usually marks, and not every slip."""
 _WEIGHT, _ENCODER_WEIGHT = 0.3, 0.6
 """The part of a span's probability that is the tagger's opinion."""
 
