@@ -2,7 +2,7 @@
 
     python -m benchmarks.encoder {ncbi,conll,pico} [--encoder NAME]
 
-With BERT-base, each takes about half an hour on two cores. Of `pico`, only the documents that have
+With BERT-base, each takes 30 to 60 minutes on two cores. Of `pico`, only the documents that have
 truth are merged.
 """
 

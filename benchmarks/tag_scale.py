@@ -1,6 +1,6 @@
 """`tag` on one core and on two, on ten times the input, and on a local Dask cluster.
 
-    python -m benchmarks.tag_scale [--files 8] [--abstracts 1500] [--repeats 3]
+    python -m benchmarks.tag_scale [--files 6] [--abstracts 1000] [--repeats 3]
 
 The input is NCBI Disease's abstracts, repeated under new ids as gzipped PubMed XML. Each figure is
 of the whole command. Memory is the most that its processes held between them. It needs Linux.
@@ -55,7 +55,10 @@ def tag(documents, cores, *options, again=False):
     allowed = sorted(os.sched_getaffinity(0))[:cores]
     started, peak = time.perf_counter(), 0
     with psutil.Popen(
-        [*command, *options], stdout=DEVNULL, preexec_fn=lambda: os.sched_setaffinity(0, allowed)
+        [*command, *options],
+        stdout=DEVNULL,
+        stderr=DEVNULL,
+        preexec_fn=lambda: os.sched_setaffinity(0, allowed),
     ) as run:
         while run.poll() is None:
             with suppress(psutil.NoSuchProcess):
@@ -67,8 +70,8 @@ def tag(documents, cores, *options, again=False):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, default=8)
-    parser.add_argument("--abstracts", type=int, default=1500, help="in each file")
+    parser.add_argument("--files", type=int, default=6)
+    parser.add_argument("--abstracts", type=int, default=1000, help="in each file")
     parser.add_argument("--repeats", type=int, default=3)
     given = parser.parse_args()
     shutil.rmtree(FOLDER, ignore_errors=True)
