@@ -9,7 +9,7 @@ import numpy as np
 from crowdtally import notices
 from crowdtally.archive import Archive, read_archive, write_archive
 from crowdtally.data.documents import Corpus, Document, Reading, Span
-from crowdtally.errors import Fittable, InputError, NotFittedError
+from crowdtally.errors import CrowdtallyError, Fittable, InputError, NotFittedError
 from crowdtally.files import StrPath
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.chain import Bioes, Transitions
@@ -157,7 +157,6 @@ class Tagger(Fittable):
     def load(cls, path: StrPath) -> Self:
         """Read a tagger that `save` wrote."""
         _, version, contents, arrays, files = read_archive(path, ARCHIVE_NAME, VERSION)
-        transformer = encoder_class() if version > 1 else None
         try:
             tagger = cls(epochs=contents["epochs"], seed=contents["seed"])
             tagger.labels_ = [str(label) for label in contents["labels"]]
@@ -165,9 +164,9 @@ class Tagger(Fittable):
             terms = np.stack([arrays["terms"], arrays["term_kinds"].astype(np.uint64)])
             tagger._dictionary = Dictionary(terms[0], terms[1].astype(np.int64))
             tagger._adopt(arrays["buckets"], arrays["weights"], arrays["step"])
-            if transformer is not None:
+            if version > 1:
                 tagger.encoder = str(contents["encoder"])
-                tagger._encoder = transformer.from_files(files, tagger.labels_)
+                tagger._encoder = encoder_class().from_files(files, tagger.labels_)
         except (IndexError, KeyError, TypeError, ValueError) as error:
             raise InputError("This tagger is damaged.", "Train it again.", source=path) from error
         return tagger
@@ -221,7 +220,7 @@ def encoder_class() -> "type[Encoder]":
     try:
         from crowdtally.tagger.encoder import Encoder
     except ImportError as error:
-        raise InputError(
+        raise CrowdtallyError(
             f"An encoder needs PyTorch and transformers, which cannot be imported ({error}).",
             "In crowdtally's clone, install them: pip install '.[encoder]'.",
         ) from error
