@@ -1,5 +1,6 @@
 """The `crowdtally` command."""
 
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -89,6 +90,8 @@ def _hide_flag_types(command: Any) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command, and exit with 0 for success or 2 for bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a name's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     words = sys.argv[1:] if arguments is None else arguments
     command = typer.main.get_command(build_app(words[0] if words else ""))
     _hide_flag_types(command)
