@@ -1,5 +1,6 @@
 """Writing results so that a crash, a full disk or a signal leaves earlier ones whole."""
 
+import hashlib
 import os
 import shutil
 import tempfile
@@ -32,6 +33,12 @@ def source_of(given: object, argument: str) -> StrPath:
 def paths_among(*inputs: object) -> tuple[StrPath, ...]:
     """The inputs that are files, which no output may replace."""
     return tuple(filter(is_path, inputs))
+
+
+def checksum(path: StrPath) -> str:
+    """The SHA-256 of a file's contents, in hexadecimal."""
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """The folder of results that an audit was drawn from."""
 
-import hashlib
 import json
 import os
 import re
@@ -12,7 +11,7 @@ import polars as pl
 
 from crowdtally import files
 from crowdtally.errors import InputError, OutputError
-from crowdtally.files import StrPath
+from crowdtally.files import StrPath, checksum
 from crowdtally.formats.items import read_items
 from crowdtally.formats.options import DETECT
 from crowdtally.formats.output import write_json
@@ -115,5 +114,4 @@ def read_record(path: Path, remedy: str) -> dict[str, Any]:
 
 
 def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return checksum(path)

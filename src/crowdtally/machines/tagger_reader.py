@@ -1,12 +1,11 @@
 """A trained tagger as a reader."""
 
 from collections.abc import Sequence
-from hashlib import file_digest
 from pathlib import Path
 
 from crowdtally.data.classes import class_key
 from crowdtally.errors import InputError
-from crowdtally.files import StrPath
+from crowdtally.files import StrPath, checksum
 from crowdtally.machines.reader import Attempt, Json, Shown
 from crowdtally.machines.site import WHERE_THE_LINK_IS
 from crowdtally.tagger.model import Tagger
@@ -30,8 +29,7 @@ class TaggerReader:
                 "Train one on just the campaign's labels.",
                 source=path,
             )
-        with Path(path).open("rb") as file:
-            self.name = f"{Path(path).name[:180]}@{file_digest(file, 'sha256').hexdigest()[:8]}"
+        self.name = f"{Path(path).name[:180]}@{checksum(path)[:8]}"
 
     def read(self, item: Shown, earlier: Sequence[Attempt]) -> Attempt:
         """It would mark the same again, so it has one try."""

@@ -1,12 +1,12 @@
 """A saved tagger with its threshold, as something small that other processes can be sent."""
 
-import hashlib
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from crowdtally.data.documents import Document, Span
 from crowdtally.errors import InputError
+from crowdtally.files import checksum
 from crowdtally.tagger.model import Tagger
 
 
@@ -48,7 +48,6 @@ def _load(path: Path, digest: str) -> Tagger:
 def _digest(path: Path) -> str:
     """Empty for a file that cannot be read, which `Tagger.load` explains."""
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return checksum(path)
     except OSError:
         return ""
