@@ -39,7 +39,7 @@ class ResultsFolder(NamedTuple):
         if table.name == name and table.parent.resolve() == out.resolve():
             remedy = f"Give the audit a folder of its own, such as {out / 'audit'}."
             raise InputError("This is the folder of the results.", remedy, source=out)
-        return cls(table, _digest(table))
+        return cls(table, checksum(table))
 
     def record(self, out: Path) -> dict[str, str]:
         """What to note in `out`. The path is relative, so both folders can move together."""
@@ -63,7 +63,7 @@ class ResultsFolder(NamedTuple):
         report = self.table.with_name("report.html")
         if not (self.table.is_file() and report.is_file()):
             return None
-        if _digest(self.table) != self.digest:
+        if checksum(self.table) != self.digest:
             warn(
                 "The results were merged again after the draw. These figures are for the result "
                 "that was drawn from; of them, only class shares also hold for the new one.",
@@ -111,7 +111,3 @@ def read_record(path: Path, remedy: str) -> dict[str, Any]:
         raise InputError(f"This cannot be read ({error.strerror}).", remedy, source=path) from error
     except (ValueError, TypeError) as error:
         raise InputError("This file is damaged.", remedy, source=path) from error
-
-
-def _digest(path: Path) -> str:
-    return checksum(path)
