@@ -36,7 +36,7 @@ def signalled(*arguments, **options):
 setattr(owner, name, signalled)
 main(arguments)
 """
-COPYING = "crowdtally.campaign.backup.copy_all"
+COPYING = "crowdtally.campaign.backup.copy_to_file"
 
 
 @pytest.fixture(autouse=True)

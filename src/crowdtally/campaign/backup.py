@@ -24,11 +24,13 @@ from crowdtally.campaign.folder import (
     database_of,
 )
 from crowdtally.campaign.settings_file import read_settings, read_text
+from crowdtally.campaign.zipping import write_zip
 from crowdtally.data.items import IMAGE_FOLDER
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.store import state
-from crowdtally.store.database import Database, copy_all
+from crowdtally.store.copying import copy_to_file, copy_to_postgresql
+from crowdtally.store.database import Database
 
 _OF_AN_ASK = (ASK_FILE, CORPUS_FILE, "items.csv", "candidates.csv", "gold.csv", "truth.csv")
 _FILES = (SETTINGS_FILE, "instructions.md", "consent.md")
@@ -40,15 +42,10 @@ def back_up(campaign: Campaign, path: StrPath) -> None:
     own = [campaign.folder / name for name in (*_FILES, *_OF_AN_ASK, DATABASE_FILE)]
     with files.new_file(path, inputs=own) as scratch:
         records = scratch.with_name(f"{scratch.name}.db")
-        with closing(Database(records)) as copy, campaign.database.read() as db, copy.write() as to:
-            copy_all(db, to)
+        copy_to_file(campaign.database, records)
         scratch.touch(0o600)
-        with zipfile.ZipFile(
-            scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
-        ) as zipped:
-            zipped.write(records, DATABASE_FILE)
-            for file in _own_files(campaign.folder):
-                zipped.write(file, file.relative_to(campaign.folder))
+        others = {str(f.relative_to(campaign.folder)): f for f in _own_files(campaign.folder)}
+        write_zip(scratch, {DATABASE_FILE: records} | others)
         records.unlink()
 
 
@@ -121,5 +118,5 @@ def _load_into(url: str, records: Database) -> str:
                 "Give an empty one with --database URL, or use --database sqlite.",
                 source=target.name,
             )
-        copy_all(db, to)
+        copy_to_postgresql(db, to)
         return target.name
