@@ -13,6 +13,7 @@ import polars as pl
 from pydantic_core import from_json
 
 from crowdtally.adaptive.policy import Policy
+from crowdtally.data.collected import Collected
 from crowdtally.data.items import Conclusion, Item, Known, StoredAnswer
 from crowdtally.data.keywords import Keywords
 from crowdtally.data.suggestions import Suggestion
@@ -197,7 +198,7 @@ class Task(Protocol):
     def unpack_values(self, packed: bytes) -> "ReadingValues":
         """Read the values that a fit in another process has packed."""
 
-    def export(self, evidence: Evidence, folder: Path) -> None:
+    def export(self, collected: Collected, folder: Path) -> None:
         """Write the items, `answers_file` and gold.csv, as `aggregate` takes them."""
 
     def simulate(self, items: Mapping[str, Item], truth: Known, seed: int) -> Simulator:
@@ -239,6 +240,10 @@ class Task(Protocol):
     def ranker(self, keywords: Keywords) -> Ranker | None:
         """A way to put the likeliest items first. Every task with a `screening` has one."""
         return None
+
+    def can_hedge(self) -> bool:
+        """Whether `definite` may change an answer."""
+        return False
 
     def definite(self, answer: StoredAnswer) -> StoredAnswer:
         """What an answer counts as, to the model and against gold, if it hedges with a Maybe."""

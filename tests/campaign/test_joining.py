@@ -7,7 +7,7 @@ import pytest
 from crowdtally.campaign.people import passwords, roster
 from crowdtally.campaign.people.joining import join, start_sitting, stop_sitting, worker_for
 from crowdtally.campaign.work.path import next_step
-from crowdtally.store import listings
+from crowdtally.store import exports
 from tests.campaign.helpers import arrive, documents, on_both, refusal, work
 
 EXITS = {
@@ -60,7 +60,7 @@ def test_sittings_have_a_set_length_and_their_own_outcomes(make):
     latecomer, _ = join(campaign, {"worker": "late"})
     assert next_step(campaign, latecomer).code == "EMPTY"
     with campaign.database.read() as db:
-        assert [row[2:5] for row in dict(listings.exported(db))["sittings"]] == [
+        assert [row[2:5] for row in next(dict(exports.tables(db))["sittings"]).rows()] == [
             ("", "finished", 3),
             ("second", "finished", 2),
             ("", "no_work", 0),

@@ -13,6 +13,7 @@ from crowdtally import notices
 from crowdtally.adaptive.policy import Policy
 from crowdtally.campaign.creating import create_campaign, sample_items
 from crowdtally.campaign.template_list import TEMPLATES
+from crowdtally.data.collected import Collected
 from crowdtally.errors import Refusal
 from crowdtally.formats.options import DETECT
 from crowdtally.kinds import TASKS, task_from
@@ -160,7 +161,8 @@ def test_a_result_is_saved_with_its_report(fit, tmp_path):
 
 
 def test_exported_gold_reads_back(case, tmp_path):
-    case.task.export(case.evidence, tmp_path)
+    items, _, readings, *_ = case.evidence
+    case.task.export(Collected(items.values(), readings, case.evidence.gold(unread=True)), tmp_path)
     known = case.task.read_known(tmp_path / "gold.csv", case.evidence.items, DETECT)
     assert known == case.evidence.gold(unread=True)
     exported = pl.read_csv(tmp_path / case.task.answers_file)

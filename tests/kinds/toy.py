@@ -108,10 +108,11 @@ class CountTask(Task):
     def unpack_values(self, packed):
         return CountValues.from_bytes(packed)
 
-    def export(self, evidence, folder):
+    def export(self, collected, folder):
         columns = ["item", "worker", "count"]
-        pl.DataFrame(evidence.readings, columns, orient="row").write_csv(folder / self.answers_file)
-        gold = list(evidence.gold(unread=True).items())
+        readings = list(collected.readings)
+        pl.DataFrame(readings, columns, orient="row").write_csv(folder / self.answers_file)
+        gold = list(collected.gold.items())
         pl.DataFrame(gold, ["item", "count"], orient="row").write_csv(folder / "gold.csv")
 
     def simulate(self, items, truth, seed):

@@ -11,11 +11,12 @@ import pytest
 from crowdtally import notices
 from crowdtally.campaign.creating import create_campaign, sample_items
 from crowdtally.campaign.folder import open_campaign
+from crowdtally.data.collected import Collected
 from crowdtally.data.items import Item
 from crowdtally.errors import InputError, Refusal
 from crowdtally.formats.options import DETECT
 from crowdtally.kinds import task_from
-from crowdtally.task import Evidence, SimulatedWorker
+from crowdtally.task import SimulatedWorker
 from tests.campaign.helpers import work
 from tests.web.sites import Site, make_campaign
 
@@ -69,8 +70,7 @@ def test_gold_in_an_items_file_is_read_by_word_or_number():
 def test_steps_that_are_named_by_other_numbers_survive_the_export(cli, tmp_path):
     given = dict(zip("abcd", STEPS["steps"], strict=True))
     readings = [(item, by, {"count": given[item], "lean": 0}) for item, by in product(given, "vw")]
-    items = {name: Item(name) for name in given}
-    TASK.export(Evidence(items, pl.DataFrame(), readings, 0.06), tmp_path)
+    TASK.export(Collected([Item(name) for name in given], readings, {}), tmp_path)
     cli(
         "aggregate",
         "ratings",

@@ -10,12 +10,12 @@ from pydantic_core import to_jsonable_python
 from crowdtally import notices
 from crowdtally.campaign.fitting.refit import refit
 from crowdtally.campaign.items import review
+from crowdtally.data.collected import Collected
 from crowdtally.data.items import Item
 from crowdtally.errors import InputError, Refusal
 from crowdtally.formats.options import DETECT, TableOptions
 from crowdtally.kinds import task_from
 from crowdtally.rehearsal.rehearse import rehearse
-from crowdtally.task import Evidence
 from tests.campaign.helpers import arrive, work
 from tests.campaign.test_reloading import edit
 from tests.ticks.crowds import ticked
@@ -140,7 +140,7 @@ def test_stored_ticks_limit_how_the_question_may_change(make):
 
 def test_a_choice_that_a_reader_never_saw_is_not_one_that_they_left_unticked(tmp_path):
     wider = task_from({"questions": [PETS | {"choices": [*PETS["choices"], "yak"]}]})
-    wider.export(Evidence({"x": ITEM}, pl.DataFrame(), [("x", "ann", stored("cat"))], 1), tmp_path)
+    wider.export(Collected([ITEM], [("x", "ann", stored("cat"))], {}), tmp_path)
     assert pl.read_csv(tmp_path / "labels.csv")["question"].to_list() == list(stored("cat"))
 
 

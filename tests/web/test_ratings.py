@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from crowdtally.campaign.audits import checks
 from crowdtally.campaign.fitting.refit import refit
-from crowdtally.store import leases
+from crowdtally.store import collected
 from tests.campaign.helpers import work
 from tests.web.forms import OpenForm
 from tests.web.hands import Mouse, centre, leaving
@@ -20,7 +20,7 @@ def press(page, *keys):
 
 def said(site):
     with site.campaign.database.read() as db:
-        return [row.answer for row in leases.all_said(db)]
+        return [answer for _, _, answer, *_ in collected.said(db)]
 
 
 def test_by_keyboard_a_slider_has_no_answer_until_it_is_moved(serve, new_page):

@@ -9,7 +9,7 @@ from crowdtally.campaign.people import joining, team
 from crowdtally.campaign.settings_changes import quota
 from crowdtally.campaign.work import path
 from crowdtally.data.items import Item
-from crowdtally.store import items, leases
+from crowdtally.store import collected, items
 from tests.campaign.screening import give_records
 from tests.web.sites import Visitor, organiser
 
@@ -30,7 +30,7 @@ def replace_items(site, *new):
 
 def said(site):
     with site.campaign.database.read() as db:
-        return [(row.answer, row.exclusion_reason, row.note) for row in leases.all_said(db)]
+        return [row[2:] for row in collected.said(db)]
 
 
 def press(page, *keys):

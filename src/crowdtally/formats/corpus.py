@@ -11,7 +11,7 @@ from crowdtally.data.documents import NOBODY, Corpus, Document, Reading, Span
 from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, is_path
-from crowdtally.formats.base import Annotated, Record, Target
+from crowdtally.formats.base import Record, Target
 from crowdtally.formats.corpora.assembler import Assembler
 from crowdtally.formats.corpora.beside import file_beside
 from crowdtally.formats.corpora.jsonl import write_documents
@@ -162,6 +162,11 @@ def write_stream(
     return _write(target, format_to_write(path, format), inputs, [])
 
 
+def write_texts(documents: Iterable[Document], path: Path) -> None:
+    """Write documents without spans as JSON Lines, as they come. It is a plain write."""
+    write_documents(Target(((text, []) for text in documents), path, (), WarningCounts(path)))
+
+
 @contextmanager
 def _collector_paused() -> Iterator[None]:
     """Reading makes many small objects and no garbage, so collecting would double its time."""
@@ -257,8 +262,7 @@ def _write(
         form.write(target._replace(corpus=pairs, path=scratch / path.name))
         beside = documents_file(path)
         if texts and not _holds(beside, texts):
-            unread: list[Annotated] = [(text, []) for text in texts]
-            write_documents(Target(unread, scratch / beside.name, (), losses))
+            write_texts(texts, scratch / beside.name)
             written.append(beside)
         if is_table:
             relations = [relation for own in target.relations.values() for relation in own]

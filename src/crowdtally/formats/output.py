@@ -3,16 +3,20 @@
 import io
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
+from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import polars as pl
 
 from crowdtally.files import StrPath
 
 TABLE_FORMATS = ("csv", "tsv", "jsonl", "parquet")
+
+_ROWS_AT_ONCE = 5000
+_Row = TypeVar("_Row")
 
 # A spreadsheet runs a cell that starts like this. An apostrophe in front makes it text, and text
 # that already has apostrophes there gets one more, so that reading can always take one away.
@@ -28,6 +32,31 @@ def text_table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> pl.D
 def write_csv(frame: pl.DataFrame, path: StrPath) -> None:
     """Write UTF-8 CSV in which no cell is a formula, and that `read_table` reads unchanged."""
     write_table(frame, Path(path), "csv")
+
+
+def write_frames(frames: Iterable[pl.DataFrame], path: Path) -> None:
+    """As `write_csv`, for a table that comes in one or more parts."""
+    with path.open("wb") as file:
+        for number, frame in enumerate(frames):
+            append_csv(frame, file, header=not number)
+
+
+def write_rows(
+    rows: Iterable[_Row],
+    table_of: Callable[[list[_Row]], pl.DataFrame],
+    path: Path,
+    *,
+    if_any: bool = False,
+) -> None:
+    """As `write_csv`, for what `table_of` makes of the rows, a few thousand at a time.
+
+    Args:
+        if_any: Write no file if there are no rows.
+    """
+    rest = iter(rows)
+    parts = iter(lambda: list(islice(rest, _ROWS_AT_ONCE)), [])
+    if (first := next(parts, [])) or not if_any:
+        write_frames(map(table_of, chain([first], parts)), path)
 
 
 def write_table(frame: pl.DataFrame, path: Path, format: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Result, case, func, literal_column, or_, select, text
+from sqlalchemy import case, func, literal_column, or_, select, text
 
 from crowdtally.data.items import StoredAnswer
 from crowdtally.store.database import Row, Transaction
@@ -14,7 +14,6 @@ from crowdtally.store.schema import (
     assignments,
     estimates,
     items,
-    ledger,
     prompts,
     queue,
     readings,
@@ -96,19 +95,19 @@ _GOLD_ITEMS = _of_worker(readings, func.count(readings.c.score), *_IS_GOLD) + _o
     assignments, func.count(), text(IS_SKIPPED), assignments.c.role == "gold"
 )
 _GOLD_TOTAL = _of_worker(readings, total(readings.c.score), *_IS_GOLD)
-_USAGE = ("input_tokens", "output_tokens", "cost")
-_WORKER = workers.c.name.label("worker")
-_GROUP = workers.c.group_name.label("group")
-_STATUS = case(
+USAGE = ("input_tokens", "output_tokens", "cost")
+WORKER = workers.c.name.label("worker")
+GROUP = workers.c.group_name.label("group")
+STATUS = case(
     (workers.c.blocked, "blocked"),
     (workers.c.qualified, "active"),
     (~workers.c.qualified, "failed"),
     else_="started",
 ).label("status")
-_ROSTER = select(workers.c.id, workers.c.name, _GROUP, _STATUS).order_by(workers.c.id)
+_ROSTER = select(workers.c.id, workers.c.name, GROUP, STATUS).order_by(workers.c.id)
 _WORKERS = _ROSTER.add_columns(
     *workers.c["quiz_score", "readings", "earned", "out_of_gold", "erased", "joined_at"],
-    *workers.c["newcomer", "blocked_by", "set_aside", "model", "skipped", *_USAGE],
+    *workers.c["newcomer", "blocked_by", "set_aside", "model", "skipped", *USAGE],
     _GOLD_ITEMS.label("gold_readings"),
     (_GOLD_TOTAL / func.nullif(_GOLD_ITEMS, 0)).label("gold_score"),  # A skip scores 0.
     _of_worker(sittings, total(sittings.c.seconds)).label("seconds"),
@@ -120,49 +119,23 @@ _WORKERS = _ROSTER.add_columns(
 )
 
 _READINGS = (
-    select(_WORKER, items.c.name.label("item"), readings.c.position.label("order"))
+    select(WORKER, items.c.name.label("item"), readings.c.position.label("order"))
     .add_columns(*readings.c["worker_id", "item_id", "answer", "score", "seconds", "submitted_at"])
     .add_columns(*assignments.c["role", "reason", "detail"], workers.c.set_aside)
     .add_columns(*readings.c["exclusion_reason", "note"], workers.c.model)
-    .add_columns(*assignments.c[_USAGE])
+    .add_columns(*assignments.c[USAGE])
     .join_from(readings, assignments)
     .join(workers, workers.c.id == readings.c.worker_id)
     .join(items, items.c.id == readings.c.item_id)
     .order_by(readings.c.worker_id, readings.c.position)
 )
-_SKIPS = (
-    select(_WORKER, items.c.name.label("item"), assignments.c.role.label("kind"))
-    .add_columns(assignments.c.skip_reason.label("reason"), *assignments.c[_USAGE])
+SKIPS = (
+    select(WORKER, items.c.name.label("item"), assignments.c.role.label("kind"))
+    .add_columns(assignments.c.skip_reason.label("reason"), *assignments.c[USAGE])
     .join_from(assignments, workers)
     .join(items, items.c.id == assignments.c.item_id)
     .where(text(IS_SKIPPED))
 )
-
-_EXPORTED = {
-    "readings": _READINGS.with_only_columns(
-        *_READINGS.selected_columns["worker", "item", "order"],
-        assignments.c.role.label("kind"),
-        *_READINGS.selected_columns["score", "seconds", "reason", "detail"],
-        readings.c.submitted_at.label("time"),
-        *_READINGS.selected_columns["model", *_USAGE],
-    ),
-    "roster": _ROSTER.with_only_columns(_WORKER, _GROUP, _STATUS, workers.c.model),
-    "ledger": select(_WORKER, *ledger.c["reason", "amount"])
-    .join_from(ledger, workers)
-    .order_by(ledger.c.id),
-    "sittings": select(
-        _WORKER, *sittings.c["study", "submission", "outcome", "readings", "seconds"]
-    )
-    .join_from(sittings, workers)
-    .order_by(sittings.c.id),
-}
-_EXPORTED_OF_MODELS = {
-    "models": select(_WORKER, _GROUP, *workers.c["model", "readings", "skipped", *_USAGE])
-    .add_columns(prompts.c.prompt)
-    .join_from(workers, prompts)
-    .order_by(workers.c.id),
-    "skips": _SKIPS.order_by(assignments.c.worker_id, assignments.c.id),
-}
 
 
 def page_of_workers(
@@ -197,7 +170,7 @@ def prompt_of(db: Transaction, worker: int) -> str | None:
 
 def latest_skips(db: Transaction, worker: int) -> list[Row]:
     """A page's worth of a model's skips, the latest first."""
-    query = _SKIPS.add_columns(assignments.c.item_id).where(assignments.c.worker_id == worker)
+    query = SKIPS.add_columns(assignments.c.item_id).where(assignments.c.worker_id == worker)
     return list(db.execute(query.order_by(assignments.c.id.desc()).limit(PAGE_SIZE)))
 
 
@@ -226,18 +199,6 @@ def all_answers(db: Transaction) -> Iterator[tuple[int, int, StoredAnswer]]:
     query = query.join(queue, queue.c.item_id == readings.c.item_id)
     query = query.where(~workers.c.set_aside, queue.c.role != "duplicate")
     yield from db.execute(query.order_by(readings.c.assignment_id))
-
-
-def set_aside_readings(db: Transaction) -> list[Row]:
-    """The readings that are left out of results, by worker and then in order."""
-    return list(db.execute(_READINGS.where(workers.c.set_aside)))
-
-
-def exported(db: Transaction) -> Iterator[tuple[str, Result[Any]]]:
-    """Each table of an export, by name. Its columns have their released names and order."""
-    has_models = db.execute(select(prompts.c.worker_id).limit(1)).first() is not None
-    tables = _EXPORTED | (_EXPORTED_OF_MODELS if has_models else {})
-    return ((name, db.execute(query)) for name, query in tables.items())
 
 
 def surveys(db: Transaction) -> dict[str, dict[str, list[str]]]:

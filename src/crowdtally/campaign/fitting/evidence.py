@@ -8,7 +8,7 @@ import polars as pl
 from crowdtally.campaign.settings import Settings
 from crowdtally.data.groups import model_names
 from crowdtally.formats.output import text_table
-from crowdtally.store import items, listings, models, suggestions
+from crowdtally.store import collected, items, listings, models, suggestions
 from crowdtally.store.database import Row, Transaction
 from crowdtally.task import Evidence
 
@@ -43,6 +43,12 @@ def load_evidence(
         miss_cost=settings.miss_cost,
         suggestions={(found[i].name, names[w]): each for i, w, each in drawn if i in found},
     )
+
+
+def load_groups(db: Transaction, settings: Settings) -> pl.DataFrame:
+    """The `groups` of the evidence, without the rest of it."""
+    readers = collected.readers(db)
+    return _groups(db, settings, {w.name: w for w in listings.roster(db) if w.id in readers})
 
 
 def _groups(db: Transaction, settings: Settings, readers: Mapping[str, Row]) -> pl.DataFrame:

@@ -4,7 +4,7 @@ Several ticks are sent as a list, and stored as `ticks.py` says.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -14,13 +14,15 @@ import polars as pl
 from pydantic import Field, TypeAdapter
 
 from crowdtally.data.classes import obvious_positive
-from crowdtally.data.items import IMAGE_FOLDER, Item, Known, StoredAnswer
+from crowdtally.data.collected import Collected
+from crowdtally.data.items import Item, Known, StoredAnswer
 from crowdtally.data.keywords import Keywords
 from crowdtally.data.sections import check_distinct
 from crowdtally.files import source_of
 from crowdtally.formats.candidates import CANDIDATES_FILE
+from crowdtally.formats.contents import write_contents
 from crowdtally.formats.options import TableOptions
-from crowdtally.formats.output import text_table, write_csv
+from crowdtally.formats.output import text_table, write_csv, write_rows
 from crowdtally.labels.task import candidates, forms
 from crowdtally.labels.task.items import answers_in, items_in
 from crowdtally.labels.task.marked import Marked, marks_of, with_heading
@@ -197,6 +199,9 @@ class LabelTask(Task):
         screening = self.screening()
         return screening and TextRanker(screening, keywords)
 
+    def can_hedge(self) -> bool:
+        return any(question.maybe or question.same_as for question in self.questions)
+
     def definite(self, answer: StoredAnswer) -> StoredAnswer:
         hedged = (q for q in self.questions if (q.maybe or q.same_as) and q.name in answer)
         meant = {question.name: question.counts_as(answer[question.name]) for question in hedged}
@@ -229,7 +234,7 @@ class LabelTask(Task):
     def fit(self, evidence: Evidence, seed: int = 0, truth: Known | None = None) -> Fit:
         from crowdtally.labels.task.fit import LabelFit  # The models are slow to import.
 
-        labels, gold = self._label_table(evidence), self._gold_table(evidence.gold())
+        labels, gold = self._label_table(evidence.readings), self._gold_table(evidence.gold())
         offered = None
         if self.questions[0].candidates:
             offered = candidates.candidate_table(evidence.items.values())
@@ -256,28 +261,25 @@ class LabelTask(Task):
 
         return LabelValues.from_bytes(packed)
 
-    def export(self, evidence: Evidence, folder: Path) -> None:
-        contents = [
-            (item.name, item.title, item.text, item.image and f"{IMAGE_FOLDER}/{item.image}")
-            for item in evidence.items.values()
-        ]
-        write_csv(text_table(("item", "title", "text", "image"), contents), folder / "contents.csv")
-        write_csv(self._label_table(evidence), folder / self.answers_file)
-        write_csv(self._gold_table(evidence.gold(unread=True)), folder / "gold.csv")
+    def export(self, collected: Collected, folder: Path) -> None:
+        write_contents(collected.items, folder)
+        write_rows(collected.readings, self._label_table, folder / self.answers_file)
+        write_csv(self._gold_table(collected.gold), folder / "gold.csv")
         write_csv(branch_table(self.questions), folder / "branches.csv")
         if self.questions[0].candidates:
-            write_csv(candidates.candidate_table(evidence.items.values()), folder / CANDIDATES_FILE)
+            write_csv(candidates.candidate_table(collected.items), folder / CANDIDATES_FILE)
 
     def simulate(self, items: Mapping[str, Item], truth: Known, seed: int) -> Simulator:
         return lambda worker, item: simulated_answer(
             candidates.as_asked(self.questions, items[item]), worker, item, truth[item], seed
         )
 
-    def _label_table(self, evidence: Evidence) -> pl.DataFrame:
+    def _label_table(self, readings: Iterable[tuple[str, str, StoredAnswer]]) -> pl.DataFrame:
+        hedges = self.can_hedge()
         rows = [
             (item, worker, label, question)
-            for item, worker, answer in evidence.readings
-            for question, label in self.definite(answer).items()
+            for item, worker, answer in readings
+            for question, label in (self.definite(answer) if hedges else answer).items()
         ]
         return self._still_asked(text_table(("item", "worker", "label", "question"), rows))
 

@@ -14,12 +14,13 @@ import polars as pl
 from pydantic import Field
 
 from crowdtally.adaptive.policy import Policy
+from crowdtally.data.collected import Collected
 from crowdtally.data.items import IMAGE_FOLDER, Item, Known, StoredAnswer
 from crowdtally.errors import InputError, Refusal
 from crowdtally.formats.options import TableOptions
-from crowdtally.formats.output import write_csv
+from crowdtally.formats.output import write_csv, write_rows
 from crowdtally.formats.tables.pair_rows import with_winners
-from crowdtally.pairs.task.entries import OUTCOMES, answer_for, entries_of
+from crowdtally.pairs.task.entries import OUTCOMES, answer_for, entries_of, ids_of
 from crowdtally.pairs.task.items import answers_in, items_in, pairs_for, refuse_changed_entries
 from crowdtally.pairs.task.simulate import simulator
 from crowdtally.pairs.task.tables import comparison_table, entry_table, gold_table
@@ -157,11 +158,16 @@ class PairTask(Task):
 
         return PairValues.from_bytes(packed)
 
-    def export(self, evidence: Evidence, folder: Path) -> None:
+    def export(self, collected: Collected, folder: Path) -> None:
         copies = pl.when(pl.col("image") != "").then(f"{IMAGE_FOLDER}/" + pl.col("image"))
-        write_csv(entry_table(evidence).with_columns(image=copies), folder / "contents.csv")
-        write_csv(with_winners(comparison_table(evidence)), folder / self.answers_file)
-        write_csv(with_winners(gold_table(evidence, unread=True)), folder / "gold.csv")
+        write_csv(entry_table(collected.items).with_columns(image=copies), folder / "contents.csv")
+        ids = {item.name: ids_of(item) for item in collected.items}
+        write_rows(
+            collected.readings,
+            lambda readings: with_winners(comparison_table(readings, ids)),
+            folder / self.answers_file,
+        )
+        write_csv(with_winners(gold_table(collected.items, collected.gold)), folder / "gold.csv")
 
     def simulate(self, items: Mapping[str, Item], truth: Known, seed: int) -> Simulator:
         return simulator(items, truth, seed, ties=self.ties)

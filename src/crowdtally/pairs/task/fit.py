@@ -41,10 +41,11 @@ class PairFit:
         self._evidence, self._seed = evidence, seed
         self._readings = Counter(item for item, _, _ in evidence.readings)
         groups = evidence.groups if len(evidence.groups) else None
+        items = evidence.items.values()
         with collecting() as warnings:
-            pairs = comparison_table(evidence)
-            table = build_table(pairs, gold_table(evidence), groups, sides_known=True)
-            self.result = PairResult(table, seed, warnings, [None], entry_table(evidence))
+            pairs = comparison_table(evidence.readings, {item.name: ids_of(item) for item in items})
+            table = build_table(pairs, gold_table(items, evidence.gold()), groups, sides_known=True)
+            self.result = PairResult(table, seed, warnings, [None], entry_table(items))
         self._codes = numbered(table.items.to_list())
 
     def conclusions(self) -> dict[str, Conclusion]:

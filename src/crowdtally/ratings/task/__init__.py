@@ -12,11 +12,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import polars as pl
 from pydantic import Field, TypeAdapter
 
-from crowdtally.data.items import IMAGE_FOLDER, Item, Known, StoredAnswer
+from crowdtally.data.collected import Collected
+from crowdtally.data.items import Item, Known, StoredAnswer
 from crowdtally.data.sections import check_distinct
 from crowdtally.errors import Refusal
+from crowdtally.formats.contents import write_contents
 from crowdtally.formats.options import TableOptions
-from crowdtally.formats.output import text_table, write_csv
+from crowdtally.formats.output import text_table, write_csv, write_rows
 from crowdtally.ratings.scale import named_scale
 from crowdtally.ratings.task.items import items_in, known_in
 from crowdtally.ratings.task.questions import RatingQuestion
@@ -151,15 +153,11 @@ class RatingTask(Task):
 
         return RatingValues.from_bytes(packed)
 
-    def export(self, evidence: Evidence, folder: Path) -> None:
+    def export(self, collected: Collected, folder: Path) -> None:
         """A step is written as its number, so the ratings can be merged even without `--scale`."""
-        contents = [
-            (item.name, item.title, item.text, item.image and f"{IMAGE_FOLDER}/{item.image}")
-            for item in evidence.items.values()
-        ]
-        write_csv(text_table(("item", "title", "text", "image"), contents), folder / "contents.csv")
-        write_csv(self._table(evidence.readings), folder / self.answers_file)
-        write_csv(self._gold_table(evidence.gold(unread=True)), folder / "gold.csv")
+        write_contents(collected.items, folder)
+        write_rows(collected.readings, self._table, folder / self.answers_file)
+        write_csv(self._gold_table(collected.gold), folder / "gold.csv")
 
     def simulate(self, items: Mapping[str, Item], truth: Known, seed: int) -> Simulator:
         """Each worker has an offset and a noise. An item with no true rating has a random one."""

@@ -17,6 +17,7 @@ from pydantic import BaseModel, Field, StrictInt, TypeAdapter
 
 from crowdtally.data.brackets import without_marks
 from crowdtally.data.classes import class_key
+from crowdtally.data.collected import Collected
 from crowdtally.data.documents import Span
 from crowdtally.data.items import Item, Known, StoredAnswer
 from crowdtally.data.sections import Name, check_distinct
@@ -191,8 +192,8 @@ class SpanTask(Task):
 
         return SpanValues.from_bytes(packed)
 
-    def export(self, evidence: Evidence, folder: Path) -> None:
-        export_spans(evidence, self.labels, folder, self.answers_file)
+    def export(self, collected: Collected, folder: Path) -> None:
+        export_spans(collected, self.labels, folder, self.answers_file)
 
     def simulate(self, items: Mapping[str, Item], truth: Known, seed: int) -> Simulator:
         from crowdtally.spans.simulate import SpanCrowd

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import polars as pl
 
+from crowdtally.data.collected import Collected
 from crowdtally.data.documents import Corpus, Document, Passage, Reading, Span
 from crowdtally.data.items import Item, Known, StoredAnswer
 from crowdtally.data.suggestions import Suggestion
-from crowdtally.formats.corpus import write_corpus
-from crowdtally.formats.output import write_csv
+from crowdtally.formats.corpus import write_texts
+from crowdtally.formats.output import write_rows
 from crowdtally.formats.tables import shown
 from crowdtally.task import Evidence
 
@@ -21,10 +22,7 @@ def as_spans(answer: StoredAnswer) -> tuple[Span, ...]:
 
 def documents_of(items: Mapping[str, Item]) -> dict[str, Document]:
     """Items as documents."""
-    return {
-        name: Document(name, item.text, tuple(Passage(*part) for part in item.passages))
-        for name, item in items.items()
-    }
+    return {name: _document(name, item) for name, item in items.items()}
 
 
 def annotated(documents: Mapping[str, Document], known: Known) -> Corpus:
@@ -41,31 +39,32 @@ def crowd_of(evidence: Evidence, labels: Sequence[str]) -> Corpus:
     """The readings, with what each was shown."""
     readings = tuple(Reading(doc, by, as_spans(spans)) for doc, by, spans in evidence.readings)
     suggestions = {
-        (doc, by): own._replace(answer=as_spans(own.answer))
-        for doc, by, own in _drawn(evidence, labels)
+        (doc, by): own._replace(answer=as_spans(still_labelled(own.answer, labels)))
+        for doc, by, _ in evidence.readings
+        if (own := evidence.suggestions.get((doc, by)))
     }
     return Corpus(documents_of(evidence.items), readings, suggestions=suggestions)
 
 
 def export_spans(
-    evidence: Evidence, labels: Sequence[str], folder: Path, answers_file: str
+    collected: Collected, labels: Sequence[str], folder: Path, answers_file: str
 ) -> None:
     """Write the documents, the readings, the gold and any suggestions."""
-    write_corpus(Corpus(documents_of(evidence.items)), folder / "documents.jsonl")
-    write_csv(_span_table(evidence.readings), folder / answers_file)
-    gold = ((doc, "", spans) for doc, spans in evidence.gold(unread=True).items())
-    write_csv(_span_table(gold).drop("worker"), folder / "gold.csv")
-    if drawn := _drawn(evidence, labels):
-        write_csv(_shown_table(drawn), folder / shown.NAME)
-
-
-def _drawn(evidence: Evidence, labels: Sequence[str]) -> list[tuple[str, str, Suggestion]]:
-    """The suggestion of each reading that drew one."""
-    return [
+    write_texts(
+        (_document(item.name, item) for item in collected.items), folder / "documents.jsonl"
+    )
+    write_rows(collected.readings, _span_table, folder / answers_file)
+    gold = ((doc, "", spans) for doc, spans in collected.gold.items())
+    write_rows(gold, lambda rows: _span_table(rows).drop("worker"), folder / "gold.csv")
+    drawn = (
         (doc, by, own._replace(answer=still_labelled(own.answer, labels)))
-        for doc, by, _ in evidence.readings
-        if (own := evidence.suggestions.get((doc, by)))
-    ]
+        for doc, by, own in collected.suggestions
+    )
+    write_rows(drawn, _shown_table, folder / shown.NAME, if_any=True)
+
+
+def _document(name: str, item: Item) -> Document:
+    return Document(name, item.text, tuple(Passage(*part) for part in item.passages))
 
 
 def _span_table(readings: Iterable[tuple[str, str, StoredAnswer]]) -> pl.DataFrame:
