@@ -7,7 +7,7 @@ from functools import cache
 import pytest
 from sqlalchemy import Dialect
 
-from crowdtally.store import database
+from crowdtally.store import database, engines
 
 
 class CompiledStatements(dict):
@@ -27,7 +27,7 @@ def _for_any_engine(key):
 @contextmanager
 def sharing_set_up(folder):
     """Share compiled statements, and start each new SQLite file as a copy of a migrated one."""
-    real_sqlite, real_postgresql = database._sqlite, database._postgresql
+    real_sqlite, real_postgresql = engines.sqlite, engines.postgresql
     statements = CompiledStatements()
 
     @cache
@@ -49,6 +49,6 @@ def sharing_set_up(folder):
         return sharing(engine)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(database, "_sqlite", sqlite)
-        patch.setattr(database, "_postgresql", lambda url: sharing(real_postgresql(url)))
+        patch.setattr(engines, "sqlite", sqlite)
+        patch.setattr(engines, "postgresql", lambda url: sharing(real_postgresql(url)))
         yield

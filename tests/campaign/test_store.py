@@ -12,7 +12,7 @@ from sqlalchemy.exc import InvalidRequestError
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.people import roster
 from crowdtally.errors import InputError
-from crowdtally.store import schema, search, state
+from crowdtally.store import purses, schema, search, state
 from crowdtally.store.database import Database, StorageError
 from crowdtally.store.prepared import Prepared
 from tests.campaign.helpers import arrive, documents, on_both, work
@@ -32,12 +32,12 @@ def test_the_migrations_build_the_schema(make):
 def test_a_failed_write_leaves_no_trace_and_a_reader_keeps_its_snapshot(make):
     database = make().database
     with pytest.raises(KeyboardInterrupt), database.write() as db:
-        state.commit_money(db, Decimal(5))
+        purses.promise(db, Decimal(5), None)
         raise KeyboardInterrupt
     with database.read() as reader:
         assert state.get(reader).committed == 0
         with database.write() as db:
-            state.commit_money(db, Decimal("0.0125"))
+            purses.promise(db, Decimal("0.0125"), None)
         assert state.get(reader).committed == 0
     with database.read() as reader:
         assert str(state.get(reader).committed) == "0.0125"

@@ -12,7 +12,7 @@ from crowdtally.campaign.setup.starting import start_from, version_of
 from crowdtally.campaign.work import path, readings
 from crowdtally.data.items import Item
 from crowdtally.errors import Refusal
-from crowdtally.store import items
+from crowdtally.store import items, state
 from tests.campaign.helpers import (
     EXCLUDE,
     INCLUDE,
@@ -106,7 +106,8 @@ def test_a_removal_ends_a_lease_whose_time_is_up(team, tmp_path, is_shared):
     sources.remove_source(team, sources.list_sources(team)[0].id)
     assert refusal(readings.submit, team, worker, step.lease, INCLUDE) == "lease_expired"
     sources.tidy(team)
-    assert rows(team, "SELECT committed FROM campaign") == [(0,)]
+    with team.database.read() as db:
+        assert state.get(db).committed == 0
     assert assert_adds_up(team) == [["b1"]] and len(work(team, worker, INCLUDE)) == 1
     assert_counters_match_evidence(team)
 

@@ -1,47 +1,57 @@
-"""Connections and transactions, alike on SQLite and PostgreSQL.
+"""Transactions, alike on SQLite and PostgreSQL.
 
-Writers take turns, across threads and processes. A write transaction therefore sees nothing
-change under it, and the rules above this layer need no reasoning about races. Readers see a
-snapshot, and wait for nobody.
+Readers see a snapshot, and wait for nobody. A `write` runs alone, across threads and processes, so
+the organiser's rules need no reasoning about races. On PostgreSQL, what goes on all the time does
+not: workers' requests and the fitter's results are written side by side, and lock rows.
 """
 
-import sqlite3
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar, get_args
 
 import sqlalchemy as sa
-from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError
+from sqlalchemy.exc import DatabaseError, IntegrityError
 
-from crowdtally.errors import CrowdtallyError, InputError
-from crowdtally.store.schema import REVISION, metadata, queue
-from crowdtally.store.schema.results import outcome_totals, outcomes
+from crowdtally.errors import InputError
+from crowdtally.store import engines
+from crowdtally.store.access import Access, Contended, MustWrite, Transaction, is_beside
+from crowdtally.store.engines import StorageError
+from crowdtally.store.schema import REVISION
 
-Transaction: TypeAlias = sa.Connection
+__all__ = ["Database", "Row", "StorageError", "Transaction", "take_turn"]
+
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 """A named tuple, whose fields are the columns and labels in its query."""
 
-_OLDEST_SQLITE = (3, 35)
-"""The first with `RETURNING`."""
-_WAIT_SECONDS = 60
+Job = Literal["joining", "newcomers", "results"]
+"""Things that go on beside workers' requests, but of each only one at a time."""
+
+_Result = TypeVar("_Result")
+
 _REST_SHARE = 0.5
-_COPY_BATCH = 2000
-_LOCK_KEY = int.from_bytes(b"crowdtly")
-_BEGIN_WRITE = {
-    "sqlite": "BEGIN IMMEDIATE",
-    "postgresql": f"SELECT pg_advisory_xact_lock({_LOCK_KEY})",
-}
-_BEGIN_READ = {
-    "sqlite": "BEGIN",
-    "postgresql": "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
+_TRIES_BESIDE = 3
+_DEADLOCK = "40P01"
+_GATE = int.from_bytes(b"crowdtly")
+_TURNS = {job: _GATE + number for number, job in enumerate(get_args(Job), 1)}
+_LOCK = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock"
+_BEGIN = {
+    ("sqlite", "read"): "BEGIN",
+    ("sqlite", "alone"): "BEGIN IMMEDIATE",
+    ("postgresql", "read"): "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY",
+    ("postgresql", "beside"): f"{_LOCK}_shared({_GATE})",
+    ("postgresql", "alone"): f"{_LOCK}({_GATE})",
 }
 
 
-class StorageError(CrowdtallyError):
-    """The database could not be reached or written. The transaction left no trace."""
+class _Batch(threading.local):
+    """While a thread is in `Database.batch`: its connection, and whether it has begun to write."""
+
+    db: Transaction | None = None
+    is_writing = False
+    until_the_end: ExitStack
 
 
 class Database:
@@ -53,36 +63,81 @@ class Database:
     """
 
     def __init__(self, place: Path | str, *, scratch: bool = False) -> None:
-        self._engine = _sqlite(place, scratch) if isinstance(place, Path) else _postgresql(place)
-        self._turn = threading.Lock()
-        self.name = str(place if isinstance(place, Path) else self._engine.url.set(query={}))
+        self.is_file = isinstance(place, Path)
+        self._engine = (
+            engines.sqlite(place, scratch) if isinstance(place, Path) else engines.postgresql(place)
+        )
+        self._turn, self._batch = threading.Lock(), _Batch()
+        self.name = str(place if self.is_file else self._engine.url.set(query={}))
         try:
             self._upgrade()
         except BaseException:
             self.close()
             raise
 
-    @contextmanager
-    def write(self) -> Iterator[Transaction]:
-        """The only write transaction. It is on disk when the block ends, or is undone whole."""
-        with self._turn, self._transaction(_BEGIN_WRITE) as db:
-            yield db
-
-    @contextmanager
-    def background_write(self) -> Iterator[Transaction]:
-        """One of a long run of writes. It rests afterwards, so that workers get their turns."""
-        with self.write() as db:
-            started = time.monotonic()
-            yield db
-        time.sleep((time.monotonic() - started) * _REST_SHARE)
-
     def read(self) -> AbstractContextManager[Transaction]:
         """A consistent view of everything committed so far."""
-        return self._transaction(_BEGIN_READ)
+        return self._transaction("read") if self._batch.db is None else self._in_batch("read")
+
+    def write(self) -> AbstractContextManager[Transaction]:
+        """The only write transaction. It is on disk when the block ends, or is undone whole."""
+        return self._alone() if self._batch.db is None else self._in_batch("alone")
+
+    def write_beside(self, job: Job) -> AbstractContextManager[Transaction]:
+        """A write that keeps no worker waiting on PostgreSQL, unless for a row that it locks."""
+        if self.is_file:
+            return self.write()
+        return self._transaction("beside", f"; SELECT pg_advisory_xact_lock({_TURNS[job]})")
+
+    @contextmanager
+    def background_write(self, job: Job | None = None) -> Iterator[Transaction]:
+        """One of a long run of writes. It rests afterwards, so that workers get their turns."""
+        with self.write() if job is None else self.write_beside(job) as db:
+            started, held_all = time.monotonic(), not is_beside(db)
+            yield db
+        time.sleep((time.monotonic() - started) * _REST_SHARE * held_all)
+
+    def for_worker(
+        self, worker: int, action: Callable[[Transaction], _Result], *, is_poll: bool = False
+    ) -> _Result:
+        """Do one worker's request. It may be begun several times, and takes effect once.
+
+        On PostgreSQL it locks the worker's row. One that others keep getting in the way of is
+        done alone in the end.
+
+        Args:
+            is_poll: It often has nothing to write, so it is first tried as a read.
+        """
+        if is_poll and not self._batch.is_writing:
+            with suppress(MustWrite), self.read() as db:
+                return action(db)
+        own_row = f"; SELECT FROM workers WHERE id = {worker:d} FOR NO KEY UPDATE"
+        for _ in range(0 if self.is_file else _TRIES_BESIDE):
+            with suppress(Contended), self._transaction("beside", own_row) as db:
+                return action(db)
+        with self.write() as db:
+            return action(db)
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Let this thread's writes to a SQLite file share one commit, which ends the block.
+
+        Each is still undone by itself if it fails, but a `StorageError` must end the block. Nobody
+        may hear of any until the block is over.
+        """
+        batch = self._batch
+        try:
+            with self._explaining(), ExitStack() as batch.until_the_end:
+                batch.db = batch.until_the_end.enter_context(self._engine.connect())
+                yield
+                if batch.is_writing:
+                    _run(batch.db, "COMMIT")
+        finally:
+            batch.db, batch.is_writing = None, False
 
     def scrub(self) -> None:
         """Clear old copies of deleted data out of SQLite's log."""
-        if self._engine.name == "sqlite":
+        if self.is_file:
             with self._turn, self._engine.connect() as db:
                 db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -91,16 +146,49 @@ class Database:
         self._engine.dispose()
 
     @contextmanager
-    def _transaction(self, begin: dict[str, str]) -> Iterator[Transaction]:
+    def _alone(self) -> Iterator[Transaction]:
+        with self._turn, self._transaction("alone") as db:
+            yield db
+
+    @contextmanager
+    def _transaction(self, access: Access, then: str = "") -> Iterator[Transaction]:
+        with self._explaining(), self._engine.begin() as db:
+            db.info["access"] = access
+            _run(db, _BEGIN[self._engine.name, access] + then)
+            yield db
+
+    @contextmanager
+    def _in_batch(self, access: Access) -> Iterator[Transaction]:
+        batch, db = self._batch, self._batch.db
+        assert db is not None
+        db.info["access"] = access
+        with self._explaining():
+            if access == "alone" and not batch.is_writing:
+                batch.until_the_end.enter_context(self._turn)
+                batch.until_the_end.callback(db.connection.rollback)
+                batch.is_writing = True
+                _run(db, "BEGIN IMMEDIATE")
+            _run(db, "SAVEPOINT part")
+            try:
+                yield db
+            except BaseException:
+                _run(db, "ROLLBACK TO part")
+                raise
+            finally:
+                _run(db, "RELEASE part")
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
         driver = self._engine.dialect.loaded_dbapi
         try:
-            with self._engine.begin() as db:
-                db.connection.cursor().execute(begin[self._engine.name])
-                yield db
+            yield
         except (IntegrityError, driver.IntegrityError):
             raise  # A broken constraint is our fault, and not the user's to mend.
         except (DatabaseError, driver.DatabaseError) as error:
-            reason = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+            cause = getattr(error, "orig", error)
+            if getattr(cause, "sqlstate", None) == _DEADLOCK:
+                raise Contended from error
+            reason = str(cause).strip().partition("\n")[0]
             raise StorageError(
                 f"The database cannot be used ({reason}).",
                 "Check that it is reachable and has space. If it is damaged, restore a backup.",
@@ -125,72 +213,11 @@ class Database:
             upgrade(db)
 
 
-def copy_all(source: Transaction, target: Transaction) -> None:
-    """Copy every row into a database, of either kind, that holds no campaign.
-
-    The outcomes are left to be made again, since the index of words cannot be copied with them.
-    """
-    for table in metadata.sorted_tables:
-        if table in (outcomes, outcome_totals):
-            continue
-        rows = source.execute(table.select().execution_options(yield_per=_COPY_BATCH))
-        keys = table.c.keys()
-        for batch in rows.partitions():
-            target.execute(table.insert(), [dict(zip(keys, row, strict=True)) for row in batch])
-        if target.dialect.name == "postgresql" and "id" in table.c:
-            sequence = sa.func.pg_get_serial_sequence(table.name, "id")
-            target.execute(sa.select(sa.func.setval(sequence, sa.func.max(table.c.id))))
-    target.execute(queue.update().values(stale=True))
+def take_turn(db: Transaction, job: Job) -> None:
+    """Wait until no other transaction is at this job, and keep them from it until this one ends."""
+    if is_beside(db):
+        _run(db, f"SELECT pg_advisory_xact_lock({_TURNS[job]})")
 
 
-def _sqlite(path: Path, scratch: bool) -> sa.Engine:
-    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
-        raise StorageError(
-            f"A campaign needs SQLite {_OLDEST_SQLITE[0]}.{_OLDEST_SQLITE[1]} or later, and this "
-            f"Python uses {sqlite3.sqlite_version}.",
-            "Upgrade the system's SQLite library, or install crowdtally on a Python that brings "
-            "its own, as those of uv and conda do.",
-        )
-    with suppress(OSError):  # It exists, or SQLite will say what is wrong.
-        path.touch(0o600, exist_ok=False)  # It holds personal data, and the cookies' key.
-    engine = sa.create_engine(
-        sa.URL.create("sqlite", database=str(path)),
-        connect_args={"isolation_level": None, "timeout": _WAIT_SECONDS},
-        paramstyle="named",  # As on PostgreSQL, so that `Prepared` can treat the two alike.
-        pool_size=0,
-        pool_use_lifo=True,
-    )
-
-    @sa.event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, record: Any) -> None:
-        waiting = "synchronous=OFF" if scratch else "synchronous=FULL"
-        for pragma in ("journal_mode=WAL", waiting, "foreign_keys=1", "secure_delete=1"):
-            connection.execute(f"PRAGMA {pragma}")
-
-    return engine
-
-
-def _postgresql(address: str) -> sa.Engine:
-    try:
-        url = sa.make_url(address)
-    except (ArgumentError, ValueError):
-        url = None
-    if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
-        raise InputError(
-            "The database URL is not a PostgreSQL one.",
-            "Write postgresql://user:password@host/name, or leave it empty to use SQLite.",
-        )
-    try:
-        return sa.create_engine(
-            url.set(drivername="postgresql+psycopg"),
-            connect_args={"connect_timeout": 10},
-            isolation_level="READ COMMITTED",  # So that a writer sees all that preceded its turn.
-            max_overflow=5,
-            pool_pre_ping=True,
-            pool_timeout=_WAIT_SECONDS,
-            pool_use_lifo=True,
-        )
-    except ImportError as error:
-        raise InputError(
-            "PostgreSQL needs its driver.", "Install it: pip install 'psycopg[binary]'."
-        ) from error
+def _run(db: Transaction, sql: str) -> None:
+    db.connection.cursor().execute(sql)

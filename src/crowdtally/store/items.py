@@ -20,7 +20,7 @@ from sqlalchemy import (
 )
 
 from crowdtally.data.items import NO_REMARK, Item, Remark, Role, StoredAnswer
-from crowdtally.store import leases, outcomes, schema, search, state, totals
+from crowdtally.store import leases, outcomes, purses, schema, search, state, totals
 from crowdtally.store.batches import batches
 from crowdtally.store.database import Transaction
 from crowdtally.store.prepared import Prepared, first
@@ -224,6 +224,7 @@ def remove_all(db: Transaction) -> None:
     counters = dict.fromkeys(("readings", "trained", "skipped", "strikes", "pardoned_readings"), 0)
     afresh = update(schema.workers).values(out_of_gold=False, lease_id=None)
     db.execute(afresh.values(counters))
+    purses.empty(db)
     state.change(db, committed=totals.spent(db), refitted_at=None, refit_error=None)
 
 

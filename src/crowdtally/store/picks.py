@@ -7,8 +7,9 @@ cost does not depend on the number of items.
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Integer, Select, bindparam, exists, func, select, text
+from sqlalchemy import ARRAY, Integer, Select, bindparam, exists, func, select, text
 
+from crowdtally.store.access import Contended, is_beside
 from crowdtally.store.database import Transaction
 from crowdtally.store.prepared import Prepared
 from crowdtally.store.schema import (
@@ -29,6 +30,7 @@ class Place(NamedTuple):
     """An item's place in the queue.
 
     `taken` counts people's readings and open leases, and `newcomers` those that newcomers hold.
+    `turns` counts those of people and models alike, so every lease changes it.
     """
 
     item: int
@@ -37,6 +39,7 @@ class Place(NamedTuple):
     wanted: int
     newcomers: int
     model_readings: int
+    turns: int
 
 
 CHECK = 2.0
@@ -52,14 +55,34 @@ def _is_unread(item: Any) -> Any:
     return ~exists().where(*theirs, assignments.c.state != "lapsed")
 
 
-_PLACE_COLUMNS = ("item_id", "role", "taken", "wanted", "newcomers", "model_readings")
-_PLACES = select(*queue.c[_PLACE_COLUMNS])
+def _places(rows: Any) -> Select[Any]:
+    counters = rows.c["item_id", "role", "taken", "wanted", "newcomers", "model_readings"]
+    return select(*counters, rows.c.taken + rows.c.model_taken)
+
+
+_PLACES = _places(queue)
 _UNREAD = _PLACES.where(_is_unread(queue.c.item_id))
 _BEGUN_LOOK = 200
 """A worker who has read so many of the fullest items is taken to be ahead of all the others."""
 _BY_READINGS = (queue.c.taken, queue.c.lot)
 
-_PLACE = Prepared(_PLACES.where(queue.c.item_id == bindparam("item")))
+_THIS_PLACE = _PLACES.where(queue.c.item_id == bindparam("item"))
+_PLACE = Prepared(_THIS_PLACE)
+_LOCKED_PLACE = Prepared(_THIS_PLACE.with_for_update(key_share=True))
+_WATCHED = ("item", "turns", "wanted")
+_SEEN = (
+    func.unnest(*(bindparam(name, type_=ARRAY(Integer)) for name in _WATCHED))
+    .table_valued(*_WATCHED, with_ordinality="rank")
+    .render_derived()
+)
+_CLAIM = Prepared(
+    select(queue.c.item_id)
+    .join(_SEEN, _SEEN.c.item == queue.c.item_id)
+    .where(queue.c.taken + queue.c.model_taken == _SEEN.c.turns, queue.c.wanted == _SEEN.c.wanted)
+    .order_by(_SEEN.c.rank)
+    .limit(1)
+    .with_for_update(of=queue, skip_locked=True, key_share=True)
+)
 _IF_UNREAD = Prepared(_UNREAD.where(queue.c.item_id == bindparam("item")))
 _ANY_GOLD = Prepared(_PLACES.where(queue.c.role == "gold").limit(1))
 _TRAINING_TOTAL = Prepared(select(func.count()).where(queue.c.role == "training"))
@@ -91,7 +114,7 @@ def _begun_first(*by: str) -> tuple[Search, ...]:
     order = [queue.c[name].desc() for name in ("taken", *by)]
     begun = select(queue).where(text(HAS_ROOM), queue.c.taken > 0).order_by(*order)
     fullest = begun.limit(_BEGUN_LOOK).subquery()
-    among_fullest = select(*fullest.c[_PLACE_COLUMNS]).where(_is_unread(fullest.c.item_id))
+    among_fullest = _places(fullest).where(_is_unread(fullest.c.item_id))
     return (
         _search(among_fullest.order_by(*(fullest.c[name].desc() for name in ("taken", *by)))),
         _unread(text(HAS_ROOM), queue.c.taken == 0, by=order),
@@ -171,6 +194,24 @@ def offered(
 def place(db: Transaction, item: int) -> Place:
     """Read an item's place."""
     return Place._make(_PLACE(db, item=item)[0])
+
+
+def locked_place(db: Transaction, item: int) -> Place:
+    """Read an item's place, which nobody else can then change. This may wait for its row."""
+    return Place._make((_LOCKED_PLACE if is_beside(db) else _PLACE)(db, item=item)[0])
+
+
+def claim(db: Transaction, found: Sequence[Place]) -> Place | None:
+    """The first of some places that is still as it was found, and that now nobody else can change.
+
+    The search itself locks nothing, so an item that somebody is busy with never passes for none.
+    """
+    if not (found and is_beside(db)):
+        return next(iter(found), None)
+    seen = {name: [getattr(place, name) for place in found] for name in _WATCHED}
+    for (item,) in _CLAIM(db, **seen):
+        return found[seen["item"].index(item)]
+    raise Contended
 
 
 def any_gold(db: Transaction) -> bool:

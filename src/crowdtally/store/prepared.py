@@ -12,7 +12,7 @@ from sqlalchemy import BindParameter, Delete, Dialect, Insert, Select, Update
 from sqlalchemy.sql import visitors
 from sqlalchemy.types import NullType
 
-from crowdtally.store.database import Transaction
+from crowdtally.store.access import Transaction, expect_writing
 
 _Record = TypeVar("_Record")
 _Convert = Callable[[Any], Any]
@@ -34,6 +34,8 @@ class Prepared:
         self._readers: dict[str, dict[int, _Convert]] = {}
 
     def __call__(self, db: Transaction, /, **parameters: Any) -> list[list[Any]]:
+        if self._statement.is_dml:
+            expect_writing(db)
         dialect = db.dialect
         key = (dialect.name, *parameters)
         if key not in self._plans:

@@ -3,11 +3,12 @@
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, delete, func, insert, select, update
+from sqlalchemy import delete, func, insert, select, update
 
+from crowdtally.store import purses
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.prepared import Prepared
-from crowdtally.store.schema import Money, attempts, campaign, invitations, queue, workers
+from crowdtally.store.schema import attempts, campaign, invitations, queue, workers
 
 
 class State(NamedTuple):
@@ -23,19 +24,24 @@ class State(NamedTuple):
     fee_share: Decimal
     restored: bool
     revision: int
+    edits: int
     fitted_revision: int
     refit_due_at: float
     refit_took: float
     refitted_at: float | None
     refit_error: str | None
+    refit_wanted: bool
+    fitter: str | None
+    fitter_seen_at: float | None
+    fitter_died_at: float | None
 
 
-_GET = Prepared(select(*campaign.c[State._fields]))
+_WHOLE = {"committed": purses.COMMITTED, "revision": purses.REVISION}
+_GET = Prepared(select(*(_WHOLE.get(name, campaign.c[name]) for name in State._fields)))
 _SETTINGS_TEXT = Prepared(select(campaign.c.settings_text))
-_COMMIT = Prepared(
-    update(campaign).values(committed=campaign.c.committed + bindparam("by", type_=Money))
+_REVISE = Prepared(
+    update(campaign).values(revision=campaign.c.revision + 1, edits=campaign.c.edits + 1)
 )
-_REVISE = Prepared(update(campaign).values(revision=campaign.c.revision + 1))
 
 
 def exists(db: Transaction) -> bool:
@@ -69,13 +75,8 @@ def change(db: Transaction, **values: Any) -> None:
     db.execute(update(campaign), values)
 
 
-def commit_money(db: Transaction, amount: Decimal) -> None:
-    """Count money as promised to workers, or if negative as free again."""
-    _COMMIT(db, by=amount)
-
-
 def revise(db: Transaction) -> None:
-    """Note that the last fit is out of date."""
+    """Note that the last fit is out of date, by more than some new readings."""
     _REVISE(db)
 
 

@@ -23,6 +23,7 @@ from crowdtally.errors import InputError, Refusal
 from crowdtally.files import StrPath
 from crowdtally.kinds import TASKS
 from crowdtally.store.database import StorageError
+from crowdtally.web.batches import Batches
 from crowdtally.web.following import Following
 from crowdtally.web.guard import Guard
 from crowdtally.web.organiser import routes, sign_in
@@ -72,7 +73,7 @@ def create_app(folder: StrPath) -> ASGIApp:
 def create_api(campaign: Campaign | None = None, **options: Any) -> FastAPI:
     """The workers' JSON API alone, for a campaign that is open or that a `lifespan` will open."""
     app = FastAPI(openapi_url=None, exception_handlers=dict.fromkeys(_ERRORS, _answer), **options)
-    app.state.campaign = campaign
+    app.state.campaign, app.state.batches = campaign, Batches()
     app.router.routes += api.router.routes  # `include_router` would analyse each one again.
     return app
 

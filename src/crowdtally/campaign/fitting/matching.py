@@ -25,7 +25,7 @@ class Matcher:
         self._policy = policy_of(settings)
         self._values = settings.task.unpack_values(packed)
         # This loads the compiled kernels now, and not in somebody's request.
-        self.best(0, "", [Place(0, "regular", 0, 0, 0, 0)])
+        self.best(0, "", [Place(0, "regular", 0, 0, 0, 0, 0)])
 
     def best(self, worker: int, group: str, places: Sequence[Place]) -> tuple[int, str] | None:
         """Choose among some items, and say why, if any is worth the price."""

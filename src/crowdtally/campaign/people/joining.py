@@ -53,7 +53,7 @@ def join(
     if model is not None and not model.name.isprintable():
         raise Refusal("invalid", "The model's name must be one line of printable characters.")
     token, token_hash = (token, hashed(token)) if token else new_token()
-    with campaign.database.write() as db:
+    with campaign.database.write_beside("joining") as db:
         if joined := workers.by_token(db, token_hash):
             return Worker(*joined), token
         invitation_id, group = _admission(campaign, db, invitation, is_model=model is not None)
@@ -105,11 +105,11 @@ def start_sitting(
     campaign: Campaign, worker: Worker, parameters: Mapping[str, str] | None = None
 ) -> None:
     """Begin another sitting, if the last has ended or the link names a new submission."""
-    _, study, submission = _link_values(campaign, parameters or {})
-    with campaign.database.write() as db:
+    named = _link_values(campaign, parameters or {})[1:]
+
+    def start(db: Transaction) -> None:
         standing = standing_of(db, worker)
-        if standing.is_model:
-            study = submission = ""
+        study, submission = ("", "") if standing.is_model else named
         if submission == standing.submission != "":
             return
         if not submission and standing.ending not in FINAL_ENDINGS:
@@ -118,13 +118,18 @@ def start_sitting(
             end_sitting(campaign, db, standing, "stopped")
         workers.add_sitting(db, worker.id, study or standing.study, submission, campaign.clock())
 
+    campaign.database.for_worker(worker.id, start)
+
 
 def stop_sitting(campaign: Campaign, worker: Worker) -> None:
     """End the sitting at the worker's wish."""
-    with campaign.database.write() as db:
+
+    def stop(db: Transaction) -> None:
         standing = standing_of(db, worker)
         if standing.ending is None:
             end_sitting(campaign, db, standing, "stopped")
+
+    campaign.database.for_worker(worker.id, stop)
 
 
 def end_sitting(campaign: Campaign, db: Transaction, standing: Standing, why: Ending) -> Outcome:

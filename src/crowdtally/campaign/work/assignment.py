@@ -1,17 +1,18 @@
-"""Who reads what next. Everything here runs inside one write transaction."""
+"""Who reads what next. Everything here runs inside one of the worker's transactions."""
 
-import math
 from fractions import Fraction
+from functools import lru_cache
 from random import Random
 
 from crowdtally.campaign.folder import Campaign
-from crowdtally.campaign.pay.spending import can_pay
+from crowdtally.campaign.pay.spending import can_pay, ledger_budget
 from crowdtally.campaign.work import model_turns, newcomers, suggestions
 from crowdtally.campaign.work.policies import Pick, Shortage
 from crowdtally.data.items import Item
 from crowdtally.store import leases, models, picks, state, workers
 from crowdtally.store.database import Transaction
 from crowdtally.store.leases import Lease
+from crowdtally.store.state import State
 from crowdtally.store.workers import Standing
 
 
@@ -30,11 +31,14 @@ def choose(
     return pick if is_allowed else "newcomers"
 
 
-def assign(campaign: Campaign, db: Transaction, standing: Standing, pick: Pick) -> Lease:
+def assign(
+    campaign: Campaign, db: Transaction, standing: Standing, pick: Pick, current: State
+) -> Lease:
     """Lease an item to a worker."""
     drawn = None if standing.is_model else suggestions.draw(campaign, db, standing.id, pick.item)
     lease = leases.grant(
         db,
+        _limits(campaign, current, standing),
         campaign.random.random(),
         worker_id=standing.id,
         item_id=pick.item,
@@ -64,16 +68,16 @@ def reclaim(
     campaign: Campaign, db: Transaction, standing: Standing, lease: Lease, leased_at: float
 ) -> Lease | None:
     """Open a lapsed lease again, if its item is live and has room, and the budget allows."""
-    place, room = (
-        picks.place(db, lease.item_id),
-        newcomers.room_for(campaign.settings, db, standing),
-    )
+    place, current = picks.locked_place(db, lease.item_id), state.get(db)
+    room = newcomers.room_for(campaign.settings, db, standing)
     is_open = standing.is_model or place.taken < campaign.settings.max_readings
     is_open = is_open and (room is None or room.admits(place))
     has_room = is_open if place.role == "regular" else place.role != "duplicate"
-    is_affordable = can_pay(campaign, state.get(db), lease.price)
+    is_affordable = can_pay(campaign, current, lease.price)
     if has_room and is_affordable and newcomers.reserve(campaign, db, standing):
-        return leases.renew(db, lease, leased_at, _expiry(campaign))
+        return leases.renew(
+            db, _limits(campaign, current, standing), lease, leased_at, _expiry(campaign)
+        )
     return None
 
 
@@ -85,10 +89,20 @@ def gold_is_due(share: float, secret: str, worker: int, done: int) -> bool:
     """
     if not share:
         return False
-    rate = Fraction(share).limit_denominator(10**6) or Fraction(share)
-    run = math.floor(done * rate)
-    places = range(math.ceil(run / rate), math.ceil((run + 1) / rate))
-    return done == Random(f"{secret}/{worker}/{run}").randrange(places.start, places.stop)
+    gold, among = _as_ratio(share)
+    run = done * gold // among
+    start, stop = (-(-each * among // gold) for each in (run, run + 1))
+    return done == Random(f"{secret}/{worker}/{run}").randrange(start, stop)
+
+
+@lru_cache
+def _as_ratio(share: float) -> tuple[int, int]:
+    return (Fraction(share).limit_denominator(10**6) or Fraction(share)).as_integer_ratio()
+
+
+def _limits(campaign: Campaign, current: State, standing: Standing) -> leases.Limits:
+    most = None if standing.is_model else campaign.settings.max_readings
+    return leases.Limits(most, ledger_budget(campaign, current))
 
 
 def _expiry(campaign: Campaign) -> float:

@@ -13,7 +13,7 @@ from crowdtally.campaign.pay.spending import ledger_budget
 from crowdtally.campaign.settings import Settings
 from crowdtally.data.items import Role
 from crowdtally.store import items, leases, newcomers, picks, scores, state, workers
-from crowdtally.store.database import Transaction
+from crowdtally.store.database import Transaction, take_turn
 from crowdtally.store.picks import Place
 from crowdtally.store.workers import Standing
 
@@ -83,6 +83,8 @@ def reserve(campaign: Campaign, db: Transaction, standing: Standing) -> bool:
     settings, now = campaign.settings, campaign.clock()
     if not (standing.newcomer and settings.newcomers.has_shares):
         return True
+    if settings.pay.budget is not None:
+        take_turn(db, "newcomers")
     wanted = _earnings_at_check(settings, db, standing)
     is_kept = standing.allowance_until > now and standing.allowance >= wanted
     if not is_kept and share_used(campaign, db, standing) > 1:

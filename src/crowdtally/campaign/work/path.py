@@ -1,10 +1,11 @@
 """The worker's path: consent, quiz, survey, and then one item after another."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import Literal
 
 from crowdtally.campaign.folder import Campaign
-from crowdtally.campaign.pay.spending import can_pay
+from crowdtally.campaign.pay.spending import can_pay, ledger_budget
 from crowdtally.campaign.people.joining import FINAL_ENDINGS, end_sitting, standing_of
 from crowdtally.campaign.recruiting import Exit
 from crowdtally.campaign.settings import Settings, SurveyQuestion
@@ -22,9 +23,11 @@ from crowdtally.campaign.work.steps import (
     Worker,
 )
 from crowdtally.errors import Refusal
-from crowdtally.store import leases, picks, state, workers
+from crowdtally.store import leases, picks, purses, state, workers
+from crowdtally.store.access import expect_writing
 from crowdtally.store.database import Transaction
 from crowdtally.store.leases import Lease
+from crowdtally.store.state import State
 from crowdtally.store.workers import Standing
 
 MAX_SURVEY_TEXT = 500
@@ -38,24 +41,8 @@ def next_step(campaign: Campaign, worker: Worker, holding: Collection[int] = ())
     Args:
         holding: The leases that a model is already answering. The step is none of those.
     """
-    with campaign.database.write() as db:
-        leases.release_overdue(db, campaign.clock())
-        standing = standing_of(db, worker)
-        if holding:
-            model_turns.expect_model(standing, "hold several items")
-        if standing.is_model and (held := _held_step(campaign, db, standing, holding)):
-            return held
-        lease = None if standing.is_model else leases.get(db, standing.lease_id)
-        if lease is not None and lease.state == "open":
-            return reading_step(campaign, db, standing, lease)
-        step = _closing_step(campaign, db, standing) or _open_step(campaign, db, standing, lease)
-        if standing.ending is not None and step.stage not in ("end", "wait"):
-            workers.change_sitting(
-                db, standing.sitting_id, ending=None, outcome=None, ended_at=None
-            )
-        if lease is not None and lease.state == "done" and step.stage != "reading":
-            workers.change(db, worker.id, lease_id=None)  # They have seen its feedback.
-        return step
+    step = partial(_next_step, campaign, worker, holding)
+    return campaign.database.for_worker(worker.id, step, is_poll=True)
 
 
 def shortage_for(campaign: Campaign, group: str) -> Literal["no_work", "budget"] | None:
@@ -76,15 +63,19 @@ def progress_of(campaign: Campaign, worker: Worker) -> Progress:
 
 def consent(campaign: Campaign, worker: Worker) -> None:
     """Record that the worker agrees to take part."""
-    with campaign.database.write() as db:
+
+    def record(db: Transaction) -> None:
         if standing_of(db, worker).consented_at is None:
             workers.change(db, worker.id, consented_at=campaign.clock())
+
+    campaign.database.for_worker(worker.id, record)
 
 
 def answer_quiz(campaign: Campaign, worker: Worker, answers: Sequence[bool]) -> QuizResult:
     """Mark a try at the quiz. The key is shown only to those who pass."""
     quiz = campaign.settings.quiz
-    with campaign.database.write() as db:
+
+    def mark(db: Transaction) -> QuizResult:
         standing = standing_of(db, worker)
         _expect(campaign.settings, standing, "quiz")
         if len(answers) != len(quiz.questions):
@@ -100,8 +91,10 @@ def answer_quiz(campaign: Campaign, worker: Worker, answers: Sequence[bool]) -> 
         workers.change(db, worker.id, quiz_tries=tries, quiz_score=score, qualified=qualified)
         if qualified is False:
             end_sitting(campaign, db, standing, "quiz")
-    review = review if passed else []
-    return QuizResult(score=score, passed=passed, tries_left=tries_left, review=review)
+        review = review if passed else []
+        return QuizResult(score=score, passed=passed, tries_left=tries_left, review=review)
+
+    return campaign.database.for_worker(worker.id, mark)
 
 
 def answer_survey(campaign: Campaign, worker: Worker, answers: SurveyAnswers) -> None:
@@ -111,19 +104,44 @@ def answer_survey(campaign: Campaign, worker: Worker, answers: SurveyAnswers) ->
     if stray := sorted(answers.keys() - questions.keys()):
         raise Refusal("invalid", f"The survey has no question {stray[0]!r}.")
     given = {name: _survey_answer(questions[name], answers[name]) for name in answers}
-    with campaign.database.write() as db:
-        standing = standing_of(db, worker)
+
+    def record(db: Transaction) -> None:
+        standing, current = standing_of(db, worker), state.get(db)
         if standing.surveyed:
             return
         _expect(settings, standing, "survey")
-        if not can_pay(campaign, state.get(db), settings.pay.survey):
+        if not can_pay(campaign, current, settings.pay.survey):
             raise Refusal("wrong_stage", "The campaign's budget has just run out.")
         if not newcomers.reserve(campaign, db, standing):
             raise Refusal("wrong_stage", "Too many new workers are starting at once.")
         survey = {name: answer for name, answer in given.items() if answer}
         workers.change(db, worker.id, surveyed=True, survey=survey)
         workers.pay(db, worker.id, "survey", settings.pay.survey, campaign.clock())
-        state.commit_money(db, settings.pay.survey)
+        purses.promise(db, settings.pay.survey, ledger_budget(campaign, current))
+
+    campaign.database.for_worker(worker.id, record)
+
+
+def _next_step(
+    campaign: Campaign, worker: Worker, holding: Collection[int], db: Transaction
+) -> Step:
+    leases.release_overdue(db, campaign.clock())
+    standing = standing_of(db, worker)
+    if holding:
+        model_turns.expect_model(standing, "hold several items")
+    if standing.is_model and (held := _held_step(campaign, db, standing, holding)):
+        return held
+    lease = None if standing.is_model else leases.get(db, standing.lease_id)
+    if lease is not None and lease.state == "open":
+        return reading_step(campaign, db, standing, lease)
+    if lease is not None and lease.state == "done":
+        expect_writing(db)  # Whatever comes next, they move on from it.
+    step = _closing_step(campaign, db, standing) or _open_step(campaign, db, standing, lease)
+    if standing.ending is not None and step.stage not in ("end", "wait"):
+        workers.change_sitting(db, standing.sitting_id, ending=None, outcome=None, ended_at=None)
+    if lease is not None and lease.state == "done" and step.stage != "reading":
+        workers.change(db, worker.id, lease_id=None)  # They have seen its feedback.
+    return step
 
 
 def _stage(settings: Settings, standing: Standing) -> str:
@@ -199,7 +217,7 @@ def _open_step(campaign: Campaign, db: Transaction, standing: Standing, last: Le
     if stage in ("survey", "reading") and standing.qualified is None:
         workers.change(db, standing.id, qualified=True)  # There is no quiz.
     if stage == "reading":
-        return _next_reading(campaign, db, standing, work)
+        return _next_reading(campaign, db, standing, work, current)
     if stage == "survey" and not standing.allowance:  # Only once, or asking would hold it for ever.
         has_room = newcomers.reserve(campaign, db, standing)
     else:
@@ -215,11 +233,15 @@ def _is_wanted(db: Transaction, lease: Lease) -> bool:
 
 
 def _next_reading(
-    campaign: Campaign, db: Transaction, standing: Standing, ordinary: Pick | Shortage
+    campaign: Campaign,
+    db: Transaction,
+    standing: Standing,
+    ordinary: Pick | Shortage,
+    current: State,
 ) -> Step:
     pick = assignment.choose(campaign, db, standing, ordinary)
     if isinstance(pick, Pick):
-        lease = assignment.assign(campaign, db, standing, pick)
+        lease = assignment.assign(campaign, db, standing, pick, current)
         return reading_step(campaign, db, standing, lease)
     if pick == "newcomers":
         return _held_back(campaign, db, standing)
@@ -231,7 +253,8 @@ def _next_reading(
 
 def _held_back(campaign: Campaign, db: Transaction, standing: Standing) -> Step:
     """The step of a newcomer for whom the bounds leave no room."""
-    workers.change(db, standing.id, allowance_until=0.0)
+    if standing.allowance_until:
+        workers.change(db, standing.id, allowance_until=0.0)
     if not newcomers.others_are_at_work(campaign, db, standing):
         return _end(campaign, db, standing, "full")
     progress = progress_from(campaign.settings, standing)

@@ -9,14 +9,16 @@ from crowdtally.campaign.work import newcomers
 from crowdtally.campaign.work.newcomers import Room
 from crowdtally.data.items import Role
 from crowdtally.store import models, picks
+from crowdtally.store.access import is_beside
 from crowdtally.store.database import Transaction
 from crowdtally.store.picks import Place, Search
 from crowdtally.store.state import State
 from crowdtally.store.workers import Standing
 
 SHORTLIST = 24
-_NEWCOMERS_SEARCH = 50
-"""If none of so many items has room for a newcomer, none is taken to have any."""
+_WIDE_SEARCH = 50
+"""So many items are found where the first may not do, since others are choosing too, or it is for a
+newcomer. If none of them has room for a newcomer, none is taken to have any."""
 PATIENCE_SECONDS = 120
 """How long a refit may be overdue before work goes on without it."""
 
@@ -38,9 +40,10 @@ class Reader(NamedTuple):
         return [place for place in places if self.room is None or self.room.admits(place)]
 
     def first(self, search: Search, db: Transaction, **more: Any) -> Place | None:
-        """The first item that a search in `picks` finds, and this reader may take."""
-        found = search(db, self.id, 1 if self.room is None else _NEWCOMERS_SEARCH, **more)
-        return next(iter(self.open_to(found)), None)
+        """Claim the first item that a search in `picks` finds, and this reader may take."""
+        is_wide = self.room is not None or is_beside(db)
+        found = search(db, self.id, _WIDE_SEARCH if is_wide else 1, **more)
+        return picks.claim(db, self.open_to(found))
 
 
 class Pick(NamedTuple):

@@ -40,25 +40,28 @@ def submit(
 
     Sending the same answer again changes nothing, and gives the feedback again.
     """
-    with campaign.database.write() as db:
+
+    def store(db: Transaction) -> tuple[Standing, _Reading]:
         settings = campaign.settings_in_force(db)
         standing = standing_of(db, worker)
         lease, item = _leased(campaign, db, worker, lease_id)
         stored = checked(settings.task, item, answer)
-        remark = checked_remark(settings.task, stored, remark)
-        if remark.note and not settings.work.notes:
+        said = checked_remark(settings.task, stored, remark)
+        if said.note and not settings.work.notes:
             raise Refusal("invalid", "This campaign takes no notes.", "Leave the note out.")
         if usage is not None:
             model_turns.expect_model(standing, "report usage")
         if lease.state != "done":
             held = _held(campaign, db, standing, lease)
-            standing = _record(campaign, db, standing, held, item, stored, remark, usage)
+            standing = _record(campaign, db, standing, held, item, stored, said, usage)
             if standing.is_model:
                 model_turns.spare_people(settings, db, lease.item_id, stored)
-        elif leases.said(db, lease) != (stored, remark):
+        elif leases.said(db, lease) != (stored, said):
             raise Refusal("already_answered", "This item has an answer, which cannot be changed.")
-        reading = _Reading(lease, item, stored, remark, *_context(campaign, db, standing, lease))
-    return _feedback(campaign, standing, reading)
+        context = _context(campaign, db, standing, lease)
+        return standing, _Reading(lease, item, stored, said, *context)
+
+    return _feedback(campaign, *campaign.database.for_worker(worker.id, store))
 
 
 def skip(
@@ -68,7 +71,8 @@ def skip(
 
     It is not paid, and does not get the item again. Skipping again changes nothing.
     """
-    with campaign.database.write() as db:
+
+    def record(db: Transaction) -> None:
         standing = standing_of(db, worker)
         model_turns.expect_model(standing, "skip an item")
         lease, item = _leased(campaign, db, worker, lease_id)
@@ -80,6 +84,8 @@ def skip(
         leases.skip(db, lease, storable(reason), before=standing.readings + 1)
         score = None if _gold_of(lease, item) is None else 0.0
         _close(campaign, db, standing, lease, score, usage, skipped=standing.skipped + 1)
+
+    campaign.database.for_worker(worker.id, record)
 
 
 def feedback(campaign: Campaign, worker: Worker, lease_id: int) -> Feedback:
@@ -165,6 +171,8 @@ def _record(
     seconds = max(now - lease.leased_at, 0.0)
     gold = _gold_of(lease, item)
     score = None if gold is None else campaign.settings.task.grade(item, answer, gold).score
+    if standing.newcomer and lease.role == "gold":
+        leases.lock_items(db, standing.id)  # A pass changes them all.
     leases.finish(
         db,
         lease,

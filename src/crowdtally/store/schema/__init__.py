@@ -24,6 +24,7 @@ from crowdtally.store.schema.core import (
     payout_lines,
     payouts,
     prompts,
+    purses,
     queue,
     reading_values,
     readings,
@@ -33,7 +34,7 @@ from crowdtally.store.schema.core import (
 )
 from crowdtally.store.schema.parts import MAX_ID, Money, metadata
 
-REVISION = "0008"
+REVISION = "0009"
 
 __all__ = [
     "AFTER_MODELS",
@@ -63,6 +64,7 @@ __all__ = [
     "payout_lines",
     "payouts",
     "prompts",
+    "purses",
     "queue",
     "reading_values",
     "readings",

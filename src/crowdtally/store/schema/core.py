@@ -41,11 +41,24 @@ campaign = table(
     required("fee_share", Money, Decimal(0)),  # What Prolific adds to a bonus of 1.
     required("restored", sa.Boolean, False),  # If so, it may have lost the record of a payment.
     required("revision", sa.BigInteger, 0),  # Rises with each change that a fit would notice.
+    required("edits", sa.BigInteger, 0),  # The part of them that were not readings or lapses.
     required("fitted_revision", sa.BigInteger, 0),
     required("refit_due_at", sa.Double, 0.0),
     required("refit_took", sa.Double, 0.0),  # The length of the last fit, in seconds.
     sa.Column("refitted_at", sa.Double),
     sa.Column("refit_error", sa.Text),
+    required("refit_wanted", sa.Boolean, False),  # Whether somebody has no work until the next.
+    sa.Column("fitter", sa.Text),  # The name of the one that fits, while any others stand by.
+    sa.Column("fitter_seen_at", sa.Double),  # Null if no server has yet expected one.
+    sa.Column("fitter_died_at", sa.Double),
+)
+
+# The campaign's `committed` and `revision` are its own, plus these. See `store/purses.py`.
+purses = table(
+    "purses",
+    required("committed", Money, Decimal(0)),
+    required("revision", sa.BigInteger, 0),
+    sa.Column("spare", sa.BigInteger, sa.CheckConstraint("spare >= 0", "no_overspend")),
 )
 
 attempts = table(
@@ -90,6 +103,8 @@ queue = table(
     required("wanted", sa.Integer),  # Readings to buy whatever the model says.
     required("taken", sa.Integer, 0),  # Readings, plus open leases.
     required("readings", sa.Integer, 0),  # Those that are not set aside.
+    # The places that the latest lease left, of the most that the item can have.
+    sa.Column("spare", sa.Integer, sa.CheckConstraint("spare >= 0", "no_overfill")),
     required("newcomers", sa.Integer, 0),  # The part of `taken` that newcomers hold.
     required("model_taken", sa.Integer, 0),  # Models' readings, open leases and skips.
     required("model_readings", sa.Integer, 0),
@@ -221,6 +236,7 @@ ledger = table(
     required("amount", Money),
     required("created_at", sa.Double),
     sa.Index(None, "worker_id"),
+    partial_index("ix_ledger_survey", "worker_id", where="reason = 'survey'", unique=True),
 )
 
 payouts = table(

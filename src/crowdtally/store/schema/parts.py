@@ -65,6 +65,7 @@ def link(name: str, to: str, *, key: bool = False) -> sa.Column[int]:
     return sa.Column(name, sa.ForeignKey(f"{to}.id"), nullable=False, primary_key=key)
 
 
-def partial_index(name: str, *columns: str, where: str) -> sa.Index:
+def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> sa.Index:
     """An index of the rows that meet a condition."""
-    return sa.Index(name, *columns, sqlite_where=sa.text(where), postgresql_where=sa.text(where))
+    only = sa.text(where)
+    return sa.Index(name, *columns, unique=unique, sqlite_where=only, postgresql_where=only)

@@ -1,5 +1,6 @@
 """The JSON API through which a program takes part as a worker. See docs/worker-api.md."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
@@ -14,6 +15,7 @@ from crowdtally.campaign.work.model_turns import MOST_HELD
 from crowdtally.campaign.work.steps import Feedback, Message, Model, Usage, Worker
 from crowdtally.data.items import MAX_NOTE, Remark
 from crowdtally.errors import Refusal, RefusalCode
+from crowdtally.web.batches import Batches
 from crowdtally.web.visit import campaign_of
 
 STATUS: dict[RefusalCode, int] = {
@@ -92,15 +94,17 @@ def join(request: Request, body: _Arrival | None = None) -> Response:
 
 
 @router.get("/next")
-def next_step(request: Request, holding: _Leases = "") -> Response:
-    campaign, worker = _caller(request)
-    held = {int(lease) for lease in holding.split(",") if lease}
-    if len(held) > MOST_HELD:
-        raise Refusal("invalid", f"A model can hold at most {MOST_HELD} items at once.")
-    step = path.next_step(campaign, worker, held)
-    if step.stage == "reading":
-        return _json(dict(step) | _TASK_FIELDS | vars(campaign.settings.task))
-    return _json(step)
+async def next_step(request: Request, holding: _Leases = "") -> Response:
+    def call(campaign: Campaign, worker: Worker) -> Response:
+        held = {int(lease) for lease in holding.split(",") if lease}
+        if len(held) > MOST_HELD:
+            raise Refusal("invalid", f"A model can hold at most {MOST_HELD} items at once.")
+        step = path.next_step(campaign, worker, held)
+        if step.stage == "reading":
+            return _json(vars(step) | _TASK_FIELDS | vars(campaign.settings.task))
+        return _json(step)
+
+    return await _in_batch(request, call)
 
 
 @router.post("/consent")
@@ -121,10 +125,12 @@ def answer_survey(request: Request, body: _SurveyAnswers) -> Response:
 
 
 @router.post("/readings/{lease}")
-def submit(request: Request, lease: int, body: _Reading) -> Response:
-    remark = Remark(body.reason or "", body.note or "")
-    answer = body.model_extra or {}
-    return _feedback(readings.submit(*_caller(request), lease, answer, remark, body.usage))
+async def submit(request: Request, lease: int, body: _Reading) -> Response:
+    def call(campaign: Campaign, worker: Worker) -> Response:
+        answer, remark = body.model_extra or {}, Remark(body.reason or "", body.note or "")
+        return _feedback(readings.submit(campaign, worker, lease, answer, remark, body.usage))
+
+    return await _in_batch(request, call)
 
 
 @router.post("/readings/{lease}/skip")
@@ -155,6 +161,11 @@ def start_sitting(request: Request, body: _Sitting | None = None) -> Response:
 def stop_sitting(request: Request) -> Response:
     joining.stop_sitting(*_caller(request))
     return JSONResponse({})
+
+
+async def _in_batch(request: Request, call: Callable[[Campaign, Worker], Response]) -> Response:
+    batches: Batches = request.app.state.batches
+    return await batches.answer(campaign_of(request).database, lambda: call(*_caller(request)))
 
 
 def _caller(request: Request) -> tuple[Campaign, Worker]:
