@@ -57,28 +57,32 @@ def build(folder, version, readings, policy="fixed", kind="labels", unread=20_00
         check=True,
         stdout=subprocess.DEVNULL,
     )
-    _open(folder, "before", kind, "fixed", samples=False)
+    (folder / "campaign.db").unlink()  # With the samples.
+    _set_policy(folder, kind, "fixed")
+    open_once(folder, "before")
     with closing(sqlite3.connect(folder / "campaign.db")) as db:
         db.executescript("PRAGMA synchronous=OFF; PRAGMA cache_size=-1000000")
         _fill(db, readings, kind, unread, Random(0))
         db.commit()
-    _open(folder, version, kind, policy)
+    _set_policy(folder, kind, policy)
+    open_once(folder, version)
     return folder
 
 
-def _open(folder, version, kind, policy, samples=True):
-    """Have a version follow these settings, in a new database if there are to be no samples."""
+def open_once(folder, version):
+    """Have a version migrate a campaign, and bring it in line with its settings."""
+    subprocess.run([*before.python(version), "-c", _OPEN, folder], check=True)
+
+
+def _set_policy(folder, kind, policy):
     work = f'[training]\nitems = 0\n[work]\npolicy = "{policy}"\nreadings = {QUOTA}\n'
     (folder / "campaign.toml").write_text(f'title = "Simulated"\n{_TASKS[kind]}{work}')
-    if not samples:
-        (folder / "campaign.db").unlink()
-    subprocess.run([*before.python(version), "-c", _OPEN, folder], check=True)
 
 
 def _fill(db, readings, kind, unread, random):
     workers = min(WORKERS, max(readings // 100, QUOTA))
     read = (readings - workers * GOLD_EACH) // QUOTA
-    abstracts = _abstracts(GOLD_ITEMS + read + unread, random)
+    abstracts = abstracts_of(GOLD_ITEMS + read + unread, random)
     answer = {"labels": _screened, "spans": _marked}[kind]
     truth = [answer(number, each, 1.0, random) for number, each in enumerate(abstracts)]
     rows = (
@@ -134,7 +138,7 @@ def _insert(db, table, columns, rows, **constants):
     db.executemany(f"INSERT INTO {table} ({', '.join(names)}) VALUES ({', '.join(values)})", rows)
 
 
-def _abstracts(count, random):
+def abstracts_of(count, random):
     """About 200 made-up words each, drawn by Zipf's law. Each sentence names a disease."""
     words = ["".join(random.choices(_SYLLABLES, k=random.randint(1, 5))) for _ in range(30_000)]
     weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))

@@ -20,7 +20,7 @@ def press(page, *keys):
 
 def said(site):
     with site.campaign.database.read() as db:
-        return [answer for _, _, answer, *_ in collected.said(db)]
+        return [answer for _, _, answer, *_ in collected.Counted(db).said()]
 
 
 def test_by_keyboard_a_slider_has_no_answer_until_it_is_moved(serve, new_page):

@@ -30,7 +30,7 @@ def replace_items(site, *new):
 
 def said(site):
     with site.campaign.database.read() as db:
-        return [row[2:] for row in collected.said(db)]
+        return [row[2:] for row in collected.Counted(db).said()]
 
 
 def press(page, *keys):

@@ -12,7 +12,8 @@ from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.reporting.export import export_screening
 from crowdtally.files import StrPath
 from crowdtally.formats.output import text_table, write_csv, write_frames, write_rows
-from crowdtally.store import collected, exports, listings
+from crowdtally.store import exports, listings
+from crowdtally.store.collected import Counted
 from crowdtally.store.database import Transaction
 from crowdtally.task import Task
 
@@ -27,12 +28,14 @@ def export_campaign(campaign: Campaign, folder: StrPath, *, survey: bool = False
     Args:
         survey: Also write the survey's answers, which are personal data.
     """
-    settings = campaign.settings
+    task = campaign.settings.task
     with files.new_files(folder) as scratch:
         with campaign.database.read() as db:
-            _write_records(db, settings.task, scratch)
-            write_csv(load_groups(db, settings), scratch / "groups.csv")
-            settings.task.export(collected.collected(db), scratch)
+            _write_records(db, task, scratch)
+            write_csv(load_groups(db, campaign.settings), scratch / "groups.csv")
+            counted = Counted(db)
+            task.export(counted.collected(), scratch)
+            write_rows(_remarks(counted, task), _REMARKS, scratch / "remarks.csv", if_any=True)
             if survey:
                 write_rows(_survey_answers(db), _SURVEY, scratch / "survey.csv")
         export_screening(campaign, scratch)
@@ -47,13 +50,11 @@ def _write_records(db: Transaction, task: Task, folder: Path) -> None:
         for worker, item, answer in exports.set_aside(db)
     )
     write_rows(set_aside, _SET_ASIDE, folder / "set_aside.csv", if_any=True)
-    write_rows(_remarks(db, task), _REMARKS, folder / "remarks.csv", if_any=True)
 
 
-def _remarks(db: Transaction, task: Task) -> Iterator[tuple[str | None, ...]]:
+def _remarks(counted: Counted, task: Task) -> Iterator[tuple[str | None, ...]]:
     """The readings that say more than the task's own file does: a Maybe, a reason or a note."""
-    said = collected.said(db, remarked_only=not task.can_hedge())
-    for item, worker, answer, reason, note in said:
+    for item, worker, answer, reason, note in counted.said(remarked_only=not task.can_hedge()):
         if reason or note or task.definite(answer) != answer:
             yield item, worker, task.brief(answer), reason, note
 

@@ -1,5 +1,6 @@
 """`crowdtally export`."""
 
+import gc
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -24,6 +25,7 @@ def command(
     from crowdtally.campaign.export import export_campaign
     from crowdtally.campaign.folder import open_campaign
 
+    gc.set_threshold(100_000)  # Rows make no cycles, so looking for some would only slow it.
     with open_campaign(folder, follow=False) as campaign:
         written = export_campaign(campaign, out, survey=survey)
     task = campaign.settings.task

@@ -79,8 +79,9 @@ def append_csv(frame: pl.DataFrame, file: IO[bytes], *, header: bool, delimiter:
         part = frame.slice(start, 500_000).with_columns(_guard(texts.cast(pl.String)).name.keep())
         part.columns = names.to_list()
         # Python does the writing, so that a full disk is an ordinary OSError.
-        text = part.write_csv(include_header=header and not start, separator=delimiter)
-        file.write(text.encode())
+        text = io.BytesIO()
+        part.write_csv(text, include_header=header and not start, separator=delimiter)
+        file.write(text.getbuffer())
 
 
 def unguard(cells: pl.Expr) -> pl.Expr:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import polars as pl
-from sqlalchemy import Double, Integer, Select, TypeDecorator, func, select
+from sqlalchemy import Double, Integer, Select, TypeDecorator, select
 
 from crowdtally.data.items import StoredAnswer
 from crowdtally.store import streams
@@ -93,12 +93,7 @@ def _runs_of_workers(db: Transaction) -> Iterator[tuple[int, int]]:
 
 
 def _by_id(db: Transaction, column: Any) -> pl.Series:
-    """A column of text, with each cell in the place that its row's id says."""
-    ids = column.table.c.id
-    cells: list[str | None] = [None] * ((db.scalar(select(func.max(ids))) or 0) + 1)
-    for number, cell in streams.rows(db, select(ids, column)):
-        cells[number] = cell
-    return pl.Series(cells, dtype=pl.String)
+    return pl.Series(streams.by_id(db, column), dtype=pl.String)
 
 
 def _written(db: Transaction, query: _Query) -> Iterator[pl.DataFrame]:

@@ -7,10 +7,10 @@ again as the query.
 import json
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, Text, cast
+from sqlalchemy import Column, ColumnElement, Select, Text, cast, func, select
 
 from crowdtally.store.database import Transaction
 
@@ -35,8 +35,16 @@ def parts(db: Transaction, query: Select[*tuple[Any, ...]]) -> Iterator[list[tup
 
 def rows(db: Transaction, query: Select[*tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
     """The same, one by one."""
-    for part in parts(db, query):
-        yield from part
+    return chain.from_iterable(parts(db, query))
+
+
+def by_id(db: Transaction, column: Column[Any], *where: ColumnElement[bool]) -> list[Any]:
+    """A column's cells, each in the place that its row's id says. The other places hold None."""
+    ids = column.table.c.id
+    cells = [None] * ((db.scalar(select(func.max(ids))) or 0) + 1)
+    for number, cell in rows(db, select(ids, column).where(*where)):
+        cells[number] = cell
+    return cells
 
 
 def as_text(column: ColumnElement[Any]) -> ColumnElement[str]:
