@@ -16,7 +16,7 @@ import polars as pl
 import tomlkit
 
 from benchmarks.tables import public_set, show
-from crowdtally.campaign.fitting.evidence import load_evidence
+from crowdtally.campaign.fitting.held import Held
 from crowdtally.campaign.fitting.ranking import Ranking
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.people import joining
@@ -54,7 +54,7 @@ class Screening:
     def rank(self):
         self.ranking.study(self.campaign)
         with self.campaign.database.read() as db:
-            evidence = load_evidence(db, self.campaign.settings, numbered=True)
+            evidence = Held(db, self.campaign.settings).evidence
         self.ranking.publish(self.campaign, evidence)
 
     def read(self, labels):

@@ -158,6 +158,7 @@ class Task(Protocol):
         usual_seconds: How long a simulated worker takes over an item.
         merged_columns: The columns that tell its merged items.csv from a table of labels.
         makes_items: Whether it adds `further_items` as it learns, under the adaptive policy.
+        fits_text: Whether its model reads items' titles or texts. If not, the fitter forgets them.
         browser: The folder with its `views.html`, and its `static/editor.js`.
         stylesheet: A file in `static/` that every page loads, if it has styles of its own.
     """
@@ -171,6 +172,7 @@ class Task(Protocol):
     usual_seconds: ClassVar[float]
     merged_columns: ClassVar[tuple[str, ...]] = ()
     makes_items: ClassVar[bool] = False
+    fits_text: ClassVar[bool] = True
     browser: ClassVar[Path]
     stylesheet: ClassVar[str] = ""
 
@@ -216,6 +218,13 @@ class Task(Protocol):
 
     def check_new(self, new: Sequence[Item], stored: Iterable[Item]) -> None:
         """Raise `InputError` if items that are being added cannot stand beside the others."""
+
+    def refit(self, last: Any, added: Evidence) -> Fit | None:
+        """Go on from a fit with only the readings since, if that can be done. `last` is used up.
+
+        The new fit's conclusions and values need only cover `added.items`, and any that have moved.
+        """
+        return None
 
     def further_items(self, fit: Any, evidence: Evidence, policy: Policy) -> list[Item]:
         """New items that are worth their price. The evidence has the unread items too."""

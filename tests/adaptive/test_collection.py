@@ -8,13 +8,14 @@ import pytest
 
 from crowdtally.adaptive.policy import Policy
 from crowdtally.adaptive.replay import replay
-from crowdtally.adaptive.stopping import advise, choose, shopping_list
+from crowdtally.adaptive.stopping import advise, shopping_list
 from crowdtally.labels.aggregate import aggregate_labels
 from crowdtally.labels.models.correlated import CorrelatedWorkers
 from crowdtally.labels.policy import LabelValues, reading_values
 from crowdtally.labels.replay import LabelRecording
 from crowdtally.labels.scoring import score_labels
 from crowdtally.labels.simulate import simulate_crowd
+from tests.adaptive.offering import best_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::crowdtally.errors.CrowdtallyWarning")
 
@@ -45,9 +46,9 @@ def fitted(screening):
 
 def test_an_arriving_worker_gets_the_doubtful_item_and_never_the_settled_one(fitted):
     policy = Policy(audit_share=0)
-    assert choose(fitted, policy, "new", "novice", {"clear": 9, "torn": 2})[0] == "torn"
-    assert choose(fitted, policy, "new", "novice", {"clear": 9}) is None
-    assert choose(fitted, policy, "new", "unheard of", {"clear": 9, "torn": 2})[0] == "torn"
+    assert best_for(fitted, policy, "new", "novice", {"clear": 9, "torn": 2}) == "torn"
+    assert best_for(fitted, policy, "new", "novice", {"clear": 9}) is None
+    assert best_for(fitted, policy, "new", "unheard of", {"clear": 9, "torn": 2}) == "torn"
 
 
 def test_the_minimum_comes_before_any_doubt(fitted):
@@ -63,8 +64,8 @@ def test_an_expert_is_kept_for_doubt_and_only_at_a_fair_price(fitted):
     assert (best_buy(0.08), best_buy(1.0)) == ("expert", "novice")
     assert best_buy(0.08, "clear") == "novice"
     torn = {"clear": 9, "torn": 2}
-    assert choose(fitted, Policy(group_prices={"expert": 0.5}), "new", "expert", torn)[0] == "torn"
-    assert choose(fitted, Policy(group_prices={"expert": 9.0}), "new", "expert", torn) is None
+    assert best_for(fitted, Policy(group_prices={"expert": 0.5}), "new", "expert", torn) == "torn"
+    assert best_for(fitted, Policy(group_prices={"expert": 9.0}), "new", "expert", torn) is None
 
 
 def test_values_reach_another_process_whole(fitted):

@@ -9,7 +9,6 @@ from crowdtally.adaptive.policy import Policy
 from crowdtally.adaptive.stopping import (
     REASONS,
     advise,
-    choose,
     decide,
     in_audit_sample,
     shopping_list,
@@ -17,6 +16,7 @@ from crowdtally.adaptive.stopping import (
 from crowdtally.adaptive.values import BEFORE_ANY_FIT
 from crowdtally.errors import InputError
 from crowdtally.maths.lookahead import label_values
+from tests.adaptive.offering import best_for
 
 ZERO = np.zeros(1, np.int64)
 
@@ -95,9 +95,9 @@ def test_with_no_fit_the_least_read_item_comes_first_and_work_is_bounded():
     cold, policy = BEFORE_ANY_FIT, Policy(audit_share=0)
     first = shopping_list(advise(cold, policy, ["a", "b", "c"], [1, 0, 3])).row(0, named=True)
     assert (first["item"], first["reason"]) == ("b", "minimum")
-    assert choose(cold, policy, "w", "", {"a": 3, "b": 2})[0] == "b"
-    assert choose(cold, policy, "w", "", {"c": 3})[1].startswith("Still in doubt")
-    assert choose(cold, policy, "w", "", {"c": 4}) is None
+    assert best_for(cold, policy, "w", "", {"a": 3, "b": 2}) == "b"
+    assert best_for(cold, policy, "w", "", {"c": 3}) == "c"
+    assert best_for(cold, policy, "w", "", {"c": 4}) is None
 
 
 def test_before_any_fit_a_reading_is_worth_that_of_a_middling_worker_at_even_odds():

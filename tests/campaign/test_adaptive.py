@@ -6,9 +6,11 @@ from decimal import Decimal
 
 import pytest
 
-from crowdtally.campaign.fitting import refit as refits
-from crowdtally.campaign.fitting.evidence import load_evidence
-from crowdtally.campaign.fitting.refit import refit, refitting
+from crowdtally.campaign.fitting import findings
+from crowdtally.campaign.fitting.fitter import refitting
+from crowdtally.campaign.fitting.following import following
+from crowdtally.campaign.fitting.held import Held
+from crowdtally.campaign.fitting.refit import refit
 from crowdtally.campaign.folder import open_campaign
 from crowdtally.campaign.items import review
 from crowdtally.campaign.overview import Overview
@@ -123,7 +125,7 @@ def test_work_goes_on_when_a_refit_fails_and_the_organiser_is_told(adaptive, mon
     for _ in range(2):
         reader(campaign)
     with monkeypatch.context() as patch:
-        patch.setattr(refits, "conclude", lambda *evidence: 1 / 0)
+        patch.setattr(findings, "conclude", lambda *evidence: 1 / 0)
         refit(campaign)
     assert any("ZeroDivisionError" in notice for notice in Overview(campaign).notices)
     for _ in range(8):
@@ -152,14 +154,15 @@ def test_a_fit_makes_no_offer_on_an_item_that_was_read_meanwhile(adaptive):
         reader(campaign)
     refit(campaign)
     with campaign.database.read() as db:
-        stale = refits.conclude(
-            campaign.settings, load_evidence(db, campaign.settings, numbered=True)
-        )
+        held = Held(db, campaign.settings)
+    stale = findings.conclude(campaign.settings, held, campaign.settings.task.fit(held.evidence))
     reader(campaign, limit=1)
     next_step(campaign, arrive(campaign))
     with campaign.database.write() as db:
+        since = picks.offered(db, 0, 10, "", 8)
         snapshot.publish_items(db, stale.verdicts, quota(campaign.settings))
-        assert len(picks.offered(db, 0, "", 10)) == len(SPLIT) - 2
+        assert picks.offered(db, 0, 10, "", 8) == pytest.approx(since)
+        assert [place.taken for place in since].count(2) == len(SPLIT) - 2
 
 
 def test_a_lapsed_lease_on_a_doubt_is_offered_again(adaptive):
@@ -181,7 +184,7 @@ def test_one_server_refits_spans_in_the_background_and_the_others_follow(make):
     with open_campaign(folder) as one, open_campaign(folder) as other:
         work(one, arrive(one))
         work(one, arrive(one), lambda step: NOTHING if step.text.endswith("0") else RIGHT)
-        with refitting(one), refitting(other):
+        with refitting(one, "one"), refitting(other, "other"), following(one), following(other):
             deadline = time.monotonic() + 300
             while not (one.matcher and other.matcher) and time.monotonic() < deadline:
                 assert not any("failed" in notice for notice in Overview(one).notices)

@@ -7,8 +7,7 @@ from pydantic import ValidationError
 from sqlalchemy import select, update
 
 from crowdtally.campaign.fitting import ranking
-from crowdtally.campaign.fitting.ranking import Ranking
-from crowdtally.campaign.fitting.refit import refit
+from crowdtally.campaign.fitting.refit import Refitter, refit
 from crowdtally.campaign.settings import Settings
 from crowdtally.campaign.settings_changes import quota
 from crowdtally.data.items import Item
@@ -66,7 +65,7 @@ def test_decisions_outweigh_keywords_that_mislead(make, yes):
 
 
 def test_a_text_is_read_once_and_later_items_are_ranked_too(make, monkeypatch):
-    campaign, kept, read = make(search(30), questions=WITH_MAYBE, work=LIKELIEST), Ranking(), []
+    campaign, kept, read = make(search(30), questions=WITH_MAYBE, work=LIKELIEST), Refitter(), []
     texts = chances.texts
     monkeypatch.setattr(chances, "texts", lambda db, ids: read.extend(ids) or texts(db, ids))
     refit(campaign, kept)
@@ -82,7 +81,7 @@ def test_a_text_is_read_once_and_later_items_are_ranked_too(make, monkeypatch):
 def test_deleted_items_are_forgotten_when_their_ids_are_used_again(make):
     keywords = {"include": ["yoga"]}
     campaign = make(search(5), questions=WITH_MAYBE, work=LIKELIEST, keywords=keywords)
-    refit(campaign, kept := Ranking())
+    refit(campaign, kept := Refitter())
     with campaign.database.write() as db:
         items.remove_all(db)
         items.add(db, search(5, 2), quota(campaign.settings), campaign.random)
@@ -94,7 +93,7 @@ def test_other_keywords_give_another_order(make):
     campaign = make(
         search(10), questions=WITH_MAYBE, work=LIKELIEST, keywords={"include": ["yoga"]}
     )
-    refit(campaign, kept := Ranking())
+    refit(campaign, kept := Refitter())
     with reopened(campaign, keywords={"include": ["rats"]}) as changed:
         refit(changed, kept)
         assert titles(changed, arrive(changed), 2) == ["rats"] * 2

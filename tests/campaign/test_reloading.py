@@ -88,7 +88,7 @@ def test_a_process_that_is_behind_refits_by_the_new_settings(make):
     edit(campaign, work={"policy": "adaptive"})
     refit(behind)
     with campaign.database.read() as db:
-        assert snapshot.newer_values(db, 0) is not None
+        assert snapshot.other_values(db, 0) is not None
     refit(campaign)
     assert campaign.matcher is not None
     edit(campaign, pay={"reading": 1})

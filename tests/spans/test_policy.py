@@ -6,13 +6,13 @@ import pytest
 
 from crowdtally.adaptive.policy import Policy
 from crowdtally.adaptive.replay import replay
-from crowdtally.adaptive.stopping import choose
 from crowdtally.data.documents import Corpus
 from crowdtally.spans.aggregate import aggregate_spans
 from crowdtally.spans.commands import next_readings
 from crowdtally.spans.policy import SpanValues
 from crowdtally.spans.replay import SpanRecording
 from crowdtally.spans.task.fit import SpanFit
+from tests.adaptive.offering import best_for
 from tests.spans.crowds import crowd, part
 
 POLICY = Policy(error_cost=10, audit_share=0)
@@ -57,7 +57,7 @@ def test_a_reading_is_worth_more_from_a_better_worker_or_group(mixed):
         fitted, "disputed", group="guesser"
     )
     assert value(fitted, "disputed", miss_cost=5) > value(fitted, "disputed")
-    assert choose(fitted, POLICY, good, "worker", {"agreed": 4, "disputed": 2})[0] == "disputed"
+    assert best_for(fitted, POLICY, good, "worker", {"agreed": 4, "disputed": 2}) == "disputed"
     assert value(SpanValues.from_bytes(fitted.to_bytes()), "disputed") == value(fitted, "disputed")
 
 

@@ -155,7 +155,7 @@ def test_settling_a_question(serve, new_page):
 def test_a_failed_refit_is_shown(serve, monkeypatch):
     site = serve()
     read_all(site, "ada", lambda step: {"spans": []})
-    monkeypatch.setattr("crowdtally.campaign.fitting.refit.conclude", lambda *evidence: 1 / 0)
+    monkeypatch.setattr("crowdtally.campaign.fitting.findings.conclude", lambda *evidence: 1 / 0)
     refit(site.campaign)
     assert "ZeroDivisionError" in organiser(site).get("/organiser").text
 

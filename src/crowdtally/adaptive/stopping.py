@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -28,6 +29,14 @@ class Reason(IntEnum):
     DOUBT = 3
     SETTLED = 4
     MAXIMUM = 5
+
+
+class Doubt(NamedTuple):
+    """An item that is wanted for its doubt, with its `readings`, of which some are `by_models`."""
+
+    priority: float
+    readings: int
+    by_models: int = 0
 
 
 REASONS = np.array([reason.name.lower() for reason in Reason])
@@ -89,7 +98,12 @@ def decide(
     reasons = np.select(list(rules.values()), list(rules), Reason.SETTLED)
     first = policy.min_readings + 2
     tier = np.choose(reasons, [first, first - 1, missing, 0, -1, -2])
-    return reasons, tier + worth / (1 + worth)
+    return reasons, tier + priority_of(worth)
+
+
+def priority_of(worth: Floats) -> Floats:
+    """What orders readings that are wanted for the same reason: from 0 to 1, and a half at par."""
+    return worth / (1 + worth)
 
 
 def choose(
@@ -97,26 +111,26 @@ def choose(
     policy: Policy,
     worker: str,
     group: str,
-    doubtful: Mapping[str, int],
-    by_models: Mapping[str, int] | None = None,
-) -> tuple[str, str] | None:
-    """Give an arriving worker the item where they help most, and say why, if it is worth their pay.
+    doubtful: Mapping[str, Doubt],
+) -> dict[str, float]:
+    """The errors that a worker should prevent on each item that is worth their pay, most first.
 
-    `doubtful` holds items that they have not read, each with its readings and open leases, and
-    `by_models` says how many of those are models'.
+    An item's priority says what a newcomer is worth on it, and the fit how this worker compares. If
+    the fit has not seen the item as it is, they are compared on an unread one.
     """
-    items = list(doubtful)
-    readings = np.array(list(doubtful.values()), np.int64)
-    models = np.array([(by_models or {}).get(item, 0) for item in items], np.int64)
-    rows, reader = fitted.item_rows(items), fitted.worker_row(worker, group)
-    price = policy.price_of(group)
-    values = fitted.expected(policy, rows, reader, readings, models, group in policy.model_groups)
-    if worth_of(policy, values, price).max() <= 1:
-        return None
-    return items[values.argmax()], (
-        f"Still in doubt: this reading should prevent {values.max():.2g} errors, "
-        f"worth {values.max() * policy.error_cost:.2f} against a price of {price:.2f}."
+    items, price = list(doubtful), policy.price_of(group)
+    priorities, readings, models = map(np.array, zip(*doubtful.values(), strict=True))
+    rows = fitted.item_rows(items)
+    is_seen = fitted.readings[rows] == readings
+    rows[~is_seen] = len(fitted.items)
+    own, usual = (
+        fitted.expected(policy, rows, row, readings * is_seen, models * is_seen)
+        for row in (fitted.worker_row(worker, group), fitted.worker_row(None, group))
     )
+    skill = np.divide(own, usual, out=np.ones(len(own)), where=usual > 0)
+    worth = skill * priorities / (1 - priorities)
+    values = worth / worth_of(policy, np.ones(1), price)
+    return {items[i]: float(values[i]) for i in np.argsort(-worth, kind="stable") if worth[i] > 1}
 
 
 def advise(

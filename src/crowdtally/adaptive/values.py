@@ -3,13 +3,16 @@
 import io
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from crowdtally.adaptive.policy import Policy
 from crowdtally.maths.arrays import Bools, Floats, Ints
+
+Reading = tuple[int, Any]
+"""A worker's row, and their answer as it counts."""
 
 _FIRST_GAIN = 0.25
 """The errors that a worker who is right three times in four prevents, at even odds."""
@@ -47,6 +50,16 @@ class ReadingValues:
             miss_cost: How many errors a missed positive counts as.
         """
         return np.where(room > 0, _FIRST_GAIN, 0.0)
+
+    def after(self, readings: Sequence[Reading]) -> Self | None:
+        """The values of one item, at row 0, that has had these readings, or None if it cannot tell.
+
+        It goes by what the fit knows of the readers, whether or not the fit saw the item.
+        """
+        return None
+
+    def _of_one_item(self, readings: Sequence[Reading]) -> Self:
+        return replace(self, items={}, readings=np.array([len(readings)]))
 
     def expected(
         self,

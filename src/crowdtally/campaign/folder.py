@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -36,6 +37,7 @@ class Campaign:
         secret: Signs cookies, and decides where each worker's hidden gold falls.
         clock: Gives the time in Unix seconds.
         matcher: The last fit's way to choose among doubtful items for a particular worker.
+        awaits_fit: Set by a request that has no work until the next fit.
         settings_text: The text that the settings were read from.
         settings_problem: Why an edit to the files is not in use, if there is such an edit.
         stamp: What `stamp_of` gave before the files were read.
@@ -50,6 +52,7 @@ class Campaign:
     clock: Callable[[], float] = time.time
     random: Random = field(default_factory=Random, repr=False)
     matcher: "Matcher | None" = None
+    awaits_fit: threading.Event = field(default_factory=threading.Event, repr=False)
     settings_text: str = field(default="", repr=False)
     settings_problem: str = ""
     stamp: object = field(default=None, repr=False)

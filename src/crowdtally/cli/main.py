@@ -18,7 +18,7 @@ LINKING = "Link concepts and relations"
 PANELS = {
     MERGING: ["demo", "check", "convert", "duplicates", "score", "agreement", "compare"],
     SAVING: ["budget", "next", "replay"],
-    RUNNING: ["init", "add", "serve", "work", "rehearse", "export", "backup", "restore"],
+    RUNNING: ["init", "add", "serve", "fit", "work", "rehearse", "export", "backup", "restore"],
     TAGGING: ["train", "tag"],
     LINKING: ["apply"],
 }

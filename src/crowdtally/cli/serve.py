@@ -30,12 +30,22 @@ def command(
             "--reset-password", help="Forget the organiser's password, and print a link to set one."
         ),
     ] = False,
+    no_fitter: Annotated[
+        bool,
+        typer.Option("--no-fitter", help="Leave the model to `crowdtally fit`, run elsewhere."),
+    ] = False,
 ) -> None:
     """Run a campaign's web site, for workers and for you. Set a new one up in the browser."""
     from crowdtally.web.server import serve
 
     serve(
-        folder, announce, host=host, port=port, processes=processes, reset_password=reset_password
+        folder,
+        announce,
+        host=host,
+        port=port,
+        processes=processes,
+        reset_password=reset_password,
+        fitter=not no_fitter,
     )
 
 

@@ -1,12 +1,14 @@
 """What one more reading of an item is worth, by a fitted label model."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import polars as pl
 
-from crowdtally.adaptive.values import ReadingValues, numbered
+from crowdtally.adaptive.values import Reading, ReadingValues, numbered
 from crowdtally.labels.branches.following import Branches, chance_of_applying
 from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.table import LabelTable
@@ -23,12 +25,15 @@ class LabelValues(ReadingValues):
         asked: (items + 1,), the chance that a reading answers this question, and that it applies.
         answers: (workers + groups + 1, K, M, K), the chance of each answer in each state.
         positive: The positive class, if there is one.
+        questions, classes: Their names.
     """
 
     states: list[Floats]
     asked: list[Floats]
     answers: list[Floats]
     positive: list[int | None]
+    questions: list[str]
+    classes: list[list[str]]
 
     def gains(self, items: Ints, workers: Ints, room: Ints, miss_cost: float) -> Floats:
         total = np.zeros(len(items))
@@ -39,6 +44,20 @@ class LabelValues(ReadingValues):
                 costs[positive] = miss_cost
             total += asked[items] * label_values(states, answers, costs, items, workers, room)
         return total
+
+    def after(self, readings: Sequence[Reading]) -> Self | None:
+        """By Bayes' rule. Among candidates an answer is no class, so only a fit can weigh it."""
+        states, asked = [], []
+        for q, (name, classes) in enumerate(zip(self.questions, self.classes, strict=True)):
+            state, given = self.states[q][-1], [(w, a[name]) for w, a in readings if name in a]
+            for worker, label in given:
+                if label not in classes:
+                    return None
+                state = state * self.answers[q][worker, :, :, classes.index(label)]
+                state /= state.sum()
+            states.append(state[None].astype(np.float32, order="C"))
+            asked.append(np.array([len(given) / len(readings)]))
+        return replace(self._of_one_item(readings), states=states, asked=asked)
 
 
 def readings_by_models(table: LabelTable) -> Counter[str]:
@@ -52,8 +71,10 @@ def readings_by_models(table: LabelTable) -> Counter[str]:
     return Counter(item for item, _ in read)
 
 
-def reading_values(model: LabelModel, branches: Branches | None = None) -> LabelValues:
-    """Value readings by a fitted model. A follow-up counts by the chance that it applies."""
+def reading_values(
+    model: LabelModel, branches: Branches | None = None, only: pl.Series | None = None
+) -> LabelValues:
+    """Value readings of all items, or `only` some. A follow-up counts by its chance of applying."""
     table = model.table_
     ids = pl.concat([question.items for question in table.questions]).unique().sort()
     readers = np.zeros((len(table.questions), len(ids) + 1), np.int64)
@@ -75,13 +96,18 @@ def reading_values(model: LabelModel, branches: Branches | None = None) -> Label
     readings = readers.max(axis=0)
     # Where questions branch, an item's readers so far say which ones the next will answer.
     usual = readers.sum(axis=1, keepdims=True) / max(readings.sum(), 1)
+    asked = applies * np.where(readings > 0, readers / np.maximum(readings, 1), usual)
+    is_kept = np.ones(len(ids), bool) if only is None else ids.is_in(only.implode()).to_numpy()
+    kept = np.append(is_kept, True)
     return LabelValues(
-        items=numbered(ids.to_list()),
+        items=numbered(ids.filter(is_kept).to_list()),
         workers=numbered(table.workers.to_list()),
         groups=numbered(table.groups, len(table.workers)),
-        readings=readings,
-        states=states,
-        asked=list(applies * np.where(readings > 0, readers / np.maximum(readings, 1), usual)),
+        readings=readings[kept],
+        states=[each[kept] for each in states],
+        asked=[each[kept] for each in asked],
         answers=answers,
         positive=[question.positive for question in table.questions],
+        questions=[question.name for question in table.questions],
+        classes=[list(question.classes) for question in table.questions],
     )

@@ -1,11 +1,13 @@
 """What one more reading of an item is worth, by a fit of its ratings."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import polars as pl
 
-from crowdtally.adaptive.values import ReadingValues, numbered
+from crowdtally.adaptive.values import Reading, ReadingValues, numbered
 from crowdtally.data.codes import locate
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.ratings.estimates import chance_of_error, slopes_and_noises
@@ -31,6 +33,13 @@ class RatingValues(ReadingValues):
         after = before / np.sqrt(1 + self.variances[:, items] * self.information[:, workers])
         gains = (chance_of_error(before, 1) - chance_of_error(after, 1)).sum(axis=0)
         return np.where(room > 0, gains, 0.0)
+
+    def after(self, readings: Sequence[Reading]) -> Self:
+        """An unread item's interval, narrowed by each reader whatever they said."""
+        told = self.information[:, [worker for worker, _ in readings]].sum(axis=1, keepdims=True)
+        variances = 1 / (1 / self.variances[:, -1:] + told)
+        spreads = self.spreads[:, -1:] * np.sqrt(variances / self.variances[:, -1:])
+        return replace(self._of_one_item(readings), spreads=spreads, variances=variances)
 
 
 def reading_values(fit: Fit) -> RatingValues:

@@ -12,8 +12,7 @@ from typing import Any, cast
 
 import httpx
 
-from crowdtally.campaign.fitting.ranking import Ranking
-from crowdtally.campaign.fitting.refit import refit
+from crowdtally.campaign.fitting.refit import Refitter, refit
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.people import roster
@@ -68,7 +67,7 @@ class Driver:
         self._idle: list[_Visitor] = []
         self._readings = self._fitted = 0
         self._between_refits = max(Overview(campaign).items["regular"] / _REFITS_A_ROUND, 20)
-        self._ranking = Ranking()
+        self._refitter = Refitter()
         campaign.clock = lambda: self._now
 
     async def run(self, crowd: Sequence[Player]) -> None:
@@ -97,7 +96,7 @@ class Driver:
 
     def _wake(self) -> None:
         if self._campaign.settings.follows_fits:
-            refit(self._campaign, self._ranking)
+            refit(self._campaign, self._refitter)
             self._fitted = self._readings
         for visitor in self._idle:
             self._schedule(visitor, visitor.player.rest / 10)

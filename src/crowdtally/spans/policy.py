@@ -5,13 +5,15 @@ if all its spans were wrong counts as one. That is about the gain in the documen
 spans on the same scale as questions, where one wrong answer spoils one item.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from crowdtally.adaptive.values import ReadingValues, numbered
+from crowdtally.adaptive.values import Reading, ReadingValues, numbered
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.compiled import kernel
 from crowdtally.spans.reliance import Reliance
@@ -50,6 +52,21 @@ class SpanValues(ReadingValues):
         found = miss_cost * self.unfound[items] * (hit - false_alarm)
         fading = 1 + _FADING * self.readings[items]
         return np.where(room > 0, (known + found) / fading / (2 * self.typical), 0.0)
+
+    def after(self, readings: Sequence[Reading]) -> Self:
+        """Each span that somebody marked, by Bayes' rule from even odds. The text is not heard."""
+        workers = [worker for worker, _ in readings]
+        marks = [{tuple(span[:3]) for span in answer} for _, answer in readings]
+        spans = sorted(set().union(*marks))
+        marked = np.array([span in own for span in spans for own in marks]).reshape(-1, len(marks))
+        hit, false_alarm = self.hit[workers], self.false_alarm[workers]
+        odds = np.where(marked, hit / false_alarm, (1 - hit) / (1 - false_alarm)).prod(axis=1)
+        return replace(
+            self._of_one_item(readings),
+            probability=odds / (1 + odds),
+            bounds=np.array([0, len(spans)]),
+            unfound=np.array([self.typical * (1 - hit).prod()]),
+        )
 
 
 def reading_values(table: SpanTable, consensus: pl.DataFrame) -> SpanValues:

@@ -8,7 +8,7 @@ from crowdtally.store.engines import StorageError
 
 Transaction: TypeAlias = sa.Connection
 
-Access = Literal["read", "beside", "alone"]
+Access = Literal["read", "beside", "alone", "statement"]
 """One that writes `alone` sees nothing change under it. One that writes `beside` others, which only
 happens on PostgreSQL, must lock any row that it goes by."""
 

@@ -26,7 +26,7 @@ __all__ = ["Database", "Row", "StorageError", "Transaction", "take_turn"]
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 """A named tuple, whose fields are the columns and labels in its query."""
 
-Job = Literal["joining", "newcomers", "results"]
+Job = Literal["joining", "newcomers", "results", "adding"]
 """Things that go on beside workers' requests, but of each only one at a time."""
 
 _Result = TypeVar("_Result")
@@ -88,6 +88,23 @@ class Database:
         if self.is_file:
             return self.write()
         return self._transaction("beside", f"; SELECT pg_advisory_xact_lock({_TURNS[job]})")
+
+    def write_statement(self) -> AbstractContextManager[Transaction]:
+        """Each statement commits by itself, so a busy process never sits on SQLite's lock."""
+        return self._transaction("statement")
+
+    @contextmanager
+    def trying(self, job: Job) -> Iterator[bool]:
+        """Yield whether the block has a job to itself, among all machines that use PostgreSQL."""
+        if self.is_file:
+            yield True
+            return
+        with self._transaction("statement") as db:
+            is_ours = db.scalar(sa.select(sa.func.pg_try_advisory_lock(_TURNS[job])))
+            try:
+                yield bool(is_ours)
+            finally:
+                db.execute(sa.select(sa.func.pg_advisory_unlock_all()))
 
     @contextmanager
     def background_write(self, job: Job | None = None) -> Iterator[Transaction]:
@@ -154,7 +171,8 @@ class Database:
     def _transaction(self, access: Access, then: str = "") -> Iterator[Transaction]:
         with self._explaining(), self._engine.begin() as db:
             db.info["access"] = access
-            _run(db, _BEGIN[self._engine.name, access] + then)
+            if access != "statement":
+                _run(db, _BEGIN[self._engine.name, access] + then)
             yield db
 
     @contextmanager

@@ -26,7 +26,7 @@ from sqlalchemy import (
 from crowdtally.data.items import Remark, Role, StoredAnswer
 from crowdtally.store import purses
 from crowdtally.store.access import is_beside
-from crowdtally.store.database import Row, Transaction
+from crowdtally.store.database import Transaction
 from crowdtally.store.prepared import Prepared, first
 from crowdtally.store.schema import (
     IS_OPEN,
@@ -35,7 +35,6 @@ from crowdtally.store.schema import (
     IS_SKIPPED,
     MAX_ID,
     assignments,
-    items,
     offers,
     queue,
     readings,
@@ -107,11 +106,10 @@ _WITHDRAW = Prepared(delete(offers).where(offers.c.item_id == bindparam("item"))
 _RECORD = Prepared(insert(readings))
 _SAID = readings.c["answer", "exclusion_reason", "note"]
 _ANSWER = Prepared(select(*_SAID).where(readings.c.assignment_id == bindparam("lease")))
-_OTHERS = Prepared(
-    select(readings.c.answer)
+_PEOPLES = Prepared(
+    select(*workers.c["id", "group_name"], readings.c.answer)
     .join_from(readings, workers)
-    .where(readings.c.item_id == bindparam("item"), readings.c.worker_id != bindparam("worker"))
-    .where(~workers.c.set_aside, IS_PERSON)
+    .where(readings.c.item_id == bindparam("item"), ~workers.c.set_aside, IS_PERSON)
     .order_by(readings.c.assignment_id)
 )
 
@@ -216,17 +214,9 @@ def said(db: Transaction, lease: Lease) -> tuple[StoredAnswer, Remark]:
     return answer, Remark(reason or "", note or "")
 
 
-def all_said(db: Transaction) -> list[Row]:
-    """The item, worker, answer, reason and note of every reading that counts, by item."""
-    query = select(items.c.name.label("item"), workers.c.name.label("worker"), *_SAID)
-    query = query.join_from(readings, workers).join(items, items.c.id == readings.c.item_id)
-    query = query.join(queue).where(~workers.c.set_aside, queue.c.role != "duplicate")
-    return list(db.execute(query.order_by(items.c.id, readings.c.assignment_id)))
-
-
-def other_answers(db: Transaction, lease: Lease) -> list[StoredAnswer]:
-    """What other people said about this lease's item."""
-    return [other for (other,) in _OTHERS(db, item=lease.item_id, worker=lease.worker_id)]
+def peoples_answers(db: Transaction, item: int) -> list[tuple[int, str, StoredAnswer]]:
+    """The worker, group and answer of each reading of an item that is a person's, and counts."""
+    return [tuple(row) for row in _PEOPLES(db, item=item)]
 
 
 def has_varied(db: Transaction, worker: int) -> bool:

@@ -13,6 +13,7 @@ from sqlalchemy import delete, insert, select, text, update
 
 from crowdtally.data.items import Remark, StoredAnswer
 from crowdtally.store import audits, search, stages
+from crowdtally.store.access import is_beside
 from crowdtally.store.database import Row, Transaction
 from crowdtally.store.records import IS_ADDED
 from crowdtally.store.schema import (
@@ -85,8 +86,10 @@ class Stale(NamedTuple):
 
 
 def stale_ids(db: Transaction, limit: int) -> list[int]:
-    """The first items whose outcomes are out of date."""
+    """The first items whose outcomes are out of date. Beside others, it locks free ones."""
     query = select(queue.c.item_id).where(text(IS_STALE)).order_by(queue.c.item_id)
+    if is_beside(db):
+        query = query.with_for_update(skip_locked=True, key_share=True)
     return list(db.scalars(query.limit(limit)))
 
 

@@ -87,8 +87,9 @@ _IF_UNREAD = Prepared(_UNREAD.where(queue.c.item_id == bindparam("item")))
 _ANY_GOLD = Prepared(_PLACES.where(queue.c.role == "gold").limit(1))
 _TRAINING_TOTAL = Prepared(select(func.count()).where(queue.c.role == "training"))
 _OFFERED = Prepared(
-    _UNREAD.join_from(offers, queue, offers.c.item_id == queue.c.item_id)
-    .where(offers.c.group_name == bindparam("group"), offers.c.priority >= bindparam("least"))
+    _UNREAD.add_columns(offers.c.priority)
+    .join_from(offers, queue, offers.c.item_id == queue.c.item_id)
+    .where(offers.c.group_name == bindparam("group"), queue.c.taken < bindparam("most"))
     .order_by(offers.c.priority.desc(), offers.c.item_id.desc())
     .limit(bindparam("limit", type_=Integer))
 )
@@ -182,13 +183,10 @@ def is_unread(db: Transaction, worker: int, item: int) -> bool:
     return bool(_IF_UNREAD(db, worker=worker, item=item))
 
 
-def offered(
-    db: Transaction, worker: int, group: str, limit: int, least: float = 0.0
-) -> list[Place]:
-    """The items on which the last fit most wants another reading from this group."""
-    return [
-        Place(*row) for row in _OFFERED(db, worker=worker, group=group, limit=limit, least=least)
-    ]
+def offered(db: Transaction, worker: int, limit: int, group: str, most: int) -> dict[Place, float]:
+    """The items with under `most` readings that most want one from this group, with priorities."""
+    rows = _OFFERED(db, worker=worker, group=group, limit=limit, most=most)
+    return {Place(*place): priority for *place, priority in rows}
 
 
 def place(db: Transaction, item: int) -> Place:

@@ -1,5 +1,7 @@
 """What the last fit concluded. Requests read it, and never fit anything themselves."""
 
+import time
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -7,8 +9,10 @@ from sqlalchemy import Table, delete, insert, select, update
 
 from crowdtally.data.items import Conclusion
 from crowdtally.store import items, models, stages
+from crowdtally.store.access import is_beside
 from crowdtally.store.database import Transaction
 from crowdtally.store.items import Quota
+from crowdtally.store.prepared import Prepared
 from crowdtally.store.schema import (
     IS_READ,
     conclusions,
@@ -23,6 +27,7 @@ _UNSEEN = 0.0005
 """A probability that has moved by less is left as it is: each new one costs a new outcome."""
 
 _READINGS = (queue.c.readings + queue.c.model_readings).label("readings")
+_OFFER = Prepared(insert(offers))
 _IS_HELD = stages.IS_HELD.label("is_held")
 
 
@@ -48,9 +53,27 @@ class Estimate(NamedTuple):
     warning_sign: str | None
 
 
-def publish_items(db: Transaction, verdicts: Sequence[Verdict], quota: Quota) -> None:
-    """Replace what is known of these items. One leased or read since the fit gets no offer."""
+def changed_items(db: Transaction, verdicts: Sequence[Verdict]) -> list[Verdict]:
+    """Those of some verdicts that are news. Finding them takes no lock."""
     ids = [verdict.item for verdict in verdicts]
+    query = select(*queue.c["item_id", "excluded"]).where(queue.c.item_id.in_(ids), ~queue.c.fresh)
+    excluded: dict[int, bool] = dict(db.execute(query).all())
+    old, offered = _conclusions(db, ids), _offers(db, ids)
+    return [
+        v
+        for v in verdicts
+        if excluded.get(v.item) != v.excluded
+        or not _is_alike(old.get(v.item), v.conclusion)
+        or not _is_alike(offered[v.item], v.priorities)
+    ]
+
+
+def publish_items(db: Transaction, verdicts: Sequence[Verdict], quota: Quota) -> None:
+    """Replace what is known of these items. One that has been read since keeps its own offers."""
+    ids = [verdict.item for verdict in verdicts]
+    if is_beside(db):
+        rows = select(queue.c.item_id).where(queue.c.item_id.in_(ids)).order_by(queue.c.item_id)
+        db.execute(rows.with_for_update(key_share=True))
     query = select(*queue.c["item_id", "role", "excluded"], _READINGS, _IS_HELD)
     places = {row.item_id: row for row in db.execute(query.where(queue.c.item_id.in_(ids)))}
     verdicts = [v for v in verdicts if v.item in places]  # A source may have been removed.
@@ -72,38 +95,70 @@ def publish_items(db: Transaction, verdicts: Sequence[Verdict], quota: Quota) ->
         for group, priority in v.priorities.items()
         if (v.item, group) not in asked  # A group of models is asked once.
     ]
-    changed = _conclude(db, ids, concluded) | _offer(db, ids, offered)
-    db.execute(update(queue).where(queue.c.item_id.in_(changed)).values(stale=True))
+    changed = _conclude(db, ids, concluded) | _offer(db, [v.item for v in judged], offered)
+    db.execute(update(queue).where(queue.c.item_id.in_(changed), ~queue.c.stale).values(stale=True))
+
+
+def offer(db: Transaction, item: int, priorities: Mapping[str, float]) -> None:
+    """Offer an item to these groups, in the transaction that has just changed its place."""
+    for group, priority in priorities.items():
+        _OFFER(db, item_id=item, group_name=group, priority=priority)
+
+
+def _conclusions(db: Transaction, ids: list[int]) -> dict[int, Conclusion]:
+    query = select(conclusions.c.item_id, *conclusions.c[Conclusion._fields])
+    rows = db.execute(query.where(conclusions.c.item_id.in_(ids)))
+    return {item: Conclusion(*fields) for item, *fields in rows}
+
+
+def _offers(db: Transaction, ids: list[int]) -> defaultdict[int, dict[str, float]]:
+    found: defaultdict[int, dict[str, float]] = defaultdict(dict)
+    for item, group, priority in db.execute(select(offers).where(offers.c.item_id.in_(ids))):
+        found[item][group] = priority
+    return found
 
 
 def _conclude(db: Transaction, ids: list[int], new: Mapping[int, Conclusion]) -> set[int]:
     """Replace the conclusions that have moved enough to show, and return their items."""
-    query = select(conclusions.c.item_id, *conclusions.c[Conclusion._fields])
-    rows = db.execute(query.where(conclusions.c.item_id.in_(ids)))
-    old = {item: Conclusion(*fields) for item, *fields in rows}
-    kept = {item for item in old.keys() & new.keys() if _is_alike(old[item], new[item])}
-    changed = (old.keys() | new.keys()) - kept
+    old = _conclusions(db, ids)
+    changed = {i for i in old.keys() | new.keys() if not _is_alike(old.get(i), new.get(i))}
     concluded = [{"item_id": item, **new[item]._asdict()} for item in new if item in changed]
     _replace(db, conclusions, concluded, conclusions.c.item_id.in_(changed))
     return changed
 
 
-def _is_alike(old: Conclusion, new: Conclusion) -> bool:
-    figures = zip((old.doubt, *old.probabilities), (new.doubt, *new.probabilities), strict=False)
-    return old.answer == new.answer and all(abs(a - b) < _UNSEEN for a, b in figures)
+def _is_alike(old: Any, new: Any) -> bool:
+    """Whether two values, made as JSON is, differ only in figures that have hardly moved."""
+    if old == new:
+        return True
+    if isinstance(old, float) and isinstance(new, float):
+        return abs(old - new) < _UNSEEN
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old.keys() == new.keys() and all(_is_alike(old[key], new[key]) for key in old)
+    if isinstance(old, list | tuple) and isinstance(new, list | tuple):
+        return len(old) == len(new) and all(map(_is_alike, old, new))
+    return False
 
 
 def _offer(db: Transaction, ids: list[int], new: list[dict[str, Any]]) -> set[int]:
     """Replace these items' offers, and return the items that are now offered to other groups."""
-    these = offers.c.item_id.in_(ids)
-    old = set(map(tuple, db.execute(select(*offers.c["item_id", "group_name"]).where(these))))
-    _replace(db, offers, new, these)
+    old = {(item, group) for item, groups in _offers(db, ids).items() for group in groups}
+    _replace(db, offers, new, offers.c.item_id.in_(ids))
     return {item for item, _ in old ^ {(row["item_id"], row["group_name"]) for row in new}}
 
 
-def publish_workers(db: Transaction, found: Sequence[Estimate]) -> None:
-    """Replace the estimates of all workers."""
-    _replace(db, estimates, [estimate._asdict() for estimate in found])
+def changed_workers(db: Transaction, found: Sequence[Estimate]) -> dict[int, Estimate | None]:
+    """Those of all workers' estimates that are news, with None for any that has none now."""
+    rows = db.execute(select(*estimates.c[Estimate._fields]))
+    old, new = ({each[0]: Estimate._make(each) for each in some} for some in (rows, found))
+    changed = (w for w in old.keys() | new.keys() if not _is_alike(old.get(w), new.get(w)))
+    return {worker: new.get(worker) for worker in sorted(changed)}
+
+
+def publish_workers(db: Transaction, changed: Mapping[int, Estimate | None]) -> None:
+    """Replace these workers' estimates."""
+    rows = [estimate._asdict() for estimate in changed.values() if estimate]
+    _replace(db, estimates, rows, estimates.c.worker_id.in_(changed))
 
 
 def reopen_items(db: Transaction, worker: int) -> None:
@@ -120,14 +175,14 @@ def discard_values(db: Transaction) -> None:
     db.execute(delete(reading_values))
 
 
-def publish_values(db: Transaction, revision: int, contents: bytes) -> None:
+def publish_values(db: Transaction, contents: bytes) -> None:
     """Replace the values of readings, through which other processes match workers to items."""
-    _replace(db, reading_values, [{"revision": revision, "contents": contents}])
+    _replace(db, reading_values, [{"revision": time.time_ns(), "contents": contents}])
 
 
-def newer_values(db: Transaction, revision: int) -> tuple[int, bytes] | None:
-    """The values of readings and their revision, if it is newer than this one."""
-    row = db.execute(select(reading_values).where(reading_values.c.revision > revision)).first()
+def other_values(db: Transaction, revision: int) -> tuple[int, bytes] | None:
+    """The values of readings and their revision, unless it is this one."""
+    row = db.execute(select(reading_values).where(reading_values.c.revision != revision)).first()
     return None if row is None else (row.revision, row.contents)
 
 

@@ -10,6 +10,8 @@ from crowdtally.store.database import Row, Transaction
 from crowdtally.store.prepared import Prepared
 from crowdtally.store.schema import attempts, campaign, invitations, queue, workers
 
+SILENT_SECONDS = 30
+
 
 class State(NamedTuple):
     """The campaign's own row. The schema explains its columns."""
@@ -34,6 +36,10 @@ class State(NamedTuple):
     fitter: str | None
     fitter_seen_at: float | None
     fitter_died_at: float | None
+
+    def lacks_fitter(self, now: float) -> bool:
+        """Whether no fitter has been heard from for so long that work must go on without one."""
+        return now > (self.fitter_seen_at or self.refit_due_at) + SILENT_SECONDS
 
 
 _WHOLE = {"committed": purses.COMMITTED, "revision": purses.REVISION}
@@ -78,6 +84,18 @@ def change(db: Transaction, **values: Any) -> None:
 def revise(db: Transaction) -> None:
     """Note that the last fit is out of date, by more than some new readings."""
     _REVISE(db)
+
+
+def claim_fitter(db: Transaction, name: str, now: float, silent_since: float) -> None:
+    """Note that a fitter is at work, unless another is, which has not been silent."""
+    is_free = campaign.c.fitter.is_(None) | (campaign.c.fitter_seen_at < silent_since)
+    claim = update(campaign).where(is_free | (campaign.c.fitter == name))
+    db.execute(claim.values(fitter=name, fitter_seen_at=now))
+
+
+def drop_fitter(db: Transaction, name: str) -> None:
+    """Note that a fitter has stopped."""
+    db.execute(update(campaign).where(campaign.c.fitter == name).values(fitter=None))
 
 
 def take_attempt(db: Transaction, key: str, limit: int, now: float, seconds: float) -> float:

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from crowdtally.campaign.fitting.refit import refitting
+from crowdtally.campaign.fitting.fitter import refitting
+from crowdtally.campaign.fitting.following import following
 from crowdtally.campaign.folder import Campaign
-from crowdtally.campaign.results.outcomes import keeping_up
 from crowdtally.campaign.setup.starting import open_or_start
 from crowdtally.errors import InputError, Refusal
 from crowdtally.files import StrPath
@@ -51,12 +51,20 @@ _ERROR_CODES = {
 _NO_SUCH_PAGE = "There is no such page. Check that the whole link was copied."
 
 
-def create_app(folder: StrPath) -> ASGIApp:
-    """Serve the campaign in a folder. It is open, and its model refits, while the app runs."""
+def create_app(folder: StrPath, *, fits: bool = True) -> ASGIApp:
+    """Serve the campaign in a folder, which is open while the app runs.
+
+    Args:
+        fits: Refit the model on a thread. False leaves that to a fitter in another process.
+    """
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with open_or_start(folder) as campaign, refitting(campaign), keeping_up(campaign):
+        with (
+            open_or_start(folder) as campaign,
+            following(campaign),
+            refitting(campaign) if fits else nullcontext(),
+        ):
             app.state.campaign = campaign
             yield
 

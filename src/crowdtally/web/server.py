@@ -3,7 +3,7 @@
 import gc
 import socket
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -12,11 +12,13 @@ from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from crowdtally import notices
+from crowdtally.campaign.fitting.process import watching_fitter
 from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.people import passwords, roster
 from crowdtally.campaign.setup.starting import open_or_start
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
+from crowdtally.store import state
 from crowdtally.web.app import create_app
 from crowdtally.web.deadlines import KEEP_ALIVE, DeadlineProtocol
 from crowdtally.web.organiser import sign_in
@@ -41,10 +43,12 @@ def serve(
     port: int = 8000,
     processes: int = 1,
     reset_password: bool = False,
+    fitter: bool = True,
 ) -> None:
     """Serve a campaign until Ctrl-C. `announce` is called once its links can be opened.
 
-    In a new or empty folder, the organiser starts a campaign in the browser.
+    In a new or empty folder, the organiser starts a campaign in the browser. Without a `fitter`
+    of its own, the model is left to `crowdtally fit`.
 
     Raises:
         InputError: The folder has files but no usable campaign, or the port cannot be opened.
@@ -63,14 +67,21 @@ def serve(
         local_only = not public and listener.getsockname()[0].startswith(("127.", "::1"))
         for notice in Overview(campaign).notices if campaign.is_set_up else ():
             notices.warn(notice)
-    config = configure(partial(_start, folder), processes)
-    with listener, suppress(KeyboardInterrupt):
-        organiser = address + entrance
-        announce(Links(for_workers, organiser, first_visit, local_only, is_set_up, for_models))
-        if processes == 1:
-            uvicorn.Server(config).run([listener])
-        else:
-            Multiprocess(config, [listener]).run()
+        with campaign.database.write() as db:
+            state.change(db, fitter_seen_at=campaign.clock(), fitter_died_at=None)
+        config = configure(partial(_start, folder), processes)
+        name = f"{socket.gethostname()}, port {listener.getsockname()[1]}"
+        with (
+            listener,
+            suppress(KeyboardInterrupt),
+            watching_fitter(campaign, name) if fitter else nullcontext(),
+        ):
+            organiser = address + entrance
+            announce(Links(for_workers, organiser, first_visit, local_only, is_set_up, for_models))
+            if processes == 1:
+                uvicorn.Server(config).run([listener])
+            else:
+                Multiprocess(config, [listener]).run()
 
 
 def configure(make_app: Callable[[], ASGIApp], processes: int = 1) -> uvicorn.Config:
@@ -91,7 +102,7 @@ def configure(make_app: Callable[[], ASGIApp], processes: int = 1) -> uvicorn.Co
 
 
 def _start(folder: StrPath) -> ASGIApp:
-    app = create_app(folder)
+    app = create_app(folder, fits=False)
     gc.freeze()  # The libraries' objects never die, so requests need not pay to look them over.
     return app
 

@@ -16,28 +16,21 @@ FITTING = threading.Lock()
 """Held by a server's thread while it fits: compiled kernels may not run from two at once."""
 
 
-def load_evidence(
-    db: Transaction, settings: Settings, *, unread: bool = False, numbered: bool = False
-) -> Evidence:
+def load_evidence(db: Transaction, settings: Settings, *, unread: bool = False) -> Evidence:
     """Read the readings, with their items and workers.
 
     Args:
         unread: Also keep the ordinary items that nobody has read.
-        numbered: Name items and workers by their database ids, so that nothing made from the
-            evidence says who anybody is.
     """
-    found = {
-        number: item._replace(name=str(number)) if numbered else item
-        for number, item in items.every(db, known_only=not unread)
-    }
+    found = dict(items.every(db, known_only=not unread))
     roster = listings.roster(db)
-    names = {number: str(number) if numbered else name for number, name, *_ in roster}
+    names = {number: name for number, name, *_ in roster}
     readings = [(found[i].name, names[w], answer) for i, w, answer in listings.all_answers(db)]
     readers = {worker for _, worker, _ in readings}
     drawn = suggestions.of_readings(db)
     return Evidence(
         items={item.name: item for item in found.values()},
-        groups=_groups(db, settings, {names[w.id]: w for w in roster if names[w.id] in readers}),
+        groups=groups_of(db, settings, {names[w.id]: w for w in roster if names[w.id] in readers}),
         readings=readings,
         price=float(settings.usual_price),
         miss_cost=settings.miss_cost,
@@ -48,10 +41,10 @@ def load_evidence(
 def load_groups(db: Transaction, settings: Settings) -> pl.DataFrame:
     """The `groups` of the evidence, without the rest of it."""
     readers = collected.readers(db)
-    return _groups(db, settings, {w.name: w for w in listings.roster(db) if w.id in readers})
+    return groups_of(db, settings, {w.name: w for w in listings.roster(db) if w.id in readers})
 
 
-def _groups(db: Transaction, settings: Settings, readers: Mapping[str, Row]) -> pl.DataFrame:
+def groups_of(db: Transaction, settings: Settings, readers: Mapping[str, Row]) -> pl.DataFrame:
     """The last two columns are there only if they are needed to tell models from people."""
     grouped = [(name, worker.group) for name, worker in readers.items() if worker.group]
     plain = text_table(("worker", "group"), grouped)

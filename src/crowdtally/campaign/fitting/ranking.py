@@ -58,7 +58,7 @@ class Ranking:
         new = _of_head(ranker.chances(evidence, [str(item) for item in old])).tolist()
         changed = [(item, now) for item, now in zip(old, new, strict=True) if now != old[item]]
         for start in range(0, len(changed), _WRITE_BATCH):
-            with campaign.database.background_write() as db:
+            with campaign.database.background_write("results") as db:
                 chances.publish(db, dict(changed[start : start + _WRITE_BATCH]))
 
 

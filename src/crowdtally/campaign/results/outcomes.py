@@ -1,19 +1,16 @@
 """Working out each item's outcome: its answer, and who settled it."""
 
-import logging
-import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.settings import Settings
 from crowdtally.data.folding import folded_words
 from crowdtally.data.items import StoredAnswer
-from crowdtally.store import locks, outcomes, search
+from crowdtally.store import outcomes, search
 from crowdtally.store.audits import TRUSTED
-from crowdtally.store.database import Row, StorageError, Transaction
+from crowdtally.store.database import Row, Transaction
 from crowdtally.store.outcomes import Outcome, Stale, total_name
 from crowdtally.store.stages import FINISHED
 
@@ -22,15 +19,12 @@ LEAST_DOUBT = 0.05
 
 _BATCH = 100
 _BRIEF_BATCHES = 20
-_POLL_SECONDS = 1.0
 _SORTED_LETTERS = 60
 _LATER = 1e6
 """More than any doubt, and less than any time: it puts a finished item's turn before the rest."""
 
 _MERGED = ("", "readers", "model")
 """Who has settled an item that has no trusted answer."""
-
-_log = logging.getLogger(__name__)
 
 
 class _Decision(NamedTuple):
@@ -46,11 +40,9 @@ def catch_up(campaign: Campaign) -> None:
         pass
 
 
-def catch_up_briefly(campaign: Campaign) -> None:
-    """Do as much of that as a page can wait for. Only a change to thousands leaves more."""
-    for _ in range(_BRIEF_BATCHES):
-        if not _advance(campaign):
-            return
+def catch_up_briefly(campaign: Campaign) -> bool:
+    """Do as much of that as a page can wait for, and say whether that was all."""
+    return any(not _advance(campaign) for _ in range(_BRIEF_BATCHES))
 
 
 def refresh(settings: Settings, db: Transaction, ids: Sequence[int]) -> None:
@@ -84,38 +76,12 @@ def model_labelled(outcome: Row) -> str:
     return "partly" if has_person else "wholly"
 
 
-@contextmanager
-def keeping_up(campaign: Campaign) -> Iterator[None]:
-    """Keep the outcomes up to date while the block runs, so that a page seldom has to."""
-    stop = threading.Event()
-    adding = campaign.folder / locks.ADDING  # An add catches up itself. Two would never rest.
-
-    def watch() -> None:
-        while not stop.wait(_POLL_SECONDS):
-            try:
-                while not (stop.is_set() or locks.is_held(adding)) and _advance(campaign):
-                    pass
-            except StorageError as error:
-                _log.warning("%s", error)
-            except Exception:  # Pages catch up by themselves, but slowly, so this must go on.
-                _log.exception("The outcomes could not be brought up to date.")
-                stop.wait(60 * _POLL_SECONDS)
-
-    thread = threading.Thread(target=watch, name="outcomes", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join(timeout=5)
-
-
 def _advance(campaign: Campaign) -> bool:
     """Do one batch, and say whether there may be more."""
     with campaign.database.read() as db:
         if not outcomes.stale_ids(db, 1):
             return False
-    with campaign.database.background_write() as db:
+    with campaign.database.background_write("results") as db:
         ids = outcomes.stale_ids(db, _BATCH)
         refresh(campaign.settings_in_force(db), db, ids)
     return len(ids) == _BATCH

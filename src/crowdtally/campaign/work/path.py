@@ -248,7 +248,8 @@ def _next_reading(
     progress = progress_from(campaign.settings, standing)
     if pick == "models":
         return WaitStep(progress=progress, reason="models", retry_seconds=5)
-    return WaitStep(progress=progress, reason="refit", retry_seconds=2)
+    campaign.awaits_fit.set()
+    return WaitStep(progress=progress, reason="refit", retry_seconds=0.5)
 
 
 def _held_back(campaign: Campaign, db: Transaction, standing: Standing) -> Step:

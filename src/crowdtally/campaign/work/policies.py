@@ -19,8 +19,6 @@ SHORTLIST = 24
 _WIDE_SEARCH = 50
 """So many items are found where the first may not do, since others are choosing too, or it is for a
 newcomer. If none of them has room for a newcomer, none is taken to have any."""
-PATIENCE_SECONDS = 120
-"""How long a refit may be overdue before work goes on without it."""
 
 
 class Reader(NamedTuple):
@@ -35,15 +33,18 @@ class Reader(NamedTuple):
     is_model: bool = False
     lot: float = 0.0
 
-    def open_to(self, places: list[Place]) -> list[Place]:
+    def open_to(self, places: Iterable[Place]) -> list[Place]:
         """Those of some items that this reader may take."""
         return [place for place in places if self.room is None or self.room.admits(place)]
 
-    def first(self, search: Search, db: Transaction, **more: Any) -> Place | None:
-        """Claim the first item that a search in `picks` finds, and this reader may take."""
+    def find(self, search: Search, db: Transaction, **more: Any) -> list[Place]:
+        """The first items that a search in `picks` finds, and this reader may take."""
         is_wide = self.room is not None or is_beside(db)
-        found = search(db, self.id, _WIDE_SEARCH if is_wide else 1, **more)
-        return picks.claim(db, self.open_to(found))
+        return self.open_to(search(db, self.id, _WIDE_SEARCH if is_wide else 1, **more))
+
+    def first(self, search: Search, db: Transaction, **more: Any) -> Place | None:
+        """Claim one of those."""
+        return picks.claim(db, self.find(search, db, **more))
 
 
 class Pick(NamedTuple):
@@ -137,10 +138,11 @@ def _adaptive(
             return choice
     if gives_way and due(campaign, db, reader):
         return "models"
-    place = reader.first(picks.unjudged, db, most=settings.max_readings)
-    if place is None:
-        return "no_work"
-    if _refit_is_late(campaign, current):
+    unjudged = reader.find(picks.unjudged, db, most=settings.max_readings)
+    if not unjudged:
+        # Beside others, the last of them may just now have been judged and offered.
+        return (is_beside(db) and _doubtful(campaign, db, reader)) or "no_work"
+    if _refit_is_late(campaign, current) and (place := picks.claim(db, unjudged)):
         return Pick(place.item, "regular", "fallback", "The model could not be refitted in time.")
     return "refit"
 
@@ -153,7 +155,7 @@ def _cheaper_model_is_at_work(campaign: Campaign, db: Transaction, reader: Reade
 
 
 def _refit_is_late(campaign: Campaign, current: State) -> bool:
-    return bool(current.refit_error) or campaign.clock() > current.refit_due_at + PATIENCE_SECONDS
+    return bool(current.refit_error) or current.lacks_fitter(campaign.clock())
 
 
 def _below_quota(campaign: Campaign, db: Transaction, reader: Reader) -> Pick | None:
@@ -176,15 +178,14 @@ def _for_quota(campaign: Campaign, place: Place) -> Pick:
 
 
 def _doubtful(campaign: Campaign, db: Transaction, reader: Reader) -> Pick | None:
-    matcher = campaign.matcher
-    shortlist = reader.open_to(picks.offered(db, reader.id, reader.group, SHORTLIST))
-    if not shortlist:
-        return None
-    if shortlist[0].model_readings:
-        checks = picks.offered(db, reader.id, reader.group, SHORTLIST, least=picks.CHECK)
-        if checks := reader.open_to(checks):
-            return Pick(checks[0].item, "regular", "audit", "To check a model.")
-    if matcher is None:
-        return Pick(shortlist[0].item, "regular", "doubt")
-    best = matcher.best(reader.id, reader.group, shortlist)
-    return None if best is None else Pick(best[0], "regular", "doubt", best[1])
+    matcher, most = campaign.matcher, campaign.settings.max_readings
+    offers = picks.offered(db, reader.id, SHORTLIST, reader.group, most)
+    offers = {place: offers[place] for place in reader.open_to(offers)}
+    if check := picks.claim(db, [place for place in offers if offers[place] == picks.CHECK]):
+        return Pick(check.item, "regular", "audit", "To check a model.")
+    if matcher is None or not offers:
+        place = picks.claim(db, list(offers))
+        return place and Pick(place.item, "regular", "doubt")
+    best = matcher.best(reader.id, reader.group, offers)
+    place = picks.claim(db, list(best))
+    return place and Pick(place.item, "regular", "doubt", matcher.why(reader.group, best[place]))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.people.joining import end_sitting, standing_of
-from crowdtally.campaign.work import assignment, model_turns, newcomers
+from crowdtally.campaign.work import assignment, doubts, model_turns, newcomers
 from crowdtally.campaign.work.answers import Answer, checked, checked_remark, view_of
 from crowdtally.campaign.work.citations import citation_for_worker
 from crowdtally.campaign.work.steps import Citation, Feedback, Usage, Worker
@@ -56,6 +56,8 @@ def submit(
             standing = _record(campaign, db, standing, held, item, stored, said, usage)
             if standing.is_model:
                 model_turns.spare_people(settings, db, lease.item_id, stored)
+            else:
+                doubts.weigh_again(campaign, db, lease.item_id)
         elif leases.said(db, lease) != (stored, said):
             raise Refusal("already_answered", "This item has an answer, which cannot be changed.")
         context = _context(campaign, db, standing, lease)
@@ -232,7 +234,8 @@ def _context(
 ) -> tuple[Citation | None, list[StoredAnswer]]:
     """What the worker may see of the item's citation, and of other people's answers."""
     is_shown = lease.role == "regular" and campaign.settings.shows_others and not standing.is_model
-    others = leases.other_answers(db, lease) if is_shown else []
+    said = leases.peoples_answers(db, lease.item_id) if is_shown else []
+    others = [answer for worker, _, answer in said if worker != lease.worker_id]
     return citation_for_worker(campaign.settings, db, lease.item_id), others
 
 

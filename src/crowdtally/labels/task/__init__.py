@@ -74,6 +74,7 @@ class LabelTask(Task):
     answers_file = "labels.csv"
     measure = "accuracy"
     usual_seconds = 20.0
+    fits_text = False
     browser = Path(__file__).parent
 
     def __post_init__(self) -> None:
@@ -243,6 +244,10 @@ class LabelTask(Task):
         )
         fit.result.texts = _title_table(evidence)  # For the report. The model never sees them.
         return fit
+
+    def refit(self, last: "LabelFit", added: Evidence) -> Fit | None:
+        labels, gold = self._label_table(added.readings), self._gold_table(added.gold())
+        return last if last.go_on(labels, gold, added.groups, added.items) else None
 
     def warning_signs(self, fit: "LabelFit") -> Mapping[str, str]:
         return fit.warning_signs()

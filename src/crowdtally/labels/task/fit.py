@@ -1,7 +1,7 @@
 """The default label model, fitted to a campaign's readings."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import polars as pl
 
@@ -9,7 +9,12 @@ from crowdtally.data.items import Conclusion, Known
 from crowdtally.labels.aggregate import aggregate_labels
 from crowdtally.labels.flags import warning_signs
 from crowdtally.labels.policy import LabelValues, reading_values
+from crowdtally.labels.result import LabelResult
 from crowdtally.labels.task.questions import Question, along_branches, branch_table
+
+_MOVED = 0.01
+"""A warm refit leaves an item as it was last judged, unless its probability has moved this far."""
+_KEYS = "item", "question", "label"
 
 
 class LabelFit:
@@ -33,8 +38,8 @@ class LabelFit:
         self.result = aggregate_labels(
             labels,
             model="ticks" if any(question.multiple for question in self._questions) else "auto",
-            gold=gold if len(gold) else None,
-            groups=groups if len(groups) else None,
+            gold=_unless_empty(gold),
+            groups=_unless_empty(groups),
             candidates=candidates,
             branches=branches.filter(
                 pl.all_horizontal(pl.col("question", "after").is_in(answered))
@@ -44,12 +49,37 @@ class LabelFit:
             miss_cost=miss_cost if is_weighed else None,
             seed=seed,
         )
+        self._gold = gold["item"]
+        self._only: pl.Series | None = None
+        self._judged = self._rows = self.result.items.select(*_KEYS, "probability")
+
+    def go_on(
+        self, labels: pl.DataFrame, gold: pl.DataFrame, groups: pl.DataFrame, items: Collection[str]
+    ) -> bool:
+        """Take in more labels, if it can. It then speaks only of `items`, and those that moved."""
+        model, asked = self.result.model, [q.name for q in self.result.model.table_.questions]
+        if model.table_.among_candidates or not labels["question"].is_in(asked).all():
+            return False
+        if len(labels):
+            is_new = pl.col("question").is_in(asked) & ~pl.col("item").is_in(self._gold.implode())
+            gold = gold.filter(is_new)
+            model.partial_fit(labels, _unless_empty(gold), groups=_unless_empty(groups))
+            self._gold = pl.concat([self._gold, gold["item"]])
+            self.result = LabelResult(model, self.result.outline["settings"], [], [], None)
+        now = self.result.items.select(*_KEYS, "probability")
+        both = now.join(self._judged, _KEYS, how="left", suffix="_before")
+        has_moved = (pl.col("probability") - pl.col("probability_before")).abs() >= _MOVED
+        moved = both.filter(has_moved.fill_null(True))["item"]
+        self._only = pl.concat([moved, pl.Series(list(items), dtype=moved.dtype)]).unique()
+        is_judged = pl.col("item").is_in(self._only.implode())
+        self._rows = now.filter(is_judged)
+        self._judged = pl.concat([self._judged.filter(~is_judged), self._rows])
+        return True
 
     def conclusions(self) -> dict[str, Conclusion]:
         choices: defaultdict[str, dict[str, str]] = defaultdict(dict)
         chance = {}
-        rows = self.result.items.select("item", "question", "label", "probability").rows()
-        for item, question, label, probability in rows:
+        for item, question, label, probability in self._rows.rows():
             choices[item][question], chance[item, question] = label, probability
         conclusions = {}
         for item, given in choices.items():
@@ -62,9 +92,14 @@ class LabelFit:
         return warning_signs(self.result.model)
 
     def reading_values(self) -> LabelValues:
-        return reading_values(self.result.model, self.result.outline["settings"]["branches"])
+        branches = self.result.outline["settings"]["branches"]
+        return reading_values(self.result.model, branches, self._only)
 
     def score(self, truth: Known) -> float:
-        found = set(self.result.items.select("item", "question", "label").rows())
+        found = set(self.result.items.select(_KEYS).rows())
         true = [(item, *choice) for item, answer in truth.items() for choice in answer.items()]
         return sum(choice in found for choice in true) / len(true)
+
+
+def _unless_empty(rows: pl.DataFrame) -> pl.DataFrame | None:
+    return rows if len(rows) else None

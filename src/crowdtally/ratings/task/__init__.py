@@ -55,6 +55,7 @@ class RatingTask(Task):
     measure = "reliability"
     usual_seconds = 20.0
     merged_columns = ("rating", "low", "high")
+    fits_text = False
     browser = Path(__file__).parent
     stylesheet = "ratings.css"
 
