@@ -106,7 +106,7 @@ def labels(rows):
     [
         (labels((n, w, f"c{n}", "q") for n in range(301) for w in "abc"), "limit is 300 classes"),
         (labels((1, "a", "x", n) for n in range(501)), "501 questions"),
-        (labels((n % 300, n, n % 300, "q") for n in range(900)), "confusion matrices"),
+        (labels((n % 300, n, n % 300, "q") for n in range(7000)), "confusion matrices"),
         (labels([(1, "a", "", "q")]), "no labels"),
         (
             "pmid,sentence_id,worker,label\n"

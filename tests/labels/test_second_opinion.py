@@ -63,7 +63,9 @@ def test_the_models_vote_is_the_weighted_mean_by_the_rates_of_the_best_that_read
     question = table.with_copy_sets(table.copy_sets, np.array([3.0, 1, 0])).questions[0]
     rates = np.array([[[0.9, 0.2], [0.1, 0.8]], [[0.6, 0.3], [0.4, 0.7]], np.full((2, 2), 0.5)])
     by_hand = [0.75 * np.log([0.1, 0.8]) + 0.25 * np.log([0.9, 0.2]), np.log([0.6, 0.3]), [0, 0]]
-    assert np.allclose(second_opinion.evidence(question, 0, rates), by_hand)
+    assert np.allclose(
+        second_opinion.evidence(question, 0, rates.reshape(6, 2).__getitem__), by_hand
+    )
 
 
 def test_gold_finds_a_good_worker_whom_the_crowd_outvotes():

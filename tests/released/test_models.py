@@ -11,7 +11,8 @@ from tests.released.product import run
 
 FIRST = ("auto", "correlated", "dawid-skene", "hybrid-confusion", "majority", "two-coin")
 CONTINUED = ("format_1/auto-continued", "format_2/auto-continued")
-ALL = (*(f"format_1/{name}" for name in FIRST), *CONTINUED, "format_3/auto-with-models")
+LATER = ("format_3/auto-with-models", "format_3/auto-many-classes", "format_4/auto-many-classes")
+ALL = (*(f"format_1/{name}" for name in FIRST), *CONTINUED, *LATER)
 
 
 @pytest.mark.parametrize("name", ALL)

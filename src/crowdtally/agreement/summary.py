@@ -1,7 +1,8 @@
 """Agreement overall, by question and by group, as the plain values that go in summary.json."""
 
+from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -9,9 +10,10 @@ import polars as pl
 from crowdtally.agreement.bootstrap import CONFIDENCE, Bootstrap, coefficient, rounded
 from crowdtally.agreement.cohen import cohen_kappas, comparisons
 from crowdtally.agreement.table import Answers, Tally, tally
-from crowdtally.data.codes import compact, encode, locate
+from crowdtally.data.codes import Coded, compact, encode, locate
 from crowdtally.data.frames import as_text
 from crowdtally.maths.agreement import Disagreement, Level, alpha_terms, kappa_terms
+from crowdtally.maths.arrays import Floats, Ints
 
 Figures = dict[str, Any]
 
@@ -33,46 +35,100 @@ def agreement_summary(
             level is nominal, and are not negative at the ratio level.
         groups: `worker` and `group`. A group's figures compare its workers with each other.
     """
-    table = Answers.of(answers, level)
-    summary = summarise(table, level, groups, seed)
-    quick = len(table.item) <= _QUICK_COMPARISONS and _comparisons(table) <= _QUICK_COMPARISONS
-    return summary | {"worker_pairs": cohen_kappas(table, level).record() if quick else None}
+    return summary_in_pieces([Answers.of(answers, level)], level, groups, seed)
 
 
-def summarise(table: Answers, level: Level, groups: pl.DataFrame | None, seed: int) -> Figures:
-    """Krippendorff's alpha and Fleiss' kappa: overall, by question and by group."""
-    bootstrap = Bootstrap(int(table.item.max(initial=0)) + 1, seed)
+def summary_in_pieces(
+    pieces: Iterable[Answers], level: Level, groups: pl.DataFrame | None, seed: int
+) -> Figures:
+    """The `agreement_summary` of a table that comes in the pieces that `summarise` takes."""
+    held, labels = [], 0
+
+    def noted(piece: Answers) -> Answers:
+        nonlocal labels
+        if (labels := labels + len(piece.item)) <= _QUICK_COMPARISONS:
+            held.append(piece)
+        return piece
+
+    summary = summarise(map(noted, pieces), level, groups, seed) | {"worker_pairs": None}
+    if labels <= _QUICK_COMPARISONS:
+        columns = map(np.concatenate, zip(*(piece[:4] for piece in held), strict=True))
+        table = Answers._make([*columns, *held[0][4:]])
+        if comparisons(np.bincount(table.units()[2])) <= _QUICK_COMPARISONS:
+            summary["worker_pairs"] = cohen_kappas(table, level).record()
+    return summary
+
+
+def summarise(
+    pieces: Iterable[Answers], level: Level, groups: pl.DataFrame | None, seed: int
+) -> Figures:
+    """Krippendorff's alpha and Fleiss' kappa: overall, by question and by group.
+
+    Args:
+        pieces: A table's answers, with no question split between two. Only one is held at a time.
+    """
+    overall, within, items, lone, repeated = [], [], 1, 0, 0
+    for table in pieces:
+        tallied, (names, group) = tally(table), _groups_of(table.workers, groups)
+        overall.append(_Terms.of(tallied, level))
+        items = max(items, int(table.item.max(initial=0)) + 1)
+        lone, repeated = lone + tallied.lone, repeated + tallied.repeated
+        if len(names):
+            part = group[table.worker] * len(table.questions) + table.part
+            within.append(_Terms.of(tally(table._replace(part=part).where(part >= 0)), level))
+    terms, bootstrap, asked = _Terms.joined(overall), Bootstrap(items, seed), table.questions
     return {
         "level": level,
         "confidence": CONFIDENCE,
-        **_overall(table, level, bootstrap),
-        "groups": [] if groups is None else _by_group(table, groups, level, bootstrap),
+        **terms.figures(bootstrap, slice(None)),
+        "lone_labels": lone,
+        "repeated_labels": repeated,
+        "questions": terms.each(bootstrap, "question", asked, 1) if len(asked) > 1 else [],
+        "groups": _Terms.joined(within).each(bootstrap, "group", names, len(asked))
+        if within
+        else [],
     }
 
 
-class _Terms:
+class _Terms(NamedTuple):
     """Each unit's terms, from which the figures of any run of parts follow."""
 
-    def __init__(self, tallied: Tally, level: Level, bootstrap: Bootstrap) -> None:
-        votes = tallied.votes
-        self.item, self.part, self.readers = tallied.unit_item, votes.unit_part, votes.readers
-        self.alpha, self.kappa = alpha_terms(votes, level), kappa_terms(votes)
-        self.bootstrap = bootstrap
+    part: Ints
+    item: Ints
+    readers: Floats
+    alpha_observed: Floats
+    alpha_expected: Floats
+    kappa_observed: Floats
+    kappa_expected: Floats
 
-    def each(self, key: str, names: pl.Series, parts: int) -> list[Figures]:
+    @classmethod
+    def of(cls, tallied: Tally, level: Level) -> Self:
+        votes = tallied.votes
+        terms = *alpha_terms(votes, level), *kappa_terms(votes)
+        return cls(votes.unit_part, tallied.unit_item, votes.readers, *terms)
+
+    @classmethod
+    def joined(cls, pieces: list[Self]) -> Self:
+        """Several pieces' units, in order of part."""
+        order = np.argsort(np.concatenate([piece.part for piece in pieces]), kind="stable")
+        return cls._make(np.concatenate(each)[order] for each in zip(*pieces, strict=True))
+
+    def each(self, bootstrap: Bootstrap, key: str, names: pl.Series, parts: int) -> list[Figures]:
         """The figures under each name, which stands for so many parts."""
         runs = pairwise(np.searchsorted(self.part, np.arange(len(names) + 1) * parts))
         return [
-            {key: name, **self.figures(slice(*run))} for name, run in zip(names, runs, strict=True)
+            {key: name, **self.figures(bootstrap, slice(*run))}
+            for name, run in zip(names, runs, strict=True)
         ]
 
-    def figures(self, units: slice) -> Figures:
+    def figures(self, bootstrap: Bootstrap, units: slice) -> Figures:
         item = self.item[units]
-        alpha, kappa = (Disagreement(a[units], b[units]) for a, b in (self.alpha, self.kappa))
+        alpha = Disagreement(self.alpha_observed[units], self.alpha_expected[units])
+        kappa = Disagreement(self.kappa_observed[units], self.kappa_expected[units])
         if (item[1:] <= item[:-1]).any():  # An item's questions are resampled together.
             place = compact(item, int(item.max()) + 1)[1]
             alpha = Disagreement(*(np.bincount(place, terms).astype(float) for terms in alpha))
-        value, low, high = self.bootstrap.estimate(alpha)
+        value, low, high = bootstrap.estimate(alpha)
         reason = NO_VARIATION if len(item) else NOBODY_SHARES
         return {
             "alpha": value,
@@ -86,30 +142,12 @@ class _Terms:
         }
 
 
-def _overall(table: Answers, level: Level, bootstrap: Bootstrap) -> Figures:
-    tallied = tally(table)
-    terms = _Terms(tallied, level, bootstrap)
-    return terms.figures(slice(None)) | {
-        "lone_labels": tallied.lone,
-        "repeated_labels": tallied.repeated,
-        "questions": terms.each("question", table.questions, 1) if len(table.questions) > 1 else [],
-    }
-
-
-def _by_group(
-    table: Answers, groups: pl.DataFrame, level: Level, bootstrap: Bootstrap
-) -> list[Figures]:
+def _groups_of(workers: pl.Series, groups: pl.DataFrame | None) -> Coded:
+    """The groups that these workers are in, and each worker's, or -1."""
+    if groups is None:
+        return Coded(workers.clear(), np.full(len(workers), -1, np.int32))
     members = pl.DataFrame([as_text(groups["worker"]), as_text(groups["group"])])
-    members = members.filter(pl.col("group") != "", pl.col("worker").is_in(table.workers.implode()))
-    if members.is_empty():
-        return []
+    members = members.filter(pl.col("group") != "", pl.col("worker").is_in(workers.implode()))
     members = members.sort("group").unique("worker", keep="first")
     names, codes = encode(members["group"])
-    group = np.append(codes, np.int32(-1))[locate(table.workers, members["worker"])][table.worker]
-    asked = len(table.questions)
-    within = table._replace(part=group * asked + table.part).where(group >= 0)
-    return _Terms(tally(within), level, bootstrap).each("group", names, asked)
-
-
-def _comparisons(table: Answers) -> float:
-    return comparisons(np.bincount(table.units()[2]))
+    return Coded(names, np.append(codes, np.int32(-1))[locate(workers, members["worker"])])

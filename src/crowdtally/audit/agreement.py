@@ -90,7 +90,7 @@ def measure_agreement(
             else:
                 rows, level = _labels(answers, level, scales, options)
             table = Answers.of(rows, level)
-            summary = summarise(table, level, _members(groups, table.workers, options), seed)
+            summary = summarise([table], level, _members(groups, table.workers, options), seed)
             pairs = cohen_kappas(table, level)
         _warn_of_limits(summary, pairs)
     summary["worker_pairs"] = pairs.record() | {"listed": pairs.table.head(LISTED_PAIRS).to_dicts()}

@@ -10,6 +10,8 @@ from crowdtally.files import StrPath
 
 MAX_QUESTIONS = 500
 MAX_CLASSES = 300
+MANY_CLASSES = 24
+"""Past this many, the correlated models keep no whole confusion matrices."""
 MAX_CONFUSION_CELLS = 50_000_000
 MAX_SPAN_LABELS = 50
 
@@ -43,12 +45,19 @@ def check_class_count(names: Names, question: str, source: StrPath) -> None:
         )
 
 
-def check_size(workers: int, classes: int, question: str, source: StrPath) -> None:
-    """Refuse a question whose workers' confusion matrices would not fit in memory."""
-    if workers * classes**2 > MAX_CONFUSION_CELLS:
+def check_size(
+    workers: int, classes: int, question: str, source: StrPath, *, whole: bool = False
+) -> None:
+    """Refuse a question whose workers' rates would not fit in memory.
+
+    Args:
+        whole: Every cell of their confusion matrices is wanted, even among `MANY_CLASSES`.
+    """
+    most = MAX_CONFUSION_CELLS // (classes * (classes if whole else min(classes, MANY_CLASSES)))
+    if workers > most:
         raise InputError(
-            f"{_title(question)} has {workers:,} workers and {classes} classes, so their confusion "
-            f"matrices would pass the limit of {MAX_CONFUSION_CELLS:,} cells.",
+            f"{_title(question)} has {workers:,} workers and {classes} classes, and there is room "
+            f"for the confusion matrices of {most:,} workers.",
             "Join rare classes with --recode, or leave out workers with very few labels.",
             source=source,
         )

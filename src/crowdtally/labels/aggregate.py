@@ -29,8 +29,8 @@ from crowdtally.labels.models import model_class
 from crowdtally.labels.models.auto import AutoLabels
 from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.models.candidates import AmongCandidates
-from crowdtally.labels.models.correlated import Covariance, QuestionSharing
 from crowdtally.labels.models.majority_vote import MajorityVote
+from crowdtally.labels.models.populations import Covariance, QuestionSharing
 from crowdtally.labels.models.saving import load_model
 from crowdtally.labels.models.ticks import SeveralTicks
 from crowdtally.labels.result import LabelResult
@@ -143,6 +143,7 @@ def aggregate_labels(
                 named_ticks=isinstance(estimator, SeveralTicks),
                 candidates=offered,
             )
+            del answers  # A long file's rows take several times the memory of its table.
         estimator = _suited(estimator, table)
         conditions = _branches(branches, table)
         if earlier is None or refit:

@@ -1,11 +1,13 @@
 """How far single workers agree on a table's labels."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from crowdtally.agreement.summary import agreement_summary
+from crowdtally.agreement.summary import summary_in_pieces
+from crowdtally.agreement.table import Answers
 from crowdtally.data.codes import encode
 from crowdtally.labels.table import LabelTable, QuestionLabels
 from crowdtally.maths.arrays import Ints
@@ -13,22 +15,30 @@ from crowdtally.maths.arrays import Ints
 
 def label_agreement(table: LabelTable, seed: int) -> dict[str, Any]:
     """The summary's nominal agreement. An earlier fit's labels are left out."""
-    sizes = [len(question.items) for question in table.questions]
-    if len(sizes) == 1:
-        codes = np.arange(sizes[0], dtype=np.int32)
-    else:
-        codes = encode(pl.concat(question.items for question in table.questions)).codes
-    names = pl.Enum([question.name for question in table.questions])
-    parts = zip(table.questions, np.split(codes, np.cumsum(sizes)[:-1]), strict=True)
-    answers = pl.concat(
-        answer_rows(question, items).with_columns(question=pl.lit(question.name, names))
-        for question, items in parts
-    )
     members = {
-        "worker": np.arange(len(table.workers)),
+        "worker": table.workers,
         "group": pl.Series(table.groups).gather(table.worker_groups),
     }
-    return agreement_summary(answers, "nominal", groups=pl.DataFrame(members), seed=seed)
+    return summary_in_pieces(_by_question(table), "nominal", pl.DataFrame(members), seed)
+
+
+def _by_question(table: LabelTable) -> Iterator[Answers]:
+    """Each question's answers, with codes for just the items and workers that have any."""
+    read = {q.name: (q.n_labels > 0) & ~q.history for q in table.questions}
+    questions = [q for q in table.questions if read[q.name].any()]
+    names, parts = encode(pl.Series([q.name for q in questions]))
+    ids = [q.items.filter(read[q.name]) for q in questions]
+    codes = np.arange(len(ids[0])) if len(ids) == 1 else encode(pl.concat(ids)).codes
+    said = sum((read[q.name] @ q.counts).reshape(len(table.workers), -1).sum(1) for q in questions)
+    workers = np.flatnonzero(said)
+    most = max(len(q.classes) if q.candidates is None else q.concepts.max() + 1 for q in questions)
+    own = np.split(codes.astype(np.int32), np.cumsum(list(map(len, ids)))[:-1])
+    for question, part, items in zip(questions, parts, own, strict=True):
+        rows = answer_rows(question, items[np.cumsum(read[question.name]) - 1])
+        item, worker, label = (column.to_numpy() for column in rows)
+        worker = (np.cumsum(said > 0, dtype=np.int32) - 1)[worker]
+        coded = np.broadcast_to(part, len(item)), item, worker, label
+        yield Answers(*coded, np.arange(float(most)), table.workers.gather(workers), names)
 
 
 def answer_rows(question: QuestionLabels, items: Ints) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from crowdtally.data.codes import Coded, encode
+from crowdtally.data.codes import Codebook, codebook
 from crowdtally.data.frames import Frame, as_text, to_polars
 from crowdtally.errors import InputError
 
@@ -39,11 +39,11 @@ def blank_cells(column: pl.Series) -> pl.Series:
     return column.is_null() if blanks.is_empty() else column.is_in(blanks.implode()).fill_null(True)
 
 
-def coded_ids(rows: pl.DataFrame, name: str, source: str) -> Coded:
+def coded_ids(rows: pl.DataFrame, name: str, source: str) -> Codebook:
     """Code a column in which every row must have a value."""
     column = rows[name]
     if not column.has_nulls():
-        coded = encode(column)
+        coded = codebook(column)
         if not (coded.names == "").any():
             return coded
     raise missing_id(name, source, blank_cells(column))

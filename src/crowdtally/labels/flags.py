@@ -39,14 +39,15 @@ def flag_workers(
         gold: (items,), the trusted class of any item that has one.
     """
     n_items, n_classes = probabilities.shape
-    labels = counts.tocoo()
-    n_workers = counts.shape[1] // n_classes
-    worker, given = np.divmod(labels.col, n_classes)
-    said = np.bincount(labels.col, labels.data, counts.shape[1]).reshape(n_workers, n_classes)
-    met = (
-        sparse.coo_array((labels.data, (worker, labels.row)), (n_workers, n_items)) @ probabilities
-    )
-    right = np.bincount(worker, labels.data * probabilities[labels.row, given], n_workers)
+    n_workers, worker = counts.shape[1] // n_classes, counts.indices // n_classes
+    said = (np.ones(n_items) @ counts).reshape(n_workers, n_classes)
+    read = sparse.csc_array((counts.data, worker, counts.indptr), (n_workers, n_items))
+    met = read @ probabilities
+    # A label's place among the probabilities, read row by row.
+    place = (np.arange(n_items) * n_classes).repeat(np.diff(counts.indptr))
+    place += counts.indices - worker * n_classes
+    read.data = counts.data * probabilities.ravel()[place]
+    right = read @ np.ones(n_items)
     total = np.maximum(said.sum(axis=1), 1)
     beyond_chance = right - (said * met).sum(axis=1) / total
     # The same for a worker with no errors. It is 0 if all their items are of one class.
@@ -104,13 +105,14 @@ def _only_answers(counts: sparse.csr_array, probabilities: Floats, gold: Codes |
     positive, an honest worker gives one answer to all the rest.
     """
     n_items, n_classes = probabilities.shape
-    labels = counts.tocoo()
-    worker, given = np.divmod(labels.col, n_classes)
-    slips = labels.data * (probabilities[labels.row, given] < _SURELY_WRONG)
     only = np.full(counts.shape[1] // n_classes, -1)
     for among in (np.ones(n_items), *([] if gold is None else [1.0 * (gold == NO_GOLD)])):
         said = (among @ counts).reshape(-1, n_classes)
         is_constant = (np.count_nonzero(said, axis=1) == 1) & (said.sum(axis=1) >= _FEWEST_LABELS)
-        is_constant &= np.bincount(worker, slips * among[labels.row], len(only)) >= _FEWEST_WRONG
-        only = np.where(is_constant, said.argmax(axis=1), only)
+        if len(columns := np.flatnonzero(said * is_constant[:, None])):
+            labels = counts[:, columns].tocoo()
+            slips = probabilities[labels.row, columns[labels.col] % n_classes] < _SURELY_WRONG
+            wrong = np.bincount(labels.col, labels.data * slips * among[labels.row], len(columns))
+            worker, given = np.divmod(columns[wrong >= _FEWEST_WRONG], n_classes)
+            only[worker] = given
     return only

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from crowdtally.data.codes import Coded, Codes, compact, extend
+from crowdtally.data.codes import Codebook, Coded, Codes, codebook, extend
 from crowdtally.data.frames import Frame
 from crowdtally.data.model_limits import check_class_count, check_question_count, check_size
 from crowdtally.data.ticks import TICKED, UNTICKED, tick_questions, warn_if_ticks
@@ -94,21 +94,23 @@ def build_table(
         questions = {
             name: replace(old, history=np.ones_like(old.history)) for name, old in questions.items()
         }
-    parts = dict(zip(asked.names, _rows_of_each(asked), strict=True))
-    given_to = {name: _subset(label, mine) for name, mine in parts.items()}
-    ticks = tick_questions({n: given.names for n, given in given_to.items()}, multiple=multiple)
-    ticks = ticks if multiple or named_ticks or earlier.ticks else []
+    parts = dict(zip(asked.names, asked.rows_of_each(), strict=True))
+    ticks = []
+    if multiple or named_ticks or earlier.ticks:
+        given_to = {name: label.subset(mine).names for name, mine in parts.items()}
+        ticks = tick_questions(given_to, multiple=multiple)
+    worker = worker._replace(places=workers.codes[worker.places])
     declared |= dict.fromkeys(ticks, (UNTICKED, TICKED))
-    for name, mine in parts.items():
+    for name in asked.names:
         old = questions.get(name) or QuestionLabels.empty(name)
-        given = given_to[name]
+        given = label.subset(mine := parts.pop(name))
         check_class_count(given.names, name, "labels")
         names, codes = settle_classes(old, given, declared.get(name, ()), golds[name]["label"])
         check_size(len(workers.names), len(names), name, "labels")
-        columns = workers.codes[worker.codes[mine]] * len(names) + codes
+        columns = worker.codes(mine) * len(names) + codes
         wider = _widened(old, len(workers.names), names)
         question, repeats_here = _add_labels(
-            wider, _subset(item, mine), columns, unread, repeats, adding
+            wider, item.subset(mine), columns, unread, repeats, adding
         )
         question = replace(
             question,
@@ -156,26 +158,12 @@ def _answered(rows: pl.DataFrame) -> tuple[pl.DataFrame, int]:
     return (rows.filter(~blank) if empty else rows), empty
 
 
-def _questions(rows: pl.DataFrame) -> Coded:
+def _questions(rows: pl.DataFrame) -> Codebook:
     if "question" not in rows.columns or blank_cells(rows["question"]).all():
-        return Coded(pl.Series([""]), np.zeros(0, np.int32))
+        return codebook(pl.Series([""]))
     asked = coded_ids(rows, "question", "labels")
     check_question_count(asked.names, "labels")
     return asked
-
-
-def _rows_of_each(asked: Coded) -> Sequence[slice | np.ndarray]:
-    if len(asked.names) == 1:
-        return [slice(None)]
-    order = np.argsort(asked.codes.astype(np.uint16), kind="stable")  # A radix sort.
-    return np.split(order, np.cumsum(np.bincount(asked.codes))[:-1])
-
-
-def _subset(column: Coded, rows: slice | np.ndarray) -> Coded:
-    if isinstance(rows, slice):
-        return column
-    used, codes = compact(column.codes[rows], len(column.names))
-    return Coded(column.names.gather(used), codes)
 
 
 def _widened(question: QuestionLabels, workers: int, classes: Sequence[str]) -> QuestionLabels:
@@ -204,7 +192,7 @@ def _add_labels(
     items, places = extend(old.items, item.names)
     items, unread_places = extend(items, unread) if len(unread) else (items, places[:0])
     shape, added = (len(items), old.counts.shape[1]), len(items) - len(old.items)
-    counts = sparse.csr_array((np.ones(len(columns)), (places[item.codes], columns)), shape=shape)
+    counts = _counted(places[item.codes], columns, shape)
     history = np.pad(old.history, (0, added))
     history[places] = history[unread_places] = False
     kept_pairs = 0
@@ -232,6 +220,21 @@ def _add_labels(
         old, items=items, counts=counts, gold=gold, history=history, prior_shift=shift
     )
     return question, repeated
+
+
+def _counted(rows: Codes, columns: Codes, shape: tuple[int, int]) -> sparse.csr_array:
+    """How often each row has each column. If that is once at most, the counts take no memory."""
+    width = (np.int32 if shape[0] * shape[1] < 2**31 else np.int64)(shape[1])
+    keys = rows * width
+    keys += columns
+    keys.sort()
+    counts = np.broadcast_to(1.0, len(keys))
+    if (again := keys[1:] == keys[:-1]).any():
+        firsts = np.flatnonzero(np.append(True, ~again))
+        keys, counts = keys[firsts], np.diff(firsts, append=len(keys)).astype(float)
+    bounds = np.searchsorted(keys, np.arange(shape[0] + 1, dtype=keys.dtype) * width)
+    keys %= width
+    return sparse.csr_array((counts, keys.astype(np.int32), bounds.astype(np.int32)), shape)
 
 
 def _first_answers(counts: sparse.csr_array, classes: int) -> np.ndarray:

@@ -1,7 +1,9 @@
 """What aggregating labels found: a label for each item, the summary, and the files."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from crowdtally.comparison.merged import compare_models, with_model_names
 from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, new_files
-from crowdtally.formats.output import write_csv, write_json
+from crowdtally.formats.output import append_csv, write_csv, write_json
 from crowdtally.labels import diagnosis
 from crowdtally.labels.agreement import label_agreement
 from crowdtally.labels.branches.following import Branches, in_order, led_to
@@ -62,11 +64,9 @@ class LabelResult:
         table = model.table_
         self._groups = _members(table) if groups is None else groups
         self.model, self.texts, self._inputs = model, texts, inputs
+        self._fitted = copy.copy(model)  # As it is now, though `model` may be fitted further.
         aims = settings["miss_cost"], settings["recall"]
-        chosen, questions = _decide(model, *aims, settings.get("branches", {}))
-        self._items = self._by_class = model.item_table(chosen)
-        if (question := table.among_candidates) is not None:
-            self._items = with_concepts(self._by_class, question)
+        self._chosen, questions = _decide(model, *aims, settings.get("branches", {}))
         self.outline = _summary(model, settings, questions, warnings)
         """The summary without agreement or comparison, which a campaign's refits never use."""
 
@@ -98,20 +98,25 @@ class LabelResult:
     def save(self, folder: StrPath, *, model: bool = False) -> None:
         """Write the tables, summary.json and report.html; with `model`, model.crowdtally too."""
         with new_files(folder, inputs=self._inputs) as scratch, progress("Writing results"):
-            tables = {
-                "items": self._items,
-                "workers": self._workers,
-                "confusion": self.model.confusion_table(),
-            }
-            for name, table in tables.items():
-                rounded = table.with_columns(pl.selectors.float().round(8))
-                write_csv(rounded, scratch / f"{name}.csv")
+            # Each of these takes memory that is free again for the next.
+            write_json(self.summary, scratch / "summary.json")
+            _write_rounded(self.model.confusion_tables(), scratch / "confusion.csv")
+            _write_rounded([self._workers], scratch / "workers.csv")
+            _write_rounded([self._items], scratch / "items.csv")
             if self.texts is not None:
                 write_csv(self.texts, scratch / TEXTS_FILE)
-            write_json(self.summary, scratch / "summary.json")
             (scratch / "report.html").write_text(self.report(), encoding="utf-8")
             if model:
                 save_model(self.model, scratch / MODEL_FILE)
+
+    @cached_property
+    def _by_class(self) -> pl.DataFrame:
+        return self._fitted.item_table(self._chosen)
+
+    @cached_property
+    def _items(self) -> pl.DataFrame:
+        question = self._fitted.table_.among_candidates
+        return self._by_class if question is None else with_concepts(self._by_class, question)
 
     @cached_property
     def _workers(self) -> pl.DataFrame:
@@ -132,6 +137,15 @@ class LabelResult:
             spelled = ", ".join(f"{name!r} {share:.1%}" for name, share in shares)
             rows.append((question["question"] or "class shares", spelled))
         return Preview("LabelResult", rows, rest=".summary")
+
+
+def _write_rounded(tables: Iterable[pl.DataFrame], path: Path) -> None:
+    """Write tables that have the same columns as one CSV file, with eight decimals."""
+    with path.open("wb") as file:
+        for table in tables:
+            for start in range(0, max(table.height, 1), rows := 2_000_000 // table.width):
+                rounded = table.slice(start, rows).with_columns(pl.selectors.float().round(8))
+                append_csv(rounded, file, header=not file.tell())
 
 
 def _members(table: LabelTable) -> pl.DataFrame:

@@ -9,10 +9,12 @@ import polars as pl
 from scipy import sparse
 
 from crowdtally.data.codes import Codes, encode, locate
+from crowdtally.data.model_limits import MANY_CLASSES
 from crowdtally.data.ticks import NONE_OF_THESE
 from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.maths.label_switching import FEWEST_GOLD
 from crowdtally.maths.shared_votes import shared_votes
+from crowdtally.maths.shortlists import Shortlists
 
 NO_GOLD = -1
 NO_GROUP = ""
@@ -75,6 +77,16 @@ class QuestionLabels:
         """Among candidates, the class that is none of them."""
         return self.classes.index(NONE_OF_THESE)
 
+    @property
+    def has_many_classes(self) -> bool:
+        """Whether a fit weighs only the `shortlists`. Candidates are a shortlist already."""
+        return len(self.classes) > MANY_CLASSES and self.candidates is None
+
+    @cached_property
+    def shortlists(self) -> Shortlists:
+        """For each item, the few classes that its readers gave."""
+        return Shortlists(self.rated, self.gold, len(self.classes), self.copies_merged.counts.data)
+
     @cached_property
     def concepts(self) -> Codes:
         """Among candidates, (items, classes): each one's concept, from 1, or else 0."""
@@ -132,15 +144,15 @@ class QuestionLabels:
     @cached_property
     def votes(self) -> Floats:
         """(items, classes): how often each item got each label."""
-        size = len(self.classes)
-        one_hot = np.tile(np.eye(size), (self.counts.shape[1] // size, 1))
+        counts, size = self.counts, len(self.classes)
+        given = counts.data, counts.indices % size, counts.indptr
         # Column-major, so that NumPy's reductions over classes run along contiguous memory.
-        return np.asfortranarray(self.counts @ one_hot)
+        return np.asfortranarray(sparse.csr_array(given, (counts.shape[0], size)).toarray(), float)
 
     @cached_property
     def n_labels(self) -> Floats:
         """(items,): how many labels each item has."""
-        return self.votes @ np.ones(len(self.classes))
+        return np.asarray(self.votes.sum(axis=1))
 
     @cached_property
     def worker_votes(self) -> Floats:

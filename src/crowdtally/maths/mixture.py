@@ -4,9 +4,11 @@ An item's hidden state is its true class, one of K, and its level of difficulty,
 """
 
 from collections.abc import Callable
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, reduce
 from itertools import pairwise
-from typing import NamedTuple
+from operator import add
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +16,10 @@ from scipy import sparse
 from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.maths.threads import in_threads
 
-_BLOCK_LABELS = 130_000
+Likelihood = Floats | Callable[[sparse.csr_array], Floats]
+"""Logs by (workers, given, true, M), or a function from a block's counts to (items, K * M)."""
+
+_CACHED_CELLS = 80_000
 _BLOCK_CELLS = 4_000_000
 
 
@@ -26,10 +31,11 @@ class Block(NamedTuple):
     transposed: sparse.csc_array
     gold_rows: Ints
     gold: Ints
-    read: Floats
+    unread: Ints
 
 
-class ExpectedCounts(NamedTuple):
+@dataclass(frozen=True)
+class ExpectedCounts:
     """Expected counts under the items' posteriors.
 
     Attributes:
@@ -42,18 +48,35 @@ class ExpectedCounts(NamedTuple):
     items: Floats
     certainty: float
 
-    def spread(self, levels: int) -> "ExpectedCounts":
+    def __add__(self, other: Self) -> Self:
+        """Add another block's counts. The `labels` are added in place."""
+        np.add(self.labels, other.labels, out=self.labels)
+        return replace(
+            self, items=self.items + other.items, certainty=self.certainty + other.certainty
+        )
+
+    def spread(self, levels: int) -> Self:
         """Share the counts of one level out over several, by their prior weights."""
         weights = difficulty_levels(levels)[1]
-        return ExpectedCounts(self.labels * weights, self.items * weights, 0.0)
+        return replace(self, labels=self.labels * weights, items=self.items * weights)
 
-    def toward(self, other: "ExpectedCounts", share: float, spared: Bools) -> "ExpectedCounts":
+    def toward(self, other: "ExpectedCounts", share: float, spared: Bools) -> Self:
         """Take a `share` of the counts from others, but not those of the (workers,) `spared`."""
-        each = np.where(spared, 0, share)[:, None, None, None]
-        return self._replace(
+        each = np.where(spared, 0, share).reshape(-1, *[1] * (self.labels.ndim - 1))
+        return replace(
+            self,
             labels=(1 - each) * self.labels + each * other.labels,
             items=(1 - share) * self.items + share * other.items,
         )
+
+    def with_newcomers(self, count: int) -> Self:
+        """Add some workers who gave no labels."""
+        none = np.zeros((count, *self.labels.shape[1:]))
+        return replace(self, labels=np.concatenate([self.labels, none]))
+
+    def right_and_total(self) -> tuple[Floats, Floats]:
+        """Each worker's right answers, and all their answers: (workers, true, M)."""
+        return np.einsum("wkkm->wkm", self.labels), np.einsum("wgkm->wkm", self.labels)
 
 
 @cache
@@ -76,7 +99,7 @@ def split(
     """
     items, width = counts.shape
     # Each block makes dense counts, which must stay cheap beside its share of the labels.
-    pieces = min(counts.nnz // _BLOCK_LABELS, counts.nnz // (10 * width))
+    pieces = min(items * max(states, 4) // _CACHED_CELLS, counts.nnz // (10 * width))
     pieces = max(pieces + pieces % 2 * (pieces > 1), -(-items * states // _BLOCK_CELLS), 1)
     edges = np.linspace(0, items, pieces + 1).astype(int)
     blocks = []
@@ -88,45 +111,80 @@ def split(
             view.data = (counts.data if data is None else data)[bounds[0] : bounds[-1]]
             view.indices = counts.indices[bounds[0] : bounds[-1]]
             view.indptr = bounds - bounds[0]
-        rows, read = np.flatnonzero(known), (np.diff(bounds) > 0) | known
-        blocks.append(Block(slice(start, stop), *views, rows, gold[start + rows], read * 1.0))
+        rows, unread = np.flatnonzero(known), np.flatnonzero((np.diff(bounds) == 0) & ~known)
+        blocks.append(Block(slice(start, stop), *views, rows, gold[start + rows], unread))
     return blocks
 
 
-def posteriors(blocks: list[Block], log_likelihood: Floats, log_prior: Floats) -> Floats:
+def posteriors(blocks: list[Block], log_likelihood: Likelihood, log_prior: Floats) -> Floats:
     """Return each item's posterior over its states, (items, K, M).
 
     Args:
         blocks: The labels and gold.
-        log_likelihood: (workers, given, true, M).
+        log_likelihood: What the labels say.
         log_prior: (K, M), or (items, K, M) where items differ.
     """
     parts = in_threads(lambda block: _posterior(block, log_likelihood, log_prior), blocks)
     return np.concatenate([part.transpose(2, 0, 1) for part in parts])
 
 
-def class_posteriors(blocks: list[Block], log_likelihood: Floats, log_prior: Floats) -> Floats:
+def class_posteriors(blocks: list[Block], log_likelihood: Likelihood, log_prior: Floats) -> Floats:
     """Return the `posteriors` summed over levels, (items, K)."""
     parts = in_threads(lambda block: _posterior(block, log_likelihood, log_prior).sum(1), blocks)
     return np.concatenate(list(parts), axis=1).T
 
 
+def mean_levels(
+    blocks: list[Block], log_likelihood: Likelihood, log_prior: Floats, classes: Floats
+) -> Floats:
+    """Return each item's expected level, if its classes have these (items, K) probabilities."""
+
+    def mean(block: Block) -> Floats:
+        moment, mass = _moments(_posterior(block, log_likelihood, log_prior))
+        return np.asarray((moment / mass * classes[block.rows].T).sum(axis=0))
+
+    return np.concatenate(list(in_threads(mean, blocks)))
+
+
 def expected_counts(
-    blocks: list[Block], log_likelihood: Floats, log_prior: Floats
+    blocks: list[Block], log_likelihood: Likelihood, log_prior: Floats
 ) -> ExpectedCounts:
     """Count labels under the `posteriors`, without ever holding all of them."""
-    return _total(blocks, lambda block: _posterior(block, log_likelihood, log_prior))
+    parts = in_threads(lambda b: _count(b, _posterior(b, log_likelihood, log_prior)), blocks)
+    return reduce(add, parts)
+
+
+def counts_and_doubts(
+    blocks: list[Block], log_likelihood: Likelihood, log_prior: Floats
+) -> tuple[ExpectedCounts, ExpectedCounts]:
+    """The `expected_counts`, and the same weighted by the chance that the class is another."""
+
+    def count(block: Block) -> tuple[ExpectedCounts, ExpectedCounts]:
+        states = _posterior(block, log_likelihood, log_prior)
+        return _count(block, states), _count(block, states * (1 - states.sum(1, keepdims=True)))
+
+    return reduce(lambda a, b: (a[0] + b[0], a[1] + b[1]), in_threads(count, blocks))
 
 
 def count_labels(blocks: list[Block], states: Floats) -> ExpectedCounts:
     """Count labels under given (items, K, M) probabilities."""
-    return _total(blocks, lambda block: states[block.rows].transpose(1, 2, 0))
+    return reduce(add, in_threads(lambda b: _count(b, states[b.rows].transpose(1, 2, 0)), blocks))
 
 
-def _posterior(block: Block, log_likelihood: Floats, log_prior: Floats) -> Floats:
+def used_columns(counts: sparse.csr_array) -> tuple[Ints, sparse.csr_array]:
+    """Return the columns that hold anything, and the matrix of those alone."""
+    columns, places = np.unique(counts.indices, return_inverse=True)
+    shape = counts.shape[0], len(columns)
+    return columns, sparse.csr_array((counts.data, places, counts.indptr), shape)
+
+
+def _posterior(block: Block, log_likelihood: Likelihood, log_prior: Floats) -> Floats:
     """(K, M, items): with items last, NumPy's reductions run along contiguous memory."""
-    classes, levels = log_likelihood.shape[2:]
-    scores = block.counts @ log_likelihood.reshape(-1, classes * levels)
+    classes, levels = log_prior.shape[-2:]
+    if callable(log_likelihood):
+        scores = log_likelihood(block.counts)
+    else:
+        scores = block.counts @ log_likelihood.reshape(-1, classes * levels)
     prior = (
         log_prior[..., None] if log_prior.ndim == 2 else log_prior[block.rows].transpose(1, 2, 0)
     )
@@ -136,7 +194,7 @@ def _posterior(block: Block, log_likelihood: Floats, log_prior: Floats) -> Float
         states[:, :, block.gold_rows] += np.where(wrong, -np.inf, 0)
     states -= states.max(axis=(0, 1))
     np.exp(states, out=states)
-    states /= states.sum(axis=(0, 1))
+    states *= 1 / states.sum(axis=(0, 1))
     return states
 
 
@@ -145,17 +203,13 @@ def _count(block: Block, states: Floats) -> ExpectedCounts:
     labels = block.transposed @ states.reshape(classes * levels, items).T
     certainty = 0.0
     if levels > 1:
-        moment = np.einsum("m,kmi->ki", difficulty_levels(levels)[0], states)
-        certainty = float((moment**2 / (states.sum(axis=1) + 1e-300)).sum())
-    in_state = np.einsum("kmi,i->km", states, block.read)
+        moment, mass = _moments(states)
+        certainty = float(np.einsum("ki,ki->", moment, moment / mass))
+    in_state = np.maximum(np.einsum("kmi->km", states) - states[:, :, block.unread].sum(axis=2), 0)
     return ExpectedCounts(labels.reshape(-1, classes, classes, levels), in_state, certainty)
 
 
-def _total(blocks: list[Block], states: Callable[[Block], Floats]) -> ExpectedCounts:
-    parts = in_threads(lambda block: _count(block, states(block)), blocks)
-    labels, items, certainty = next(parts)
-    for part in parts:
-        labels += part.labels
-        items += part.items
-        certainty += part.certainty
-    return ExpectedCounts(labels, items, certainty)
+def _moments(states: Floats) -> tuple[Floats, Floats]:
+    """(K, items) each: the levels weighted by their probabilities, and those summed."""
+    points = difficulty_levels(states.shape[1])[0]
+    return np.einsum("m,kmi->ki", points, states), states.sum(axis=1) + 1e-300

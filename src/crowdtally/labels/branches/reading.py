@@ -22,7 +22,7 @@ def read_branches(given: StrPath | Frame, table: LabelTable) -> Branches:
     coded = [coded_ids(rows, name, "branches") for name in COLUMNS]
     classes = {q.name: {class_key(name): name for name in q.classes} for q in table.questions}
     branches: Branches = {}
-    for name, earlier, label in zip(*(c.names.gather(c.codes) for c in coded), strict=True):
+    for name, earlier, label in zip(*(c.names.gather(c.codes()) for c in coded), strict=True):
         if unknown := [each for each in (name, earlier) if each not in classes]:
             warn(f"Nobody answered {unknown[0]!r}, so a branch was left out.", source)
             continue

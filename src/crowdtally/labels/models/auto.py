@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,8 +16,10 @@ from crowdtally.labels.models.em import Fitted, MixtureModel
 from crowdtally.labels.models.majority_vote import smoothed_votes
 from crowdtally.labels.models.misleading_votes import misleading_votes
 from crowdtally.labels.models.vote_prior import VotePrior
+from crowdtally.labels.models.wrong_answers import is_sparse
 from crowdtally.labels.table import NO_GOLD, LabelTable
-from crowdtally.maths.arrays import Floats
+from crowdtally.maths import mixture
+from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.fixed_point import Parameters
 from crowdtally.maths.mixture import ExpectedCounts, difficulty_levels
 
@@ -173,14 +176,15 @@ class AutoLabels(CorrelatedWorkers):
         shares, scale = self.parameters_[f"{q}/log_shares"], self.difficulty_scales_[q]
         theirs = softening.left_open(questions[q], people._usual_answer(q), shares, scale)
         scores = np.log(theirs + 1e-300)
-        scores += second_opinion.evidence(question, model, self._mean_rates(q))
+        scores += second_opinion.evidence(question, model, partial(self._mean_rates, q))
         return np.asarray(softmax(scores, axis=1))
 
-    def _mean_rates(self, q: int) -> Floats:
-        """(workers, given, true): the chance of each label, on an item of any difficulty."""
-        likelihood = self._log_likelihood(self.table_, self.parameters_, q)
-        rates: Floats = softmax(likelihood[: len(self.table_.workers)], axis=1) @ _WEIGHTS
-        return rates
+    def _mean_rates(self, q: int, columns: Ints) -> Floats:
+        """(columns, true): the chance of these (worker, label)s, on an item of any difficulty."""
+        if is_sparse(self.parameters_, q):
+            return self._among_many(self.table_, self.parameters_, q).mean_rates(columns, _WEIGHTS)
+        rates = softmax(self._log_likelihood(self.table_, self.parameters_, q), axis=1) @ _WEIGHTS
+        return np.asarray(rates.reshape(-1, rates.shape[2])[columns])
 
     def _softened(self, q: int, fitted: Floats) -> Floats:
         question = self.table_.questions[q].copies_merged
@@ -195,19 +199,22 @@ class AutoLabels(CorrelatedWorkers):
     def _label_weights(self, table: LabelTable) -> list[LabelWeights]:
         """Fit a rough copy of this model, and say what each label is worth to it."""
         rough = replace(self, tolerance=10 * self.tolerance).refit(table, None)
-        weights = []
-        for q, scale in enumerate(rough.difficulty_scales_):
-            evidence = np.log(rough._mean_rates(q)) / (1 + softening.strength(scale))
-            log_shares = rough.parameters_[f"{q}/log_shares"]
-            weights.append(LabelWeights(evidence.reshape(-1, len(log_shares)), log_shares))
-        return weights
+
+        def evidence(q: int, columns: Ints) -> Floats:
+            dilution = 1 + softening.strength(rough.difficulty_scales_[q])
+            return np.log(rough._mean_rates(q, columns)) / dilution
+
+        return [
+            LabelWeights(partial(evidence, q), rough.parameters_[f"{q}/log_shares"])
+            for q in range(len(table.questions))
+        ]
 
     def _candidates(self, q: int, second: int | None) -> Floats:
         """(items, `gold_check.CANDIDATES` and any `second` worker's own opinion, classes)."""
         question, fitted = self.table_.questions[q], super()._class_probabilities(q)
         answers = [self._usual_answer(q), fitted, smoothed_votes(question.copies_merged)]
         if second is not None:
-            own = second_opinion.evidence(question, second, self._mean_rates(q))
+            own = second_opinion.evidence(question, second, partial(self._mean_rates, q))
             answers.append(softmax(own, axis=1))
         return np.stack(answers, axis=1)
 
@@ -232,5 +239,7 @@ class AutoLabels(CorrelatedWorkers):
             self.record_.setdefault("gold_checks", []).append(record)
 
     def _difficulty(self, q: int) -> Floats:
-        levels: Floats = np.einsum("ikm,m->i", self.forecast(q).states, _POINTS)
+        blocks = self._blocks(self.table_.questions[q])
+        terms = self._log_terms(self.table_, self.parameters_, q)
+        levels = mixture.mean_levels(blocks, *terms, self.probabilities_[q])
         return levels * float(self.difficulty_scales_[q])

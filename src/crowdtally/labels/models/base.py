@@ -1,6 +1,6 @@
 """What every label model shares: the interface, with frames in and frames out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
 
@@ -192,8 +192,13 @@ class LabelModel(MixtureModel):
 
     def confusion_table(self) -> pl.DataFrame:
         """Each worker's confusion matrix on each question."""
-        parts = zip(self.table_.questions, self._rates(), strict=True)
-        return stacked(output_tables.confusion(self.table_, *part) for part in parts)
+        return stacked(self.confusion_tables())
+
+    def confusion_tables(self) -> Iterator[pl.DataFrame]:
+        """The same, a question at a time."""
+        for q, rates in enumerate(self._rates()):
+            question = self.table_.questions[q]
+            yield output_tables.confusion(self.table_, question, rates, self._confusion(q, rates))
 
     def with_frames_like(self, frame: Frame) -> Self:
         """Give results back as the same type of frame as this one."""

@@ -10,7 +10,7 @@ from crowdtally.labels.table import LabelTable, QuestionLabels
 from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.maths.fixed_point import Parameters
 from crowdtally.maths.mistakes import candidate_mistake_counts
-from crowdtally.maths.mixture import ExpectedCounts
+from crowdtally.maths.mixture import ExpectedCounts, Likelihood
 from crowdtally.maths.pooling import Pooled
 
 
@@ -51,7 +51,7 @@ class AmongCandidates(AutoLabels):
 
     def _log_terms(
         self, table: LabelTable, parameters: Parameters, q: int
-    ) -> tuple[Floats, Floats]:
+    ) -> tuple[Likelihood, Floats]:
         likelihood, prior = super()._log_terms(table, parameters, q)
         if (question := table.among_candidates) is None:
             return likelihood, prior

@@ -16,6 +16,8 @@ from scipy.special import softmax
 from crowdtally.labels.models.em import MixtureModel
 from crowdtally.labels.table import NO_GOLD, LabelTable, QuestionLabels
 from crowdtally.maths.arrays import Bools, Floats, Ints
+from crowdtally.maths.mixture import used_columns
+from crowdtally.maths.overlap import overlaps
 
 KAPPAS = (0.65, 0.75, 0.83, 0.9, 0.96)
 """Suspects are sought at each level of agreement, so that copies stand out in any crowd."""
@@ -31,14 +33,18 @@ LEAST_SHARED_ERROR = 0.04
 """Honest workers may be wrong together this often, beyond twice the rest's own error."""
 LEAST_CORRELATION = 0.55
 _STANDARD_ERRORS = 3.0
-_BATCH_PAIRS = 10_000_000
 _MANY_LABELS, _GROWTH = 100_000, 1.1
 
 
 class LabelWeights(NamedTuple):
-    """Log odds on one question's classes: `evidence` (workers * given, true), `prior` (true,)."""
+    """Log odds on one question's classes.
 
-    evidence: Floats
+    Attributes:
+        evidence: From columns of the counts to what those labels say, (columns, true).
+        prior: (true,).
+    """
+
+    evidence: Callable[[Ints], Floats]
     prior: Floats
 
 
@@ -125,41 +131,22 @@ def _first_of_each_set(links: sparse.csr_array) -> Ints:
 
 def _close_pairs(table: LabelTable) -> sparse.csr_array:
     """(workers, workers): Cohen's kappa over all questions, where it reaches the lowest level."""
-    workers = len(table.workers)
-    said, read, expected, usual = zip(*map(_by_worker, table.questions), strict=True)
-    said, read = sparse.hstack(said, format="csr"), sparse.hstack(read, format="csr")
-    expected, usual = np.hstack(expected), np.hstack(usual)
-    said_by, read_by = said.T.tocsr(), read.T.tocsr()
-    load = np.cumsum(read @ np.diff(read_by.indptr)) // _BATCH_PAIRS
-    found = []
-    for rows in np.split(np.arange(workers), np.flatnonzero(np.diff(load)) + 1):
-        shared = (read[rows] @ read_by).tocoo()
-        kept = (shared.data >= FEWEST_SHARED) & (rows[shared.row] < shared.col)
-        if kept.any():
-            row, second = shared.row[kept], shared.col[kept]
-            agreement = (said[rows] @ said_by).sorted_indices()[row, second] / shared.data[kept]
-            chance = sum(expected[rows[row], k] * usual[second, k] for k in range(usual.shape[1]))
-            chance = chance / expected.sum(axis=1)[rows[row]]
-            error = np.sqrt(np.abs(agreement * (1 - agreement)) / shared.data[kept])
-            kappa = (agreement - error - chance) / np.maximum(1 - chance, 1e-9)
-            found.append(np.stack([kappa, rows[row], second])[:, kappa >= _outside(KAPPAS[0])])
-    kappa, *pair = np.hstack([np.zeros((3, 0)), *found])
+    questions, workers = table.questions, len(table.workers)
+    labels = [(q.counts, len(q.classes), q.n_labels <= MOST_READERS) for q in questions]
+    said = np.hstack([q.worker_votes for q in questions])
+    expected = (said / np.maximum(said.sum(axis=1, keepdims=True), 1e-300)).T
+    usual = np.hstack(
+        [q.worker_votes / np.maximum(q.worker_votes.sum(axis=1)[:, None], 1) for q in questions]
+    ).T
+    found = [np.zeros((3, 0))]
+    for first, second, shared, agreed in overlaps(labels, FEWEST_SHARED):
+        agreement = agreed / shared
+        chance = sum(own[first] * other[second] for own, other in zip(expected, usual, strict=True))
+        error = np.sqrt(agreement * (1 - agreement) / shared)
+        kappa = (agreement - error - chance) / np.maximum(1 - chance, 1e-9)
+        found.append(np.stack([kappa, first, second])[:, kappa >= _outside(KAPPAS[0])])
+    kappa, *pair = np.hstack(found)
     return sparse.csr_array((kappa, tuple(np.array(pair, int))), shape=(workers, workers))
-
-
-def _by_worker(
-    question: QuestionLabels,
-) -> tuple[sparse.csr_array, sparse.csr_array, Floats, Floats]:
-    """Workers by (item, label) and by item; and by label, as counts and as their own shares."""
-    classes, labels = len(question.classes), question.counts.tocoo()
-    workers, items = len(question.worker_votes), len(question.items)
-    kept = question.n_labels[labels.row] <= MOST_READERS
-    item, (worker, label) = labels.row[kept].astype(np.int64), np.divmod(labels.col[kept], classes)
-    ones = np.ones(len(item), np.float32)
-    said = sparse.csr_array((ones, (worker, item * classes + label)), (workers, items * classes))
-    read = sparse.csr_array((ones, (worker, item)), (workers, items))
-    totals = np.maximum(question.worker_votes.sum(axis=1, keepdims=True), 1)
-    return said, read, question.worker_votes, question.worker_votes / totals
 
 
 def _err_together(
@@ -200,7 +187,11 @@ def _evidence(question: QuestionLabels, suspects: Ints, weights: LabelWeights) -
     worker, label = np.divmod(column, classes)
     in_set, given = (item, suspects[worker]), np.eye(classes)[label]
     fellows = _sums(in_set, vote * given) - _sums((item, worker), vote * given)
-    scores = (shared @ weights.evidence)[item] - _sums(in_set, vote * weights.evidence[column])
+    items, place = np.unique(item, return_inverse=True)
+    columns, beside = used_columns(shared[items])
+    evidence = weights.evidence(columns)
+    theirs = _sums(in_set, vote * evidence[np.searchsorted(columns, column)])
+    scores = (beside @ evidence)[place] - theirs
     rest = softmax(scores + weights.prior, axis=1)
     gold = question.gold[item]
     doubt = np.where(gold == NO_GOLD, 1 - rest.max(axis=1), 0.0)
@@ -221,9 +212,8 @@ def _evidence(question: QuestionLabels, suspects: Ints, weights: LabelWeights) -
 def _vote_weights(question: QuestionLabels) -> LabelWeights:
     """Weights that are clear about an item once a class leads by two votes."""
     classes = len(question.classes)
-    each = np.log((classes - 1) / MOST_DOUBT) / 2
-    evidence = np.tile(each * np.eye(classes), (len(question.worker_votes), 1))
-    return LabelWeights(evidence, np.zeros(classes))
+    each = np.log((classes - 1) / MOST_DOUBT) / 2 * np.eye(classes)
+    return LabelWeights(lambda columns: each[columns % classes], np.zeros(classes))
 
 
 def _sums(keys: tuple[Ints, Ints], rows: Floats) -> Floats:

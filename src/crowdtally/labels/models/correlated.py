@@ -1,37 +1,32 @@
 """Nguyen et al.'s (2016) model: workers' logit rates are drawn from a learned normal."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
-from scipy.linalg import block_diag
 from scipy.special import expit, log_expit
 
-from crowdtally.errors import InputError
-from crowdtally.labels.inputs import check_setting
-from crowdtally.labels.models.base import LabelModel, Population, check_prior
+from crowdtally.labels.models import many_classes, wrong_answers
+from crowdtally.labels.models.base import Population
 from crowdtally.labels.models.em import Fitted
-from crowdtally.labels.models.output_tables import WorkerRates, Z
+from crowdtally.labels.models.output_tables import Confusion, WorkerRates, Z
+from crowdtally.labels.models.populations import PooledWorkers, memberships
+from crowdtally.labels.models.wrong_answers import is_sparse
 from crowdtally.labels.table import LabelTable, QuestionLabels
 from crowdtally.maths import mixture
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.fixed_point import Parameters, iterate
 from crowdtally.maths.mistakes import mistake_counts
-from crowdtally.maths.mixture import ExpectedCounts
-from crowdtally.maths.pooling import Hyperprior, Pooled, binomial_slopes, pool
+from crowdtally.maths.mixture import ExpectedCounts, Likelihood
+from crowdtally.maths.pooling import Pooled, binomial_slopes
+from crowdtally.maths.shortlists import ListedCounts
 
-Covariance = Literal["full", "diagonal"]
-QuestionSharing = Literal["joint", "separate", "pooled"]
-
-FULL_UP_TO = 24
-"""Beyond this many rates a worker, a full covariance gives way to factors plus a diagonal."""
-FACTORS = 4
 MOST_HIDDEN = 0.75
 """The most of a worker's information that doubt about the items may take away."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class CorrelatedWorkers(LabelModel):
+class CorrelatedWorkers(PooledWorkers):
     """Laplace variational inference for each worker, inside EM for their population.
 
     A worker has one logit for each class of each question: that of answering rightly when it
@@ -50,16 +45,6 @@ class CorrelatedWorkers(LabelModel):
 
     name = "correlated"
 
-    covariance: Covariance = "full"
-    questions: QuestionSharing = "joint"
-    prior: tuple[float, float] = (1.0, 1.0)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.prior = check_prior(self.prior)
-        check_setting("covariance", self.covariance, Covariance)
-        check_setting("questions", self.questions, QuestionSharing)
-
     @property
     def population_(self) -> Population:
         final = self._once("final", self._final_estimates)
@@ -75,7 +60,45 @@ class CorrelatedWorkers(LabelModel):
             for q, question in enumerate(table.questions)
             if (share := _vote_share(question.copies_merged, len(table.workers))) > 1e-4
         }
-        return super()._fit_parameters(table, start)
+        listed = {
+            q: each.shortlists for q, each in enumerate(table.questions) if each.has_many_classes
+        }
+        if start is not None:
+            start = start | {
+                f"{q}/mistakes_seen": many_classes.aligned(start, q, listed[q]) for q in listed
+            }
+        parameters, convergence, _ = super()._fit_parameters(table, start)
+        cells = {f"{q}/mistake_cells": many_classes.mistake_cells(listed[q]) for q in listed}
+        return parameters | cells, convergence, None
+
+    def _e_step(self, table: LabelTable, q: int) -> Callable[[Parameters], ExpectedCounts]:
+        if not table.questions[q].has_many_classes:
+            return super()._e_step(table, q)
+        lists = table.questions[q].shortlists
+        cells = {f"{q}/mistake_cells": many_classes.mistake_cells(lists)}
+        return lambda given: lists.count(self._listed_posterior(table, given | cells, q))
+
+    def _counted(self, question: QuestionLabels, states: Floats) -> ExpectedCounts:
+        if question.has_many_classes:
+            return question.shortlists.count_labels(states)
+        return super()._counted(question, states)
+
+    def _listed_posterior(self, table: LabelTable, parameters: Parameters, q: int) -> Floats:
+        lists, shift = table.questions[q].shortlists, table.questions[q].prior_shift
+        shares = parameters[f"{q}/log_shares"]
+        likelihood = self._among_many(table, parameters, q).of_cells(lists, np.exp(shares))
+        return lists.posteriors(likelihood, shares if shift is None else shares + shift)
+
+    def _among_many(
+        self, table: LabelTable, parameters: Parameters, q: int
+    ) -> many_classes.Likelihood:
+        mistakes = wrong_answers.sparse_mistakes(table, parameters, q)
+        return many_classes.Likelihood(*self._log_right_and_wrong(table, parameters, q), mistakes)
+
+    def _evidence(self, table: LabelTable, parameters: Parameters, q: int) -> Likelihood:
+        if is_sparse(parameters, q):
+            return self._among_many(table, parameters, q).of_items
+        return super()._evidence(table, parameters, q)
 
     def _m_step(
         self, table: LabelTable, counts: list[ExpectedCounts], last: Parameters | None
@@ -99,12 +122,17 @@ class CorrelatedWorkers(LabelModel):
             )
         parameters = _pack(estimates)
         for q, each in enumerate(counts):
-            if len(table.questions[q].classes) > 2:
+            if isinstance(each, ListedCounts):
+                parameters[f"{q}/mistakes_seen"] = many_classes.mistakes_seen(each)
+            elif len(table.questions[q].classes) > 2:
                 mistakes = mistake_counts(each.labels.sum(axis=3))
                 parameters[f"worker/{q}/log_mistakes"] = np.log(mistakes + 1e-300)
         return parameters
 
-    def _log_likelihood(self, table: LabelTable, parameters: Parameters, q: int) -> Floats:
+    def _log_right_and_wrong(
+        self, table: LabelTable, parameters: Parameters, q: int
+    ) -> tuple[Floats, Floats]:
+        """(workers, true, levels) each."""
         mine = slice(*table.offsets[q : q + 2])
         logits = parameters["worker/mode"][:, mine, None] + self._effects(table, parameters)[mine]
         log_right = log_expit(logits)
@@ -112,11 +140,23 @@ class CorrelatedWorkers(LabelModel):
         # The expectation over the worker's posterior, to second order, within its true bound.
         doubt = np.minimum(variance * rate * (1 - rate) / 2, np.sqrt(variance))
         log_right -= doubt
-        mistakes = _log_mistakes(table, parameters, q)
-        likelihood: Floats = (log_right - logits)[:, None] + mistakes[..., None]
-        each = np.arange(logits.shape[1])
+        return log_right, log_right - logits
+
+    def _log_likelihood(self, table: LabelTable, parameters: Parameters, q: int) -> Floats:
+        log_right, log_wrong = self._log_right_and_wrong(table, parameters, q)
+        likelihood: Floats = (
+            log_wrong[:, None] + wrong_answers.log_mistakes(table, parameters, q)[..., None]
+        )
+        each = np.arange(log_right.shape[1])
         likelihood[:, each, each] = log_right
         return likelihood
+
+    def rates_of_giving(self, q: int, true: Ints) -> Floats:
+        """(workers, K): the chance of each label, on an ordinary item of its (K,) `true` class."""
+        table, fitted = self.table_, self.parameters_
+        right = expit(fitted["worker/mode"][: len(table.workers), table.offsets[q] + true])
+        share = wrong_answers.shares_of_giving(table, fitted, q, true)
+        return np.where(np.arange(len(true)) == true, right, (1 - right) * share)
 
     def _log_rates(self, table: LabelTable, parameters: Parameters, q: int) -> Floats:
         logits = parameters["worker/mode"][:, slice(*table.offsets[q : q + 2])]
@@ -136,7 +176,10 @@ class CorrelatedWorkers(LabelModel):
         right = (under + over) / 2
         variance = ((high - low) / (2 * Z)) ** 2
         coupling = _coupling(final.covariance[:, mine, mine], spread, memberships(table))
-        return WorkerRates(*_confusion(table, fitted, q, right, variance), low, high, coupling)
+        return WorkerRates(right, variance, low, high, coupling)
+
+    def _confusion(self, q: int, rates: WorkerRates) -> Confusion:
+        return wrong_answers.confusion(self.table_, self.parameters_, q, rates)
 
     def _final_estimates(self) -> Pooled:
         """The workers and their population, corrected for what the fit's shortcuts ignore.
@@ -175,81 +218,16 @@ class CorrelatedWorkers(LabelModel):
 
     def _final_counts(self) -> list[Floats]:
         """`_right_and_total`, and the same with each label weighted by its item's doubt."""
-        counts, doubts = [], []
-        for q, question in enumerate(self.table_.questions):
-            states, blocks = self._posterior(q), self._blocks(question)
-            counts.append(mixture.count_labels(blocks, states))
-            states *= 1 - np.einsum("ikm->ik", states)[:, :, None]
-            doubts.append(mixture.count_labels(blocks, states))
-        newcomers = ((0, len(self.table_.groups)), (0, 0), (0, 0))
-        return [
-            np.pad(a, newcomers) for a in (*_right_and_total(counts), *_right_and_total(doubts))
-        ]
-
-    def _pool(self, table: LabelTable, last: Pooled, gradient: Floats, curvature: Floats) -> Pooled:
-        """Update each of the `_populations`, and lay the results side by side."""
-        new = Pooled(*(np.zeros_like(part) for part in last))
-        for columns in self._populations(table):
-            first, every = columns[0], columns.ravel()
-            slopes = gradient[:, columns].sum(axis=1), curvature[:, columns].sum(axis=1)
-            update = self._pool_population(table, columns, last.select(first), *slopes)
-            for whole, part in zip(new[:4], update[:4], strict=True):
-                whole[:, columns] = part[:, None]
-            copies = len(columns)
-            new.covariance[:, every[:, None], every] = np.tile(update.covariance, (copies, copies))
-        return new
-
-    def _pool_population(
-        self, table: LabelTable, columns: Ints, last: Pooled, gradient: Floats, curvature: Floats
-    ) -> Pooled:
-        prior = self._hyperprior(table, columns[0])
-        return pool(last, gradient, curvature, memberships(table), prior, self._factors(columns))
-
-    def _populations(self, table: LabelTable) -> list[Ints]:
-        """The sets of logits that share a normal, each as (copies that are tied, logits)."""
-        every = np.arange(table.offsets[-1])
-        if self.questions == "joint":
-            return [every[None]]
-        if self.questions == "separate":
-            return [part[None] for part in np.split(every, table.offsets[1:-1])]
-        if len({frozenset(question.classes) for question in table.questions}) > 1:
-            raise InputError(
-                "Pooling needs every question to have the same classes.",
-                "Use `--questions joint`, or list the classes with `--classes`.",
-            )
-        order = [np.argsort(question.classes) for question in table.questions]
-        return [np.array(order) + np.array(table.offsets[:-1])[:, None]]
-
-    def _factors(self, columns: Ints) -> int:
-        size: int = columns.shape[1]
-        return 0 if self.covariance == "diagonal" else size if size <= FULL_UP_TO else FACTORS
-
-    def _hyperprior(self, table: LabelTable, columns: Ints) -> Hyperprior:
-        """A weak prior: workers beat chance, and tend to be alike on a question's classes."""
-        sizes = [len(question.classes) for question in table.questions]
-        same_question = block_diag(*(np.ones((k, k)) for k in sizes))[np.ix_(columns, columns)]
-        own = np.eye(len(columns))
-        return Hyperprior(
-            mean=np.full(len(columns), 1.4),
-            mean_covariance=0.3 * own + 1.0 * same_question,
-            between=0.3 * own + 0.3,
-            covariance=0.56 * own + 0.24 * (own if self.covariance == "diagonal" else 1),
-            weight=4.0 + min(len(columns), FULL_UP_TO) / 2,
-            group_weight=10.0 + len(columns),
-        )
-
-    def _first_guess(self, table: LabelTable, right: Floats, total: Floats) -> Pooled:
-        hits, misses = (
-            right.sum(axis=2) + self.prior[0],
-            (total - right).sum(axis=2) + self.prior[1],
-        )
-        mode, groups = np.log(hits / misses), len(table.groups)
-        mean = np.log((right.sum(axis=(0, 2)) + 4) / ((total - right).sum(axis=(0, 2)) + 1))
-        for columns in self._populations(table):
-            mode[:, columns] = mode[:, columns].mean(axis=1, keepdims=True)
-        means = np.tile(mean, (groups, 1))
-        covariance = np.tile(np.eye(len(mean)), (groups, 1, 1))
-        return Pooled(mode, 1 / hits + 1 / misses, means, np.ones_like(means), covariance)
+        table, fitted, parts = self.table_, self.parameters_, []
+        for q, question in enumerate(table.questions):
+            if is_sparse(fitted, q):
+                lists, states = question.shortlists, self._listed_posterior(table, fitted, q)
+                both = lists.count(states), lists.count(lists.doubted(states))
+            else:
+                terms = self._log_terms(table, fitted, q)
+                both = mixture.counts_and_doubts(self._blocks(question), *terms)
+            parts.append([each.with_newcomers(len(table.groups)) for each in both])
+        return [array for counts in zip(*parts, strict=True) for array in _right_and_total(counts)]
 
 
 def _vote_share(question: QuestionLabels, workers: int) -> float:
@@ -263,15 +241,9 @@ def _vote_share(question: QuestionLabels, workers: int) -> float:
     return float(unchecked**2 * min(0.5, 30 * workers / max(single, 1)))
 
 
-def memberships(table: LabelTable) -> Ints:
-    """The group of each worker, and then of each group's newcomer."""
-    return np.concatenate([table.worker_groups, np.arange(len(table.groups))])
-
-
-def _right_and_total(counts: list[ExpectedCounts]) -> tuple[Floats, Floats]:
+def _right_and_total(counts: Sequence[ExpectedCounts]) -> tuple[Floats, Floats]:
     """Each worker's right answers, and all their answers, by true class: (workers, D, levels)."""
-    right = [np.einsum("wkkm->wkm", each.labels) for each in counts]
-    total = [np.einsum("wgkm->wkm", each.labels) for each in counts]
+    right, total = zip(*(each.right_and_total() for each in counts), strict=True)
     return np.concatenate(right, axis=1), np.concatenate(total, axis=1)
 
 
@@ -297,30 +269,6 @@ def _unpack(parameters: Parameters) -> Pooled:
         np.exp(parameters["group/log_mean_variance"]),
         parameters["group/covariance"],
     )
-
-
-def _log_mistakes(table: LabelTable, parameters: Parameters, q: int) -> Floats:
-    """(workers, given, true): the log probability of each wrong label, given a mistake."""
-    if len(table.questions[q].classes) == 2:
-        return np.zeros((1, 2, 2))
-    counts = parameters[f"worker/{q}/log_mistakes"]
-    shares: Floats = counts - np.log(np.exp(counts).sum(axis=1, keepdims=True))
-    return shares
-
-
-def _confusion(
-    table: LabelTable, parameters: Parameters, q: int, right: Floats, variance: Floats
-) -> tuple[Floats, Floats]:
-    """The mean and variance of whole (workers, true, given) matrices, from their diagonals'."""
-    share = np.exp(_log_mistakes(table, parameters, q)).transpose(0, 2, 1)
-    square = share**2
-    if (counts := parameters.get(f"worker/{q}/log_mistakes")) is not None:
-        square = square + share * (1 - share) / (np.exp(counts).sum(axis=1)[:, :, None] + 1)
-    mean = (1 - right)[:, :, None] * share
-    spread = ((1 - right) ** 2 + variance)[:, :, None] * square - mean**2
-    each = np.arange(right.shape[1])
-    mean[:, each, each], spread[:, each, each] = right, variance
-    return mean, spread
 
 
 def _coupling(covariance: Floats, spread: Floats, groups: Ints) -> Floats:

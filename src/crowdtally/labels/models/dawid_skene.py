@@ -1,11 +1,14 @@
 """Dawid and Skene (1979): a confusion matrix for each worker, and the baselines' base."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
+from crowdtally.data.model_limits import check_size
 from crowdtally.labels.models.base import LabelModel, check_prior
-from crowdtally.labels.models.output_tables import WorkerRates, beta_interval, diagonal
+from crowdtally.labels.models.em import MixtureModel
+from crowdtally.labels.models.output_tables import Confusion, WorkerRates, beta_interval
 from crowdtally.labels.table import LabelTable
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.fixed_point import Parameters
@@ -30,6 +33,13 @@ class DawidSkene(LabelModel):
         super().__post_init__()
         self.prior = check_prior(self.prior)
 
+    def refit(self, table: LabelTable, start: MixtureModel | None) -> Self:
+        for question in table.questions:
+            check_size(
+                len(table.workers), len(question.classes), question.name, "labels", whole=True
+            )
+        return super().refit(table, start)
+
     def _concentration(self, labels: Floats) -> Floats:
         """Add the prior to (workers, given, true) counts."""
         right, wrong = self.prior
@@ -53,9 +63,17 @@ class DawidSkene(LabelModel):
         return self._log_rates(table, parameters, q)[..., None]
 
     def _estimate_rates(self, q: int) -> WorkerRates:
+        mean, variance = (np.einsum("wkk->wk", each) for each in self._matrices(q))
+        low, high = beta_interval(mean, variance)
+        return WorkerRates(mean, variance, low, high, coupling=np.zeros_like(low))
+
+    def _confusion(self, q: int, rates: WorkerRates) -> Confusion:
+        mean, variance = self._matrices(q)
+        return Confusion(np.arange(mean.size), mean.ravel(), variance.ravel())
+
+    def _matrices(self, q: int) -> tuple[Floats, Floats]:
+        """The mean and variance of each rate, (workers, true, given)."""
         counts = np.exp(self.parameters_[f"worker/{q}/log_counts"]).transpose(0, 2, 1)
         total = counts.sum(axis=2, keepdims=True)
         mean = counts / total
-        variance = mean * (1 - mean) / (total + 1)
-        low, high = beta_interval(diagonal(mean), diagonal(variance))
-        return WorkerRates(mean, variance, low, high, coupling=np.zeros_like(low))
+        return mean, mean * (1 - mean) / (total + 1)

@@ -9,13 +9,14 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 import numpy as np
 from scipy.special import softmax
 
+from crowdtally.data.model_limits import check_size
 from crowdtally.errors import Fittable, InputError
-from crowdtally.labels.models.output_tables import WorkerRates
+from crowdtally.labels.models.output_tables import Confusion, WorkerRates
 from crowdtally.labels.table import NO_GOLD, LabelTable, QuestionLabels
 from crowdtally.maths import label_switching, mixture
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.fixed_point import Convergence, Parameters, iterate
-from crowdtally.maths.mixture import Block, ExpectedCounts
+from crowdtally.maths.mixture import Block, ExpectedCounts, Likelihood
 from crowdtally.notices import progress, warn
 
 Derived = TypeVar("Derived")
@@ -79,6 +80,10 @@ class MixtureModel(Fittable, ABC):
     def _estimate_rates(self, q: int) -> WorkerRates:
         """Return the fitted rates with their intervals, newcomers included."""
 
+    @abstractmethod
+    def _confusion(self, q: int, rates: WorkerRates) -> Confusion:
+        """Return the cells of the workers' confusion matrices that go with those rates."""
+
     # Fitting.
 
     def fit_table(self, table: LabelTable, start: "MixtureModel | None" = None) -> Self:
@@ -119,14 +124,11 @@ class MixtureModel(Fittable, ABC):
 
     def _fit_parameters(self, table: LabelTable, start: Parameters | None) -> Fitted:
         """Fit by EM, beginning from the vote unless there is a `start`."""
-        blocks = list(map(self._blocks, table.questions))
+        steps = [self._e_step(table, q) for q in range(len(table.questions))]
         with progress("Fitting") as advance:
 
             def update(parameters: Parameters) -> Parameters:
-                counts = [
-                    mixture.expected_counts(part, *self._log_terms(table, parameters, q))
-                    for q, part in enumerate(blocks)
-                ]
+                counts = [step(parameters) for step in steps]
                 advance(1)
                 return self._m_step(table, counts, parameters)
 
@@ -139,11 +141,19 @@ class MixtureModel(Fittable, ABC):
             )
         return parameters, convergence, None
 
+    def _e_step(self, table: LabelTable, q: int) -> Callable[[Parameters], ExpectedCounts]:
+        """A function from parameters to the counts that they lead to on question number `q`."""
+        blocks = self._blocks(table.questions[q])
+        return lambda given: mixture.expected_counts(blocks, *self._log_terms(table, given, q))
+
+    def _counted(self, question: QuestionLabels, states: Floats) -> ExpectedCounts:
+        """Count labels under (items, K, M) probabilities."""
+        return mixture.count_labels(self._blocks(question), states)
+
     def _m_step(
         self, table: LabelTable, counts: list[ExpectedCounts], last: Parameters | None
     ) -> Parameters:
-        newcomers = ((0, len(table.groups)), (0, 0), (0, 0), (0, 0))
-        counts = [each._replace(labels=np.pad(each.labels, newcomers)) for each in counts]
+        counts = [each.with_newcomers(len(table.groups)) for each in counts]
         parameters = self._fit_workers(table, counts, last)
         for q, each in enumerate(counts):
             items = each.items.sum(axis=1) + 1
@@ -157,7 +167,7 @@ class MixtureModel(Fittable, ABC):
         if merged.single_label.any():
             guess = merged.votes.sum(axis=0) / merged.n_labels.sum()
             shares = shares + SINGLE_LABEL_GUESS * merged.single_label[:, None] * (guess - shares)
-        return mixture.count_labels(self._blocks(question), shares[:, :, None]).spread(self._levels)
+        return self._counted(question, shares[:, :, None]).spread(self._levels)
 
     def _undo_label_switching(self) -> Parameters | None:
         """A new start, if gold shows that the fit has found the classes but swapped their names."""
@@ -179,7 +189,7 @@ class MixtureModel(Fittable, ABC):
             free = question.gold == NO_GOLD
             if q in orders:
                 states[free] = states[free][:, orders[q]]
-            counts.append(mixture.count_labels(self._blocks(question), states))
+            counts.append(self._counted(question, states))
         return self._m_step(table, counts, None)
 
     def _guesses_and_gold(self, q: int) -> tuple[Floats, Ints]:
@@ -206,12 +216,15 @@ class MixtureModel(Fittable, ABC):
 
     def _log_terms(
         self, table: LabelTable, parameters: Parameters, q: int
-    ) -> tuple[Floats, Floats]:
+    ) -> tuple[Likelihood, Floats]:
         """The log likelihood of each worker's labels, and the log prior of each item's states."""
-        likelihood = self._log_likelihood(table, parameters, q)[: len(table.workers)]
+        likelihood = self._evidence(table, parameters, q)
         prior = self._log_shares(parameters, q)
         shift = table.questions[q].prior_shift
         return likelihood, prior if shift is None else prior + shift[:, :, None]
+
+    def _evidence(self, table: LabelTable, parameters: Parameters, q: int) -> Likelihood:
+        return self._log_likelihood(table, parameters, q)[: len(table.workers)]
 
     def _log_shares(self, parameters: Parameters, q: int) -> Floats:
         weights = mixture.difficulty_levels(self._levels)[1]
@@ -262,9 +275,11 @@ class MixtureModel(Fittable, ABC):
 
     def forecast(self, q: int) -> Forecast:
         """What the model expects of one more label on question number `q`."""
+        table, question = self.table_, self.table_.questions[q]
+        check_size(len(table.workers), len(question.classes), question.name, "labels", whole=True)
         states = self._posterior(q) + 1e-300
         states *= (self.probabilities_[q] / np.einsum("ikm->ik", states))[:, :, None]
-        answers = softmax(self._log_likelihood(self.table_, self.parameters_, q), axis=1)
+        answers = softmax(self._log_likelihood(table, self.parameters_, q), axis=1)
         prior = np.exp(self._log_shares(self.parameters_, q))
         return Forecast(states, prior / prior.sum(), answers.transpose(0, 2, 3, 1))
 

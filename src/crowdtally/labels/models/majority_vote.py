@@ -7,7 +7,6 @@ import numpy as np
 from crowdtally.labels.models.dawid_skene import DawidSkene
 from crowdtally.labels.models.em import Fitted
 from crowdtally.labels.table import NO_GOLD, LabelTable, QuestionLabels
-from crowdtally.maths import mixture
 from crowdtally.maths.arrays import Floats
 from crowdtally.maths.fixed_point import Convergence, Parameters
 
@@ -35,7 +34,7 @@ class MajorityVote(DawidSkene):
         for question in table.questions:
             winners = question.vote_shares == question.vote_shares.max(axis=1, keepdims=True)
             majority = winners / winners.sum(axis=1, keepdims=True)
-            counts.append(mixture.count_labels(self._blocks(question), majority[:, :, None]))
+            counts.append(self._counted(question, majority[:, :, None]))
         return self._m_step(table, counts, None), Convergence(True, 0, []), None
 
     def _class_probabilities(self, q: int) -> Floats:

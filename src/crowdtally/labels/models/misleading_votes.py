@@ -7,7 +7,6 @@ labels mean something else, that would pull it away from the truth.
 import numpy as np
 
 from crowdtally.labels.models.correlated import CorrelatedWorkers
-from crowdtally.labels.models.em import Forecast
 from crowdtally.labels.table import NO_GOLD, LabelTable, QuestionLabels
 from crowdtally.maths.label_switching import beats_guessing, true_order
 
@@ -26,7 +25,7 @@ def misleading_votes(table: LabelTable) -> list[int]:
     if not doubted:
         return []
     blind = CorrelatedWorkers().refit(table.without_gold(doubted), None)
-    return [q for q in doubted if _is_spoilt(table.questions[q], blind.forecast(q), by_vote[q])]
+    return [q for q in doubted if _is_spoilt(table.questions[q], blind, q, by_vote[q])]
 
 
 def _vote_accuracy(question: QuestionLabels) -> float:
@@ -34,14 +33,16 @@ def _vote_accuracy(question: QuestionLabels) -> float:
     return float((question.votes[rows].argmax(axis=1) == question.gold[rows]).mean())
 
 
-def _is_spoilt(question: QuestionLabels, blind: Forecast, vote_accuracy: float) -> bool:
+def _is_spoilt(
+    question: QuestionLabels, blind: CorrelatedWorkers, q: int, vote_accuracy: float
+) -> bool:
     """Judge the vote by a fit that saw no gold, once the gold has named that fit's classes."""
     read, labels = question.n_labels > 0, question.worker_votes.sum(axis=1)
-    guesses, gold = blind.states[read, :, 0], question.gold[read]
-    rates = blind.answers[: len(labels), :, 0]
-    if (order := true_order(guesses, gold)) is not None:
-        guesses, rates = guesses[:, order], rates[:, order]
-    inverted = np.einsum("wkk->w", rates) < INVERTED_RATE
+    guesses, gold = blind.probabilities_[q][read], question.gold[read]
+    if (order := true_order(guesses, gold)) is None:
+        order = np.arange(len(question.classes))
+    guesses = guesses[:, order]
+    inverted = blind.rates_of_giving(q, order).sum(axis=1) < INVERTED_RATE
     return bool(
         labels[inverted].sum() >= INVERTED_LABELS * labels.sum()
         and (guesses.argmax(axis=1) == gold)[gold != NO_GOLD].mean() > vote_accuracy

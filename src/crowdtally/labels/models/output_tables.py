@@ -21,11 +21,11 @@ FEWEST_ANSWERS = 0.5
 
 
 class WorkerRates(NamedTuple):
-    """Workers' confusion matrices on one question.
+    """Workers' rates of being right on one question.
 
     Attributes:
-        mean, variance: (workers, true, given).
-        low, high: (workers, true), the 90% interval of being right.
+        mean, variance: (workers, true).
+        low, high: (workers, true), the 90% interval.
         coupling: (workers, true), loadings on one factor that makes the errors in a worker's
             estimated rates move together; zero where they are independent.
     """
@@ -37,9 +37,12 @@ class WorkerRates(NamedTuple):
     coupling: Floats
 
 
-def diagonal(matrices: Floats) -> Floats:
-    """The (n, K) diagonals of (n, K, K) matrices."""
-    return np.diagonal(matrices, axis1=1, axis2=2)
+class Confusion(NamedTuple):
+    """The `mean` and `variance` of some `cells`, which are places in (workers, true, given)."""
+
+    cells: Ints
+    mean: Floats
+    variance: Floats
 
 
 def beta_interval(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
@@ -58,7 +61,7 @@ def _beta_counts(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
 
 def _accuracy_interval(rates: WorkerRates, shares: Floats) -> tuple[Floats, Floats]:
     """With hardly any prior, a few answers that are all right would pass for certainty."""
-    counts = _beta_counts(diagonal(rates.mean), diagonal(rates.variance))
+    counts = _beta_counts(rates.mean, rates.variance)
     right, wrong = np.maximum(counts, FEWEST_ANSWERS)
     total = right + wrong
     spread = np.sqrt(right * wrong / (total + 1)) / total * shares
@@ -102,7 +105,7 @@ def workers(
     table: LabelTable, question: QuestionLabels, rates: WorkerRates, shares: Floats
 ) -> pl.DataFrame:
     """One row for each worker, whether or not they answered the question."""
-    right = diagonal(rates.mean)
+    right = rates.mean
     accuracy = np.clip(right @ shares, 1e-9, 1 - 1e-9)
     low, high = _accuracy_interval(rates, shares)
     columns: dict[str, Any] = {
@@ -124,17 +127,18 @@ def workers(
     return pl.DataFrame(columns)
 
 
-def confusion(table: LabelTable, question: QuestionLabels, rates: WorkerRates) -> pl.DataFrame:
-    """One row for each worker, true class and given label."""
-    if len(question.classes) == 2:
-        low, high = (
-            np.repeat(1 - bound[:, :, None], 2, axis=2) for bound in (rates.high, rates.low)
-        )
+def confusion(
+    table: LabelTable, question: QuestionLabels, rates: WorkerRates, found: Confusion
+) -> pl.DataFrame:
+    """One row for each cell that was found: a worker, a true class and a given label."""
+    size = len(question.classes)
+    cells, mean, variance = (part[found.cells < len(table.workers) * size**2] for part in found)
+    worker, true, given = np.unravel_index(cells, (len(table.workers), size, size))
+    low, high, wrong = rates.low[worker, true], rates.high[worker, true], true != given
+    if size == 2:
+        low[wrong], high[wrong] = 1 - high[wrong], 1 - low[wrong]
     else:
-        low, high = beta_interval(rates.mean, rates.variance)
-    each = np.arange(len(question.classes))
-    low[:, each, each], high[:, each, each] = rates.low, rates.high
-    worker, true, given = np.indices(low.shape, dtype=np.int32).reshape(3, -1)
+        low[wrong], high[wrong] = beta_interval(mean[wrong], variance[wrong])
     classes = pl.Series(question.classes)
     return pl.DataFrame(
         {
@@ -142,8 +146,8 @@ def confusion(table: LabelTable, question: QuestionLabels, rates: WorkerRates) -
             "question": pl.repeat(question.name, len(worker), dtype=pl.String, eager=True),
             "true": classes.gather(true),
             "given": classes.gather(given),
-            "probability": rates.mean.ravel(),
-            "low": low.ravel(),
-            "high": high.ravel(),
+            "probability": mean,
+            "low": low,
+            "high": high,
         }
     )

@@ -23,7 +23,7 @@ from crowdtally.labels.table import KEPT_DTYPES, LabelTable, QuestionLabels
 from crowdtally.maths.fixed_point import Convergence
 
 MODEL_TYPE = "label model"
-VERSION = 3
+VERSION = 4
 _PARAMETER = "parameters/"
 
 

@@ -5,6 +5,7 @@ the crowd there for a poor one. But language models make mistakes of their own, 
 together: between them they are one second opinion. Gold can show that some other worker is one too.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from scipy.special import logit
 
 from crowdtally.labels.models.gold_check import checked_rows
 from crowdtally.labels.table import LabelTable, QuestionLabels
-from crowdtally.maths.arrays import Bools, Floats
+from crowdtally.maths.arrays import Bools, Floats, Ints
 
 _PICKED_GAIN = 2.0
 _PRIOR_LABELS = 5.0
@@ -42,11 +43,16 @@ def _agreement(table: LabelTable, unheard: Bools) -> Floats:
     """(3, workers): labels that match gold or the others' votes, that could, and by chance."""
     totals = np.zeros((3, len(table.workers)))
     for question in table.questions:
-        classes = len(question.classes)
-        met = question.counts.T @ without(question, unheard).vote_shares
-        met = met.reshape(-1, classes, classes)
-        checked = met.sum(axis=(1, 2))
-        totals += [np.einsum("wkk->w", met), checked, checked / classes]
+        classes, labels = len(question.classes), question.counts.tocoo()
+        (worker, given), shares = (
+            np.divmod(labels.col, classes),
+            without(question, unheard).vote_shares,
+        )
+        matched, checked = (
+            np.bincount(worker, labels.data * each, len(table.workers))
+            for each in (shares[labels.row, given], shares.sum(axis=1)[labels.row])
+        )
+        totals += [matched, checked, checked / classes]
     return totals
 
 
@@ -56,7 +62,7 @@ def without(question: QuestionLabels, workers: Bools) -> QuestionLabels:
     return replace(question, counts=(question.counts @ kept).tocsr(), model_weights=None)
 
 
-def evidence(question: QuestionLabels, worker: int, rates: Floats) -> Floats:
+def evidence(question: QuestionLabels, worker: int, rates: Callable[[Ints], Floats]) -> Floats:
     """(items, classes): the log likelihood of one voice's vote.
 
     The rates are those of whoever speaks for the voice on that item. Where its workers differ, the
@@ -65,16 +71,16 @@ def evidence(question: QuestionLabels, worker: int, rates: Floats) -> Floats:
     Args:
         question: The labels.
         worker: Any worker in one of the question's `voices`.
-        rates: (workers, given, true), the chance of each label on an item of any difficulty.
+        rates: From columns of the counts to the (columns, true) chance of those labels.
     """
-    workers = question.voice_of(worker)
-    classes, log_rates = len(question.classes), np.log(rates) * workers[:, None, None]
-    shares = question.one_vote_per_set(question.voices) @ np.kron(workers[:, None], np.eye(classes))
-    speakers = question.copies_merged.counts
-    scores = np.zeros_like(shares)
-    for given in range(classes):
-        scores += shares[:, [given]] * (speakers @ np.repeat(log_rates[:, given], classes, axis=0))
-    found: Floats = scores / np.maximum(shares.sum(axis=1, keepdims=True), 1)
+    classes, heard = len(question.classes), question.one_vote_per_set(question.voices)
+    columns = np.arange(heard.shape[1]).reshape(-1, classes)[question.voice_of(worker)]
+    log_rates = np.log(rates(columns.ravel())).reshape(-1, classes, classes)
+    shares = sum(heard[:, own] for own in columns)
+    scores = np.zeros((heard.shape[0], classes))
+    for own, theirs in zip(columns, log_rates, strict=True):
+        scores += question.copies_merged.counts[:, own].sum(axis=1)[:, None] * (shares @ theirs)
+    found: Floats = scores / np.maximum(shares.sum(axis=1), 1)[:, None]
     return found
 
 

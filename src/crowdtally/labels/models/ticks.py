@@ -1,12 +1,12 @@
 """The default where workers tick all that apply: what is known of them is shared over choices."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import log_expit
 
 from crowdtally.labels.models.auto import AutoLabels
-from crowdtally.labels.models.correlated import memberships
+from crowdtally.labels.models.populations import memberships
 from crowdtally.labels.table import LabelTable
 from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.maths.choice_pooling import pool_choices
@@ -56,7 +56,8 @@ class SeveralTicks(AutoLabels):
     def _next_scales(self, table: LabelTable, counts: list[ExpectedCounts], old: Floats) -> Floats:
         scales = super()._next_scales(table, counts, old)
         if ticks := table.ticks:
-            together = counts[ticks[0]]._replace(
+            together = replace(
+                counts[ticks[0]],
                 items=np.sum([counts[q].items for q in ticks], axis=0),
                 certainty=sum(counts[q].certainty for q in ticks),
             )

@@ -30,15 +30,21 @@ class VotePrior:
     def __init__(self, question: QuestionLabels) -> None:
         shares = question.copies_merged.vote_shares
         rows = np.flatnonzero(shares.any(axis=1))
-        keys = (shares @ np.sqrt(np.arange(shares.shape[1]) + np.pi))[rows].round(12)
-        _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
-        members = sparse.csr_array((np.ones(len(rows)), (pattern, rows)), (len(first), len(shares)))
         self.model_weight = len(rows) / (len(rows) + PRIOR_ITEMS)
         self.compared = 1 - float(question.copies_merged.single_label[rows].mean())
-        self._sizes = np.bincount(pattern)
-        self._shares = shares[rows[first]]
-        self.mean_votes: Floats = self._sizes @ self._shares / len(rows)
-        self._labels = (members @ question.counts).T
+        self._lists = question.shortlists if question.has_many_classes else None
+        if self._lists:  # Few items then have the same shares.
+            self._sizes, shares = np.bincount(rows, minlength=len(shares)), sparse.csr_array(shares)
+        else:
+            keys = np.einsum("ik,k->i", shares, np.sqrt(np.arange(shares.shape[1]) + np.pi))
+            _, first, pattern = np.unique(keys[rows].round(12), True, True)
+            members = np.ones(len(rows)), (pattern, rows)
+            self._labels = (
+                sparse.csr_array(members, (len(first), len(shares))) @ question.counts
+            ).T
+            self._sizes, shares = np.bincount(pattern), shares[rows[first]]
+        self.mean_votes: Floats = self._sizes @ shares / len(rows)
+        self._sharp = shares ** (1 + (SHARPNESS - 1) * self.model_weight)
 
     def counts(self, in_class: Floats) -> ExpectedCounts:
         """Count labels as if each item's class followed its vote, given (classes,) model totals."""
@@ -48,12 +54,13 @@ class VotePrior:
         if len(shares) == 2 and shares[rarer] > votes[rarer]:
             shares = votes  # A few workers' shared false alarms can pass for a class.
         totals = self._sizes.sum() * (votes + self.model_weight * (shares - votes))
-        sharp = self._shares ** (1 + (SHARPNESS - 1) * self.model_weight)
-        weights = np.ones_like(totals)
+        sharp, by_class, weights = self._sharp, self._sharp.T, np.ones_like(totals)
         for _ in range(_ROUNDS):  # Iterative scaling, toward classes with those totals.
-            reached = weights * (self._sizes / (sharp @ weights) @ sharp)
+            reached = weights * (by_class @ (self._sizes / (sharp @ weights + 1e-300)))
             weights *= (totals + 1e-6) / (reached + 1e-6)
             weights = np.maximum(weights / weights.max(), 1e-6)
-        classes = sharp * weights / (sharp @ weights)[:, None]
+        classes = sharp * weights / (sharp @ weights + 1e-300)[:, None]
+        if self._lists:
+            return self._lists.count_votes(classes.tocsr())
         labels = (self._labels @ classes).reshape(-1, len(totals), len(totals), 1)
         return ExpectedCounts(labels, (self._sizes @ classes)[:, None], 0.0)

@@ -38,7 +38,7 @@ def render_label_report(
 ) -> str:
     """Return the report as HTML, from the tables and the summary that are saved beside it."""
     parts = zip(summary["questions"], model.table_.questions, model.probabilities_, strict=True)
-    judged = items.filter(~pl.col("gold"))
+    judged = items.filter(~pl.col("gold")) if items["gold"].any() else items
     probability = judged["probability"].to_numpy()
     changes = model.convergence_.changes
     candidates = [
