@@ -35,12 +35,13 @@ def copy_to_file(source: Database, path: Path) -> None:
     """Make a SQLite file of one moment's rows. Nothing that was ever deleted comes with them."""
     Database(path, scratch=True).close()
     try:
-        with source.read() as db, closing(sqlite3.connect(path)) as target:
+        with closing(sqlite3.connect(path)) as target:
             target.executescript(_IN_HASTE)
-            if db.dialect.name == "sqlite":
+            if source.is_file:
                 _transfer(source.name, target)
             else:
-                _insert(db, target)
+                with source.read() as db:
+                    _insert(db, target)
             target.execute(_ALL_STALE)
             target.commit()
     except sqlite3.Error as error:

@@ -21,12 +21,12 @@ from crowdtally.store.access import Access, Contended, MustWrite, Transaction, i
 from crowdtally.store.engines import StorageError
 from crowdtally.store.schema import REVISION
 
-__all__ = ["Database", "Row", "StorageError", "Transaction", "take_turn"]
+__all__ = ["Database", "Row", "StorageError", "Transaction", "go_alone", "take_turn"]
 
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 """A named tuple, whose fields are the columns and labels in its query."""
 
-Job = Literal["joining", "newcomers", "results", "adding"]
+Job = Literal["joining", "newcomers", "results", "adding", "storing"]
 """Things that go on beside workers' requests, but of each only one at a time."""
 
 _Result = TypeVar("_Result")
@@ -88,6 +88,27 @@ class Database:
         if self.is_file:
             return self.write()
         return self._transaction("beside", f"; SELECT pg_advisory_xact_lock({_TURNS[job]})")
+
+    @contextmanager
+    def write_in_bulk(self) -> Iterator[Transaction]:
+        """A write that moves a great many rows which nobody else can reach, and then `go_alone`.
+
+        PostgreSQL keeps nobody waiting until then. SQLite does, and so hurries: it has a larger
+        cache, and checks no foreign key.
+        """
+        if not self.is_file:
+            with self._transaction("statement") as db:
+                _run(db, "BEGIN ISOLATION LEVEL READ COMMITTED")
+                db.info["access"] = "beside"
+                yield db
+            return
+        with self._turn, self._transaction("statement") as db:
+            db.connection.detach()  # It is closed afterwards, and its settings go with it.
+            _run(db, "PRAGMA cache_size=-200000")
+            _run(db, "PRAGMA foreign_keys=0")
+            _run(db, _BEGIN["sqlite", "alone"])
+            db.info["access"] = "alone"
+            yield db
 
     def write_statement(self) -> AbstractContextManager[Transaction]:
         """Each statement commits by itself, so a busy process never sits on SQLite's lock."""
@@ -235,6 +256,13 @@ def take_turn(db: Transaction, job: Job) -> None:
     """Wait until no other transaction is at this job, and keep them from it until this one ends."""
     if is_beside(db):
         _run(db, f"SELECT pg_advisory_xact_lock({_TURNS[job]})")
+
+
+def go_alone(db: Transaction) -> None:
+    """Make the rest of a `write_in_bulk` the only write, unless it is already."""
+    if is_beside(db):
+        _run(db, f"SELECT pg_advisory_xact_lock({_GATE})")
+        db.info["access"] = "alone"
 
 
 def _run(db: Transaction, sql: str) -> None:

@@ -22,7 +22,7 @@ from sqlalchemy import (
 from crowdtally.data.items import NO_REMARK, Item, Remark, Role, StoredAnswer
 from crowdtally.store import leases, outcomes, purses, schema, search, state, totals
 from crowdtally.store.batches import batches
-from crowdtally.store.database import Transaction
+from crowdtally.store.database import Transaction, go_alone
 from crowdtally.store.prepared import Prepared, first
 from crowdtally.store.schema import IS_READ, MAX_ID, items, queue
 from crowdtally.store.schema.records import item_sources, staged
@@ -136,17 +136,23 @@ def stage(db: Transaction, new: Mapping[int, Item], quota: Quota, random: Random
 
 
 def publish(db: Transaction, ids: range) -> None:
-    """Put these staged items in the queue. Training items come last, in the order of their ids."""
+    """Put these staged items in the queue. Training items come last, in the order of their ids.
+
+    In a `write_in_bulk`, it goes alone once the long part is done.
+    """
     is_ours = staged.c.item_id.between(ids.start, ids.stop - 1)
-    is_training, position = is_ours & (staged.c.role == "training"), _last_position(db)
-    taught = db.scalars(select(staged.c.item_id).where(is_training).order_by(staged.c.item_id))
-    turns = [{"item": item, "position": turn} for turn, item in enumerate(taught, position + 1)]
-    db.execute(insert(queue).from_select(staged.c.keys(), select(staged).where(is_ours)))
+    is_training = is_ours & (staged.c.role == "training")
+    taught = list(db.scalars(select(staged.c.item_id).where(is_training).order_by("item_id")))
+    in_order = select(staged).where(is_ours).order_by(staged.c.lot)  # That of most indexes.
+    db.execute(insert(queue).from_select(staged.c.keys(), in_order))
     db.execute(delete(staged).where(is_ours))
-    if turns:
-        db.execute(update(queue).where(queue.c.item_id == bindparam("item")), turns)
     if db.dialect.name == "postgresql" and len(ids) > 1:  # Its planner needs to know of the growth.
         db.execute(text("ANALYZE items, queue, records, pairs, item_sources"))
+    go_alone(db)
+    if taught:
+        turns = enumerate(taught, _last_position(db) + 1)
+        rows = [{"item": item, "position": turn} for turn, item in turns]
+        db.execute(update(queue).where(queue.c.item_id == bindparam("item")), rows)
 
 
 def retire(db: Transaction, ids: Any) -> None:

@@ -66,11 +66,12 @@ def read_intake(task: Task, path: Path, options: TableOptions) -> Intake:
     """
     if (pmids := pubmed.read_pmids(path)) is not None:
         return fetched_intake(task, path, pubmed.fetch_records(pmids))
-    items = _usable(task.read_items(path, options), path)
-    with notices.collecting(quiet=True):  # The items' reader has said it all.
-        records = read_records(path, options)
-    is_table = records is not None and records["format"][0] in (TABLE, OWN_TABLE)
-    return _intake(path, items, None if is_table and task.screening() is None else records)
+    try:  # The records come first, so that a table is not read again with its items in memory.
+        records = _records(task, path, options)
+    except InputError:
+        _usable(task.read_items(path, options), path)  # If this fails too, it knows better why.
+        raise
+    return _intake(path, _usable(task.read_items(path, options), path), records)
 
 
 def fetched_intake(task: Task, path: Path, records: pl.DataFrame) -> Intake:
@@ -107,12 +108,24 @@ def items_from(task: Task, papers: Sequence[tuple[str, str, str]]) -> list[Item]
     return [made[str(number)]._replace(name=name) for number, (name, _, _) in enumerate(papers)]
 
 
+def _records(task: Task, path: Path, options: TableOptions) -> pl.DataFrame | None:
+    with notices.collecting(quiet=True):  # The items' reader says it all.
+        records = read_records(path, options)
+    is_table = records is not None and records["format"][0] in (TABLE, OWN_TABLE)
+    return None if is_table and task.screening() is None else records
+
+
 def _intake(path: Path, items: list[Item], records: pl.DataFrame | None) -> Intake:
     stem = path.name.removesuffix(".gz").rpartition(".")[0].strip() or path.name.strip()
     file = Intake(path, items, None, "", "other").named(stem[:LONGEST_SOURCE_NAME] or "File")
     if records is None or not {item.name for item in items} <= set(records["item"]):
         return file
-    records = records.with_columns(pl.col(pl.String).str.replace_all("\0", "\ufffd", literal=True))
+    texts = records.select(pl.col(pl.String))
+    records = records.with_columns(  # To replace nothing would still copy a column.
+        column.str.replace_all("\0", "\ufffd", literal=True)
+        for column in texts
+        if column.str.contains("\0", literal=True).any()
+    )
     databases = records["database"].unique()
     database = databases[0].strip()[:LONGEST_SOURCE_NAME] if len(databases) == 1 else ""
     return file._replace(records=records).named(database or file.source)

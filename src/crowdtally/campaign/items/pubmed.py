@@ -10,14 +10,14 @@ from crowdtally.campaign.items.kept_batches import KeptBatches
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
 from crowdtally.formats.citations.citation import PMID, Citation, citation_table
-from crowdtally.formats.citations.pmids import HEADERS, check_count
+from crowdtally.formats.citations.pmids import FORMAT, HEADERS, check_count
 from crowdtally.formats.citations.pubmed_xml import read_citations
 from crowdtally.formats.citations.records import records_of
 from crowdtally.formats.items import items_in
 from crowdtally.formats.registry import detect
 from crowdtally.formats.source import Source
 from crowdtally.formats.tables.columns import name_key
-from crowdtally.formats.tables.opening import open_table
+from crowdtally.formats.tables.opening import header_keys, open_table
 
 _NAME = "PubMed"
 
@@ -27,6 +27,8 @@ def read_pmids(path: StrPath) -> list[str] | None:
     source = Source(path)
     with notices.collecting(quiet=True):  # If it is something else, its own reader will speak.
         try:
+            if source.syntax == "text" and not _may_list_pmids(source):
+                return None  # To tell what else it is, a table would be read whole.
             name = detect(source).name
         except InputError:
             return None
@@ -62,6 +64,10 @@ def items_of(records: pl.DataFrame) -> pl.DataFrame:
     table = citation_table((Citation(**row) for row in rows), source)
     source.warnings.report()
     return table.frame
+
+
+def _may_list_pmids(source: Source) -> bool:
+    return bool(FORMAT.detect(source)) or not header_keys(source).keys().isdisjoint(HEADERS)
 
 
 def _parse(xml: str) -> pl.DataFrame:

@@ -16,7 +16,7 @@ from crowdtally.data.items import Item
 from crowdtally.errors import InputError
 from crowdtally.store import items, pairs, records, sources, stand_ins, state, totals
 from crowdtally.store.batches import BATCH, batches
-from crowdtally.store.database import Transaction
+from crowdtally.store.database import Transaction, go_alone
 from crowdtally.store.schema.records import FIELDS
 
 _Step = tuple[int, Callable[[Transaction], None]]
@@ -42,10 +42,10 @@ def store(campaign: Campaign, plan: Plan, chosen: Sequence[Item]) -> list[Item]:
         writer.start(db)
     with notices.progress("Storing", writer.rows) as advance:
         for rows, step in writer.steps():
-            with campaign.database.background_write() as db:
+            with campaign.database.background_write("storing") as db:
                 step(db)
             advance(rows)
-    with campaign.database.write() as db:
+    with campaign.database.write_in_bulk() as db:
         samples = _remove_samples(db)
         writer.finish(db)
     return samples
@@ -109,12 +109,12 @@ class _Writer:
 
     def finish(self, db: Transaction) -> None:
         """Make it all count."""
+        items.publish(db, self._new_ids)
         before, now = self._campaign.settings, self._campaign.settings_in_force(db)
         answers = (item.gold for item in self._chosen if item.gold is not None)
         if now.task.kind != before.task.kind or any(any(now.task.outdated(a)) for a in answers):
             problem = "The campaign's questions were changed meanwhile, so nothing was added."
             raise InputError(problem, "Add the files again.")
-        items.publish(db, self._new_ids)
         if quota(now) != quota(before):
             items.apply_quota(db, quota(now))
         sources.change(db, list(self._sources), complete=True)
@@ -147,6 +147,7 @@ class _Writer:
 def _remove_samples(db: Transaction) -> list[Item]:
     if not state.get(db).samples:
         return []
+    go_alone(db)
     samples = [item for _, item in items.every(db)]
     if count := sum(totals.reasons(db).values()):
         notices.warn(f"Readings of the samples, removed with them: {count:,}. Their pay stands.")

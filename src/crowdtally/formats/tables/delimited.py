@@ -18,6 +18,7 @@ from crowdtally.formats.tables.columns import count_roles, find_header, refuse_f
 from crowdtally.formats.tables.table import Table, blank_to_null, column_names, tidy
 
 _COMPACT_BYTES = 2**26  # Above this, columns are Categorical: a quarter of the memory.
+_LONG_CELL = 200  # Cells that are longer on average are texts, which seldom repeat.
 _QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
 
 
@@ -198,7 +199,7 @@ def _parse(data: bytes, dialect: Dialect, *, truncate: bool) -> pl.DataFrame:
     elif dialect.padded:
         cells = cells.str.strip_chars_start(" ")
     cells = blank_to_null(unguard(cells) if b"'" in data else cells).name.keep()
-    if len(data) > _COMPACT_BYTES:
+    if _COMPACT_BYTES < len(data) < _LONG_CELL * len(schema) * data.count(b"\n"):
         cells = cells.cast(pl.Categorical)
     rows = pl.scan_csv(
         data,

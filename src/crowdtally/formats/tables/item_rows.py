@@ -64,7 +64,7 @@ def _check_lengths(items: Table) -> None:
     texts = [pl.col(name) for name in ("title", "abstract", "text") if name in items.frame.columns]
     if not texts:
         return
-    joined = pl.concat_str(texts, separator=" ", ignore_nulls=True).str.len_chars()
+    joined = pl.sum_horizontal(text.str.len_chars() + 1 for text in texts).cast(pl.Int64) - 1
     if (long := items.frame.select(joined > limits.DOCUMENT_CHARACTERS).to_series()).any():
         name, limit = items.frame["item"][first(long)], limits.DOCUMENT_CHARACTERS
         problem = f"Item {name!r} has more than {limit:,} characters, the limit."
@@ -120,11 +120,9 @@ def _report_lookalikes(table: Table, compared: Sequence[str], warnings: WarningC
     frame = table.frame
     reported: set[int] = set()
     for name in (name for name in compared if name in frame.columns):
-        rows = (
-            pl.DataFrame({"key": _likeness(frame[name])})
-            .with_row_index()
-            .filter(pl.col("key") != "")
-        )
+        parts = (_likeness(part[name]) for part in frame.iter_slices())  # Each is a copy.
+        keys = pl.concat(part.hash().set(part.fill_null("") == "", None) for part in parts)
+        rows = pl.DataFrame({"key": keys}).with_row_index().drop_nulls()
         pairs = rows.select("index", original=pl.first("index").over("key"))
         for row, original in pairs.filter(pl.col("index") != pl.col("original")).rows():
             if row not in reported:

@@ -1,6 +1,5 @@
 """The organiser's report and export. A report needs a fit, so a background thread makes it."""
 
-import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,6 +10,7 @@ from starlette.responses import FileResponse, Response
 from crowdtally.campaign.export import export_campaign
 from crowdtally.campaign.report import discard_report, make_report, problem_path, report_path
 from crowdtally.campaign.results import table
+from crowdtally.campaign.zipping import write_zip
 from crowdtally.web.downloads import download
 from crowdtally.web.organiser.sign_in import OrganiserVisit
 
@@ -59,7 +59,7 @@ def report(visit: OrganiserVisit) -> Response:
 def export(visit: OrganiserVisit) -> Response:
     def pack(path: Path) -> None:
         folder = path.with_suffix("")
-        export_campaign(visit.campaign, folder, survey=bool(visit.field("survey")))
-        shutil.make_archive(str(folder), "zip", folder)
+        names = export_campaign(visit.campaign, folder, survey=bool(visit.field("survey")))
+        write_zip(path, {name: folder / name for name in names})
 
     return download(time.strftime("crowdtally-export-%Y-%m-%d.zip"), "application/zip", pack)
