@@ -36,6 +36,8 @@ class Overview(Workload):
         offers: For each group, how many items in doubt are worth one of its readings.
         doubtful_pairs: How many possible duplicates wait for a decision.
         models: The workers that are models.
+        fitter_silent_since: When a fitter was last expected or heard, if work now goes on without.
+        fitter_died_at: When a server's fitter last died, if that was within a day.
         flagged: How many workers have a warning sign, and are not blocked.
     """
 
@@ -63,6 +65,9 @@ class Overview(Workload):
             sent_away.pop("no_work", None)  # While others are reading, that is no stall.
         self.paused, self.samples = current.paused, current.samples
         self.refitted_at = current.refitted_at
+        self.fitter_silent_since = current.fitter_seen_at if current.lacks_fitter(now) else None
+        is_recent = (current.fitter_died_at or 0) > now - _DAY
+        self.fitter_died_at = current.fitter_died_at if is_recent else None
         prices = (
             settings.pay.survey * settings.has_survey,
             *map(settings.price, settings.group_names),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from decimal import Decimal
+from functools import cached_property
 from itertools import chain, count
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -227,7 +228,7 @@ class Settings(Section):
             )
         return self
 
-    @property
+    @cached_property  # A private attribute is slow to reach, and each request needs it often.
     def task(self) -> Task:
         """What workers are asked."""
         return self._task

@@ -202,6 +202,9 @@ class Database:
         assert db is not None
         db.info["access"] = access
         with self._explaining():
+            if access == "read" and batch.is_writing:
+                yield db
+                return
             if access == "alone" and not batch.is_writing:
                 batch.until_the_end.enter_context(self._turn)
                 batch.until_the_end.callback(db.connection.rollback)

@@ -7,6 +7,7 @@ next wanted.
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import delete, insert, select, text, update
@@ -182,6 +183,7 @@ def clear(db: Transaction) -> None:
     outdate_all(db)
 
 
+@lru_cache(4096, typed=True)
 def total_name(measure: str, *of: object) -> str:
     """The name of one total of a measure."""
     return json.dumps([measure, *of])

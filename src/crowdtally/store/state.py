@@ -37,8 +37,12 @@ class State(NamedTuple):
     fitter_seen_at: float | None
     fitter_died_at: float | None
 
+    def has_fitter(self, now: float) -> bool:
+        """Whether a fitter is at work."""
+        return self.fitter is not None and not self.lacks_fitter(now)
+
     def lacks_fitter(self, now: float) -> bool:
-        """Whether no fitter has been heard from for so long that work must go on without one."""
+        """Whether none has been heard from for so long that work must go on without one."""
         return now > (self.fitter_seen_at or self.refit_due_at) + SILENT_SECONDS
 
 

@@ -67,6 +67,11 @@ def erased(db: Transaction) -> int:
     return db.execute(select(func.count()).where(workers.c.erased)).scalar_one()
 
 
+def workers_and_readings(db: Transaction) -> Row:
+    """How many workers have joined, and how many readings they have made."""
+    return db.execute(select(func.count(), total(workers.c.readings))).one()
+
+
 def spent(db: Transaction) -> Decimal:
     """The ledger's total, which is what the workers have earned."""
     return Decimal(db.execute(select(total(workers.c.earned))).scalar_one())

@@ -23,6 +23,7 @@ from crowdtally.errors import InputError, Refusal
 from crowdtally.files import StrPath
 from crowdtally.kinds import TASKS
 from crowdtally.store.database import StorageError
+from crowdtally.web import monitoring
 from crowdtally.web.batches import Batches
 from crowdtally.web.following import Following
 from crowdtally.web.guard import Guard
@@ -70,12 +71,13 @@ def create_app(folder: StrPath, *, fits: bool = True) -> ASGIApp:
 
     app = create_api(lifespan=lifespan)
     app.router.routes += [*worker_pages.router.routes, *routes.router.routes]
+    app.router.routes += monitoring.router.routes
     for kind, task in TASKS.items():
         app.mount(f"/static/{kind}", _PublicFiles(directory=task.browser / "static"))
     app.mount("/static", _PublicFiles(packages=[(name, "static") for name in _WITH_STATIC_FILES]))
     app.mount("/images", _PublicFiles(directory=Path(folder) / "images", check_dir=False))
     app.add_middleware(Following)
-    return Guard(app)
+    return monitoring.timed(Guard(app))
 
 
 def create_api(campaign: Campaign | None = None, **options: Any) -> FastAPI:

@@ -10,11 +10,18 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from crowdtally.campaign.reloading import is_edited, reload
 from crowdtally.store.database import StorageError
+from crowdtally.web import monitoring
 from crowdtally.web.visit import Visit
 
 TEMPLATES_PATH = "/organiser/settings/template"
 
-_BEFORE_SET_UP = ("/static/", "/organiser/welcome/", "/organiser/sign-", TEMPLATES_PATH)
+_BEFORE_SET_UP = (
+    "/static/",
+    "/organiser/welcome/",
+    "/organiser/sign-",
+    TEMPLATES_PATH,
+    *monitoring.PATHS,
+)
 _NOT_OPEN = "The organiser is still setting this campaign up. Please come back later."
 
 

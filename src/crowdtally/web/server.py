@@ -12,15 +12,15 @@ from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from crowdtally import notices
-from crowdtally.campaign.fitting.process import watching_fitter
+from crowdtally.campaign.fitting.process import expect_fitter, watching_fitter
 from crowdtally.campaign.overview import Overview
 from crowdtally.campaign.people import passwords, roster
 from crowdtally.campaign.setup.starting import open_or_start
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
-from crowdtally.store import state
 from crowdtally.web.app import create_app
 from crowdtally.web.deadlines import KEEP_ALIVE, DeadlineProtocol
+from crowdtally.web.monitoring import sharing_metrics
 from crowdtally.web.organiser import sign_in
 
 
@@ -67,14 +67,14 @@ def serve(
         local_only = not public and listener.getsockname()[0].startswith(("127.", "::1"))
         for notice in Overview(campaign).notices if campaign.is_set_up else ():
             notices.warn(notice)
-        with campaign.database.write() as db:
-            state.change(db, fitter_seen_at=campaign.clock(), fitter_died_at=None)
+        expect_fitter(campaign)
         config = configure(partial(_start, folder), processes)
         name = f"{socket.gethostname()}, port {listener.getsockname()[1]}"
         with (
             listener,
             suppress(KeyboardInterrupt),
             watching_fitter(campaign, name) if fitter else nullcontext(),
+            sharing_metrics(processes),
         ):
             organiser = address + entrance
             announce(Links(for_workers, organiser, first_visit, local_only, is_set_up, for_models))

@@ -22,6 +22,12 @@ _COMMAND = (sys.executable, "-P", "-m", "crowdtally.campaign.fitting.child")
 _log = logging.getLogger(__name__)
 
 
+def expect_fitter(campaign: Campaign) -> None:
+    """Note that a server has started. If no fitter is heard from soon, it goes on without one."""
+    with campaign.database.write_statement() as db:
+        state.change(db, fitter_seen_at=campaign.clock(), fitter_died_at=None)
+
+
 @contextmanager
 def watching_fitter(campaign: Campaign, name: str) -> Iterator[None]:
     """Run a fitter beside the block, and start it again if it dies. It never outlives this one."""
