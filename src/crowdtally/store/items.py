@@ -232,6 +232,7 @@ def remove_all(db: Transaction) -> None:
     db.execute(afresh.values(counters))
     purses.empty(db)
     state.change(db, committed=totals.spent(db), refitted_at=None, refit_error=None)
+    state.revise(db)
 
 
 def _wanted(quota: Quota) -> Any:
