@@ -52,11 +52,9 @@ def small_campaign(new_database):
 def measure(campaign, path):
     watch = Watch()
     with server(campaign) as (_, address), ThreadPoolExecutor(WORKERS) as pool:
-        players = [Player(address, f"worker-{number}", None) for number in range(WORKERS)]
+        players = [Player(address, f"worker-{number}") for number in range(WORKERS)]
         for player in players:
-            player.headers["Authorization"] = f"Bearer {player.call('POST', 'workers')['token']}"
-            while (stage := player.call("GET", "next")["stage"]) in ("consent", "survey"):
-                player.call("POST", stage, {})
+            player.join()
         working = pool.map(watch.work, players)
         try:
             time.sleep(10)  # The first fit loads the model's code.

@@ -80,7 +80,7 @@ def _set_policy(folder, kind, policy):
 
 
 def _fill(db, readings, kind, unread, random):
-    workers = min(WORKERS, max(readings // 100, QUOTA))
+    workers = min(WORKERS, max(readings // 100, QUOTA)) if readings else 0
     read = (readings - workers * GOLD_EACH) // QUOTA
     abstracts = abstracts_of(GOLD_ITEMS + read + unread, random)
     answer = {"labels": _screened, "spans": _marked}[kind]

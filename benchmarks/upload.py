@@ -99,7 +99,7 @@ def main():
         add_items(campaign, earlier)
         watch, key = Watch(), [question.answer for question in campaign.settings.quiz.questions]
         with server(campaign.folder) as (_, address), ThreadPoolExecutor(WORKERS) as pool:
-            players = [Player(address, f"worker-{number}", None) for number in range(WORKERS)]
+            players = [Player(address, f"worker-{number}") for number in range(WORKERS)]
             for player in players:
                 player.qualify(roster.invite(campaign, "").token, key)
             working = pool.map(watch.work, players)

@@ -12,13 +12,13 @@ import httpx
 
 
 @contextmanager
-def server(folder, processes=1):
+def server(folder, processes=1, *options, program=(sys.executable, "-m", "crowdtally")):
     """Run `crowdtally serve`. Yields its process, which leads a group, and the API's address."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = ["serve", str(folder), "--port", str(port), "--processes", str(processes)]
     process = subprocess.Popen(
-        [sys.executable, "-m", "crowdtally", *command],
+        [*program, *command, *options],
         stdout=subprocess.DEVNULL,
         start_new_session=True,
     )
