@@ -175,11 +175,11 @@ def _check_overlap(question: QuestionLabels) -> None:
 
 def _is_chance_agreement(question: QuestionLabels) -> bool:
     several = question.n_labels > 1
-    votes, n_labels = question.votes[several], question.n_labels[several]
-    if len(votes) < 30:
+    votes, n_labels = question.votes, np.where(several, question.n_labels, np.inf)
+    if (items := several.sum()) < 30:
         return False
-    agreement = np.mean(np.einsum("ik,ik->i", votes, votes - 1) / (n_labels * (n_labels - 1)))
-    chance = np.sum((np.einsum("ik,i->k", votes, 1 / n_labels) / len(votes)) ** 2)
+    agreement = ((votes * (votes - 1)).sum(axis=1) / (n_labels * (n_labels - 1))).sum() / items
+    chance = np.sum((np.einsum("ik,i->k", votes, 1 / n_labels) / items) ** 2)
     if question.candidates is not None:
         chance = 1 / len(question.classes)  # Workers cannot favour a rank, which they never see.
     return bool(chance <= 0.999 and agreement - chance <= 0.03 * (1 - chance))
@@ -199,7 +199,8 @@ def _check_against_gold(question: QuestionLabels) -> None:
 def _check_against_vote(question: QuestionLabels, probabilities: Floats) -> None:
     clear = (question.n_labels >= 3) & (question.gold == NO_GOLD)
     clear &= question.vote_shares.max(axis=1) > 0.66
-    differs = probabilities[clear].argmax(axis=1) != question.votes[clear].argmax(axis=1)
+    differs = (question.vote_shares > 0.66) & (probabilities < probabilities.max(axis=1)[:, None])
+    differs = differs.any(axis=1)[clear]
     if differs.sum() >= 10 and differs.mean() >= 0.1:
         warn(
             f"The model overrules a two-thirds majority{question.where} on {differs.sum():,} items "

@@ -64,9 +64,9 @@ class LabelResult:
         table = model.table_
         self._groups = _members(table) if groups is None else groups
         self.model, self.texts, self._inputs = model, texts, inputs
-        self._fitted = copy.copy(model)  # As it is now, though `model` may be fitted further.
         aims = settings["miss_cost"], settings["recall"]
         self._chosen, questions = _decide(model, *aims, settings.get("branches", {}))
+        self._fitted = copy.copy(model)  # As it is now, though `model` may be fitted further.
         self.outline = _summary(model, settings, questions, warnings)
         """The summary without agreement or comparison, which a campaign's refits never use."""
 

@@ -9,8 +9,10 @@ import polars as pl
 from scipy import sparse
 
 from crowdtally.data.codes import Codes, encode, locate
+from crowdtally.data.frames import as_text
 from crowdtally.data.model_limits import MANY_CLASSES
 from crowdtally.data.ticks import NONE_OF_THESE
+from crowdtally.maths import mixture
 from crowdtally.maths.arrays import Bools, Floats, Ints
 from crowdtally.maths.label_switching import FEWEST_GOLD
 from crowdtally.maths.shared_votes import shared_votes
@@ -81,6 +83,32 @@ class QuestionLabels:
     def has_many_classes(self) -> bool:
         """Whether a fit weighs only the `shortlists`. Candidates are a shortlist already."""
         return len(self.classes) > MANY_CLASSES and self.candidates is None
+
+    def blocks(self, levels: int, *, single: bool = False) -> list[mixture.Block]:
+        """The labels as a model with so many levels of difficulty goes through them."""
+        if (key := (levels, single)) not in self._blocks:
+            states, votes = len(self.classes) * levels, self.copies_merged.counts.data
+            self._blocks[key] = mixture.split(self.rated, self.gold, states, votes, single=single)
+        return self._blocks[key]
+
+    @cached_property
+    def _blocks(self) -> dict[tuple[int, bool], list[mixture.Block]]:
+        return {}
+
+    def take(self, rows: Ints) -> "QuestionLabels":
+        """The same question, with only these items."""
+        items, offered = self.items.gather(rows), self.candidates
+        return replace(
+            self,
+            items=items,
+            counts=self.counts[rows],
+            gold=self.gold[rows],
+            history=self.history[rows],
+            prior_shift=None if self.prior_shift is None else self.prior_shift[rows],
+            candidates=None
+            if offered is None
+            else offered.filter(pl.col("item").is_in(items.implode())),
+        )
 
     @cached_property
     def shortlists(self) -> Shortlists:
@@ -265,6 +293,13 @@ class LabelTable:
         )
         return replace(self, questions=tuple(questions))
 
+    def take(self, rows: Mapping[int, Ints]) -> "LabelTable":
+        """The same table, with only these items of the questions that have these numbers."""
+        questions = (
+            each.take(rows[q]) if q in rows else each for q, each in enumerate(self.questions)
+        )
+        return replace(self, questions=tuple(questions))
+
     def with_copy_sets(self, copy_sets: Ints, model_weights: Floats | None = None) -> "LabelTable":
         """Say who shares a vote. Workers past the end of `copy_sets` copy nobody."""
         alone = np.arange(len(self.workers))
@@ -293,6 +328,6 @@ class LabelTable:
                 continue
             text = result[name]
             cast = text == "true" if dtype == pl.Boolean else text.cast(dtype, strict=False)
-            if cast.cast(pl.String).str.strip_suffix(".0").equals(text.cast(pl.String)):
+            if as_text(cast).equals(text.cast(pl.String)):
                 result = result.with_columns(cast)
         return result

@@ -25,6 +25,12 @@ def beats_guessing(guesses: Floats, gold: Ints) -> bool:
     return bool(right.sum() > chance * len(right) + _STANDARD_ERRORS * error)
 
 
+def is_sound(guesses: Floats, gold: Ints) -> bool:
+    """Whether the gold items alone show that `guesses` beat guessing, and need no other order."""
+    matches = _matches(guesses, gold)
+    return beats_guessing(guesses, gold) and bool((matches.diagonal() == matches.max(axis=1)).all())
+
+
 def true_order(guesses: Floats, gold: Ints) -> Ints | None:
     """Return the fitted class that stands for each true one, or None if the names are right.
 
@@ -38,12 +44,19 @@ def true_order(guesses: Floats, gold: Ints) -> Ints | None:
     if known.sum() < FEWEST_GOLD:
         return None
     truth, guessed = gold[known], guesses[known].argmax(axis=1)
-    matches = np.bincount(truth * classes + guessed, minlength=classes**2).reshape(classes, -1)
+    matches = _matches(guesses, gold)
     order: Ints = linear_sum_assignment(matches + np.eye(classes) / 2, maximize=True)[1]
     gains = (guessed == order[truth]) * 1 - (guessed == truth)
     if gains.sum() <= _STANDARD_ERRORS * np.sqrt(np.count_nonzero(gains)):
         return None
     return None if _may_be_corrections(guesses, gold, order) else order
+
+
+def _matches(guesses: Floats, gold: Ints) -> Ints:
+    """(true, guessed): the gold items that have each two classes."""
+    known, classes = gold >= 0, guesses.shape[1]
+    cells = gold[known] * classes + guesses[known].argmax(axis=1)
+    return np.bincount(cells, minlength=classes**2).reshape(classes, -1)
 
 
 def _may_be_corrections(guesses: Floats, gold: Ints, order: Ints) -> bool:

@@ -19,7 +19,7 @@ from crowdtally.maths.threads import in_threads
 Likelihood = Floats | Callable[[sparse.csr_array], Floats]
 """Logs by (workers, given, true, M), or a function from a block's counts to (items, K * M)."""
 
-_CACHED_CELLS = 80_000
+_CACHED_BYTES = 640_000
 _BLOCK_CELLS = 4_000_000
 
 
@@ -87,7 +87,12 @@ def difficulty_levels(count: int) -> tuple[Floats, Floats]:
 
 
 def split(
-    counts: sparse.csr_array, gold: Ints, states: int, votes: Floats | None = None
+    counts: sparse.csr_array,
+    gold: Ints,
+    states: int,
+    votes: Floats | None = None,
+    *,
+    single: bool = False,
 ) -> list[Block]:
     """Cut labels into blocks.
 
@@ -96,19 +101,25 @@ def split(
         gold: (items,), negative for none.
         states: K times M.
         votes: What each stored count weighs as evidence about its item, if not itself.
+        single: Work on each block in single precision, which takes a third less time.
     """
-    items, width = counts.shape
+    (items, width), dtype = counts.shape, np.dtype(np.float32 if single else np.float64)
     # Each block makes dense counts, which must stay cheap beside its share of the labels.
-    pieces = min(items * max(states, 4) // _CACHED_CELLS, counts.nnz // (10 * width))
+    pieces = min(
+        items * max(states, 4) * dtype.itemsize // _CACHED_BYTES, counts.nnz // (10 * width)
+    )
     pieces = max(pieces + pieces % 2 * (pieces > 1), -(-items * states // _BLOCK_CELLS), 1)
     edges = np.linspace(0, items, pieces + 1).astype(int)
+    # Counts that are all 1 take no memory, and SciPy would write them out for each product.
+    ones = np.ones(np.diff(counts.indptr[edges]).max(), dtype)
     blocks = []
     for start, stop in pairwise(edges):
         bounds, known = counts.indptr[start : stop + 1], gold[start:stop] >= 0
         views = sparse.csr_array((stop - start, width)), sparse.csc_array((width, stop - start))
         # Filled in afterwards, because the constructors would copy.
         for view, data in zip(views, (votes, None), strict=True):
-            view.data = (counts.data if data is None else data)[bounds[0] : bounds[-1]]
+            part = (counts.data if data is None else data)[bounds[0] : bounds[-1]]
+            view.data = part.astype(dtype, copy=False) if any(part.strides) else ones[: len(part)]
             view.indices = counts.indices[bounds[0] : bounds[-1]]
             view.indptr = bounds - bounds[0]
         rows, unread = np.flatnonzero(known), np.flatnonzero((np.diff(bounds) == 0) & ~known)
@@ -151,7 +162,8 @@ def expected_counts(
 ) -> ExpectedCounts:
     """Count labels under the `posteriors`, without ever holding all of them."""
     parts = in_threads(lambda b: _count(b, _posterior(b, log_likelihood, log_prior)), blocks)
-    return reduce(add, parts)
+    first = next(parts)
+    return reduce(add, parts, replace(first, labels=first.labels.astype(float, copy=False)))
 
 
 def counts_and_doubts(
@@ -180,19 +192,25 @@ def used_columns(counts: sparse.csr_array) -> tuple[Ints, sparse.csr_array]:
 
 def _posterior(block: Block, log_likelihood: Likelihood, log_prior: Floats) -> Floats:
     """(K, M, items): with items last, NumPy's reductions run along contiguous memory."""
-    classes, levels = log_prior.shape[-2:]
+    (classes, levels), dtype = log_prior.shape[-2:], block.counts.dtype
     if callable(log_likelihood):
         scores = log_likelihood(block.counts)
     else:
-        scores = block.counts @ log_likelihood.reshape(-1, classes * levels)
+        scores = block.counts @ log_likelihood.reshape(-1, classes * levels).astype(
+            dtype, copy=False
+        )
     prior = (
         log_prior[..., None] if log_prior.ndim == 2 else log_prior[block.rows].transpose(1, 2, 0)
     )
-    states: Floats = np.add(scores.T.reshape(classes, levels, -1), prior, order="C")
+    states: Floats = np.add(
+        scores.T.reshape(classes, levels, len(scores)), prior, order="C", dtype=dtype
+    )
     if len(block.gold):
         wrong = np.arange(classes)[:, None, None] != block.gold
         states[:, :, block.gold_rows] += np.where(wrong, -np.inf, 0)
     states -= states.max(axis=(0, 1))
+    if dtype == np.float32 and states.min() < -60:  # Subnormal numbers are very slow.
+        np.maximum(states, -60, out=states)
     np.exp(states, out=states)
     states *= 1 / states.sum(axis=(0, 1))
     return states
@@ -204,12 +222,14 @@ def _count(block: Block, states: Floats) -> ExpectedCounts:
     certainty = 0.0
     if levels > 1:
         moment, mass = _moments(states)
-        certainty = float(np.einsum("ki,ki->", moment, moment / mass))
-    in_state = np.maximum(np.einsum("kmi->km", states) - states[:, :, block.unread].sum(axis=2), 0)
+        certainty = float((moment * (moment / mass)).sum())
+    in_state = states.sum(axis=2).astype(float)
+    if len(block.unread):
+        in_state = np.maximum(in_state - states[:, :, block.unread].sum(axis=2), 0)
     return ExpectedCounts(labels.reshape(-1, classes, classes, levels), in_state, certainty)
 
 
 def _moments(states: Floats) -> tuple[Floats, Floats]:
     """(K, items) each: the levels weighted by their probabilities, and those summed."""
-    points = difficulty_levels(states.shape[1])[0]
+    points = difficulty_levels(states.shape[1])[0].astype(states.dtype)
     return np.einsum("m,kmi->ki", points, states), states.sum(axis=1) + 1e-300

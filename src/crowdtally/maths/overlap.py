@@ -52,8 +52,8 @@ def overlaps(
             columns = counts.indices
             mine = np.flatnonzero((columns >= low * classes) & (columns < high * classes))
             own, lengths = columns[mine].astype(narrow), each[mine].astype(np.intp)
-            theirs = columns[runs(mine + 1, lengths)]
-            first, second = own // classes, theirs // classes
+            first, theirs = own // classes, columns[runs(mine + 1, lengths)]
+            second = theirs // classes
             agree = (own - first * classes).repeat(lengths) == theirs - second * classes
             parts.append(2 * (((first - low) * workers).repeat(lengths) + second) + agree)
         keys = np.concatenate(parts)

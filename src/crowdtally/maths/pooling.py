@@ -15,7 +15,7 @@ from crowdtally.maths.threads import in_threads
 
 SMALLEST_VARIANCE = 1e-3
 LONGEST_STEP = 1.5
-_BATCH_CELLS = 1_000_000
+_BATCH_CELLS = 120_000
 _FACTORS = 4
 _COLD_STEPS = 12
 _WARM_STEPS = 3
@@ -115,29 +115,28 @@ def laplace_step(
         mean, prior: The normal distribution that they were drawn from.
     """
     size, factors = prior.loadings.shape
-    pairs = (prior.loadings[:, :, None] * prior.loadings[:, None, :]).reshape(size, -1)
+    pairs = (prior.loadings[:, :, None] * prior.loadings[:, None, :]).reshape(size, -1).T
 
     def step(rows: slice) -> WorkerPosteriors:
         # With a diagonal likelihood precision H, Woodbury's identity gives the covariance
         # (C⁻¹ + H)⁻¹ = diag(kept * diagonal) + G inner⁻¹ Gᵀ, where G = kept * loadings.
-        kept = 1 / (1 + prior.diagonal * curvature[rows])
-        count = len(kept)
-        inner = np.eye(factors) + ((kept * curvature[rows]) @ pairs).reshape(
-            count, factors, factors
-        )
-        root = kept[:, None, :] * _solve_lower(np.linalg.cholesky(inner), prior.loadings.T)
-        pull = gradient[rows] + curvature[rows] * (mode[rows] - mean)
-        shared = np.einsum("wfd,wf->wd", root, np.einsum("wfd,wd->wf", root, pull))
-        own = kept * prior.diagonal
-        move = mean + own * pull + shared - mode[rows]
-        flat = root.reshape(count * factors, size)
+        at, slope, bend = (np.ascontiguousarray(a[rows].T) for a in (mode, gradient, curvature))
+        kept = 1 / (1 + prior.diagonal[:, None] * bend)
+        inner = (pairs @ (kept * bend)).reshape(factors, factors, at.shape[1])
+        inner[range(factors), range(factors)] += 1
+        root = _whitened(inner, prior.loadings.T)
+        root *= kept
+        pull = slope + bend * (at - mean[:, None])
+        shared = np.einsum("fdw,fw->dw", root, np.einsum("fdw,dw->fw", root, pull))
+        own = kept * prior.diagonal[:, None]
+        move = mean[:, None] + own * pull + shared - at
         return WorkerPosteriors(
-            mode[rows] + np.clip(move, -LONGEST_STEP, LONGEST_STEP),
-            own + np.einsum("wfd,wfd->wd", root, root),
-            np.diag(own.sum(axis=0)) + flat.T @ flat,
+            (at + np.clip(move, -LONGEST_STEP, LONGEST_STEP)).T,
+            (own + np.einsum("fdw,fdw->dw", root, root)).T,
+            np.diag(own.sum(axis=1)) + (root @ root.transpose(0, 2, 1)).sum(axis=0),
         )
 
-    batch = max(_BATCH_CELLS // (size * max(factors, 1)), 1)
+    batch = max(_BATCH_CELLS // (size * max(factors, 1)), 200)
     parts = list(in_threads(step, [slice(at, at + batch) for at in range(0, len(mode), batch)]))
     modes, variances, spreads = zip(*parts, strict=True)
     return WorkerPosteriors(
@@ -227,13 +226,16 @@ def _group_means(information: Floats, score: Floats, prior: Hyperprior) -> tuple
     return means, np.einsum("gii->gi", covariances)
 
 
-def _solve_lower(lower: Floats, right: Floats) -> Floats:
-    """Solve many small lower-triangular systems (n, F, F) for one right-hand side (F, D).
+def _whitened(matrices: Floats, right: Floats) -> Floats:
+    """L⁻¹ `right` (F, D) as (F, D, n), for the Cholesky factor L of each of (F, F, n) matrices.
 
-    `np.linalg.solve` takes two or three times as long, and this runs in every round of a fit.
+    With the matrices last, each step works on all of them at once. LAPACK takes them one at a
+    time, and several times as long, and this runs in every round of a fit.
     """
-    solution = np.empty((len(lower), *right.shape))
-    for row in range(len(right)):
-        known = (lower[:, row : row + 1, :row] @ solution[:, :row])[:, 0]
-        solution[:, row] = (right[row] - known) / lower[:, row, row, None]
-    return solution
+    size = len(right)
+    rows = np.empty((size, size + right.shape[1], matrices.shape[2]))
+    rows[:, :size], rows[:, size:] = matrices, right[:, :, None]
+    for j in range(size):
+        rows[j, j:] -= np.einsum("kin,kn->in", rows[:j, j:], rows[:j, j])
+        rows[j, j:] *= 1 / np.sqrt(rows[j, j])
+    return rows[:, size:]

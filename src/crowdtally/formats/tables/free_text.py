@@ -10,13 +10,14 @@ _STRUCTURE = r"""^\[?\s*\{\s*["'][^"']*["']\s*:"""
 
 def refuse_free_text(table: Table) -> None:
     """Refuse a table whose labels are prose, ids or JSON objects."""
-    by = pl.col("question") if "question" in table.frame.columns else pl.lit("").alias("question")
+    keys = [name for name in ("question", "label") if name in table.frame.columns]
+    by = pl.col("question") if "question" in keys else pl.lit("").alias("question")
     labels = table.frame.lazy().drop_nulls("label")
     text = pl.col("label").cast(pl.String)
     questions = (
-        labels.group_by(by, "label")
+        labels.group_by(keys)
         .len()
-        .group_by("question")
+        .group_by(by)
         .agg(
             classes=pl.len(),
             labels=pl.sum("len"),

@@ -80,7 +80,8 @@ def long_labels(table: Table) -> Table:
     else:
         report_doubts(table)
     columns = [table.ids("item"), table.ids("worker"), label_column(table), *question_column(table)]
-    report_lookalike_workers(distinct(columns[1]).to_list(), table.source)
+    if not columns[1].dtype.is_integer():
+        report_lookalike_workers(distinct(columns[1]).to_list(), table.source)
     long = replace(table, frame=pl.DataFrame(columns))
     return (
         label_ticks(long)

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from crowdtally.data.frames import Frame, blank_like, indexed, like
+from crowdtally.data.frames import Frame, as_text, blank_like, indexed, like
 from crowdtally.errors import InputError, NotFittedError
 from crowdtally.labels.classes import Positive
+from crowdtally.labels.columns import named_columns
 from crowdtally.labels.inputs import Classes, Repeats, build_table
 from crowdtally.labels.models import output_tables
 from crowdtally.labels.models.em import MixtureModel
@@ -122,7 +123,9 @@ class LabelModel(MixtureModel):
         self, labels: Frame, *, groups: Frame | None = None, items: Frame | None = None
     ) -> Frame:
         """Merge new labels by the fitted rates. An unknown worker is a newcomer to their group."""
-        return self._applied(labels, groups, items)._prediction(probabilities=False)
+        applied = self._applied(labels, groups, items)
+        chosen = list(map(likeliest, applied.probabilities_, self.class_shares_))
+        return applied._prediction(probabilities=False, chosen=chosen)
 
     def predict_proba(
         self, labels: Frame, *, groups: Frame | None = None, items: Frame | None = None
@@ -219,11 +222,17 @@ class LabelModel(MixtureModel):
         return [WorkerRates(*(array[:workers] for array in each)) for each in rates]
 
     def _applied(self, labels: Frame, groups: Frame | None, items: Frame | None) -> Self:
-        table = build_table(labels, groups=groups, items=items, earlier=self.table_)
+        # Of the fit's items, only those named again matter: they keep their priors and candidates.
+        named = as_text(
+            named_columns(labels, "labels", "item", "worker", "label")["item"]
+        ).implode()
+        again = [np.flatnonzero(q.items.is_in(named).to_numpy()) for q in self.table_.questions]
+        earlier = self.table_.take(dict(enumerate(again)))
+        table = build_table(labels, groups=groups, items=items, earlier=earlier)
         return self.apply_table(table).with_frames_like(labels)
 
-    def _prediction(self, *, probabilities: bool) -> Frame:
-        items = self.table_.with_input_types(self.item_table())
+    def _prediction(self, *, probabilities: bool, chosen: Sequence[Ints] | None = None) -> Frame:
+        items = self.table_.with_input_types(self.item_table(chosen))
         keys = ["item", "question"] if self.table_.questions[0].name else ["item"]
         if not probabilities:
             return indexed(items.select(*keys, "label"), self._frame_like, keys)

@@ -2,8 +2,9 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -25,6 +26,8 @@ Fitted = tuple[Parameters, Convergence, list[Floats] | None]
 
 SINGLE_LABEL_GUESS = 0.3
 """The chance, before any fitting, that a label which nothing can check is a mere guess."""
+SINGLE_FROM, SINGLE_TOLERANCE = 200_000, 1e-5
+"""From this many labels and this tolerance up, a fit's steps are taken in single precision."""
 
 
 class Forecast(NamedTuple):
@@ -113,14 +116,24 @@ class MixtureModel(Fittable, ABC):
         convergence: Convergence,
         probabilities: list[Floats] | None = None,
     ) -> None:
-        """Take up fitted parameters, and work out the items' probabilities unless given."""
+        """Take up fitted parameters, and the items' probabilities if these do not imply them."""
         self.table_, self.parameters_, self.convergence_ = table, parameters, convergence
         self.record_: dict[str, Any] = {}
         """Whatever else the fit learned or decided, as plain JSON."""
         self._derived: dict[str, Any] = {}
-        self.probabilities_: list[Floats] = probabilities or [
-            self._class_probabilities(q) for q in range(len(table.questions))
-        ]
+        vars(self).pop("probabilities_", None)
+        if probabilities:
+            self.probabilities_ = probabilities
+
+    @cached_property
+    def probabilities_(self) -> list[Floats]:
+        return [self._class_probabilities(q) for q in range(len(self.table_.questions))]
+
+    def about(self, rows: Mapping[int, Ints]) -> Self:
+        """A copy of this fit that knows only these items of the questions with these numbers."""
+        part = copy.copy(self)
+        part.restore(self.table_.take(rows), self.parameters_, self.convergence_)
+        return part
 
     def _fit_parameters(self, table: LabelTable, start: Parameters | None) -> Fitted:
         """Fit by EM, beginning from the vote unless there is a `start`."""
@@ -143,7 +156,9 @@ class MixtureModel(Fittable, ABC):
 
     def _e_step(self, table: LabelTable, q: int) -> Callable[[Parameters], ExpectedCounts]:
         """A function from parameters to the counts that they lead to on question number `q`."""
-        blocks = self._blocks(table.questions[q])
+        question = table.questions[q]
+        single = question.counts.nnz >= SINGLE_FROM and self.tolerance >= SINGLE_TOLERANCE
+        blocks = question.blocks(self._levels, single=single)
         return lambda given: mixture.expected_counts(blocks, *self._log_terms(table, given, q))
 
     def _counted(self, question: QuestionLabels, states: Floats) -> ExpectedCounts:
@@ -172,7 +187,12 @@ class MixtureModel(Fittable, ABC):
     def _undo_label_switching(self) -> Parameters | None:
         """A new start, if gold shows that the fit has found the classes but swapped their names."""
         table, fit = self.table_, self
-        guesses = {q: self._guesses_and_gold(q) for q in table.with_enough_gold}
+        known = {
+            q: np.flatnonzero(table.questions[q].gold != NO_GOLD) for q in table.with_enough_gold
+        }
+        on_gold = self.about(known)
+        doubted = [q for q in known if not label_switching.is_sound(*on_gold._guesses_and_gold(q))]
+        guesses = {q: self._guesses_and_gold(q) for q in doubted}
         orders = _true_orders(guesses)
         failed = [q for q in guesses if not label_switching.beats_guessing(*guesses[q])]
         if failed and not orders:
@@ -210,9 +230,7 @@ class MixtureModel(Fittable, ABC):
         return mixture.posteriors(blocks, *self._log_terms(self.table_, self.parameters_, q))
 
     def _blocks(self, question: QuestionLabels) -> list[Block]:
-        states = len(question.classes) * self._levels
-        votes = question.copies_merged.counts.data
-        return mixture.split(question.rated, question.gold, states, votes)
+        return question.blocks(self._levels)
 
     def _log_terms(
         self, table: LabelTable, parameters: Parameters, q: int

@@ -45,9 +45,9 @@ def cross_validate(model: Model, answer: Callable[[Model, int], Floats]) -> dict
     """Each question's `answer` for its `checked_rows`, from fits that were not told their gold."""
     table = model.table_
     rows = list(map(checked_rows, table.questions))
-    held_out = {q: answer(model, q)[mine] for q, mine in enumerate(rows) if len(mine)}
-    if not held_out:
+    if not (checked := {q: mine for q, mine in enumerate(rows) if len(mine)}):
         return {}
+    held_out: dict[int, Floats] = {}
     with progress("Checking on gold", FOLDS) as advance, collecting(quiet=True):
         for index in range(FOLDS):
             fold, questions = slice(index, None, FOLDS), []
@@ -56,8 +56,10 @@ def cross_validate(model: Model, answer: Callable[[Model, int], Floats]) -> dict
                 gold[mine[fold]] = NO_GOLD
                 questions.append(replace(question, gold=gold))
             blind = copy.copy(model).refit(replace(table, questions=tuple(questions)), model)
-            for q in held_out:
-                held_out[q][fold] = answer(blind, q)[rows[q][fold]]
+            on_gold = blind.about(checked)
+            for q in checked:
+                found = answer(on_gold, q)
+                held_out.setdefault(q, found)[fold] = found[fold]
             advance(1)
     return held_out
 

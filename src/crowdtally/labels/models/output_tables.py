@@ -69,9 +69,10 @@ def _accuracy_interval(rates: WorkerRates, shares: Floats) -> tuple[Floats, Floa
     return beta_interval(right / total @ shares, variance)
 
 
-def likeliest(probabilities: Floats) -> Ints:
-    """Each item's most probable class. A tie goes to the class that is more common overall."""
-    order = np.argsort(-np.einsum("ik->k", probabilities).round(6), kind="stable")
+def likeliest(probabilities: Floats, overall: Floats | None = None) -> Ints:
+    """Each item's most probable class. A tie goes to the class that is more common `overall`."""
+    totals = np.einsum("ik->k", probabilities).round(6) if overall is None else overall.round(9)
+    order = np.argsort(-totals, kind="stable")
     chosen: Ints = order[probabilities[:, order].round(12).argmax(axis=1)]
     return chosen
 

@@ -37,12 +37,15 @@ class VotePrior:
             self._sizes, shares = np.bincount(rows, minlength=len(shares)), sparse.csr_array(shares)
         else:
             keys = np.einsum("ik,k->i", shares, np.sqrt(np.arange(shares.shape[1]) + np.pi))
-            _, first, pattern = np.unique(keys[rows].round(12), True, True)
+            keys = keys[rows].round(12)
+            pattern = np.searchsorted(distinct := np.unique(keys), keys)
+            examples = np.empty(len(distinct), np.intp)
+            examples[pattern] = rows
             members = np.ones(len(rows)), (pattern, rows)
             self._labels = (
-                sparse.csr_array(members, (len(first), len(shares))) @ question.counts
+                sparse.csr_array(members, (len(distinct), len(shares))) @ question.counts
             ).T
-            self._sizes, shares = np.bincount(pattern), shares[rows[first]]
+            self._sizes, shares = np.bincount(pattern), shares[examples]
         self.mean_votes: Floats = self._sizes @ shares / len(rows)
         self._sharp = shares ** (1 + (SHARPNESS - 1) * self.model_weight)
 

@@ -36,14 +36,15 @@ def describe_workers(model: LabelModel, workers: pl.DataFrame) -> dict[str, Any]
     rows = workers.with_columns(
         note=pl.concat_str("flag", copying, separator="; ", ignore_nulls=True)
     )
-    by_question = rows.partition_by("question", as_dict=True)
-    parts = [by_question[questions[q].name,] for q in whole]
+    runs = rows["question"].rle().struct.unnest().with_columns(end=pl.col("len").cum_sum())
+    by_question = {name: rows[end - size : end] for size, name, end in runs.rows()}
+    parts = [by_question[questions[q].name] for q in whole]
     people = people_among(rows)
-    sizes = people.unique("worker").group_by("group").len()
+    sizes = people.select("worker", "group").unique("worker").group_by("group").len()
     groups = sizes.sort("len", "group", descending=[True, False])["group"].to_list()
     pictured = [*zip(whole, parts, strict=True)][:MOST_PICTURES]
     if ticks:
-        pictured.insert(0, (ticks[0], by_question[ALL_CHOICES,]))
+        pictured.insert(0, (ticks[0], by_question[ALL_CHOICES]))
     pictured = [(q, people_among(part)) for q, part in pictured]
     return {
         "pictures": [
@@ -101,10 +102,9 @@ def _outlines(model: LabelModel, index: int, positive: int) -> dict[str, Floats]
 
 def _worker_table(workers: pl.DataFrame) -> pl.DataFrame:
     """The worst workers first, with each interval as a `…_range` in words."""
-    rows = workers.sort(
-        "worst_rank", pl.col("flag").is_null(), "accuracy", "question", nulls_last=True
-    )
-    ends = rows.head(MOST_ROWS).with_columns(
+    keys = "worst_rank", pl.col("flag").is_null(), "accuracy", "question"
+    rows = workers.lazy().sort(keys, nulls_last=True).head(MOST_ROWS).collect()
+    ends = rows.with_columns(
         pl.selectors.ends_with("_low", "_high").round(2).cast(pl.String).str.pad_end(4, "0")
     )
     rates = [name.removesuffix("_low") for name in rows.columns if name.endswith("_low")]
