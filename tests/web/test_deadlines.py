@@ -163,3 +163,11 @@ def test_a_long_upload_to_a_slow_server_is_left_to_finish(connected, monkeypatch
             client.sendall(bytes(100_000))
             assert not is_dropped(client, 0.05)
         assert reply(client) == (200, b"6000000")
+
+
+@pytest.mark.parametrize("start", [HALF_HEADERS, b"GET /"], ids=["headers", "address"])
+def test_a_head_that_never_ends_is_refused(folder, connected, monkeypatch, capsys, start):
+    monkeypatch.setattr(deadlines, "PATIENCE", 1000)
+    with connected(create_app(folder)) as (client, _):
+        client.sendall(start + b"x" * (deadlines.LONGEST_HEAD - len(start) + 1))
+        assert reply(client)[0] == 400 and is_dropped(client, 20)

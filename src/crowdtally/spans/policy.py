@@ -22,6 +22,8 @@ from crowdtally.spans.workers import worker_rates
 
 _FADING = 0.5
 """A doubt that outlasts many readings is in the text, and another reader will not lift it."""
+_CAUTION = 1.5
+"""Between fits, values are divided by this, since the text settles some doubts for nothing."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ class SpanValues(ReadingValues):
             probability=odds / (1 + odds),
             bounds=np.array([0, len(spans)]),
             unfound=np.array([self.typical * (1 - hit).prod()]),
+            typical=self.typical * _CAUTION,
         )
 
 
