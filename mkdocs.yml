@@ -65,6 +65,7 @@ nav:
       - how-it-works/duplicates.md
       - how-it-works/protocol.md
       - how-it-works/adaptive.md
+      - how-it-works/server.md
       - how-it-works/security.md
       - benchmarks.md
       - code.md

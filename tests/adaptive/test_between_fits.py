@@ -1,5 +1,7 @@
 """An item judged from its readings by the last fit's workers, against a fit that saw it."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -45,8 +47,11 @@ def test_a_worker_is_valued_as_the_fit_would_or_else_by_their_skill(fitted):
     rows = fitted.item_rows(list(chosen))
     expected = fitted.expected(POLICY, rows, fitted.workers["w1"], fitted.readings[rows])
     assert len(chosen) > 2 and list(chosen.values()) == pytest.approx(sorted(expected)[::-1])
-    unseen = {"new": Doubt(0.55, 2)}
-    assert choose(fitted, POLICY, "w0", "", unseen) and not choose(fitted, POLICY, "w9", "", unseen)
+    unseen, answers = {"new": Doubt(0.9, 2)}, fitted.answers[0].copy()
+    answers[fitted.workers["w9"]] = 1 / 3
+    with_guesser = replace(fitted, answers=[answers])
+    given = [bool(choose(with_guesser, POLICY, w, "", unseen)) for w in ("w0", "new", "w9")]
+    assert given == [True, True, False]
 
 
 def test_each_rating_adds_its_raters_precision():
