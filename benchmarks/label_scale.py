@@ -29,7 +29,7 @@ def simulate(millions, classes, path):
     crowd.labels.write_parquet(path)
 
 
-def measure(millions, classes):
+def measure(millions, classes, model):
     path = OUT / f"galaxies-{millions}m-{classes}.parquet"
     if not path.exists():
         # In a process of its own, so that its memory is not charged to the command.
@@ -38,7 +38,7 @@ def measure(millions, classes):
         )
         maker.start()
         maker.join()
-    arguments = ["aggregate", "labels", path, "--model", "correlated", "--out", OUT / "galaxies"]
+    arguments = ["aggregate", "labels", path, "--model", model, "--out", OUT / "galaxies"]
     start = time.perf_counter()
     command = subprocess.Popen(
         [sys.executable, "-m", "crowdtally", *arguments], stdout=subprocess.DEVNULL
@@ -59,7 +59,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("millions", type=int, nargs="*", default=[1, 10, 60])
     parser.add_argument("--classes", type=int, default=2)
+    parser.add_argument("--model", default="correlated")
     asked = parser.parse_args()
     OUT.mkdir(exist_ok=True)
     for size in asked.millions:
-        measure(size, asked.classes)
+        measure(size, asked.classes, asked.model)

@@ -40,7 +40,7 @@ def compare(name, frame):
     peer = peer_seconds(frame)
     print(f"{name}: crowd-kit DawidSkene {peer:.2f} s")
     for method, work in {
-        "CorrelatedWorkers": lambda: crowdtally.CorrelatedWorkers().fit(frame),
+        "CorrelatedWorkers": lambda: crowdtally.CorrelatedWorkers().fit(frame).probabilities_,
         "aggregate_labels, with tables": lambda: tables(crowdtally.aggregate_labels(frame)),
     }.items():
         ours = seconds(work)
@@ -51,9 +51,10 @@ def refit(estimator, frame):
     """Fit all but a hundredth of the labels, and then add that hundredth."""
     cut = len(frame) * 100 // 101
     old, new = frame[:cut], frame[cut:]
-    models = []
-    first = seconds(lambda: models.append(estimator().fit(old)))
-    again = seconds(lambda: models.pop().partial_fit(new))
+    models = [estimator() for _ in range(3)]
+    unfitted = iter(models)
+    first = seconds(lambda: next(unfitted).fit(old).probabilities_)
+    again = seconds(lambda: models.pop().partial_fit(new).probabilities_)
     print(f"{estimator.__name__}: fit {first:.3f} s, refit {again:.3f} s ({again / first:.2f})")
 
 

@@ -101,6 +101,13 @@ def test_adding_labels_gives_the_whole_tables_fit(make):
     assert_frame_equal(added.items_.drop("label"), whole.items_.drop("label"), abs_tol=noise)
 
 
+def test_predicting_one_question_needs_none_of_the_fitted_items(make):
+    model, new = make().fit(CROWD.labels), CROWD.labels.filter(question="q2", item=7)
+    found = model.predict_proba(new.with_columns(item=900))
+    with_history = aggregate_labels(new, start=model, refit=False).items
+    assert found["p_1"].to_list() == pytest.approx(with_history["p_1"].to_list())
+
+
 def test_a_forecast_is_made_of_distributions(make):
     model = make().fit(CROWD.labels, groups=CROWD.groups)
     states, prior, answers = model.forecast(1)

@@ -7,7 +7,9 @@ import pytest
 from scipy import optimize, sparse, stats
 from scipy.special import expit
 
-from crowdtally.maths import mixture
+from crowdtally import AutoLabels, simulate_crowd
+from crowdtally.labels.models import em
+from crowdtally.maths import mixture, threads
 from crowdtally.maths.fixed_point import iterate
 from crowdtally.maths.logistic import loss_and_gradient
 from crowdtally.maths.mistakes import mistake_counts
@@ -122,3 +124,14 @@ def test_mistakes_follow_the_crowd_until_a_worker_shows_a_bias():
     assert shares[2, 1, 0] > 0.8
     assert shares[1, 3, 2] > 0.6 > 0.4 > shares[2, 3, 2]
     assert not np.einsum("wkk->wk", counts).any()
+
+
+def test_single_precision_moves_a_fit_little_and_threads_not_at_all(monkeypatch):
+    crowd, fits = simulate_crowd(1500, 10, 5, difficulty=1), []
+    monkeypatch.setattr(mixture, "_CACHED_BYTES", 10_000)
+    for single_from, most_threads in (10**9, 1), (0, 1), (0, 4):
+        monkeypatch.setattr(em, "SINGLE_FROM", single_from)
+        monkeypatch.setattr(threads, "MOST_THREADS", most_threads)
+        fits.append(AutoLabels().fit(crowd.labels, crowd.truth.head(5)).probabilities_[0])
+    assert 0 < np.abs(fits[0] - fits[1]).max() < 1e-3
+    assert np.array_equal(fits[1], fits[2])

@@ -6,6 +6,8 @@ import pytest
 
 from crowdtally import aggregate_labels, notices, simulate_crowd
 from crowdtally.agreement.summary import agreement_summary
+from crowdtally.data import codes
+from crowdtally.maths import threads
 
 LIKERT = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
 
@@ -56,3 +58,17 @@ def test_the_summarys_agreement_is_that_of_the_labels_as_given():
     expected = agreement_summary(labels, "nominal", groups=found.groups)
     assert merge(labels, groups=found.groups).summary["agreement"] == expected
     assert len(expected["questions"]) == len(expected["groups"]) == 2
+
+
+def test_a_table_taken_in_pieces_has_the_same_agreement_and_flags(monkeypatch):
+    crowd = simulate_crowd(450, 8, 3, classes=3, questions=2, groups={"a": 4, "b": 4}, mean=0)
+    given = pl.concat([crowd.labels.sample(fraction=0.8, seed=0), crowd.labels.gather_every(40)])
+    given = given.with_columns(label=pl.col("label") * (pl.col("worker") > 0))
+    whole = aggregate_labels(given, groups=crowd.groups, model="majority")
+    expected = agreement_summary(given, "nominal", groups=crowd.groups), whole.workers["flag"]
+    monkeypatch.setattr(threads, "_BATCH_CELLS", 1)
+    monkeypatch.setattr(codes, "_AT_ONCE", 500)
+    found = aggregate_labels(given, groups=crowd.groups, model="majority")
+    assert found.summary["agreement"] == expected[0]
+    assert found.workers["flag"].equals(expected[1])
+    assert 0 < expected[1].count() < 16

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from crowdtally.agreement.bootstrap import CONFIDENCE, Bootstrap, coefficient, rounded
 from crowdtally.agreement.cohen import cohen_kappas, comparisons
-from crowdtally.agreement.table import Answers, Tally, tally
+from crowdtally.agreement.table import Answers, Tally, joined, tally
 from crowdtally.data.codes import Coded, compact, encode, locate
 from crowdtally.data.frames import as_text
 from crowdtally.maths.agreement import Disagreement, Level, alpha_terms, kappa_terms
-from crowdtally.maths.arrays import Floats, Ints
 
 Figures = dict[str, Any]
 
@@ -65,70 +64,59 @@ def summarise(
     """Krippendorff's alpha and Fleiss' kappa: overall, by question and by group.
 
     Args:
-        pieces: A table's answers, with no question split between two. Only one is held at a time.
+        pieces: A table's answers, with no unit split between two. Only one is held at a time.
     """
-    overall, within, items, lone, repeated = [], [], 1, 0, 0
+    overall: list[Tally] = []
+    within, items = [], 1
     for table in pieces:
-        tallied, (names, group) = tally(table), _groups_of(table.workers, groups)
-        overall.append(_Terms.of(tallied, level))
+        if not overall:
+            names, group = _groups_of(table.workers, groups)
+        overall.append(tally(table))
         items = max(items, int(table.item.max(initial=0)) + 1)
-        lone, repeated = lone + tallied.lone, repeated + tallied.repeated
         if len(names):
             part = group[table.worker] * len(table.questions) + table.part
-            within.append(_Terms.of(tally(table._replace(part=part).where(part >= 0)), level))
-    terms, bootstrap, asked = _Terms.joined(overall), Bootstrap(items, seed), table.questions
+            within.append(tally(table._replace(part=part).where(part >= 0)))
+    bootstrap, asked = Bootstrap(items, seed), table.questions
+    by_group = (
+        _Terms(joined(within), level, bootstrap).each("group", names, len(asked)) if within else []
+    )
+    tallied = joined(overall)
+    del overall, within
+    terms = _Terms(tallied, level, bootstrap)
     return {
         "level": level,
         "confidence": CONFIDENCE,
-        **terms.figures(bootstrap, slice(None)),
-        "lone_labels": lone,
-        "repeated_labels": repeated,
-        "questions": terms.each(bootstrap, "question", asked, 1) if len(asked) > 1 else [],
-        "groups": _Terms.joined(within).each(bootstrap, "group", names, len(asked))
-        if within
-        else [],
+        **terms.figures(slice(None)),
+        "lone_labels": tallied.lone,
+        "repeated_labels": tallied.repeated,
+        "questions": terms.each("question", asked, 1) if len(asked) > 1 else [],
+        "groups": by_group,
     }
 
 
-class _Terms(NamedTuple):
+class _Terms:
     """Each unit's terms, from which the figures of any run of parts follow."""
 
-    part: Ints
-    item: Ints
-    readers: Floats
-    alpha_observed: Floats
-    alpha_expected: Floats
-    kappa_observed: Floats
-    kappa_expected: Floats
-
-    @classmethod
-    def of(cls, tallied: Tally, level: Level) -> Self:
+    def __init__(self, tallied: Tally, level: Level, bootstrap: Bootstrap) -> None:
         votes = tallied.votes
-        terms = *alpha_terms(votes, level), *kappa_terms(votes)
-        return cls(votes.unit_part, tallied.unit_item, votes.readers, *terms)
+        self.item, self.part, self.readers = tallied.unit_item, votes.unit_part, votes.readers
+        self.alpha, self.kappa = alpha_terms(votes, level), kappa_terms(votes)
+        self.bootstrap = bootstrap
 
-    @classmethod
-    def joined(cls, pieces: list[Self]) -> Self:
-        """Several pieces' units, in order of part."""
-        order = np.argsort(np.concatenate([piece.part for piece in pieces]), kind="stable")
-        return cls._make(np.concatenate(each)[order] for each in zip(*pieces, strict=True))
-
-    def each(self, bootstrap: Bootstrap, key: str, names: pl.Series, parts: int) -> list[Figures]:
+    def each(self, key: str, names: pl.Series, parts: int) -> list[Figures]:
         """The figures under each name, which stands for so many parts."""
         runs = pairwise(np.searchsorted(self.part, np.arange(len(names) + 1) * parts))
         return [
-            {key: name, **self.figures(bootstrap, slice(*run))}
-            for name, run in zip(names, runs, strict=True)
+            {key: name, **self.figures(slice(*run))} for name, run in zip(names, runs, strict=True)
         ]
 
-    def figures(self, bootstrap: Bootstrap, units: slice) -> Figures:
+    def figures(self, units: slice) -> Figures:
         item = self.item[units]
-        alpha = Disagreement(self.alpha_observed[units], self.alpha_expected[units])
-        kappa = Disagreement(self.kappa_observed[units], self.kappa_expected[units])
+        alpha, kappa = (Disagreement(a[units], b[units]) for a, b in (self.alpha, self.kappa))
         if (item[1:] <= item[:-1]).any():  # An item's questions are resampled together.
             place = compact(item, int(item.max()) + 1)[1]
             alpha = Disagreement(*(np.bincount(place, terms).astype(float) for terms in alpha))
-        value, low, high = bootstrap.estimate(alpha)
+        value, low, high = self.bootstrap.estimate(alpha)
         reason = NO_VARIATION if len(item) else NOBODY_SHARES
         return {
             "alpha": value,

@@ -96,6 +96,37 @@ def tally(answers: Answers) -> Tally:
     return Tally(_only(votes, paired) if lone else votes, unit_item[paired], lone, repeated)
 
 
+def joined(tallies: list[Tally]) -> Tally:
+    """The tally of some pieces of a table, between which no unit is split."""
+    votes = [each.votes for each in tallies]
+    named = [np.column_stack([each.column_part, each.values]) for each in votes]
+    columns, column = np.unique(np.vstack(named), axis=0, return_inverse=True)
+    places = np.split(column.astype(np.int32), np.cumsum(list(map(len, named)))[:-1])
+
+    def stacked(matrices: list[sparse.csr_array]) -> sparse.csr_array:
+        widened = [
+            sparse.csr_array((m.data, own[m.indices], m.indptr), (m.shape[0], len(columns)))
+            for m, own in zip(matrices, places, strict=True)
+        ]
+        return sparse.vstack(widened, format="csr")
+
+    part = np.concatenate([each.unit_part for each in votes])
+    order = np.argsort(part, kind="stable")
+    starts = np.cumsum([0, *(len(each.readers) for each in votes[:-1])])
+    shared_unit = np.concatenate([v.shared_unit + at for v, at in zip(votes, starts, strict=True)])
+    whole = Votes(
+        stacked([each.counts for each in votes])[order],
+        np.concatenate([each.readers for each in votes])[order],
+        part[order],
+        columns[:, 1],
+        columns[:, 0].astype(np.intp),
+        stacked([each.shared for each in votes]),
+        np.argsort(order, kind="stable")[shared_unit],
+    )
+    items = np.concatenate([each.unit_item for each in tallies])[order]
+    return Tally(whole, items, sum(t.lone for t in tallies), sum(t.repeated for t in tallies))
+
+
 def _only(votes: Votes, units: Bools) -> Votes:
     """Some units, with just the values that they were given."""
     counts, kept = votes.counts[units], units[votes.shared_unit]

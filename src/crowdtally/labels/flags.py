@@ -1,6 +1,7 @@
 """Pointing out the workers whose labels tell nothing, or the opposite of the truth."""
 
 from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from crowdtally.data.codes import Codes
 from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.table import NO_GOLD, QuestionLabels
 from crowdtally.maths.arrays import Floats, Ints
+from crowdtally.maths.mixture import pieces
 
 GUESSER, INVERTED = "likely guesser", "likely inverted"
 
@@ -38,16 +40,10 @@ def flag_workers(
         probabilities: (items, K), the consensus.
         gold: (items,), the trusted class of any item that has one.
     """
-    n_items, n_classes = probabilities.shape
-    n_workers, worker = counts.shape[1] // n_classes, counts.indices // n_classes
-    said = (np.ones(n_items) @ counts).reshape(n_workers, n_classes)
-    read = sparse.csc_array((counts.data, worker, counts.indptr), (n_workers, n_items))
-    met = read @ probabilities
-    # A label's place among the probabilities, read row by row.
-    place = (np.arange(n_items) * n_classes).repeat(np.diff(counts.indptr))
-    place += counts.indices - worker * n_classes
-    read.data = counts.data * probabilities.ravel()[place]
-    right = read @ np.ones(n_items)
+    said, met, hits = reduce(
+        np.add, (_tallies(own, probabilities[rows]) for rows, own in pieces(counts))
+    )
+    right = hits.sum(axis=1)
     total = np.maximum(said.sum(axis=1), 1)
     beyond_chance = right - (said * met).sum(axis=1) / total
     # The same for a worker with no errors. It is 0 if all their items are of one class.
@@ -95,6 +91,16 @@ def _judged_together(model: LabelModel) -> Iterator[tuple[list[QuestionLabels], 
         counts = sparse.vstack([choice.counts for choice in choices], format="csr")
         probabilities = np.vstack([model.probabilities_[q] for q in table.ticks])
         yield choices, (counts, probabilities, np.concatenate([choice.gold for choice in choices]))
+
+
+def _tallies(counts: sparse.csr_array, probabilities: Floats) -> Floats:
+    """(3, workers, K): the labels that each gave, the classes that they met, and right labels."""
+    (n_items, n_classes), width = probabilities.shape, counts.shape[1]
+    worker, item = counts.indices // n_classes, np.arange(n_items).repeat(np.diff(counts.indptr))
+    read = sparse.csc_array((counts.data, worker, counts.indptr), (width // n_classes, n_items))
+    right = probabilities.ravel()[(item - worker) * n_classes + counts.indices] * counts.data
+    said, hits = (np.bincount(counts.indices, each, width) for each in (counts.data, right))
+    return np.stack([said, (read @ probabilities).ravel(), hits]).reshape(3, -1, n_classes)
 
 
 def _only_answers(counts: sparse.csr_array, probabilities: Floats, gold: Codes | None) -> Ints:

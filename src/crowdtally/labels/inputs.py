@@ -107,14 +107,15 @@ def build_table(
         check_class_count(given.names, name, "labels")
         names, codes = settle_classes(old, given, declared.get(name, ()), golds[name]["label"])
         check_size(len(workers.names), len(names), name, "labels")
-        columns = worker.codes(mine) * len(names) + codes
         wider = _widened(old, len(workers.names), names)
+        wider = replace(wider, positive=positive_class(wider, positive, codes))
+        columns = worker.codes(mine) * len(names) + codes
+        del given, codes
         question, repeats_here = _add_labels(
             wider, item.subset(mine), columns, unread, repeats, adding
         )
         question = replace(
             question,
-            positive=positive_class(question, positive, codes),
             is_tick=question.classes == (UNTICKED, TICKED) and (old.is_tick or name in ticks),
             candidates=None if candidates is None else of_items(candidates, question.items),
         )
@@ -192,7 +193,7 @@ def _add_labels(
     items, places = extend(old.items, item.names)
     items, unread_places = extend(items, unread) if len(unread) else (items, places[:0])
     shape, added = (len(items), old.counts.shape[1]), len(items) - len(old.items)
-    counts = _counted(places[item.codes], columns, shape)
+    counts = _counted(places, item.codes, columns, shape)
     history = np.pad(old.history, (0, added))
     history[places] = history[unread_places] = False
     kept_pairs = 0
@@ -222,10 +223,12 @@ def _add_labels(
     return question, repeated
 
 
-def _counted(rows: Codes, columns: Codes, shape: tuple[int, int]) -> sparse.csr_array:
-    """How often each row has each column. If that is once at most, the counts take no memory."""
+def _counted(
+    places: Codes, items: Codes, columns: Codes, shape: tuple[int, int]
+) -> sparse.csr_array:
+    """How often each item's place has each column. If once at most, the counts take no memory."""
     width = (np.int32 if shape[0] * shape[1] < 2**31 else np.int64)(shape[1])
-    keys = rows * width
+    keys = (places * width)[items]
     keys += columns
     keys.sort()
     counts = np.broadcast_to(1.0, len(keys))

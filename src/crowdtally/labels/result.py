@@ -143,7 +143,7 @@ def _write_rounded(tables: Iterable[pl.DataFrame], path: Path) -> None:
     """Write tables that have the same columns as one CSV file, with eight decimals."""
     with path.open("wb") as file:
         for table in tables:
-            for start in range(0, max(table.height, 1), rows := 2_000_000 // table.width):
+            for start in range(0, max(table.height, 1), rows := 400_000 // table.width):
                 rounded = table.slice(start, rows).with_columns(pl.selectors.float().round(8))
                 append_csv(rounded, file, header=not file.tell())
 

@@ -1,6 +1,7 @@
 """Noticing classes that are the steps of a scale, which are better merged as ratings."""
 
 import numpy as np
+from scipy import sparse
 
 from crowdtally.data.classes import class_order
 from crowdtally.data.wordings import usual_wording
@@ -34,14 +35,15 @@ def is_scale(question: QuestionLabels) -> bool:
         return usual_wording(question.classes) is not None
     votes = question.votes[:, sorted(range(len(keys)), key=keys.__getitem__)]
     low, high = np.triu_indices(len(keys), 1)
-    totals = votes.sum(axis=0)
-    confused, by_chance = (votes.T @ votes)[low, high], totals[low] * totals[high]
+    totals, together = votes.sum(axis=0), sparse.csr_array(votes).T @ votes
+    confused, by_chance = together[low, high], totals[low] * totals[high]
     if confused.sum() < _FEWEST_PAIRS:
         return bool(confused.any())
     steps, pairs = high - low, confused.sum()
     shares = by_chance / by_chance.sum()
-    beyond = steps - steps @ shares
-    if -(beyond @ confused) / pairs <= np.sqrt(beyond**2 @ shares) * max(_NEARER, 2.5 / pairs**0.5):
+    beyond = steps - (steps * shares).sum()
+    spread = np.sqrt((beyond**2 * shares).sum())
+    if -(beyond * confused).sum() / pairs <= spread * max(_NEARER, 2.5 / pairs**0.5):
         return False
     # Classes that are confused in pairs may be numbered side by side. A scale has no such gaps.
     has_gap = (confused < _GAP * pairs * shares)[(steps == 1) & (pairs * shares > 10)].any()

@@ -126,7 +126,9 @@ def _weigh_reliabilities(gains: Floats, likelihood: Floats) -> None:
             for k in range(len(grid)):
                 logs[k] += math.log(product[k])
                 product[k] = 1.0
-    most = logs.max()
+    most = -np.inf
+    for each in logs:
+        most = max(most, each)
     for k in range(len(grid)):
         likelihood[k] = math.exp(max(logs[k] - most, -200.0))
 
@@ -185,7 +187,9 @@ def _add_pulls(
     """Go over each worker's answers twice: to learn their reliability, and then to apply it."""
     left, right, outcomes, bounds = comparisons
     new, precisions, all_habits, likelihoods, agreeing = found
-    most = np.diff(bounds).max()
+    most = 0
+    for w in part:
+        most = max(most, bounds[w + 1] - bounds[w])
     gains, flats, others, chances = (
         np.empty(most),
         np.empty(most),

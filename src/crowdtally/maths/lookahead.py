@@ -37,7 +37,7 @@ def label_values(
     gains, spent = np.empty(LONGEST_RUN), np.empty(LONGEST_RUN)
     for pair in range(len(items)):
         state, longest = states[items[pair]], min(room[pair], LONGEST_RUN)
-        decision = np.argmax(state.sum(axis=1) * costs)
+        decision = _decision(state, costs)
         gains[:], spent[:] = 0.0, 1.0
         for answer in range(n_classes):
             _run_masses(state, answers[workers[pair], :, :, answer], longest, mass)
@@ -54,6 +54,19 @@ def label_values(
         for n in range(longest):
             values[pair] = max(values[pair], gains[n] / spent[n])
     return values
+
+
+@kernel
+def _decision(state: Floats, costs: Floats) -> int:
+    """The class that it would cost most to be wrong about."""
+    decision, most = 0, -1.0
+    for k in range(len(costs)):
+        chance = 0.0
+        for level in range(state.shape[1]):
+            chance += state[k, level]
+        if chance * costs[k] > most:
+            decision, most = k, chance * costs[k]
+    return decision
 
 
 @kernel

@@ -55,15 +55,16 @@ class SparseMistakes:
         row, weight = column - column % classes + true, PATTERN_WEIGHT * 10
 
         def summed(places: Ints, counts: Floats, rows: int) -> Floats:
-            return np.bincount(places, counts, rows * classes).reshape(rows, classes)
+            return np.bincount(places, counts, rows * classes).astype(float).reshape(rows, -1)
 
         pattern = summed(cells % classes**2, seen, classes) + 10 / classes
         np.fill_diagonal(pattern, 0)
         self._pattern = pattern / pattern.sum(axis=0)
         met = summed(row, seen, workers)
-        expected = met @ self._pattern.T
+        # BLAS would wake a thread on every core for these, and each then spins for a while.
+        expected = np.einsum("wk,gk->wg", met, self._pattern)
         self._bias = (summed(column, seen, workers) + BIAS_WEIGHT) / (expected + BIAS_WEIGHT)
-        self._scale = weight / (self._bias @ self._pattern)
+        self._scale = weight / np.einsum("wg,gk->wk", self._bias, self._pattern)
         self._record = sparse.csr_array((seen, (column, true)), (workers * classes, classes))
         self.totals = met + weight
 
@@ -82,7 +83,7 @@ class SparseMistakes:
 
     def given_any_of(self, shares: Floats) -> Floats:
         """(workers, given): the chance of each wrong label, where classes have these shares."""
-        tilted = self._bias * (self._pattern @ shares) + 1e-300
+        tilted = self._bias * np.einsum("gk,k->g", self._pattern, shares) + 1e-300
         return np.asarray(tilted / tilted.sum(axis=1, keepdims=True))
 
 

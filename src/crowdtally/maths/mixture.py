@@ -3,7 +3,7 @@
 An item's hidden state is its true class, one of K, and its level of difficulty, one of M.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, reduce
 from itertools import pairwise
@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from crowdtally.maths.arrays import Bools, Floats, Ints
-from crowdtally.maths.threads import in_threads
+from crowdtally.maths.threads import batches, in_threads
 
 Likelihood = Floats | Callable[[sparse.csr_array], Floats]
 """Logs by (workers, given, true, M), or a function from a block's counts to (items, K * M)."""
@@ -181,6 +181,20 @@ def counts_and_doubts(
 def count_labels(blocks: list[Block], states: Floats) -> ExpectedCounts:
     """Count labels under given (items, K, M) probabilities."""
     return reduce(add, in_threads(lambda b: _count(b, states[b.rows].transpose(1, 2, 0)), blocks))
+
+
+def pieces(counts: sparse.csr_array) -> Iterator[tuple[slice, sparse.csr_array]]:
+    """Yield runs of rows with few enough labels to be spelled out one by one, and their counts.
+
+    SciPy's own slices would write out all the counts that take no memory, each time.
+    """
+    for rows in batches(counts.shape[0], counts.nnz // counts.shape[0] + 1):
+        bounds = counts.indptr[rows.start : rows.stop + 1]
+        own, shape = slice(bounds[0], bounds[-1]), (len(bounds) - 1, counts.shape[1])
+        yield (
+            rows,
+            sparse.csr_array((counts.data[own], counts.indices[own], bounds - bounds[0]), shape),
+        )
 
 
 def used_columns(counts: sparse.csr_array) -> tuple[Ints, sparse.csr_array]:

@@ -15,7 +15,7 @@ from crowdtally.maths.arrays import Bools, Ints, runs
 from crowdtally.maths.threads import in_threads
 
 _BATCH_PAIRS = 250_000
-_MOST_BATCHES = 128
+_MOST_BATCHES = 64
 """Each batch looks through all the labels, so past this many they grow instead."""
 
 

@@ -11,11 +11,10 @@ import numpy as np
 from scipy.special import expit, logit
 
 from crowdtally.maths.arrays import Floats, Ints
-from crowdtally.maths.threads import in_threads
+from crowdtally.maths.threads import batches, in_threads
 
 SMALLEST_VARIANCE = 1e-3
 LONGEST_STEP = 1.5
-_BATCH_CELLS = 120_000
 _FACTORS = 4
 _COLD_STEPS = 12
 _WARM_STEPS = 3
@@ -136,8 +135,7 @@ def laplace_step(
             np.diag(own.sum(axis=1)) + (root @ root.transpose(0, 2, 1)).sum(axis=0),
         )
 
-    batch = max(_BATCH_CELLS // (size * max(factors, 1)), 200)
-    parts = list(in_threads(step, [slice(at, at + batch) for at in range(0, len(mode), batch)]))
+    parts = list(in_threads(step, batches(len(mode), size * max(factors, 1))))
     modes, variances, spreads = zip(*parts, strict=True)
     return WorkerPosteriors(
         np.concatenate(modes), np.concatenate(variances), np.sum(spreads, axis=0)

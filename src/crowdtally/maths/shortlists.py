@@ -78,7 +78,8 @@ class Shortlists:
         in_class = np.column_stack(
             [np.bincount(self._class, m, self.classes + 1) for m in states.T]
         )
-        items = in_class[:-1] + np.outer(self.rest(in_class[:-1].sum(axis=1)), in_class[-1])
+        listed = in_class[:-1].astype(float)
+        items = listed + np.outer(self.rest(listed.sum(axis=1)), in_class[-1])
         moment = np.einsum("pm,m->p", states, difficulty_levels(states.shape[1])[0])
         certainty = float((moment**2 / (np.einsum("pm->p", states) + 1e-300)).sum())
         return ListedCounts(self._counts @ states, items, certainty, self, self.workers)
@@ -93,7 +94,7 @@ class Shortlists:
 
     def doubted(self, states: Floats) -> Floats:
         """Weigh (places, M) probabilities by the chance that each one's class is not the item's."""
-        return states * (1 - states.sum(axis=1) * ~self._is_rest)[:, None]
+        return np.asarray(states * (1 - states.sum(axis=1) * ~self._is_rest)[:, None])
 
     def _at_places(self, shares: Floats | sparse.csr_array) -> Floats:
         """(places,) from (K,) or (items, K) probabilities. The rest gets what is left."""

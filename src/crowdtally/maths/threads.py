@@ -10,6 +10,7 @@ Part = TypeVar("Part")
 Result = TypeVar("Result")
 
 MOST_THREADS = 8
+_BATCH_CELLS, _FEWEST_ROWS = 120_000, 200
 
 
 def in_threads(work: Callable[[Part], Result], parts: Sequence[Part]) -> Iterator[Result]:
@@ -29,3 +30,9 @@ def in_threads(work: Callable[[Part], Result], parts: Sequence[Part]) -> Iterato
                 yield running.popleft().result()
         for future in running:
             yield future.result()
+
+
+def batches(rows: int, width: int) -> list[slice]:
+    """Cut rows of this many cells into parts that stay in the processor's cache."""
+    size = max(_BATCH_CELLS // width, _FEWEST_ROWS)
+    return [slice(at, at + size) for at in range(0, rows, size)]

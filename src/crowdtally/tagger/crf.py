@@ -207,7 +207,9 @@ def _potentials(features: SparseFeatures, weights: Floats) -> Floats:
     for t in range(len(potentials)):
         scores[:] = 0
         add_scores(features, t, weights, scores)
-        best = scores.max()
+        best = scores[0]
+        for score in scores:
+            best = max(best, score)
         for state, score in enumerate(scores):
             potentials[t, state] = np.exp(max(score - best, -50) / (1 - _DROPOUT))
     return potentials

@@ -107,6 +107,7 @@ class AutoLabels(CorrelatedWorkers):
         self._vote_priors = [VotePrior(question) for question in table.questions]
         parameters, convergence, _ = super()._fit_parameters(table, start)
         voted = {f"{q}/voted": prior.mean_votes for q, prior in enumerate(self._vote_priors)}
+        del self._vote_priors
         unheard = {f"{q}/vote_misleads": np.ones(1) for q in self._misleading}
         return parameters | voted | unheard, convergence, None
 
@@ -123,10 +124,8 @@ class AutoLabels(CorrelatedWorkers):
         if last is not None:
             old = np.exp(last["log_scale"])
             scales = self._next_scales(table, counts, old)
-            counts = [
-                self._with_vote(table, q, each, self._vote_weight(table, q, old[q]))
-                for q, each in enumerate(counts)
-            ]
+            for q, each in enumerate(counts):
+                counts[q] = self._with_vote(table, q, each, self._vote_weight(table, q, old[q]))
         return super()._m_step(table, counts, last) | {"log_scale": np.log(scales)}
 
     def _vote_weight(self, table: LabelTable, q: int, scale: float) -> float:

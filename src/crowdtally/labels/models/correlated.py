@@ -20,6 +20,7 @@ from crowdtally.maths.mistakes import mistake_counts
 from crowdtally.maths.mixture import ExpectedCounts, Likelihood
 from crowdtally.maths.pooling import Pooled, binomial_slopes
 from crowdtally.maths.shortlists import ListedCounts
+from crowdtally.maths.threads import batches, in_threads
 
 MOST_HIDDEN = 0.75
 """The most of a worker's information that doubt about the items may take away."""
@@ -103,17 +104,14 @@ class CorrelatedWorkers(PooledWorkers):
     def _m_step(
         self, table: LabelTable, counts: list[ExpectedCounts], last: Parameters | None
     ) -> Parameters:
-        pulls = {} if last is None else self._toward_vote
-        counts = [
-            each.toward(*pulls[q], table.rated_by_people) if q in pulls else each
-            for q, each in enumerate(counts)
-        ]
+        for q, pull in ({} if last is None else self._toward_vote).items():
+            counts[q] = counts[q].toward(*pull, table.rated_by_people)
         return super()._m_step(table, counts, last)
 
     def _fit_workers(
         self, table: LabelTable, counts: list[ExpectedCounts], last: Parameters | None
     ) -> Parameters:
-        right, total = _right_and_total(counts)
+        right, total = map(np.hstack, zip(*(c.right_and_total() for c in counts), strict=True))
         effects = self._effects(table, last)
         estimates = self._first_guess(table, right, total) if last is None else _unpack(last)
         for _ in range(3 if last is None else 1):
@@ -129,12 +127,17 @@ class CorrelatedWorkers(PooledWorkers):
                 parameters[f"worker/{q}/log_mistakes"] = np.log(mistakes + 1e-300)
         return parameters
 
+    def _logits(self, table: LabelTable, parameters: Parameters, q: int) -> Floats:
+        """(workers, true, levels): the logits of being right."""
+        mine = slice(*table.offsets[q : q + 2])
+        return parameters["worker/mode"][:, mine, None] + self._effects(table, parameters)[mine]
+
     def _log_right_and_wrong(
         self, table: LabelTable, parameters: Parameters, q: int
     ) -> tuple[Floats, Floats]:
         """(workers, true, levels) each."""
         mine = slice(*table.offsets[q : q + 2])
-        logits = parameters["worker/mode"][:, mine, None] + self._effects(table, parameters)[mine]
+        logits = self._logits(table, parameters, q)
         log_right = log_expit(logits)
         rate, variance = np.exp(log_right), np.exp(parameters["worker/log_variance"][:, mine, None])
         # The expectation over the worker's posterior, to second order, within its true bound.
@@ -156,7 +159,7 @@ class CorrelatedWorkers(PooledWorkers):
         table, fitted = self.table_, self.parameters_
         right = expit(fitted["worker/mode"][: len(table.workers), table.offsets[q] + true])
         share = wrong_answers.shares_of_giving(table, fitted, q, true)
-        return np.where(np.arange(len(true)) == true, right, (1 - right) * share)
+        return np.asarray(np.where(np.arange(len(true)) == true, right, (1 - right) * share))
 
     def _log_rates(self, table: LabelTable, parameters: Parameters, q: int) -> Floats:
         logits = parameters["worker/mode"][:, slice(*table.offsets[q : q + 2])]
@@ -191,10 +194,8 @@ class CorrelatedWorkers(PooledWorkers):
         """
         table, fitted = self.table_, _unpack(self.parameters_)
         effects = self._effects(table, self.parameters_)
-        right, total, unsure_right, unsure = self._final_counts()
-        rate = expit(fitted.mode[:, :, None] + effects)
-        hidden = (unsure_right * (1 - rate) ** 2 + (unsure - unsure_right) * rate**2).sum(axis=2)
-        hidden = np.minimum(hidden, MOST_HIDDEN * binomial_slopes(rate, right, total)[1])
+        parts = map(self._final_counts, range(len(table.questions)))
+        right, total, hidden = map(np.hstack, zip(*parts, strict=True))
 
         def update(parameters: Parameters) -> Parameters:
             last = _unpack(parameters)
@@ -216,18 +217,27 @@ class CorrelatedWorkers(PooledWorkers):
         borrowed = np.minimum(final.variance / np.einsum("gkk->gk", final.covariance)[groups], 1)
         return final._replace(variance=final.variance + borrowed**2 * final.mean_variance[groups])
 
-    def _final_counts(self) -> list[Floats]:
-        """`_right_and_total`, and the same with each label weighted by its item's doubt."""
-        table, fitted, parts = self.table_, self.parameters_, []
-        for q, question in enumerate(table.questions):
-            if is_sparse(fitted, q):
-                lists, states = question.shortlists, self._listed_posterior(table, fitted, q)
-                both = lists.count(states), lists.count(lists.doubted(states))
-            else:
-                terms = self._log_terms(table, fitted, q)
-                both = mixture.counts_and_doubts(self._blocks(question), *terms)
-            parts.append([each.with_newcomers(len(table.groups)) for each in both])
-        return [array for counts in zip(*parts, strict=True) for array in _right_and_total(counts)]
+    def _final_counts(self, q: int) -> tuple[Floats, Floats, Floats]:
+        """Workers' right answers, all their answers, and the information that the classes hide."""
+        table, fitted, question = self.table_, self.parameters_, self.table_.questions[q]
+        both: Sequence[ExpectedCounts]
+        if is_sparse(fitted, q):
+            lists, states = question.shortlists, self._listed_posterior(table, fitted, q)
+            both = lists.count(states), lists.count(lists.doubted(states))
+        else:
+            both = mixture.counts_and_doubts(
+                self._blocks(question), *self._log_terms(table, fitted, q)
+            )
+        (right, total), (unsure_right, unsure) = (
+            each.with_newcomers(len(table.groups)).right_and_total() for each in both
+        )
+        rate = expit(self._logits(table, fitted, q))
+        hidden = (unsure_right * (1 - rate) ** 2 + (unsure - unsure_right) * rate**2).sum(axis=2)
+        return (
+            right,
+            total,
+            np.minimum(hidden, MOST_HIDDEN * binomial_slopes(rate, right, total)[1]),
+        )
 
 
 def _vote_share(question: QuestionLabels, workers: int) -> float:
@@ -241,14 +251,13 @@ def _vote_share(question: QuestionLabels, workers: int) -> float:
     return float(unchecked**2 * min(0.5, 30 * workers / max(single, 1)))
 
 
-def _right_and_total(counts: Sequence[ExpectedCounts]) -> tuple[Floats, Floats]:
-    """Each worker's right answers, and all their answers, by true class: (workers, D, levels)."""
-    right, total = zip(*(each.right_and_total() for each in counts), strict=True)
-    return np.concatenate(right, axis=1), np.concatenate(total, axis=1)
-
-
 def _slopes(logits: Floats, effects: Floats, right: Floats, total: Floats) -> tuple[Floats, Floats]:
-    return binomial_slopes(expit(logits[:, :, None] + effects), right, total)
+    def of(rows: slice) -> Floats:
+        rate = expit(logits[rows, :, None] + effects)
+        return np.stack(binomial_slopes(rate, right[rows], total[rows]))
+
+    gradient, curvature = np.hstack(list(in_threads(of, batches(len(logits), effects.size))))
+    return gradient, curvature
 
 
 def _pack(estimates: Pooled) -> Parameters:

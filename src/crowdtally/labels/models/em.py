@@ -168,7 +168,9 @@ class MixtureModel(Fittable, ABC):
     def _m_step(
         self, table: LabelTable, counts: list[ExpectedCounts], last: Parameters | None
     ) -> Parameters:
-        counts = [each.with_newcomers(len(table.groups)) for each in counts]
+        """Fit the parameters to each question's counts, which are replaced to save memory."""
+        for q, each in enumerate(counts):
+            counts[q] = each.with_newcomers(len(table.groups))
         parameters = self._fit_workers(table, counts, last)
         for q, each in enumerate(counts):
             items = each.items.sum(axis=1) + 1

@@ -18,10 +18,10 @@ def _is_mistake(lists: Shortlists) -> Ints:
     return np.flatnonzero((given != true) & (true < lists.classes))
 
 
-def mistake_cells(lists: Shortlists) -> Ints:
-    """The cells in which a mistake can be seen, as places in (workers, given, true)."""
+def mistake_cells(lists: Shortlists) -> Floats:
+    """Where a mistake can be seen, as a parameter: places in (workers, given, true)."""
     worker, given, true = (each[_is_mistake(lists)] for each in lists.cells)
-    return (worker * lists.classes + given) * lists.classes + true
+    return ((worker * lists.classes + given) * lists.classes + true).astype(float)
 
 
 def mistakes_seen(counts: ListedCounts) -> Floats:
@@ -36,7 +36,7 @@ def aligned(start: Parameters, q: int, lists: Shortlists) -> Floats:
         return start.get(f"{q}/mistakes_seen", np.zeros(len(_is_mistake(lists))))
     cells = mistake_cells(lists)
     _, new, old = np.intersect1d(cells, before, assume_unique=True, return_indices=True)
-    return np.bincount(new, start[f"{q}/mistakes_seen"][old], len(cells))
+    return np.bincount(new, start[f"{q}/mistakes_seen"][old], len(cells)).astype(float)
 
 
 class Likelihood:

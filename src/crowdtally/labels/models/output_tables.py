@@ -97,7 +97,7 @@ def items(
 
 def stacked(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """Put questions' tables one under another, with all the `p_` columns side by side."""
-    table = pl.concat(tables, how="diagonal", rechunk=True)
+    table = pl.concat(tables, how="diagonal")
     last = [name for name in ("gold", "difficulty") if name in table.columns]
     return table.select(*(name for name in table.columns if name not in last), *last)
 
@@ -133,7 +133,8 @@ def confusion(
 ) -> pl.DataFrame:
     """One row for each cell that was found: a worker, a true class and a given label."""
     size = len(question.classes)
-    cells, mean, variance = (part[found.cells < len(table.workers) * size**2] for part in found)
+    known = found.cells < len(table.workers) * size**2
+    cells, mean, variance = found.cells[known], found.mean[known], found.variance[known]
     worker, true, given = np.unravel_index(cells, (len(table.workers), size, size))
     low, high, wrong = rates.low[worker, true], rates.high[worker, true], true != given
     if size == 2:

@@ -52,7 +52,7 @@ def _agreement(table: LabelTable, unheard: Bools) -> Floats:
             np.bincount(worker, labels.data * each, len(table.workers))
             for each in (shares[labels.row, given], shares.sum(axis=1)[labels.row])
         )
-        totals += [matched, checked, checked / classes]
+        totals += np.array([matched, checked, checked / classes])
     return totals
 
 
@@ -76,7 +76,7 @@ def evidence(question: QuestionLabels, worker: int, rates: Callable[[Ints], Floa
     classes, heard = len(question.classes), question.one_vote_per_set(question.voices)
     columns = np.arange(heard.shape[1]).reshape(-1, classes)[question.voice_of(worker)]
     log_rates = np.log(rates(columns.ravel())).reshape(-1, classes, classes)
-    shares = sum(heard[:, own] for own in columns)
+    shares = heard[:, columns.ravel()] @ sparse.vstack([sparse.eye_array(classes)] * len(columns))
     scores = np.zeros((heard.shape[0], classes))
     for own, theirs in zip(columns, log_rates, strict=True):
         scores += question.copies_merged.counts[:, own].sum(axis=1)[:, None] * (shares @ theirs)

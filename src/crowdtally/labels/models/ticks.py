@@ -94,7 +94,7 @@ class SeveralTicks(AutoLabels):
         if not table.questions[q].is_tick:
             return super()._log_likelihood(table, parameters, q)
         mine = slice(*table.offsets[q : q + 2])
-        logits = parameters["worker/mode"][:, mine, None] + self._effects(table, parameters)[mine]
+        logits = self._logits(table, parameters, q)
         logits /= np.sqrt(1 + np.pi / 8 * np.exp(parameters["worker/log_variance"][:, mine, None]))
         likelihood: Floats = log_expit(logits)[:, None] - _IS_WRONG * logits[:, None]
         return likelihood

@@ -16,7 +16,7 @@ def is_sparse(parameters: Parameters, q: int) -> bool:
 
 def sparse_mistakes(table: LabelTable, parameters: Parameters, q: int) -> SparseMistakes:
     shape = len(parameters["worker/mode"]), len(table.questions[q].classes)
-    return SparseMistakes(parameters[f"{q}/mistake_cells"], parameters[f"{q}/mistakes_seen"], shape)
+    return SparseMistakes(*_seen(parameters, q), shape)
 
 
 def log_mistakes(table: LabelTable, parameters: Parameters, q: int) -> Floats:
@@ -26,7 +26,7 @@ def log_mistakes(table: LabelTable, parameters: Parameters, q: int) -> Floats:
     if is_sparse(parameters, q):
         every = np.arange(len(parameters["worker/mode"]) * classes)
         chances = sparse_mistakes(table, parameters, q).of_labels(every)
-        return np.log(chances + 1e-300).reshape(-1, classes, classes)
+        return np.asarray(np.log(chances + 1e-300).reshape(-1, classes, classes))
     counts = parameters[f"worker/{q}/log_mistakes"]
     shares: Floats = counts - np.log(np.exp(counts).sum(axis=1, keepdims=True))
     return shares
@@ -63,11 +63,14 @@ def _mistake_shares(
     workers, classes = len(table.workers), len(table.questions[q].classes)
     shape = workers, classes, classes
     if is_sparse(parameters, q):
-        made = parameters[f"{q}/mistake_cells"][parameters[f"{q}/mistakes_seen"] >= 0.5]
-        worker, given, true = np.unravel_index(made, shape)
-        rows = np.arange(workers * classes)
-        cells = np.ravel_multi_index((worker, true, given), shape), rows * classes + rows % classes
-        worker, true, given = np.unravel_index(cells := np.sort(np.concatenate(cells)), shape)
+        places, seen = _seen(parameters, q)
+        worker, given, true = np.unravel_index(places[seen >= 0.5], shape)
+        made, rows = (
+            np.ravel_multi_index((worker, true, given), shape),
+            np.arange(workers * classes),
+        )
+        cells = np.sort(np.append(made, rows * classes + rows % classes))
+        worker, true, given = np.unravel_index(cells, shape)
         mistakes = sparse_mistakes(table, parameters, q)
         return cells, mistakes.of_cells(worker, given, true), mistakes.totals[worker, true]
     cells = np.arange(np.prod(shape))
@@ -76,3 +79,7 @@ def _mistake_shares(
     counts = np.exp(parameters[f"worker/{q}/log_mistakes"][:workers]).transpose(0, 2, 1)
     totals = counts.sum(axis=2).repeat(classes)
     return cells, counts.ravel() / totals, totals
+
+
+def _seen(parameters: Parameters, q: int) -> tuple[Ints, Floats]:
+    return parameters[f"{q}/mistake_cells"].astype(np.int64), parameters[f"{q}/mistakes_seen"]
