@@ -13,6 +13,7 @@ from crowdtally.labels.models.base import LabelModel
 from crowdtally.labels.table import NO_GOLD, QuestionLabels
 from crowdtally.maths.arrays import Floats, Ints
 from crowdtally.maths.mixture import pieces
+from crowdtally.maths.threads import in_threads
 
 GUESSER, INVERTED = "likely guesser", "likely inverted"
 
@@ -40,9 +41,8 @@ def flag_workers(
         probabilities: (items, K), the consensus.
         gold: (items,), the trusted class of any item that has one.
     """
-    said, met, hits = reduce(
-        np.add, (_tallies(own, probabilities[rows]) for rows, own in pieces(counts))
-    )
+    parts = in_threads(lambda part: _tallies(part[1], probabilities[part[0]]), list(pieces(counts)))
+    said, met, hits = reduce(np.add, parts)
     right = hits.sum(axis=1)
     total = np.maximum(said.sum(axis=1), 1)
     beyond_chance = right - (said * met).sum(axis=1) / total
@@ -112,7 +112,8 @@ def _only_answers(counts: sparse.csr_array, probabilities: Floats, gold: Codes |
     """
     n_items, n_classes = probabilities.shape
     only = np.full(counts.shape[1] // n_classes, -1)
-    for among in (np.ones(n_items), *([] if gold is None else [1.0 * (gold == NO_GOLD)])):
+    free = np.ones(n_items) if gold is None else 1.0 * (gold == NO_GOLD)
+    for among in [free] if free.all() else [np.ones(n_items), free]:
         said = (among @ counts).reshape(-1, n_classes)
         is_constant = (np.count_nonzero(said, axis=1) == 1) & (said.sum(axis=1) >= _FEWEST_LABELS)
         if len(columns := np.flatnonzero(said * is_constant[:, None])):

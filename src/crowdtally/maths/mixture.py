@@ -19,7 +19,7 @@ from crowdtally.maths.threads import batches, in_threads
 Likelihood = Floats | Callable[[sparse.csr_array], Floats]
 """Logs by (workers, given, true, M), or a function from a block's counts to (items, K * M)."""
 
-_CACHED_BYTES = 640_000
+_CACHED_BYTES = 1_000_000
 _BLOCK_CELLS = 4_000_000
 
 
@@ -162,8 +162,7 @@ def expected_counts(
 ) -> ExpectedCounts:
     """Count labels under the `posteriors`, without ever holding all of them."""
     parts = in_threads(lambda b: _count(b, _posterior(b, log_likelihood, log_prior)), blocks)
-    first = next(parts)
-    return reduce(add, parts, replace(first, labels=first.labels.astype(float, copy=False)))
+    return reduce(add, parts)
 
 
 def counts_and_doubts(
@@ -240,7 +239,9 @@ def _count(block: Block, states: Floats) -> ExpectedCounts:
     in_state = states.sum(axis=2).astype(float)
     if len(block.unread):
         in_state = np.maximum(in_state - states[:, :, block.unread].sum(axis=2), 0)
-    return ExpectedCounts(labels.reshape(-1, classes, classes, levels), in_state, certainty)
+    return ExpectedCounts(
+        labels.reshape(-1, classes, classes, levels).astype(float, copy=False), in_state, certainty
+    )
 
 
 def _moments(states: Floats) -> tuple[Floats, Floats]:

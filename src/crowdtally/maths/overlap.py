@@ -14,7 +14,7 @@ from scipy import sparse
 from crowdtally.maths.arrays import Bools, Ints, runs
 from crowdtally.maths.threads import in_threads
 
-_BATCH_PAIRS = 250_000
+_BATCH_PAIRS = 400_000
 _MOST_BATCHES = 64
 """Each batch looks through all the labels, so past this many they grow instead."""
 
@@ -44,28 +44,37 @@ def overlaps(
         load += np.bincount(counts.indices, each, counts.shape[1]).reshape(-1, classes).sum(axis=1)
     batch = load.cumsum() // max(_BATCH_PAIRS, load.sum() / _MOST_BATCHES)
 
+    # A key is a pair of workers times `stride`, plus `alike`, plus the difference of their labels.
+    alike = max(classes for _, classes, _ in questions)
+    stride, spaced = 2 * alike, []
+    for counts, classes, _ in questions:
+        spaced.append(counts.indices // classes * (stride - classes) + counts.indices)
+
     def among(firsts: tuple[int, int]) -> Overlaps:
         low, high = firsts
-        narrow = np.int32 if 2 * (high - low) * workers < 2**31 else np.int64
+        narrow = np.int32 if (high - low) * workers * stride < 2**31 else np.int64
         parts = []
-        for (counts, classes, _), each in zip(questions, later, strict=True):
-            columns = counts.indices
-            mine = np.flatnonzero((columns >= low * classes) & (columns < high * classes))
-            own, lengths = columns[mine].astype(narrow), each[mine].astype(np.intp)
-            first, theirs = own // classes, columns[runs(mine + 1, lengths)]
-            second = theirs // classes
-            agree = (own - first * classes).repeat(lengths) == theirs - second * classes
-            parts.append(2 * (((first - low) * workers).repeat(lengths) + second) + agree)
+        for labels, each in zip(spaced, later, strict=True):
+            mine = np.flatnonzero((labels >= low * stride) & (labels < high * stride))
+            own, lengths = labels[mine].astype(narrow), each[mine].astype(np.intp)
+            first = own // stride
+            keys = ((first - low) * (workers * stride) + alike - (own - first * stride)).repeat(
+                lengths
+            )
+            keys += labels[runs(mine + 1, lengths)]
+            parts.append(keys)
         keys = np.concatenate(parts)
         keys.sort()
-        pairs = keys >> 1
-        ends = np.append(np.flatnonzero(pairs[1:] != pairs[:-1]) + 1, len(keys))
-        shared = np.diff(ends, prepend=0)
-        ends, shared = ends[shared >= fewest], shared[shared >= fewest]
-        first, second = np.divmod(pairs[ends - 1], workers)
-        agreed = ends - np.searchsorted(keys, keys[ends - 1] | 1)
+        pairs = keys // stride
+        pairs = pairs[fewest - 1 :][pairs[fewest - 1 :] == pairs[: max(len(pairs) - fewest + 1, 0)]]
+        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+        start, same, other, end = (
+            np.searchsorted(keys, pairs * stride + offset)
+            for offset in (0, alike, alike + 1, stride)
+        )
+        first, second = np.divmod(pairs, workers)
         two = first + low < second  # A worker who gave two labels is paired with themselves.
-        return Overlaps(first[two] + low, second[two], shared[two], agreed[two])
+        return Overlaps(first[two] + low, second[two], (end - start)[two], (other - same)[two])
 
     edges = [0, *(np.flatnonzero(np.diff(batch)) + 1).tolist(), workers]
     return in_threads(among, list(pairwise(edges)))

@@ -226,7 +226,7 @@ class CorrelatedWorkers(PooledWorkers):
             both = lists.count(states), lists.count(lists.doubted(states))
         else:
             both = mixture.counts_and_doubts(
-                self._blocks(question), *self._log_terms(table, fitted, q)
+                self._rough_blocks(question), *self._log_terms(table, fitted, q)
             )
         (right, total), (unsure_right, unsure) = (
             each.with_newcomers(len(table.groups)).right_and_total() for each in both

@@ -156,9 +156,7 @@ class MixtureModel(Fittable, ABC):
 
     def _e_step(self, table: LabelTable, q: int) -> Callable[[Parameters], ExpectedCounts]:
         """A function from parameters to the counts that they lead to on question number `q`."""
-        question = table.questions[q]
-        single = question.counts.nnz >= SINGLE_FROM and self.tolerance >= SINGLE_TOLERANCE
-        blocks = question.blocks(self._levels, single=single)
+        blocks = self._rough_blocks(table.questions[q])
         return lambda given: mixture.expected_counts(blocks, *self._log_terms(table, given, q))
 
     def _counted(self, question: QuestionLabels, states: Floats) -> ExpectedCounts:
@@ -233,6 +231,11 @@ class MixtureModel(Fittable, ABC):
 
     def _blocks(self, question: QuestionLabels) -> list[Block]:
         return question.blocks(self._levels)
+
+    def _rough_blocks(self, question: QuestionLabels) -> list[Block]:
+        """The `_blocks` for what is summed over items, in which rounding hardly shows."""
+        single = question.counts.nnz >= SINGLE_FROM and self.tolerance >= SINGLE_TOLERANCE
+        return question.blocks(self._levels, single=single)
 
     def _log_terms(
         self, table: LabelTable, parameters: Parameters, q: int
