@@ -15,7 +15,7 @@ from crowdtally.files import StrPath
 
 TABLE_FORMATS = ("csv", "tsv", "jsonl", "parquet")
 
-_ROWS_AT_ONCE = 5000
+_ROWS_AT_ONCE = 10_000
 _Row = TypeVar("_Row")
 
 # A spreadsheet runs a cell that starts like this. An apostrophe in front makes it text, and text
@@ -76,7 +76,10 @@ def append_csv(frame: pl.DataFrame, file: IO[bytes], *, header: bool, delimiter:
     names = pl.select(_guard(pl.lit(pl.Series(frame.columns, dtype=pl.String)))).to_series()
     texts = pl.selectors.string(include_categorical=True) | pl.selectors.enum()
     for start in range(0, max(frame.height, 1), 500_000):
-        part = frame.slice(start, 500_000).with_columns(_guard(texts.cast(pl.String)).name.keep())
+        part = frame.slice(start, 500_000).with_columns(texts.cast(pl.String))
+        # Most columns have nothing to guard, which is much quicker to see.
+        odd = [c.name for c in part.select(texts) if c.str.contains(f"^(?:{_FORMULA}|$)").any()]
+        part = part.with_columns(_guard(pl.selectors.by_name(odd)).name.keep())
         part.columns = names.to_list()
         # Python does the writing, so that a full disk is an ordinary OSError.
         text = io.BytesIO()

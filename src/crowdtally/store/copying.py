@@ -18,7 +18,7 @@ from crowdtally.store.schema.results import outcome_totals, outcomes
 
 _TABLES = [table for table in metadata.sorted_tables if table not in (outcomes, outcome_totals)]
 _ALL_STALE = "UPDATE queue SET stale = true WHERE NOT stale"
-_IN_HASTE = "PRAGMA main.journal_mode=OFF; PRAGMA synchronous=OFF; PRAGMA cache_size=-64000"
+_IN_HASTE = "PRAGMA main.journal_mode=OFF; PRAGMA synchronous=OFF"
 _INDEXES_AND_LINKS = sa.text("""
     SELECT format('DROP INDEX %s', indexrelid::regclass) AS removal,
         pg_get_indexdef(indexrelid) AS making
@@ -90,6 +90,7 @@ def _insert(source: Transaction, target: sqlite3.Connection) -> None:
         marks = ", ".join("?" * len(table.c))
         statement = f"INSERT INTO {table.name} ({_names(table)}) VALUES ({marks})"
         target.executemany(statement, streams.rows(source, sa.select(*columns)))
+    target.execute("PRAGMA cache_size=-64000")
     for statement in indexes.values():
         target.execute(statement)
 
