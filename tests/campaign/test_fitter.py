@@ -172,7 +172,10 @@ def test_between_fits_a_reading_decides_whether_its_item_gets_another(make):
         work(campaign, worker, truthfully)
     counts = Counter(reading.item for reading in stored(campaign))
     assert counts["new-regular-31"] == 2 and 3 <= counts["new-regular-30"] <= 4
-    assert path.next_step(campaign, arrive(campaign)).reason == "refit" and campaign.awaits_fit.is_set()
+    assert (
+        path.next_step(campaign, arrive(campaign)).reason == "refit"
+        and campaign.awaits_fit.is_set()
+    )
     assert Overview(campaign).stages["unjudged"] == 2
     refit(campaign)
     assert "unjudged" not in Overview(campaign).stages

@@ -26,6 +26,7 @@ from tests.campaign.helpers import (
     arrive,
     assert_counters_match_evidence,
     on_both,
+    reopened,
     stored,
     studies,
     truthfully,
@@ -204,3 +205,11 @@ def test_a_batch_is_committed_at_its_end_without_the_parts_that_failed(make):
             raise KeyError
         assert len(stored(other)) == len(stored(campaign)) == 2
     assert_counters_match_evidence(campaign)
+
+
+@on_both
+def test_a_request_that_began_before_the_readings_were_raised_is_served(make):
+    campaign = make(studies(1), questions=SCREENING, work={"readings": 1})
+    work(campaign, arrive(campaign), EXCLUDE)
+    reopened(campaign, work={"readings": 2}).close()
+    assert path.next_step(campaign, arrive(campaign)).stage == "reading"

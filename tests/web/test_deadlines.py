@@ -171,3 +171,12 @@ def test_a_head_that_never_ends_is_refused(folder, connected, monkeypatch, capsy
     with connected(create_app(folder)) as (client, _):
         client.sendall(start + b"x" * (deadlines.LONGEST_HEAD - len(start) + 1))
         assert reply(client)[0] == 400 and is_dropped(client, 20)
+
+
+def test_an_offer_of_http_2_is_passed_over_and_the_body_is_read(folder, connected):
+    offer = "Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AA\r\n"
+    head = f"POST /api/v1/workers HTTP/1.1\r\nHost: here\r\n{offer}Content-Length: 17\r\n"
+    with connected(create_app(folder)) as (client, _):
+        client.sendall(f'{head}Content-Type: application/json\r\n\r\n{{"worker": "Ada"}}'.encode())
+        status, body = reply(client)
+        assert status == 201 and b'"Ada"' in body

@@ -29,6 +29,7 @@ def command(
         open_campaign(folder, follow=False) as campaign,
         refitting(campaign, name),
     ):
-        console.say(f"Fitting the campaign in {campaign.database.name}. Press Ctrl-C to stop.")
+        console.say(f"Fitting the campaign in {campaign.database.name}.")
+        console.say("While another fitter is at work, this one stands by. Press Ctrl-C to stop.")
         while True:
             time.sleep(3600)

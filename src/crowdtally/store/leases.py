@@ -96,7 +96,9 @@ def _moved(counters: dict[str, Any], by: int) -> dict[str, Any]:
     }
 
 
-_SPARE = bindparam("most", type_=Integer) - queue.c.taken - 1
+_MOST = bindparam("most", type_=Integer)
+# A request may have begun under earlier settings, with a lower maximum than the quota now is.
+_SPARE = case((queue.c.wanted > _MOST, queue.c.wanted), else_=_MOST) - queue.c.taken - 1
 _TAKE = Prepared(_PLACE.values(**_moved(_TAKEN, 1), spare=case((_IS_REGULAR, _SPARE))))
 _FREE = Prepared(_PLACE.values(**_moved(_TAKEN, -1), fresh=_IS_REGULAR & IS_READ))
 _FILL = Prepared(_PLACE.values(**_moved(_READ, 1), fresh=_IS_REGULAR))

@@ -1,6 +1,7 @@
 """Dropping connections whose request is not arriving. Uvicorn alone would wait for ever."""
 
 import asyncio
+import re
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
@@ -17,6 +18,9 @@ LONGEST_HEAD = 64 * 1024
 """Bytes of address and headers that may wait for their end. The parser itself has no limit."""
 
 _PATIENCE_AT_SHUTDOWN = 5.0
+_UPGRADE = re.compile(rb"\r\nupgrade:", re.IGNORECASE)
+"""Some clients offer HTTP/2 with every request. The parser would take that for done, and drop the
+body, so it must not see the offer."""
 
 
 class DeadlineProtocol(HttpToolsProtocol):
@@ -41,7 +45,12 @@ class DeadlineProtocol(HttpToolsProtocol):
         self._due = min(self._due + len(data) / SLOWEST_RATE, self.loop.time() + PATIENCE)
         self._unfinished += len(data)
         self._is_owed |= self.timeout_keep_alive_task is not None  # Even blank lines cancel it.
+        if not self._is_in_body:
+            head, gap, rest = data.partition(b"\r\n\r\n")
+            data = _UPGRADE.sub(b"\r\nx-upgrade:", head) + gap + rest
         super().data_received(data)
+        if self.transport.is_closing():
+            return
         if self._unfinished > LONGEST_HEAD:
             self.send_400_response("The request's headers are too long.")
         elif self._is_owed and self._timer is None:

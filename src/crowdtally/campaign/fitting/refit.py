@@ -24,6 +24,7 @@ from crowdtally.campaign.settings import Settings
 from crowdtally.campaign.settings_changes import quota
 from crowdtally.data.items import Item
 from crowdtally.store import items, news, state
+from crowdtally.store.access import Contended
 from crowdtally.store.state import State
 from crowdtally.task import Fit
 
@@ -83,6 +84,8 @@ class Refitter:
             with notices.collecting(quiet=True):
                 self._fit_and_publish(steady, cold)
             catch_up_briefly(campaign)
+        except Contended:  # PostgreSQL broke a deadlock. The next fit publishes the rest.
+            self._fit = None
         except Exception as error:  # Whatever goes wrong in a model, the workers must carry on.
             _log.exception("The refit failed.")
             failure = f"{type(error).__name__}: {error}"[:500]

@@ -33,14 +33,15 @@ from crowdtally.store.database import Database, Transaction
 _LITTER = (".", "thumbs.db", "desktop.ini", "lost+found", "icon\r", "__macosx", DATABASE_FILE)
 
 
-def open_or_start(folder: StrPath) -> Campaign:
+def open_or_start(folder: StrPath, *, follow: bool = True) -> Campaign:
     """Open a campaign. In a new or empty folder, start one that has only its database so far.
 
-    Its settings are a stand-in until `start_from` gives it a template.
+    Its settings are a stand-in until `start_from` gives it a template. `follow` is as for
+    `open_campaign`.
     """
     folder = Path(folder).absolute()
     if not _is_empty(folder):
-        return open_campaign(folder)
+        return open_campaign(folder, follow=follow)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
