@@ -20,6 +20,7 @@ Likelihood = Floats | Callable[[sparse.csr_array], Floats]
 """Logs by (workers, given, true, M), or a function from a block's counts to (items, K * M)."""
 
 _CACHED_BYTES = 1_000_000
+_SAFE_LOG = 60
 _BLOCK_CELLS = 4_000_000
 
 
@@ -221,9 +222,10 @@ def _posterior(block: Block, log_likelihood: Likelihood, log_prior: Floats) -> F
     if len(block.gold):
         wrong = np.arange(classes)[:, None, None] != block.gold
         states[:, :, block.gold_rows] += np.where(wrong, -np.inf, 0)
-    states -= states.max(axis=(0, 1))
-    if dtype == np.float32 and states.min() < -60:  # Subnormal numbers are very slow.
-        np.maximum(states, -60, out=states)
+    if not -_SAFE_LOG < states.min() <= states.max() < _SAFE_LOG:
+        states -= states.max(axis=(0, 1))
+        if dtype == np.float32:  # Anything smaller would be subnormal, which is very slow.
+            np.maximum(states, -_SAFE_LOG, out=states)
     np.exp(states, out=states)
     states *= 1 / states.sum(axis=(0, 1))
     return states
