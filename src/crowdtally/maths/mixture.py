@@ -222,7 +222,7 @@ def _posterior(block: Block, log_likelihood: Likelihood, log_prior: Floats) -> F
     if len(block.gold):
         wrong = np.arange(classes)[:, None, None] != block.gold
         states[:, :, block.gold_rows] += np.where(wrong, -np.inf, 0)
-    if not -_SAFE_LOG < states.min() <= states.max() < _SAFE_LOG:
+    if not -_SAFE_LOG < states.min(initial=0) <= states.max(initial=0) < _SAFE_LOG:
         states -= states.max(axis=(0, 1))
         if dtype == np.float32:  # Anything smaller would be subnormal, which is very slow.
             np.maximum(states, -_SAFE_LOG, out=states)
