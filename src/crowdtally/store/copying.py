@@ -81,6 +81,7 @@ def _transfer(source: str, target: sqlite3.Connection) -> None:
 
 def _insert(source: Transaction, target: sqlite3.Connection) -> None:
     """An index is far quicker to make from all its rows than to keep up as they come."""
+    target.execute("PRAGMA cache_size=-64000")
     declared = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL"
     indexes = dict(target.execute(declared))
     for name in indexes:
@@ -90,7 +91,6 @@ def _insert(source: Transaction, target: sqlite3.Connection) -> None:
         marks = ", ".join("?" * len(table.c))
         statement = f"INSERT INTO {table.name} ({_names(table)}) VALUES ({marks})"
         target.executemany(statement, streams.rows(source, sa.select(*columns)))
-    target.execute("PRAGMA cache_size=-64000")
     for statement in indexes.values():
         target.execute(statement)
 

@@ -4,12 +4,12 @@ The rows come straight from the driver. SQLAlchemy's own, with its conversions, 
 again as the query.
 """
 
-import json
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import chain, count
 from typing import Any
 
+from pydantic_core import from_json
 from sqlalchemy import Column, ColumnElement, Select, Text, cast, func, select
 
 from crowdtally.store.database import Transaction
@@ -24,7 +24,7 @@ def parts(db: Transaction, query: Select[*tuple[Any, ...]]) -> Iterator[list[tup
     driver: Any = db.connection.driver_connection
     if db.dialect.name == "postgresql":  # Only a cursor with a name leaves the rows on the server.
         driver.execute("SET LOCAL cursor_tuple_fraction = 1")
-        cursor = driver.cursor(f"stream_{next(_cursors)}")
+        cursor = driver.cursor(f"stream_{next(_cursors)}", binary=True)
     else:
         cursor = driver.cursor()
     cursor.execute(str(query.compile(db, compile_kwargs={"literal_binds": True})))
@@ -54,4 +54,4 @@ def as_text(column: ColumnElement[Any]) -> ColumnElement[str]:
 
 def parser() -> Callable[[str | None], Any]:
     """Parses such text. Most answers repeat, so equal texts may give the very same object."""
-    return lru_cache(4096)(lambda text: None if text is None else json.loads(text))
+    return lru_cache(4096)(lambda text: None if text is None else from_json(text))

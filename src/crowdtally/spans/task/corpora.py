@@ -1,8 +1,10 @@
 """A campaign's items and readings as corpora, and as the files of its export."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from operator import itemgetter
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from crowdtally.data.collected import Collected
@@ -10,7 +12,7 @@ from crowdtally.data.documents import Corpus, Document, Passage, Reading, Span
 from crowdtally.data.items import Item, Known, StoredAnswer
 from crowdtally.data.suggestions import Suggestion
 from crowdtally.formats.corpus import write_texts
-from crowdtally.formats.output import write_rows
+from crowdtally.formats.output import text_table, write_rows
 from crowdtally.formats.tables import shown
 from crowdtally.task import Evidence
 
@@ -69,9 +71,14 @@ def _document(name: str, item: Item) -> Document:
 
 def _span_table(readings: Iterable[tuple[str, str, StoredAnswer]]) -> pl.DataFrame:
     """A row for each span, and an empty one for a reading that has none."""
-    rows = [(doc, by, *span) for doc, by, spans in readings for span in spans or [[None] * 3]]
-    schema = {"doc": str, "worker": str, "start": int, "end": int, "label": str}
-    return pl.DataFrame(rows, schema=schema, orient="row")
+    rows = [(doc, by, spans or [[None] * 3]) for doc, by, spans in readings]
+    spans = [span for _, _, marked in rows for span in marked]
+    whose = text_table(("doc", "worker"), [row[:2] for row in rows])
+    columns = {"start": pl.Int64, "end": pl.Int64, "label": pl.String}
+    return whose[np.repeat(np.arange(len(rows)), [len(row[2]) for row in rows])].with_columns(
+        pl.Series(name, list(map(itemgetter(place), spans)), dtype)
+        for place, (name, dtype) in enumerate(columns.items())
+    )
 
 
 def _shown_table(drawn: Sequence[tuple[str, str, Suggestion]]) -> pl.DataFrame:
