@@ -18,7 +18,7 @@ from crowdtally.campaign.fitting.held import Held
 from crowdtally.campaign.fitting.matching import policy_of
 from crowdtally.campaign.fitting.ranking import Ranking
 from crowdtally.campaign.folder import Campaign
-from crowdtally.campaign.records.turns import turn_if_free
+from crowdtally.campaign.records.turns import is_taken, turn_if_free
 from crowdtally.campaign.results.outcomes import catch_up, catch_up_briefly
 from crowdtally.campaign.settings import Settings
 from crowdtally.campaign.settings_changes import quota
@@ -83,7 +83,8 @@ class Refitter:
             started = time.monotonic()  # Texts are read only once, which calls for no longer rest.
             with notices.collecting(quiet=True):
                 self._fit_and_publish(steady, cold)
-            catch_up_briefly(campaign)
+            if not is_taken(campaign):  # An add catches up by itself.
+                catch_up_briefly(campaign)
         except Contended:  # PostgreSQL broke a deadlock. The next fit publishes the rest.
             self._fit = None
         except Exception as error:  # Whatever goes wrong in a model, the workers must carry on.
