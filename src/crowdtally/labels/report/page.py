@@ -113,7 +113,8 @@ def _item_table(
 ) -> pl.DataFrame:
     """The first items by `order`, each with its votes and its title."""
     keys = [order, pl.col("question"), pl.col("item")]
-    rows = items.bottom_k(page.LISTED_ROWS, by=keys).sort(keys)
+    firsts = [part.bottom_k(page.LISTED_ROWS, by=keys) for part in items.iter_slices(200_000)]
+    rows = pl.concat([items.clear(), *firsts]).sort(keys).head(page.LISTED_ROWS)
     spelled = {}
     for question in model.table_.questions:
         labels = dict(rows.filter(question=question.name).select("item", "label").rows())
