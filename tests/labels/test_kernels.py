@@ -127,11 +127,12 @@ def test_mistakes_follow_the_crowd_until_a_worker_shows_a_bias():
 
 
 def test_single_precision_moves_a_fit_little_and_threads_not_at_all(monkeypatch):
-    crowd, fits = simulate_crowd(1500, 10, 5, difficulty=1), []
+    crowd, fits = simulate_crowd(1500, 12, 10, difficulty=1), []
     monkeypatch.setattr(mixture, "_CACHED_BYTES", 10_000)
     for single_from, most_threads in (10**9, 1), (0, 1), (0, 4):
         monkeypatch.setattr(em, "SINGLE_FROM", single_from)
         monkeypatch.setattr(threads, "MOST_THREADS", most_threads)
-        fits.append(AutoLabels().fit(crowd.labels, crowd.truth.head(5)).probabilities_[0])
+        model = AutoLabels().fit(crowd.labels, crowd.truth.head(5))
+        fits.append(np.append(model.probabilities_[0], model.workers_["accuracy_low"]))
     assert 0 < np.abs(fits[0] - fits[1]).max() < 1e-3
     assert np.array_equal(fits[1], fits[2])

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, reduce
 from itertools import pairwise
-from operator import add
+from operator import iadd
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -20,8 +20,9 @@ Likelihood = Floats | Callable[[sparse.csr_array], Floats]
 """Logs by (workers, given, true, M), or a function from a block's counts to (items, K * M)."""
 
 _CACHED_BYTES = 1_000_000
-_SAFE_LOG = 60
 _BLOCK_CELLS = 4_000_000
+_SAFE_LOG = 60
+"""Scores within this of zero can be exponentiated as they are, even in single precision."""
 
 
 class Block(NamedTuple):
@@ -49,8 +50,8 @@ class ExpectedCounts:
     items: Floats
     certainty: float
 
-    def __add__(self, other: Self) -> Self:
-        """Add another block's counts. The `labels` are added in place."""
+    def __iadd__(self, other: Self) -> Self:
+        """Add another block's counts, without a third array of `labels`."""
         np.add(self.labels, other.labels, out=self.labels)
         return replace(
             self, items=self.items + other.items, certainty=self.certainty + other.certainty
@@ -106,11 +107,10 @@ def split(
     """
     (items, width), dtype = counts.shape, np.dtype(np.float32 if single else np.float64)
     # Each block makes dense counts, which must stay cheap beside its share of the labels.
-    pieces = min(
-        items * max(states, 4) * dtype.itemsize // _CACHED_BYTES, counts.nnz // (10 * width)
-    )
-    pieces = max(pieces + pieces % 2 * (pieces > 1), -(-items * states // _BLOCK_CELLS), 1)
-    edges = np.linspace(0, items, pieces + 1).astype(int)
+    cached = items * max(states, 4) * dtype.itemsize // _CACHED_BYTES
+    count = min(cached, counts.nnz // (10 * width))
+    count = max(count + count % 2 * (count > 1), -(-items * states // _BLOCK_CELLS), 1)
+    edges = np.linspace(0, items, count + 1).astype(int)
     # Counts that are all 1 take no memory, and SciPy would write them out for each product.
     ones = np.ones(np.diff(counts.indptr[edges]).max(), dtype)
     blocks = []
@@ -163,7 +163,7 @@ def expected_counts(
 ) -> ExpectedCounts:
     """Count labels under the `posteriors`, without ever holding all of them."""
     parts = in_threads(lambda b: _count(b, _posterior(b, log_likelihood, log_prior)), blocks)
-    return reduce(add, parts)
+    return reduce(iadd, parts)
 
 
 def counts_and_doubts(
@@ -175,12 +175,12 @@ def counts_and_doubts(
         states = _posterior(block, log_likelihood, log_prior)
         return _count(block, states), _count(block, states * (1 - states.sum(1, keepdims=True)))
 
-    return reduce(lambda a, b: (a[0] + b[0], a[1] + b[1]), in_threads(count, blocks))
+    return reduce(lambda a, b: (iadd(a[0], b[0]), iadd(a[1], b[1])), in_threads(count, blocks))
 
 
 def count_labels(blocks: list[Block], states: Floats) -> ExpectedCounts:
     """Count labels under given (items, K, M) probabilities."""
-    return reduce(add, in_threads(lambda b: _count(b, states[b.rows].transpose(1, 2, 0)), blocks))
+    return reduce(iadd, in_threads(lambda b: _count(b, states[b.rows].transpose(1, 2, 0)), blocks))
 
 
 def pieces(counts: sparse.csr_array) -> Iterator[tuple[slice, sparse.csr_array]]:
@@ -191,10 +191,8 @@ def pieces(counts: sparse.csr_array) -> Iterator[tuple[slice, sparse.csr_array]]
     for rows in batches(counts.shape[0], counts.nnz // counts.shape[0] + 1):
         bounds = counts.indptr[rows.start : rows.stop + 1]
         own, shape = slice(bounds[0], bounds[-1]), (len(bounds) - 1, counts.shape[1])
-        yield (
-            rows,
-            sparse.csr_array((counts.data[own], counts.indices[own], bounds - bounds[0]), shape),
-        )
+        layout = counts.data[own], counts.indices[own], bounds - bounds[0]
+        yield rows, sparse.csr_array(layout, shape)
 
 
 def used_columns(counts: sparse.csr_array) -> tuple[Ints, sparse.csr_array]:
@@ -210,9 +208,8 @@ def _posterior(block: Block, log_likelihood: Likelihood, log_prior: Floats) -> F
     if callable(log_likelihood):
         scores = log_likelihood(block.counts)
     else:
-        scores = block.counts @ log_likelihood.reshape(-1, classes * levels).astype(
-            dtype, copy=False
-        )
+        table = log_likelihood.reshape(-1, classes * levels)
+        scores = block.counts @ table.astype(dtype, copy=False)
     prior = (
         log_prior[..., None] if log_prior.ndim == 2 else log_prior[block.rows].transpose(1, 2, 0)
     )
@@ -249,4 +246,4 @@ def _count(block: Block, states: Floats) -> ExpectedCounts:
 def _moments(states: Floats) -> tuple[Floats, Floats]:
     """(K, items) each: the levels weighted by their probabilities, and those summed."""
     points = difficulty_levels(states.shape[1])[0].astype(states.dtype)
-    return np.einsum("m,kmi->ki", points, states), states.sum(axis=1) + 1e-300
+    return np.einsum("m,kmi->ki", points, states), states.sum(axis=1) + np.finfo(states.dtype).tiny

@@ -58,14 +58,13 @@ def overlaps(
             mine = np.flatnonzero((labels >= low * stride) & (labels < high * stride))
             own, lengths = labels[mine].astype(narrow), each[mine].astype(np.intp)
             first = own // stride
-            keys = ((first - low) * (workers * stride) + alike - (own - first * stride)).repeat(
-                lengths
-            )
+            base = (first - low) * (workers * stride) + alike - (own - first * stride)
+            keys = base.repeat(lengths)
             keys += labels[runs(mine + 1, lengths)]
             parts.append(keys)
         keys = np.concatenate(parts)
         keys.sort()
-        pairs = keys // stride
+        pairs = keys // stride  # One that has enough keys is the same as `fewest - 1` places back.
         pairs = pairs[fewest - 1 :][pairs[fewest - 1 :] == pairs[: max(len(pairs) - fewest + 1, 0)]]
         pairs = pairs[np.diff(pairs, prepend=-1) > 0]
         start, same, other, end = (
