@@ -114,7 +114,7 @@ def test_a_damaged_database_makes_no_backup(make, tmp_path):
     assert not (tmp_path / "new").exists()
 
 
-def test_a_zip_that_is_compressed_in_blocks_reads_back(tmp_path, monkeypatch):
+def test_a_zip_is_compressed_and_zlib_reads_it_back(tmp_path, monkeypatch):
     monkeypatch.setattr("crowdtally.campaign.zipping._BLOCK", 1000)
     contents = {"empty": b"", "long": b"abc" * 20_000 + os.urandom(5000)}
     for name, content in contents.items():
