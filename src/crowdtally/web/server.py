@@ -18,6 +18,7 @@ from crowdtally.campaign.people import passwords, roster
 from crowdtally.campaign.setup.starting import open_or_start
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath
+from crowdtally.signals import unwinding
 from crowdtally.web.app import create_app
 from crowdtally.web.deadlines import KEEP_ALIVE, DeadlineProtocol
 from crowdtally.web.monitoring import sharing_metrics
@@ -53,7 +54,7 @@ def serve(
     Raises:
         InputError: The folder has files but no usable campaign, or the port cannot be opened.
     """
-    with open_or_start(folder) as campaign:
+    with unwinding(), open_or_start(folder) as campaign:
         listener = _listen(host, port)
         public = campaign.settings.recruiting.public_url.rstrip("/")
         address = public or _address(listener)
