@@ -175,7 +175,11 @@ def counts_and_doubts(
         states = _posterior(block, log_likelihood, log_prior)
         return _count(block, states), _count(block, states * (1 - states.sum(1, keepdims=True)))
 
-    return reduce(lambda a, b: (iadd(a[0], b[0]), iadd(a[1], b[1])), in_threads(count, blocks))
+    counts, doubts = next(parts := in_threads(count, blocks))
+    for more_counts, more_doubts in parts:
+        counts += more_counts
+        doubts += more_doubts
+    return counts, doubts
 
 
 def count_labels(blocks: list[Block], states: Floats) -> ExpectedCounts:
