@@ -1,6 +1,6 @@
 """What a transaction may do, and how it says that it must be run again."""
 
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import sqlalchemy as sa
 
@@ -22,6 +22,13 @@ class Contended(StorageError):
 
     def __init__(self) -> None:
         super().__init__("The database was busy with other requests.", "Try again.")
+
+
+def cursor_of(db: Transaction) -> Any:
+    """The driver's cursor, which is kept for as long as its connection."""
+    if "cursor" not in (kept := db.info):
+        kept["cursor"] = db.connection.cursor()
+    return kept["cursor"]
 
 
 def is_beside(db: Transaction) -> bool:

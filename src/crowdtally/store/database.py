@@ -17,7 +17,7 @@ from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from crowdtally.errors import InputError
 from crowdtally.store import engines
-from crowdtally.store.access import Access, Contended, MustWrite, Transaction, is_beside
+from crowdtally.store.access import Access, Contended, MustWrite, Transaction, cursor_of, is_beside
 from crowdtally.store.engines import StorageError
 from crowdtally.store.schema import REVISION
 
@@ -269,4 +269,4 @@ def go_alone(db: Transaction) -> None:
 
 
 def _run(db: Transaction, sql: str) -> None:
-    db.connection.cursor().execute(sql)
+    cursor_of(db).execute(sql)

@@ -12,7 +12,7 @@ from sqlalchemy import BindParameter, Delete, Dialect, Insert, Select, Update
 from sqlalchemy.sql import visitors
 from sqlalchemy.types import NullType
 
-from crowdtally.store.access import Transaction, expect_writing
+from crowdtally.store.access import Transaction, cursor_of, expect_writing
 
 _Record = TypeVar("_Record")
 _Convert = Callable[[Any], Any]
@@ -30,6 +30,7 @@ class Prepared:
 
     def __init__(self, statement: Select[*tuple[Any, ...]] | Insert | Update | Delete) -> None:
         self._statement = statement
+        self._has_rows = bool(statement.exported_columns)
         self._plans: dict[tuple[str, ...], _Plan] = {}
         self._readers: dict[str, dict[int, _Convert]] = {}
 
@@ -38,19 +39,19 @@ class Prepared:
             expect_writing(db)
         dialect = db.dialect
         key = (dialect.name, *parameters)
-        if key not in self._plans:
-            self._plans[key] = self._plan(dialect, parameters)
-        sql, constants, writers = self._plans[key]
+        if (plan := self._plans.get(key)) is None:
+            plan = self._plans[key] = self._plan(dialect, parameters)
+        sql, constants, writers = plan
         values = constants | parameters
         for name, write in writers.items():
             values[name] = write(values[name])
-        cursor = db.connection.cursor()
+        cursor = cursor_of(db)
         cursor.execute(sql, values)
-        if cursor.description is None:
+        if not self._has_rows:
             return []
         if dialect.name not in self._readers:
             self._readers[dialect.name] = self._column_readers(dialect, cursor.description)
-        rows = [list(row) for row in cursor.fetchall()]
+        rows = list(map(list, cursor.fetchall()))
         for index, read in self._readers[dialect.name].items():
             for row in rows:
                 row[index] = read(row[index])

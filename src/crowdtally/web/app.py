@@ -31,6 +31,7 @@ from crowdtally.web.organiser import routes, sign_in
 from crowdtally.web.visit import Visit
 from crowdtally.web.worker import api
 from crowdtally.web.worker import pages as worker_pages
+from crowdtally.web.worker.express import Express
 
 _WITH_STATIC_FILES = ("crowdtally.web", "crowdtally.web.worker", "crowdtally.web.organiser")
 _ERRORS = (
@@ -40,8 +41,8 @@ _ERRORS = (
     HTTPException,
     RequestValidationError,
     ClientDisconnect,
-    Exception,  # Only those that come this far are logged with a traceback.
 )
+"""Any other is answered too, but is logged with a traceback."""
 _ERROR_CODES = {
     401: "signed_out",
     404: "not_found",
@@ -82,7 +83,9 @@ def create_app(folder: StrPath, *, fits: bool = True) -> ASGIApp:
 
 def create_api(campaign: Campaign | None = None, **options: Any) -> FastAPI:
     """The workers' JSON API alone, for a campaign that is open or that a `lifespan` will open."""
-    app = FastAPI(openapi_url=None, exception_handlers=dict.fromkeys(_ERRORS, _answer), **options)
+    handlers: Any = dict.fromkeys((*_ERRORS, Exception), _answer)
+    app = FastAPI(openapi_url=None, exception_handlers=handlers, **options)
+    app.add_middleware(Express, _ERRORS, _answer)
     app.state.campaign, app.state.batches = campaign, Batches()
     app.router.routes += api.router.routes  # `include_router` would analyse each one again.
     return app

@@ -17,8 +17,8 @@ from crowdtally.store.stages import FINISHED
 LEAST_DOUBT = 0.05
 """With this much doubt, an item waits in the organiser's queue."""
 
-_BATCH = 100
-_BRIEF_BATCHES = 20
+_BATCH = 200
+_BRIEF_BATCHES = 10
 _SORTED_LETTERS = 60
 _LATER = 1e6
 """More than any doubt, and less than any time: it puts a finished item's turn before the rest."""

@@ -1,6 +1,7 @@
 """What the tables are declared with."""
 
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -18,10 +19,13 @@ class Money(sa.TypeDecorator[Decimal]):
         return None if value is None else int(value * 10_000)
 
     def process_result_value(self, value: Any, dialect: sa.Dialect) -> Decimal | None:
-        if value is None:
-            return None
-        cents, rest = divmod(int(value), 100)
-        return Decimal(int(value)).scaleb(-4) if rest else Decimal(cents).scaleb(-2)
+        return None if value is None else _amount(int(value))
+
+
+@lru_cache(1024)
+def _amount(value: int) -> Decimal:
+    cents, rest = divmod(value, 100)
+    return Decimal(value).scaleb(-4) if rest else Decimal(cents).scaleb(-2)
 
 
 class Cost(sa.TypeDecorator[Decimal]):

@@ -58,7 +58,7 @@ class _SurveyAnswers(Message):
     answers: Annotated[dict[str, str | list[str] | None], Field(default_factory=dict)]
 
 
-class _Reading(Message, extra="allow"):
+class Reading(Message, extra="allow"):
     """A remark, a model's usage, and under any other name the answer, for the task to check."""
 
     reason: Annotated[str, Field(max_length=MAX_NOTE)] | None = None
@@ -125,7 +125,7 @@ def answer_survey(request: Request, body: _SurveyAnswers) -> Response:
 
 
 @router.post("/readings/{lease}")
-async def submit(request: Request, lease: int, body: _Reading) -> Response:
+async def submit(request: Request, lease: int, body: Reading) -> Response:
     def call(campaign: Campaign, worker: Worker) -> Response:
         answer, remark = body.model_extra or {}, Remark(body.reason or "", body.note or "")
         return _feedback(readings.submit(campaign, worker, lease, answer, remark, body.usage))
