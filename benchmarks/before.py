@@ -17,7 +17,8 @@ def python(version):
     folder = OUT / COMMIT
     if not folder.exists():
         packed = subprocess.check_output(["git", "archive", COMMIT, "src"], cwd=ROOT)
-        tarfile.open(fileobj=io.BytesIO(packed)).extractall(folder, filter="data")
+        with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+            archive.extractall(folder, filter="data")
     return ["env", f"PYTHONPATH={folder / 'src'}", sys.executable]
 
 

@@ -156,12 +156,12 @@ def postgres():
     print(f"  4 processes now / 1 before: {rates[2] / rates[0]:.1f}")
 
 
-def ending(kind="labels", items=3000):
+def ending(kind="labels", items=3000, runs=3):
     """An adaptive campaign, until 50 workers who wait as they are told have all been sent away."""
-    for version in VERSIONS:
+    for version in VERSIONS * runs:
         folder = fresh(version, 0, "adaptive", kind, items)
         with loaded(folder, version, 50) as (_, crowd):
-            time.sleep(10)
+            time.sleep(6)
             done = crowd.work(lambda: False)
         first, last = (rate(tenth) for tenth in (done[: len(done) // 10], done[-len(done) // 10 :]))
         ((bought,),) = query(folder, "SELECT sum(readings) FROM queue WHERE kind = 'regular'")
@@ -190,7 +190,7 @@ def spans():
     """The same for a campaign of spans."""
     cpu("spans")
     million(100_000, "spans")
-    ending("spans", 1000)
+    ending("spans", 1000, runs=1)
 
 
 if __name__ == "__main__":

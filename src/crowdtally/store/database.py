@@ -59,11 +59,12 @@ class Database:
 
     Args:
         place: The path of a SQLite file, or a PostgreSQL URL.
-        scratch: The SQLite file is a temporary one, so commits need not wait for the disk.
+        scratch: The SQLite file is a temporary one, which nobody else waits for, and whose
+            commits need not wait for the disk.
     """
 
     def __init__(self, place: Path | str, *, scratch: bool = False) -> None:
-        self.is_file = isinstance(place, Path)
+        self.is_file, self._is_scratch = isinstance(place, Path), scratch
         self._engine = (
             engines.sqlite(place, scratch) if isinstance(place, Path) else engines.postgresql(place)
         )
@@ -146,7 +147,7 @@ class Database:
         Args:
             is_poll: It often has nothing to write, so it is first tried as a read.
         """
-        if is_poll and not self._batch.is_writing:
+        if is_poll and not (self._batch.is_writing or self._is_scratch):
             with suppress(MustWrite), self.read() as db:
                 return action(db)
         own_row = f"; SELECT FROM workers WHERE id = {worker:d} FOR NO KEY UPDATE"

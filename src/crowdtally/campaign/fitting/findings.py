@@ -49,7 +49,8 @@ def conclude(settings: Settings, held: Held, fit: Fit, to_check: Collection[str]
         for item, count in counts.items()
     ]
     packed = None if values is None else values.to_bytes()
-    return Findings(sorted(verdicts), list(_estimates(settings.task, fit)), packed)
+    verdicts.sort(key=lambda each: (not each.priorities, each.item))  # Offers go out first.
+    return Findings(verdicts, list(_estimates(settings.task, fit)), packed)
 
 
 def publish(campaign: Campaign, before: State, findings: Findings) -> None:

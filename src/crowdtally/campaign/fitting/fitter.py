@@ -79,6 +79,6 @@ class _Fitter:
             self._warmed_for = seen.edits
             warm_up(campaign)
         # An add catches up by itself, and two at it would never rest.
-        is_due = self._worked_at > self._caught_up_at + _OUTCOME_SECONDS and not is_taken(campaign)
-        if is_due and catch_up_briefly(campaign):
+        is_due = self._worked_at > self._caught_up_at + _OUTCOME_SECONDS
+        if is_due and not is_taken(campaign) and catch_up_briefly(campaign):
             self._caught_up_at = time.monotonic()

@@ -23,14 +23,14 @@ from crowdtally.campaign.results.outcomes import catch_up, catch_up_briefly
 from crowdtally.campaign.settings import Settings
 from crowdtally.campaign.settings_changes import quota
 from crowdtally.data.items import Item
-from crowdtally.store import items, news, state
+from crowdtally.store import items, news, picks, state
 from crowdtally.store.access import Contended
 from crowdtally.store.state import State
 from crowdtally.task import Fit
 
 _SHORT_REST, _LONG_REST = 4, 20
 """The rest after a fit, as a multiple of its length, so that fitting never crowds out requests.
-It is short where only a fit can put the items in order."""
+It is short while the fit decides which items are handed out."""
 _QUICK_SECONDS = 1
 """A cold fit that is this quick is no worse to wait for than a warm one."""
 _GROWTH = 1.25
@@ -61,17 +61,19 @@ class Refitter:
 
     def refit_if_due(self, campaign: Campaign, seen: State) -> None:
         """Somebody who waits for a fit gets one soon. Otherwise fits rest, cold ones longest."""
-        now, is_stale = time.monotonic(), seen.revision != seen.fitted_revision
-        is_rested = campaign.clock() >= seen.refit_due_at
+        rested = time.monotonic() - self._ended
+        is_stale = seen.revision != seen.fitted_revision
+        is_cold_due = time.monotonic() >= self._cold_ended + _LONG_REST * self.cold_seconds
         if is_stale and seen.refit_wanted and not seen.refit_error:
-            if now >= self._ended + self._seconds / 2:
-                self.refit(campaign, cold=self.cold_seconds < _QUICK_SECONDS)
-        elif is_rested and (is_stale or self._was_warm):
-            is_cold_due = now >= self._cold_ended + _LONG_REST * self.cold_seconds
-            if is_stale or is_cold_due:
+            if rested >= self._seconds / 4:
+                self.refit(campaign, cold=self.cold_seconds < _QUICK_SECONDS, is_awaited=True)
+        elif campaign.clock() >= seen.refit_due_at:
+            if is_stale or (self._was_warm and is_cold_due):
                 self.refit(campaign, cold=is_cold_due)
+        elif is_stale and rested >= self._rest(campaign, _SHORT_REST) and _buys_doubts(campaign):
+            self.refit(campaign)
 
-    def refit(self, campaign: Campaign, *, cold: bool = False) -> None:
+    def refit(self, campaign: Campaign, *, cold: bool = False, is_awaited: bool = False) -> None:
         """Fit the readings so far and publish the result. A failure is noted for the organiser."""
         started, failure, is_first = time.monotonic(), None, not self._fitted
         try:
@@ -83,7 +85,7 @@ class Refitter:
             started = time.monotonic()  # Texts are read only once, which calls for no longer rest.
             with notices.collecting(quiet=True):
                 self._fit_and_publish(steady, cold)
-            if not is_taken(campaign):  # An add catches up by itself.
+            if not (is_awaited or is_taken(campaign)):  # An add catches up by itself.
                 catch_up_briefly(campaign)
         except Contended:  # PostgreSQL broke a deadlock. The next fit publishes the rest.
             self._fit = None
@@ -96,10 +98,13 @@ class Refitter:
         self._seconds = 0.0 if is_first else took  # The first may have had to compile.
         if not self._was_warm:
             self._cold_ended, self.cold_seconds = self._ended, took
-        rest = self._seconds * (_SHORT_REST if campaign.settings.likeliest_first else _LONG_REST)
-        due_at = campaign.clock() + max(rest, campaign.settings.adaptive.refit_seconds)
+        rest = _SHORT_REST if campaign.settings.likeliest_first else _LONG_REST
+        due_at = campaign.clock() + self._rest(campaign, rest)
         with campaign.database.write_statement() as db:
             state.change(db, refit_error=failure, refit_took=took, refit_due_at=due_at)
+
+    def _rest(self, campaign: Campaign, multiple: float) -> float:
+        return max(multiple * self._seconds, campaign.settings.adaptive.refit_seconds)
 
     def _fit_and_publish(self, campaign: Campaign, cold: bool) -> None:
         with campaign.database.read() as db:
@@ -144,6 +149,14 @@ class Refitter:
             fit, self._fitted_cold = settings.task.fit(held.evidence), self._fitted
         self._fit = fit
         return fit
+
+
+def _buys_doubts(campaign: Campaign) -> bool:
+    """Whether every item has its quota, so that each further reading is bought on a fit's word."""
+    if not campaign.settings.is_adaptive:
+        return False
+    with campaign.database.read() as db:
+        return not picks.least_read(db, 0, 1)
 
 
 def _add(campaign: Campaign, before: State, held: Held, further: list[Item]) -> bool:

@@ -16,6 +16,9 @@ def upgrade() -> None:
         sa.Column("fitter_died_at", sa.Double()),
     ):
         op.add_column("campaign", column)
+    # The values of readings have more fields now, so the next fit must make them again.
+    op.execute("DELETE FROM reading_values")
+    op.execute("UPDATE campaign SET revision = revision + 1, refit_due_at = 0")
     # Alembic would copy the whole table to add a check on SQLite.
     op.execute("ALTER TABLE queue ADD spare INTEGER CONSTRAINT no_overfill CHECK (spare >= 0)")
     is_survey = sa.text("reason = 'survey'")
