@@ -156,9 +156,9 @@ def postgres():
     print(f"  4 processes now / 1 before: {rates[2] / rates[0]:.1f}")
 
 
-def ending(kind="labels", items=3000, runs=3):
+def ending(kind="labels", items=10_000):
     """An adaptive campaign, until 50 workers who wait as they are told have all been sent away."""
-    for version in VERSIONS * runs:
+    for version in VERSIONS:
         folder = fresh(version, 0, "adaptive", kind, items)
         with loaded(folder, version, 50) as (_, crowd):
             time.sleep(6)
@@ -190,7 +190,7 @@ def spans():
     """The same for a campaign of spans."""
     cpu("spans")
     million(100_000, "spans")
-    ending("spans", 1000, runs=1)
+    ending("spans", 1000)
 
 
 if __name__ == "__main__":

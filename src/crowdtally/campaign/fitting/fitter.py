@@ -14,7 +14,7 @@ from crowdtally.campaign.fitting.warming import warm_up
 from crowdtally.campaign.folder import Campaign
 from crowdtally.campaign.records.turns import is_taken
 from crowdtally.campaign.reloading import reload
-from crowdtally.campaign.results.outcomes import catch_up_briefly
+from crowdtally.campaign.results.outcomes import advance
 from crowdtally.store import state
 from crowdtally.store.database import StorageError
 
@@ -80,5 +80,5 @@ class _Fitter:
             warm_up(campaign)
         # An add catches up by itself, and two at it would never rest.
         is_due = self._worked_at > self._caught_up_at + _OUTCOME_SECONDS
-        if is_due and not is_taken(campaign) and catch_up_briefly(campaign):
+        if is_due and not is_taken(campaign) and not advance(campaign):
             self._caught_up_at = time.monotonic()

@@ -57,7 +57,7 @@ class Refitter:
         self._fitted = self._fitted_cold = 0
         """How many readings the last fit had, and the last cold one."""
         self._was_warm = False
-        self._ended = self._cold_ended = self._seconds = 0.0
+        self._ended = self._cold_ended = self._seconds = self._pause = 0.0
 
     def refit_if_due(self, campaign: Campaign, seen: State) -> None:
         """Somebody who waits for a fit gets one soon. Otherwise fits rest, cold ones longest."""
@@ -65,16 +65,21 @@ class Refitter:
         is_stale = seen.revision != seen.fitted_revision
         is_cold_due = time.monotonic() >= self._cold_ended + _LONG_REST * self.cold_seconds
         if is_stale and seen.refit_wanted and not seen.refit_error:
-            if rested >= self._seconds / 4:
-                self.refit(campaign, cold=self.cold_seconds < _QUICK_SECONDS, is_awaited=True)
+            if rested >= self._pause:
+                self.refit(campaign, cold=self.cold_seconds < _QUICK_SECONDS, in_haste=True)
+                self._pause = self._seconds / 4
         elif campaign.clock() >= seen.refit_due_at:
             if is_stale or (self._was_warm and is_cold_due):
                 self.refit(campaign, cold=is_cold_due)
         elif is_stale and rested >= self._rest(campaign, _SHORT_REST) and _buys_doubts(campaign):
-            self.refit(campaign)
+            self.refit(campaign, in_haste=True)
 
-    def refit(self, campaign: Campaign, *, cold: bool = False, is_awaited: bool = False) -> None:
-        """Fit the readings so far and publish the result. A failure is noted for the organiser."""
+    def refit(self, campaign: Campaign, *, cold: bool = False, in_haste: bool = False) -> None:
+        """Fit the readings so far and publish the result. A failure is noted for the organiser.
+
+        Args:
+            in_haste: Workers may soon need another, so the organiser's tables are left for later.
+        """
         started, failure, is_first = time.monotonic(), None, not self._fitted
         try:
             with campaign.database.write_statement() as db:
@@ -85,7 +90,7 @@ class Refitter:
             started = time.monotonic()  # Texts are read only once, which calls for no longer rest.
             with notices.collecting(quiet=True):
                 self._fit_and_publish(steady, cold)
-            if not (is_awaited or is_taken(campaign)):  # An add catches up by itself.
+            if not (in_haste or is_taken(campaign)):  # An add catches up by itself.
                 catch_up_briefly(campaign)
         except Contended:  # PostgreSQL broke a deadlock. The next fit publishes the rest.
             self._fit = None

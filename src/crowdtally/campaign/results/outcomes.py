@@ -36,13 +36,26 @@ class _Decision(NamedTuple):
 
 def catch_up(campaign: Campaign) -> None:
     """Bring every item's outcome up to date, in transactions that are too short to hold workers."""
-    while _advance(campaign):
+    while advance(campaign):
         pass
 
 
-def catch_up_briefly(campaign: Campaign) -> bool:
-    """Do as much of that as a page can wait for, and say whether that was all."""
-    return any(not _advance(campaign) for _ in range(_BRIEF_BATCHES))
+def catch_up_briefly(campaign: Campaign) -> None:
+    """Do as much of that as a page can wait for. Only a change to thousands leaves more."""
+    for _ in range(_BRIEF_BATCHES):
+        if not advance(campaign):
+            return
+
+
+def advance(campaign: Campaign) -> bool:
+    """Do one batch, and say whether there may be more."""
+    with campaign.database.read() as db:
+        if not outcomes.stale_ids(db, 1):
+            return False
+    with campaign.database.background_write("results") as db:
+        ids = outcomes.stale_ids(db, _BATCH)
+        refresh(campaign.settings_in_force(db), db, ids)
+    return len(ids) == _BATCH
 
 
 def refresh(settings: Settings, db: Transaction, ids: Sequence[int]) -> None:
@@ -74,17 +87,6 @@ def model_labelled(outcome: Row) -> str:
         return ""
     has_person = outcome.readings > outcome.model_readings or outcome.settled_by not in _MERGED
     return "partly" if has_person else "wholly"
-
-
-def _advance(campaign: Campaign) -> bool:
-    """Do one batch, and say whether there may be more."""
-    with campaign.database.read() as db:
-        if not outcomes.stale_ids(db, 1):
-            return False
-    with campaign.database.background_write("results") as db:
-        ids = outcomes.stale_ids(db, _BATCH)
-        refresh(campaign.settings_in_force(db), db, ids)
-    return len(ids) == _BATCH
 
 
 def _index(db: Transaction, new: list[int]) -> dict[int, str]:

@@ -249,7 +249,7 @@ def _next_reading(
     if pick == "models":
         return WaitStep(progress=progress, reason="models", retry_seconds=5)
     campaign.awaits_fit.set()
-    soon = round(min(max(current.refit_took / 2, 0.2), 2), 1)
+    soon = round(min(max(current.refit_took / 10, 0.2), 2), 1)
     return WaitStep(progress=progress, reason="refit", retry_seconds=soon)
 
 
