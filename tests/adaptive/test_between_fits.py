@@ -64,6 +64,8 @@ def test_each_rating_adds_its_raters_precision():
 def test_a_span_that_one_of_two_readers_marked_stays_in_doubt():
     hit, false_alarm, nothing = np.full(2, 0.8), np.full(2, 0.1), np.zeros(1, int)
     values = SpanValues({}, {}, {}, nothing, np.zeros(0), nothing, nothing, hit, false_alarm, 5.0)
+    assert values.after([(0, []), (1, [])]) is None
+    values = replace(values, caution=1.0)
     both, one = [0, 4, "Disease"], [9, 12, "Disease"]
     after = values.after([(0, [both, one]), (1, [both])])
     assert after.probability == pytest.approx([0.64 / 0.65, 0.16 / (0.16 + 0.09)])

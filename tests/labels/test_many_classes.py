@@ -119,10 +119,17 @@ def test_row_order_and_saving_change_nothing_and_a_fit_goes_on(model, tmp_path):
     assert loaded.partial_fit(new).convergence_.iterations < model.convergence_.iterations / 2
 
 
-def test_confusion_lists_each_diagonal_and_the_mistakes_that_were_made(model):
+def test_confusion_has_whole_rows_that_sum_to_one(model):
+    rows = model.confusion_.group_by("worker", "true").agg(pl.len(), pl.sum("probability"))
+    assert rows.height == 15 * 30 and set(rows["len"]) == {30}
+    assert rows["probability"].to_list() == pytest.approx([1] * rows.height)
+
+
+def test_a_long_confusion_table_lists_each_diagonal_and_the_mistakes_that_were_made(model):
     said = CROWD.labels.join(model.items_.select("item", "probability", true="label"), "item")
     sure = set(said.filter(pl.col("probability") > 0.9).select("worker", "true", "label").rows())
-    listed = set(model.confusion_.select("worker", "true", "given").rows())
+    (abridged,) = model.confusion_tables(most=1000)
+    listed = set(model.as_input_frame(abridged).select("worker", "true", "given").rows())
     assert listed >= sure | {(w, k, k) for w in range(15) for k in range(30)}
     assert len(listed) < 15 * 30 + len(said) / 2
 

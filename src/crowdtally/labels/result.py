@@ -33,6 +33,7 @@ from crowdtally.reports.ranking import with_ranks
 from crowdtally.result import TEXTS_FILE
 
 MODEL_FILE = "model.crowdtally"
+_CONFUSION_ROWS = 500_000
 RESTS_ON = (
     "These figures are the model's own expectation, and cannot see a mistake that workers share. "
     "`crowdtally audit draw` checks them on a sample."
@@ -100,7 +101,7 @@ class LabelResult:
         with new_files(folder, inputs=self._inputs) as scratch, progress("Writing results"):
             # Each of these takes memory that is free again for the next.
             write_json(self.summary, scratch / "summary.json")
-            _write_rounded(self.model.confusion_tables(), scratch / "confusion.csv")
+            _write_rounded(self.model.confusion_tables(_CONFUSION_ROWS), scratch / "confusion.csv")
             _write_rounded([self._workers], scratch / "workers.csv")
             _write_rounded([self._items], scratch / "items.csv")
             if self.texts is not None:

@@ -5,6 +5,7 @@ if all its spans were wrong counts as one. That is about the gain in the documen
 spans on the same scale as questions, where one wrong answer spoils one item.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -22,8 +23,9 @@ from crowdtally.spans.workers import worker_rates
 
 _FADING = 0.5
 """A doubt that outlasts many readings is in the text, and another reader will not lift it."""
-_CAUTION = 1.5
-"""Between fits, values are divided by this, since the text settles some doubts for nothing."""
+_MARGIN = 1.4
+"""Between fits, a reading must be worth so many times its price."""
+_FEWEST_COMPARED, _MOST_COMPARED = 20, 200
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class SpanValues(ReadingValues):
             is true, and one that is not. As far as they leave suggestions unchecked, both are
             a half, which tells nothing.
         typical: The mean number of spans in a document.
+        caution: What `after` divides values by, since the text settles doubts that it cannot. It
+            is None while too few documents have several readers to measure that.
     """
 
     probability: Floats
@@ -46,6 +50,7 @@ class SpanValues(ReadingValues):
     hit: Floats
     false_alarm: Floats
     typical: float
+    caution: float | None = None
 
     def gains(self, items: Ints, workers: Ints, room: Ints, miss_cost: float) -> Floats:
         """The errors, in documents, that each (document, worker) reading should prevent."""
@@ -55,8 +60,10 @@ class SpanValues(ReadingValues):
         fading = 1 + _FADING * self.readings[items]
         return np.where(room > 0, (known + found) / fading / (2 * self.typical), 0.0)
 
-    def after(self, readings: Sequence[Reading]) -> Self:
+    def after(self, readings: Sequence[Reading]) -> Self | None:
         """Each span that somebody marked, by Bayes' rule from even odds. The text is not heard."""
+        if self.caution is None:
+            return None
         workers = [worker for worker, _ in readings]
         marks = [{tuple(span[:3]) for span in answer} for _, answer in readings]
         spans = sorted(set().union(*marks))
@@ -68,7 +75,7 @@ class SpanValues(ReadingValues):
             probability=odds / (1 + odds),
             bounds=np.array([0, len(spans)]),
             unfound=np.array([self.typical * (1 - hit).prod()]),
-            typical=self.typical * _CAUTION,
+            typical=self.typical * self.caution,
         )
 
 
@@ -91,7 +98,7 @@ def reading_values(table: SpanTable, consensus: pl.DataFrame) -> SpanValues:
     found = recall[table.reading_worker] * (1 - reliance.skipping)
     missed_by_all = np.bincount(table.reading_doc, np.log1p(-found), n_docs)
     unfound = typical * np.exp(missed_by_all) * ~table.has_gold
-    return SpanValues(
+    values = SpanValues(
         items=numbered(table.docs),
         workers=numbered(table.workers),
         groups=numbered(table.groups, len(table.workers)),
@@ -103,6 +110,27 @@ def reading_values(table: SpanTable, consensus: pl.DataFrame) -> SpanValues:
         false_alarm=(1 - unchecked) * recall * (1 - precision) + unchecked / 2,
         typical=float(typical),
     )
+    return replace(values, caution=_caution(table, values))
+
+
+def _caution(table: SpanTable, values: SpanValues) -> float | None:
+    """How far `after` overrates the documents that the fit has seen, with a margin."""
+    docs = np.flatnonzero((table.readers > 1) & ~table.has_gold)
+    if len(docs) < _FEWEST_COMPARED:
+        return None
+    docs = docs[:: -(-len(docs) // _MOST_COMPARED)]
+    owners = np.flatnonzero(np.isin(table.reading_doc, docs))
+    marks, readings = defaultdict(list), defaultdict(list)
+    theirs = table.mark_frame(table.marks).filter(pl.col("owner").is_in(owners.tolist()))
+    for owner, *span in theirs.select("owner", "start", "end", "label").rows():
+        marks[owner].append(span)
+    for owner in owners:
+        readings[table.reading_doc[owner]].append((table.reading_worker[owner], marks[owner]))
+    stranger = np.full(len(docs), values.worker_row(None, None))
+    fitted = values.gains(docs, stranger, np.ones_like(docs), 1).sum()
+    first, unheard = np.zeros(1, np.int64), map(replace(values, caution=1).after, readings.values())
+    guessed = sum(each.gains(first, stranger[:1], first + 1, 1)[0] for each in unheard if each)
+    return _MARGIN * max(float(guessed / (fitted + 1e-12)), 1)
 
 
 def doubt(table: SpanTable, consensus: pl.DataFrame) -> Floats:

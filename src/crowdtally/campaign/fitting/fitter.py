@@ -73,9 +73,8 @@ class _Fitter:
         self._refitter = self._refitter or Refitter()
         self._refitter.refit_if_due(campaign, seen)
         is_new = seen.refitted_at is None and seen.edits != self._warmed_for
-        if (
-            is_new and self._worked_at > self._started_at + _BEAT_SECONDS
-        ):  # The server starts first.
+        has_server_started = self._worked_at > self._started_at + _BEAT_SECONDS
+        if is_new and has_server_started:
             self._warmed_for = seen.edits
             warm_up(campaign)
         # An add catches up by itself, and two at it would never rest.

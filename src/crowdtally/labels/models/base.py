@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from crowdtally.data.frames import Frame, as_text, blank_like, indexed, like
+from crowdtally.data.model_limits import MAX_CONFUSION_CELLS
 from crowdtally.errors import InputError, NotFittedError
 from crowdtally.labels.classes import Positive
 from crowdtally.labels.columns import named_columns
@@ -195,13 +196,15 @@ class LabelModel(MixtureModel):
 
     def confusion_table(self) -> pl.DataFrame:
         """Each worker's confusion matrix on each question."""
-        return stacked(self.confusion_tables())
+        return stacked(self.confusion_tables(MAX_CONFUSION_CELLS))
 
-    def confusion_tables(self) -> Iterator[pl.DataFrame]:
-        """The same, a question at a time."""
+    def confusion_tables(self, most: int) -> Iterator[pl.DataFrame]:
+        """The same, a question at a time. Past `most` rows, one of many classes is abridged."""
         for q, rates in enumerate(self._rates()):
             question = self.table_.questions[q]
-            yield output_tables.confusion(self.table_, question, rates, self._confusion(q, rates))
+            whole = len(self.table_.workers) * len(question.classes) ** 2 <= most
+            found = self._confusion(q, rates, whole)
+            yield output_tables.confusion(self.table_, question, rates, found)
 
     def with_frames_like(self, frame: Frame) -> Self:
         """Give results back as the same type of frame as this one."""

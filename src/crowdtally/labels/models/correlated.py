@@ -181,8 +181,8 @@ class CorrelatedWorkers(PooledWorkers):
         coupling = _coupling(final.covariance[:, mine, mine], spread, memberships(table))
         return WorkerRates(right, variance, low, high, coupling)
 
-    def _confusion(self, q: int, rates: WorkerRates) -> Confusion:
-        return wrong_answers.confusion(self.table_, self.parameters_, q, rates)
+    def _confusion(self, q: int, rates: WorkerRates, whole: bool) -> Confusion:
+        return wrong_answers.confusion(self.table_, self.parameters_, q, rates, whole)
 
     def _final_estimates(self) -> Pooled:
         """The workers and their population, corrected for what the fit's shortcuts ignore.

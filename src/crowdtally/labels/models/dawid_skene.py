@@ -67,7 +67,7 @@ class DawidSkene(LabelModel):
         low, high = beta_interval(mean, variance)
         return WorkerRates(mean, variance, low, high, coupling=np.zeros_like(low))
 
-    def _confusion(self, q: int, rates: WorkerRates) -> Confusion:
+    def _confusion(self, q: int, rates: WorkerRates, whole: bool) -> Confusion:
         mean, variance = self._matrices(q)
         return Confusion(np.arange(mean.size), mean.ravel(), variance.ravel())
 

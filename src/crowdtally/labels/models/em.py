@@ -84,8 +84,8 @@ class MixtureModel(Fittable, ABC):
         """Return the fitted rates with their intervals, newcomers included."""
 
     @abstractmethod
-    def _confusion(self, q: int, rates: WorkerRates) -> Confusion:
-        """Return the cells of the workers' confusion matrices that go with those rates."""
+    def _confusion(self, q: int, rates: WorkerRates, whole: bool) -> Confusion:
+        """Return workers' confusion matrices. Unless `whole`, unseen mistakes may be left out."""
 
     # Fitting.
 

@@ -41,9 +41,11 @@ def shares_of_giving(table: LabelTable, parameters: Parameters, q: int, true: In
     return sparse_mistakes(table, parameters, q).of_cells(*cells).reshape(worker.shape)
 
 
-def confusion(table: LabelTable, parameters: Parameters, q: int, rates: WorkerRates) -> Confusion:
+def confusion(
+    table: LabelTable, parameters: Parameters, q: int, rates: WorkerRates, whole: bool
+) -> Confusion:
     """Workers' confusion matrices, given the `rates` on their diagonals."""
-    cells, share, total = _mistake_shares(table, parameters, q)
+    cells, share, total = _mistake_shares(table, parameters, q, whole)
     row, given = np.divmod(cells, rates.mean.shape[1])
     right, variance = rates.mean.ravel()[row], rates.variance.ravel()[row]
     square = share**2 + share * (1 - share) / (total + 1)
@@ -54,22 +56,21 @@ def confusion(table: LabelTable, parameters: Parameters, q: int, rates: WorkerRa
 
 
 def _mistake_shares(
-    table: LabelTable, parameters: Parameters, q: int
+    table: LabelTable, parameters: Parameters, q: int, whole: bool
 ) -> tuple[Ints, Floats, Floats]:
     """Places in (workers, true, given), each one's share of its row's mistakes, and their count.
 
-    Among many classes, these are the diagonals and the mistakes that were probably made.
+    Among many classes, unless `whole`, these are the diagonals and the mistakes probably made.
     """
     workers, classes = len(table.workers), len(table.questions[q].classes)
     shape = workers, classes, classes
     if is_sparse(parameters, q):
         places, seen = _seen(parameters, q)
         worker, given, true = np.unravel_index(places[seen >= 0.5], shape)
-        made, rows = (
-            np.ravel_multi_index((worker, true, given), shape),
-            np.arange(workers * classes),
-        )
-        cells = np.sort(np.append(made, rows * classes + rows % classes))
+        made = np.ravel_multi_index((worker, true, given), shape)
+        rows = np.arange(workers * classes)
+        diagonals = rows * classes + rows % classes
+        cells = np.arange(np.prod(shape)) if whole else np.sort(np.append(made, diagonals))
         worker, true, given = np.unravel_index(cells, shape)
         mistakes = sparse_mistakes(table, parameters, q)
         return cells, mistakes.of_cells(worker, given, true), mistakes.totals[worker, true]
