@@ -13,6 +13,7 @@ from crowdtally.errors import CrowdtallyError, InputError
 _OLDEST_SQLITE = (3, 35)
 """The first with `RETURNING`."""
 _WAIT_SECONDS = 60
+_PRAGMAS = ("foreign_keys=1", "secure_delete=1", "cache_size=-8000")
 
 
 class StorageError(CrowdtallyError):
@@ -41,7 +42,7 @@ def sqlite(path: Path, scratch: bool) -> sa.Engine:
     @sa.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, record: Any) -> None:
         waiting = "synchronous=OFF" if scratch else "synchronous=FULL"
-        for pragma in ("journal_mode=WAL", waiting, "foreign_keys=1", "secure_delete=1"):
+        for pragma in ("journal_mode=WAL", waiting, *_PRAGMAS):
             connection.execute(f"PRAGMA {pragma}")
 
     return engine

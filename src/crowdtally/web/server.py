@@ -105,6 +105,7 @@ def configure(make_app: Callable[[], ASGIApp], processes: int = 1) -> uvicorn.Co
 def _start(folder: StrPath) -> ASGIApp:
     app = create_app(folder, fits=False)
     gc.freeze()  # The libraries' objects never die, so requests need not pay to look them over.
+    gc.set_threshold(20_000)  # Nearly all of a request's own are gone by then.
     return app
 
 

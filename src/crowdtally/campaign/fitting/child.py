@@ -1,5 +1,6 @@
 """The program of the fitter that `serve` starts. Its arguments are the folder and its name."""
 
+import gc
 import os
 import signal
 import sys
@@ -32,6 +33,8 @@ def main(folder: str, name: str) -> None:
             campaign = open_or_start(folder, follow=False)
     except CrowdtallyError as error:
         sys.exit(f"The fitter cannot start. {error}")
+    gc.freeze()
+    gc.set_threshold(20_000)  # It makes millions of small objects, and few cycles.
     last_words.callback(resign, campaign, name)
     with refitting(campaign, name):
         watching.join()
