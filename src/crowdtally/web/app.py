@@ -85,7 +85,7 @@ def create_api(campaign: Campaign | None = None, **options: Any) -> FastAPI:
     """The workers' JSON API alone, for a campaign that is open or that a `lifespan` will open."""
     handlers: Any = dict.fromkeys((*_ERRORS, Exception), _answer)
     app = FastAPI(openapi_url=None, exception_handlers=handlers, **options)
-    app.add_middleware(Express, _ERRORS, _answer)
+    app.add_middleware(Express, expected=_ERRORS, on_error=_answer)
     app.state.campaign, app.state.batches = campaign, Batches()
     app.router.routes += api.router.routes  # `include_router` would analyse each one again.
     return app
