@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from crowdtally.agreement.table import distinct_pairs
-from crowdtally.maths.arrays import Floats, Ints
+from crowdtally.maths.arrays import Floats, Ints, runs
 
 
 class Answers(Protocol):
@@ -150,7 +150,7 @@ def on_same_item(item: Ints, judged: Ints) -> tuple[Ints, Ints]:
     start = np.searchsorted(judged, item)
     count = np.searchsorted(judged, item, "right") - start
     row = np.arange(len(item)).repeat(count)
-    return row, np.arange(len(row)) + (start + count - count.cumsum())[row]
+    return row, runs(start, count)
 
 
 def _sums(judged: Ints, values: Floats | None, item: Ints) -> Floats:

@@ -1,7 +1,7 @@
 """What aggregating labels found: a label for each item, the summary, and the files."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from crowdtally.comparison.merged import compare_models, with_model_names
 from crowdtally.data.frames import Frame
 from crowdtally.errors import InputError
 from crowdtally.files import StrPath, new_files
-from crowdtally.formats.output import append_csv, write_csv, write_json
+from crowdtally.formats.output import write_csv, write_frames, write_json
 from crowdtally.labels import diagnosis
 from crowdtally.labels.agreement import label_agreement
 from crowdtally.labels.branches.following import Branches, in_order, led_to
@@ -142,11 +142,13 @@ class LabelResult:
 
 def _write_rounded(tables: Iterable[pl.DataFrame], path: Path) -> None:
     """Write tables that have the same columns as one CSV file, with eight decimals."""
-    with path.open("wb") as file:
+
+    def parts() -> Iterator[pl.DataFrame]:
         for table in tables:
             for start in range(0, max(table.height, 1), rows := 400_000 // table.width):
-                rounded = table.slice(start, rows).with_columns(pl.selectors.float().round(8))
-                append_csv(rounded, file, header=not file.tell())
+                yield table.slice(start, rows).with_columns(pl.selectors.float().round(8))
+
+    write_frames(parts(), path)
 
 
 def _members(table: LabelTable) -> pl.DataFrame:

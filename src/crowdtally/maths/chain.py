@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowdtally.maths.arrays import Bools, Floats, Ints
+from crowdtally.maths.arrays import Bools, Floats, Ints, runs
 from crowdtally.maths.compiled import kernel
 from crowdtally.maths.threads import in_threads
 
@@ -106,7 +106,7 @@ class Bioes:
 def span_tokens(start: Ints, end: Ints) -> tuple[Ints, Ints]:
     """List every token of every span, one span after another: which span, and which token."""
     span = np.repeat(np.arange(len(start)), end - start)
-    return span, (end - np.cumsum(end - start))[span] + np.arange(len(span))
+    return span, runs(start, end - start)
 
 
 def forward_backward(
